@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.18)
+project(flipfarm VERSION 0.1.0 LANGUAGES C)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+
+# One static library per folder, from every C file under it.
+function(flipfarm_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_library(${folder} STATIC ${sources})
+  target_link_libraries(${folder} PUBLIC ${ARGN})
+  # Files named *_avx2.c are entered only after cpu_has_avx2().
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(FILTER sources INCLUDE REGEX "_avx2\\.c$")
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2")
+  endif()
+endfunction()
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(FLIPFARM_VERSION="${PROJECT_VERSION}")
+
+flipfarm_library(base Threads::Threads PkgConfig::CRYPTO m)
+flipfarm_library(engine base)
+flipfarm_library(net engine PkgConfig::OPENBLAS PkgConfig::CJSON)
+flipfarm_library(farm net PkgConfig::SQLITE)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(flipfarm ${cli_sources})
+target_link_libraries(flipfarm PRIVATE farm)
+
+option(FLIPFARM_TESTS "Build the unit tests (needs Check)" OFF)
+if(FLIPFARM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,48 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+// The arguments may point into error->message, so the text is built in a copy.
+static void compose(Error *error, const char *format, va_list arguments, const char *cause) {
+    char text[sizeof error->message];
+    int length = vsnprintf(text, sizeof text, format, arguments);
+    if (cause) {
+        // A very long place must not push the cause out.
+        size_t kept = (size_t)length < sizeof text / 2 ? (size_t)length : sizeof text / 2;
+        snprintf(text + kept, sizeof text - kept, ": %.*s", (int)(sizeof text - kept - 3), cause);
+    }
+    memcpy(error->message, text, strlen(text) + 1);
+}
+
+bool error_set(Error *error, ErrorKind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error, format, arguments, NULL);
+    va_end(arguments);
+    error->kind = kind;
+    return false;
+}
+
+bool error_errno(Error *error, const char *format, ...) {
+    int code = errno;
+    char cause[128];
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error, format, arguments, strerror_r(code, cause, sizeof cause));
+    va_end(arguments);
+    bool bad_path = code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR ||
+                    code == ENAMETOOLONG || code == ELOOP;
+    error->kind = bad_path ? ERROR_INPUT : ERROR_SYSTEM;
+    return false;
+}
+
+bool error_prefix(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error, format, arguments, error->message);
+    va_end(arguments);
+    return false;
+}

@@ -1,0 +1,27 @@
+// A function that can fail takes an Error last and returns false or NULL after filling it in.
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+
+typedef enum {
+    ERROR_NONE,
+    ERROR_INPUT,       // the user's arguments or files are wrong
+    ERROR_SYSTEM,      // anything else went wrong
+    ERROR_INTERRUPTED, // the user asked to stop
+} ErrorKind;
+
+typedef struct {
+    ErrorKind kind;
+    char message[1024]; // the cause and what to do; lower case, no final full stop
+} Error;
+
+// Each of these returns false, so that a failure is one statement: return error_set(...).
+bool error_set(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+
+// Appends ": " and errno's text. A missing or forbidden path counts as ERROR_INPUT.
+bool error_errno(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// Puts a place, such as a file and line, and ": " before the message.
+bool error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,116 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+Path path_format(const char *format, ...) {
+    Path path;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool path_is_folder(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool folder_make(const char *path, Error *error) {
+    Path parent = path_format("%s", path);
+    for (char *slash = strchr(parent.text, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        mkdir(parent.text, 0777);
+        *slash = '/';
+    }
+    if (mkdir(path, 0777) == 0 || path_is_folder(path))
+        return true;
+    if (errno == EEXIST)
+        errno = ENOTDIR;
+    return error_errno(error, "cannot make the folder %s", path);
+}
+
+bool file_read(const char *path, size_t limit, Buffer *contents, Error *error) {
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return error_errno(error, "cannot open %s", path);
+    struct stat info;
+    bool too_large =
+        fstat(fileno(stream), &info) == 0 && S_ISREG(info.st_mode) && (size_t)info.st_size > limit;
+    uint8_t block[1 << 16];
+    for (size_t total = 0, size; !too_large && (size = fread(block, 1, sizeof block, stream));) {
+        buffer_put(contents, block, size);
+        total += size;
+        too_large = total > limit;
+    }
+    bool ok = !ferror(stream) || error_errno(error, "cannot read %s", path);
+    fclose(stream);
+    if (too_large)
+        return error_set(error, ERROR_INPUT, "%s is larger than the limit of %zu bytes", path,
+                         limit);
+    return ok;
+}
+
+bool file_write(const char *path, const void *data, size_t size, Error *error) {
+    AtomicFile file;
+    if (!atomic_file_open(&file, path, error))
+        return false;
+    if (size > 0)
+        fwrite(data, 1, size, file.stream);
+    return atomic_file_commit(&file, error);
+}
+
+bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {
+    *file = (AtomicFile){0};
+    // Resolved, so that a link is written through and not replaced.
+    if (!realpath(path, file->path.text))
+        file->path = path_format("%s", path);
+    struct stat info;
+    bool direct = stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+    if (!direct)
+        file->partial = path_format("%s.%d.partial", file->path.text, (int)getpid());
+    file->stream = fopen(direct ? path : file->partial.text, "wbe");
+    return file->stream || error_errno(error, "cannot write %s", path);
+}
+
+// Makes a rename last through a power cut.
+static void sync_parent(Path path) {
+    int folder = open(dirname(path.text), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+bool atomic_file_commit(AtomicFile *file, Error *error) {
+    bool ok = fflush(file->stream) == 0 && !ferror(file->stream);
+    if (ok && file->partial.text[0]) {
+        ok = fsync(fileno(file->stream)) == 0 && rename(file->partial.text, file->path.text) == 0;
+        if (ok)
+            sync_parent(file->path);
+    }
+    if (!ok)
+        error_errno(error, "cannot write %s", file->path.text);
+    atomic_file_discard(file);
+    return ok;
+}
+
+void atomic_file_discard(AtomicFile *file) {
+    if (!file->stream)
+        return;
+    fclose(file->stream);
+    file->stream = NULL;
+    if (file->partial.text[0])
+        unlink(file->partial.text);
+}

@@ -1,0 +1,35 @@
+// Whole files, and writes that a crash or a full disk cannot leave half done.
+#pragma once
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/bytes.h"
+
+// One byte longer than the system allows, so that a path cut to fit is refused by the system.
+typedef struct {
+    char text[PATH_MAX + 1];
+} Path;
+
+Path path_format(const char *format, ...) PRINTF_LIKE(1, 2);
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
+
+// With any missing parents.
+bool folder_make(const char *path, Error *error);
+
+// Appends the file to `contents`. A file of more than `limit` bytes is refused.
+bool file_read(const char *path, size_t limit, Buffer *contents, Error *error);
+
+bool file_write(const char *path, const void *data, size_t size, Error *error);
+
+// Written as PATH.PID.partial and renamed on commit; until then an older file stays as it was.
+// Devices and pipes are written directly. Write errors on `stream` surface in the commit.
+typedef struct {
+    FILE *stream;
+    Path path, partial;
+} AtomicFile;
+
+bool atomic_file_open(AtomicFile *file, const char *path, Error *error);
+bool atomic_file_commit(AtomicFile *file, Error *error);
+void atomic_file_discard(AtomicFile *file); // does nothing after a commit, or to {0}

@@ -1,0 +1,44 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+static void *checked(void *memory) {
+    if (!memory) {
+        fputs("flipfarm: out of memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+void *memory_new(size_t count, size_t size) {
+    return checked(calloc(MAX(count, 1), size));
+}
+
+void *memory_resize(void *memory, size_t count, size_t size) {
+    return checked(reallocarray(memory, MAX(count, 1), size));
+}
+
+char *memory_copy_text(const char *text) {
+    return checked(strdup(text));
+}
+
+void *memory_new_table(size_t count, size_t size) {
+    size_t bytes = MAX(count * size, 1);
+    size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    bytes = (bytes + alignment - 1) / alignment * alignment;
+    void *memory = checked(aligned_alloc(alignment, bytes));
+    if (alignment == HUGE_PAGE)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memset(memory, 0, bytes);
+}
+
+void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t size) {
+    if (needed <= *capacity)
+        return items;
+    *capacity = MAX(needed, 2 * *capacity);
+    return memory_resize(items, *capacity, size);
+}

@@ -1,0 +1,23 @@
+// Allocation that cannot fail. Every size that comes from input is capped before it gets here, and
+// a run survives a crash at any moment, so running out of memory aborts the process.
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+// All results are released with free().
+NEVER_NULL void *memory_new(size_t count, size_t size); // zeroed
+NEVER_NULL void *memory_resize(void *memory, size_t count, size_t size);
+NEVER_NULL char *memory_copy_text(const char *text);
+
+// Zeroed and aligned to a cache line; on huge pages if large. For tables read at random.
+NEVER_NULL void *memory_new_table(size_t count, size_t size);
+
+// Returns `items` with room for at least `needed` of them, growing *capacity geometrically.
+void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t size);

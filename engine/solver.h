@@ -1,0 +1,22 @@
+// The exact endgame solver. Its answers never depend on what it has solved before.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/board.h"
+
+typedef struct Solver Solver; // for one thread at a time, and boards of any size
+
+typedef struct {
+    int score; // the final margin for the mover under perfect play
+    int move;  // the lowest square that reaches it; PASS if the mover has none
+} Solution;
+
+// Once *stop is set, answers come quickly and mean nothing. `stop` may be NULL.
+// The table grows with the deepest position asked for, so a solver for short endgames is small.
+Solver *solver_new(const atomic_bool *stop);
+void solver_free(Solver *solver);
+
+int solver_score(Solver *solver, Board board, int size);
+Solution solver_solve(Solver *solver, Board board, int size);
+uint64_t solver_nodes(const Solver *solver); // since solver_new()

@@ -1,0 +1,71 @@
+// The manager: it hands the games of jobs to workers and records each exactly once. It has its own
+// thread, so workers stay served while the caller trains.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/log.h"
+#include "engine/openings.h"
+#include "farm/manager/ledger.h"
+#include "net/kernels.h"
+#include "net/model.h"
+
+typedef struct Farm Farm;
+typedef struct Ticket Ticket;
+
+typedef struct {
+    Ledger *ledger;         // borrowed
+    const Kernels *kernels; // for games played in this process
+    Log log;
+    const atomic_bool *stop; // once set, waits fail with ERROR_INTERRUPTED; may be NULL
+} FarmSetup;
+
+typedef struct {
+    // The job's name in the ledger. Games already stored under it are not played again, unless they
+    // came from another job or other openings, in which case they are dropped.
+    const char *name;
+    Job job;
+    uint32_t games;
+    Model *models[2];  // of the players that are nets
+    Openings openings; // of a match; pair k plays opening k modulo their count. Borrowed.
+} Order;
+
+typedef struct {
+    uint32_t games;
+    Hash digest;    // over the encoded records in index order
+    GameCost cost;  // summed over all the games
+    double seconds; // from the first assignment to the last result, in this process
+} Outcome;
+
+typedef struct {
+    char name[256];
+    const char *state; // "connecting", "ready", "lost" or "set aside"
+    int threads;
+    uint64_t games; // recorded from it since farm_open()
+    double games_per_second;
+    int failures;
+    char last_error[512];
+} WorkerReport;
+
+// Called on the waiting thread about ten times a second.
+typedef struct {
+    void (*update)(void *context, uint32_t done, uint32_t total);
+    void *context;
+} Progress;
+
+Farm *farm_open(const FarmSetup *setup, Error *error);
+
+// Cancels unfinished jobs, whose recorded games stay, and ends the workers. Accepts NULL.
+void farm_close(Farm *farm);
+
+// A worker in this process, named "threads:N".
+bool farm_add_threads(Farm *farm, int threads, Error *error);
+
+// Queues a job; jobs are played in this order. The name is copied and the models are retained.
+Ticket *farm_submit(Farm *farm, const Order *order);
+
+// Waits until all of the job's games are in the ledger, and frees the ticket.
+bool farm_wait(Farm *farm, Ticket *ticket, Progress progress, Outcome *outcome, Error *error);
+
+// A snapshot, released with free().
+WorkerReport *farm_workers(Farm *farm, size_t *count);

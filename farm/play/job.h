@@ -1,0 +1,67 @@
+// A job is a list of numbered games. Unless an outside engine or a clock takes part, each game is a
+// pure function of the job, the weights, its opening and its index.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "engine/search.h"
+
+enum {
+    // Raised by any change that makes the same job give other games.
+    BEHAVIOUR_VERSION = 1,
+    MAX_JOB_GAMES = 100000000,
+    MAX_COMMAND = 2048,
+};
+
+// These numbers are stored: add new kinds at the end.
+typedef enum {
+    PLAYER_RANDOM,
+    PLAYER_GREEDY,
+    PLAYER_MINIMAX,
+    PLAYER_PERFECT,
+    PLAYER_NET,
+    PLAYER_GTP,
+    PLAYER_KINDS,
+} PlayerKind;
+
+typedef struct {
+    PlayerKind kind;
+    int depth;                 // of minimax
+    int exact;                 // plays perfectly from this many empty squares
+    SearchSettings search;     // of a net
+    float seconds;             // above 0, a net searches this long for a move
+    Hash model;                // of a net: model_hash()
+    char command[MAX_COMMAND]; // of an outside engine
+} Player;
+
+// What makes episodes differ from each other.
+typedef struct {
+    int opening_moves;     // an episode starts with 0 to this many random moves
+    float random_share;    // the chance that a later move is random
+    float temperature;     // of the choice of move; 0 takes the search's best
+    int temperature_moves; // the temperature drops to 0 after this many moves
+} Exploration;
+
+typedef enum {
+    JOB_EPISODES, // players[0] against itself, exploring; a net's games carry training targets
+    JOB_MATCH,    // games 2k and 2k + 1 share an opening; players[0] is Black in the even one
+} JobKind;
+
+typedef struct {
+    JobKind kind;
+    int size;
+    uint64_t seed;
+    Player players[2];
+    Exploration exploration;
+} Job;
+
+// A player of this kind with the default settings.
+Player player_default(PlayerKind kind);
+bool player_is_outside(const Player *player);
+
+int job_player_count(const Job *job);
+bool job_is_pure(const Job *job);
+
+// Decoding refuses another behaviour version and any value out of range.
+void job_encode(const Job *job, Buffer *out);
+bool job_decode(Reader *reader, Job *job, Error *error);

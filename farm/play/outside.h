@@ -1,0 +1,22 @@
+// An outside engine in a child process.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/game.h"
+#include "farm/play/job.h"
+
+typedef struct Outside Outside;
+
+// Waits give up with ERROR_INTERRUPTED once *stop is set. `stop` may be NULL.
+Outside *outside_start(const Player *player, int size, const atomic_bool *stop, Error *error);
+
+// Ends the engine and any children it has. Accepts NULL.
+void outside_close(Outside *engine);
+
+// Call before the first move of each game.
+void outside_new_game(Outside *engine);
+
+// Tells the engine the moves that it has not seen, and asks for its own, which is checked to be
+// legal. An error says whether it crashed, hung or misplayed, and quotes its last output.
+bool outside_move(Outside *engine, const Game *game, int *square, Error *error);

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "base/hash.h"
+#include "net/kernels.h"
+
+// The digest of a few fixed games that cover the rules, the solver, the search and the net.
+// Programs with equal signatures play the same games. It takes some milliseconds.
+Hash signature_compute(const Kernels *kernels);

@@ -1,0 +1,16 @@
+// One of our own players choosing one move at a time, for front ends such as the GTP server.
+#pragma once
+
+#include "farm/play/job.h"
+#include "net/kernels.h"
+#include "net/model.h"
+
+typedef struct Thinker Thinker;
+
+// `model` is borrowed, and NULL unless the player is a net. `stop` may be NULL.
+Thinker *thinker_new(const Player *player, Model *model, const Kernels *kernels,
+                     const atomic_bool *stop);
+void thinker_free(Thinker *thinker);
+
+// The board must have a legal move. Once *stop is set, the move means nothing.
+int thinker_move(Thinker *thinker, Board board, int size, Random *random);

@@ -1,0 +1,22 @@
+// The score of a match from one player's side, and what it says about Elo.
+#pragma once
+
+#include <stdint.h>
+
+// Starts as {0}.
+typedef struct {
+    uint64_t games, wins, draws, losses;
+    uint64_t pentanomial[5]; // pairs of games on one opening, by the half points won in both
+    int64_t margin_sum;
+    int pending; // half points of the first game of an unfinished pair
+} MatchScore;
+
+// The 95% interval comes from the pairs. A bound is infinite where the games set no limit.
+typedef struct {
+    double elo, low, high;
+} EloEstimate;
+
+// Games must come in index order.
+void match_add(MatchScore *match, int margin);
+double match_score(const MatchScore *match); // 0 to 1; one half before any game
+EloEstimate match_elo(const MatchScore *match);

@@ -1,0 +1,24 @@
+// A quantised net of any architecture, ready to play. It never changes, so threads can share it.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/hash.h"
+
+enum { MAX_MODEL_BYTES = 256 << 20 };
+
+typedef struct Model Model;
+
+// Checks and copies the packed form, in which models travel to workers.
+Model *model_unpack(const void *data, size_t size, Error *error);
+const uint8_t *model_packed(const Model *model, size_t *size);
+
+// The SHA-256 of the packed form: a model's name in jobs and caches.
+Hash model_hash(const Model *model);
+int model_board_size(const Model *model);
+
+// Untrained weights that are the same on every machine, for signatures and tests.
+Model *model_synthetic(int board_size, uint64_t seed);
+
+// Models are reference counted; a new one has one reference. Both accept NULL.
+Model *model_retain(Model *model);
+void model_release(Model *model);

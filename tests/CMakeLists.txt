@@ -1,0 +1,15 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC farm PkgConfig::CHECK)
+
+# Each FOLDER/NAME_test.c is one Check suite and one program, FOLDER_NAME_test.
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+foreach(suite ${suites})
+  string(REGEX REPLACE "\\.c$" "" name ${suite})
+  string(REPLACE "/" "_" name ${name})
+  add_executable(${name} ${suite})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
