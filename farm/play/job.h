@@ -11,6 +11,9 @@ enum {
     BEHAVIOUR_VERSION = 1,
     MAX_JOB_GAMES = 100000000,
     MAX_COMMAND = 2048,
+    MAX_TEMPERATURE = 100,
+    MAX_EXPLORATION = 100,
+    MAX_MOVE_SECONDS = 86400,
 };
 
 // These numbers are stored: add new kinds at the end.
@@ -61,6 +64,7 @@ bool player_is_outside(const Player *player);
 
 int job_player_count(const Job *job);
 bool job_is_pure(const Job *job);
+bool job_has_targets(const Job *job);
 
 // Decoding refuses another behaviour version and any value out of range.
 void job_encode(const Job *job, Buffer *out);

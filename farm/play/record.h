@@ -14,6 +14,7 @@ typedef struct {
     int16_t value; // for the mover, in units of 1 / TARGET_VALUE_ONE
     bool exact;    // the value is the solver's
     bool random;   // the move played was random, so what follows says nothing of this position
+    uint8_t moves; // the number of legal moves
     uint8_t policy[MAX_MOVES]; // relative weights of the legal moves, in order of square
 } Target;
 
