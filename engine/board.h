@@ -46,6 +46,10 @@ static inline uint64_t size_area(int size) {
     return size == 8 ? UINT64_MAX : size == 6 ? 0x007e7e7e7e7e7e00U : 0x00003c3c3c3c0000U;
 }
 
+static inline uint64_t size_corners(int size) {
+    return size == 8 ? 0x8100000000000081U : size == 6 ? 0x0042000000004200U : 0x0000240000240000U;
+}
+
 static inline Board board_start(void) {
     return (Board){.own = 0x0000000810000000U, .other = 0x0000001008000000U};
 }
