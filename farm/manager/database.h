@@ -43,7 +43,11 @@ bool database_run(Database *database, const char *sql, const Value *values, Erro
 bool database_query(Database *database, const char *sql, const Value *values, RowVisitor visit,
                     void *context, Error *error);
 
+// The first column of the last row; 0 if there is no row.
+bool database_integer(Database *database, const char *sql, const Value *values, int64_t *result,
+                      Error *error);
+
 // A transaction holds the connection against other threads. database_end() commits if `ok`, rolls
-// back otherwise, and returns whether it committed.
+// back otherwise, and returns whether it committed. Call it only if database_begin() succeeded.
 bool database_begin(Database *database, Error *error);
 bool database_end(Database *database, bool ok, Error *error);

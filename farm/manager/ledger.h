@@ -24,3 +24,30 @@ bool ledger_each_game(Ledger *ledger, const char *job, uint32_t count, GameVisit
 
 // Deletes a job and its games, if it is there; later games reuse the space.
 bool ledger_drop_job(Ledger *ledger, const char *job, Error *error);
+
+// The rest is for the manager, which knows jobs and workers by their numbers in the ledger.
+
+typedef struct {
+    uint32_t index;
+    int64_t worker;
+    GameCost cost;
+    const void *record; // encoded
+    size_t size;
+} StoredGame;
+
+typedef bool (*StoredVisitor)(void *context, const StoredGame *game, Error *error);
+
+// Finds or makes the job of this name. One with another identity is dropped first.
+bool ledger_open_job(Ledger *ledger, const char *name, Hash identity, int64_t *job, Error *error);
+bool ledger_worker(Ledger *ledger, const char *name, int64_t *worker, Error *error);
+
+// Replaces any game with that index. Put many in one transaction: the commit is what costs.
+bool ledger_put_game(Ledger *ledger, int64_t job, const StoredGame *game, Error *error);
+
+// Visits in order whichever games from `first` to `end` - 1 are stored. Other threads can use the
+// ledger while `visit` runs.
+bool ledger_each_stored(Ledger *ledger, int64_t job, uint32_t first, uint32_t end,
+                        StoredVisitor visit, void *context, Error *error);
+
+// Deletes the games of a job that one worker played.
+bool ledger_drop_games_of(Ledger *ledger, int64_t job, int64_t worker, Error *error);
