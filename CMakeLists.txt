@@ -7,6 +7,7 @@ include(cmake/Dependencies.cmake)
 # One static library per folder, from every C file under it.
 function(flipfarm_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(${folder} STATIC ${sources})
   target_link_libraries(${folder} PUBLIC ${ARGN})
   # Files named *_avx2.c are entered only after cpu_has_avx2().
@@ -23,10 +24,10 @@ flipfarm_library(base Threads::Threads PkgConfig::CRYPTO m)
 flipfarm_library(engine base)
 flipfarm_library(net engine PkgConfig::OPENBLAS PkgConfig::CJSON)
 flipfarm_library(farm net PkgConfig::SQLITE)
+flipfarm_library(cli farm)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(flipfarm ${cli_sources})
-target_link_libraries(flipfarm PRIVATE farm)
+add_executable(flipfarm cli/main.c)
+target_link_libraries(flipfarm PRIVATE cli)
 
 option(FLIPFARM_TESTS "Build the unit tests (needs Check)" OFF)
 if(FLIPFARM_TESTS)

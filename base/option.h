@@ -22,6 +22,8 @@ typedef struct {
     size_t count;
 } TextList;
 
+void text_list_add(TextList *list, const char *text);
+
 // A table of options ends with {0}.
 typedef struct {
     const char *name; // without dashes

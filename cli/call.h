@@ -1,0 +1,23 @@
+// Builds a Call from the command line.
+#pragma once
+
+#include "cli/command.h"
+
+// Takes the command's name out of `words`, which may start with common options. Leaves *command
+// NULL if the words name none and no more than help is wanted.
+bool command_take(TextList *words, const Command **command, Error *error);
+
+// Fills a zeroed call with defaults and then `words`. Use call_free() whatever the result.
+bool call_parse(Call *call, const Command *command, TextList words, Error *error);
+bool call_check_arguments(const Call *call, Error *error);
+void call_free(Call *call);
+
+// The error suggests a near name, written after `dashes`.
+const Option *call_find_option(const Call *call, const char *name, const char *dashes,
+                               Error *error);
+
+// Sets an option in every table that has it, and marks it as given. `text` is borrowed.
+bool call_set(Call *call, const Option *option, const char *text, Error *error);
+
+// In the command's own tables alone.
+const Option *command_find_option(const Command *command, const char *name);

@@ -1,0 +1,37 @@
+#include "cli/command.h"
+
+#include <string.h>
+
+#define COMMAND(name) extern const Command name##_command;
+#include "cli/commands/list.def"
+#undef COMMAND
+
+const Command *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "cli/commands/list.def"
+#undef COMMAND
+    NULL,
+};
+
+#define FIELD(name) offsetof(CommonOptions, name)
+
+const Option common_options[] = {
+    {"json", OPTION_FLAG, FIELD(json), .help = "Print the result as one JSON object"},
+    {"size", OPTION_INT, FIELD(size), "4|6|8", "8", "Board size; weights bring their own", 4, 8},
+    {"seed", OPTION_SEED, FIELD(seed), "N", "1", .help = "The same seed gives the same games"},
+    {"worker", OPTION_LIST, FIELD(workers), "WORKER",
+     .help = "Where games are played, such as threads:4; without it, on every core here"},
+    {"evaluator", OPTION_CHOICE, FIELD(evaluator), "auto|simd|blas|reference", "auto",
+     .help = "The code that runs nets; all give the same games"},
+    {"config", OPTION_TEXT, FIELD(config), "FILE",
+     .help = "A JSON object of these option names; flags override it"},
+    {"help", OPTION_FLAG, FIELD(help), .help = "Show this help"},
+    {0},
+};
+
+bool call_given(const Call *call, const char *name) {
+    for (size_t i = 0; i < call->given.count; i++)
+        if (strcmp(call->given.items[i], name) == 0)
+            return true;
+    return false;
+}

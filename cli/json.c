@@ -1,0 +1,70 @@
+#include "cli/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/bytes.h"
+
+void json_add(cJSON *parent, const char *key, cJSON *item) {
+    if (!(key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)))
+        abort(); // out of memory, as in base/memory.h
+}
+
+void json_add_count(cJSON *parent, const char *key, uint64_t count) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, count);
+    json_add(parent, key, cJSON_CreateRaw(digits));
+}
+
+void json_add_real(cJSON *parent, const char *key, double number) {
+    json_add(parent, key, isfinite(number) ? cJSON_CreateNumber(number) : cJSON_CreateNull());
+}
+
+void json_add_hash(cJSON *parent, const char *key, Hash hash) {
+    HashText digits = hash_text(hash);
+    json_add_text(parent, key, digits.text);
+}
+
+// The length of the UTF-8 character at `text`, or 0 if there is none.
+static size_t character_length(const uint8_t *text) {
+    if (text[0] < 0x80)
+        return 1;
+    if (text[0] < 0xc2 || text[0] > 0xf4)
+        return 0;
+    size_t length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
+    uint32_t code = text[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    return overlong || surrogate || code > 0x10ffff ? 0 : length;
+}
+
+void json_add_text(cJSON *parent, const char *key, const char *text) {
+    if (!text) {
+        json_add(parent, key, cJSON_CreateNull());
+        return;
+    }
+    Buffer valid = {0};
+    while (*text) {
+        size_t length = character_length((const uint8_t *)text);
+        buffer_put(&valid, length ? text : "\xef\xbf\xbd", length ? length : 3);
+        text += length ? length : 1;
+    }
+    json_add(parent, key, cJSON_CreateString(buffer_text(&valid)));
+    buffer_free(&valid);
+}
+
+void json_print(cJSON *result) {
+    char *text = cJSON_PrintUnformatted(result);
+    if (!text)
+        abort();
+    puts(text);
+    cJSON_free(text);
+    cJSON_Delete(result);
+}

@@ -1,0 +1,21 @@
+// Players by the names that users type: random, minimax,depth=4, RUN@12,sims=400, gtp:COMMAND.
+#pragma once
+
+#include "cli/command.h"
+#include "farm/play/job.h"
+#include "net/model.h"
+
+typedef struct {
+    const char *name; // borrowed
+    Player player;
+    Model *model; // NULL unless the player is a net
+} NamedPlayer;
+
+// Fills players[0..count), and *size with the board size that the weights and --size agree on.
+// After a failure there is nothing to free.
+bool players_load(const Call *call, const char *const *names, size_t count, NamedPlayer *players,
+                  int *size, Error *error);
+void players_free(NamedPlayer *players, size_t count);
+
+// Refuses `perfect` if it would have to solve a position with this many empty squares.
+bool player_check_reach(const NamedPlayer *player, int empties, Error *error);
