@@ -1,0 +1,16 @@
+// Splits a command into words as a shell would, but expands nothing: $, *, ~, ; and | are text.
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct {
+    char **items; // ends with NULL, like argv
+    size_t count;
+} Words;
+
+// 'Single quotes' keep everything. In "double quotes" a backslash escapes " and \, and outside
+// quotes any character. An open quote and a command without words are refused.
+bool words_split(const char *command, Words *words, Error *error);
+void words_free(Words *words);

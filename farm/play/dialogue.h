@@ -1,0 +1,27 @@
+// Requests to an outside engine and the lines it answers, in any protocol. Every error from here
+// names the engine and quotes its last output.
+#pragma once
+
+#include "base/process.h"
+
+typedef struct {
+    Process *process;
+    char *command;
+    double patience; // seconds for the whole answer to one request
+    Wait wait;
+    Buffer request, line, output_tail;
+    bool failed;
+} Dialogue;
+
+// The patience is $FLIPFARM_ENGINE_TIMEOUT, or else a minute. Close it even after a failure.
+bool dialogue_open(Dialogue *dialogue, const char *command, const atomic_bool *stop, Error *error);
+void dialogue_close(Dialogue *dialogue);
+
+// Sends one line and starts the clock.
+bool dialogue_send(Dialogue *dialogue, const char *request, Error *error);
+
+// The next line without blanks around it, valid until the next call; NULL on failure.
+const char *dialogue_receive(Dialogue *dialogue, Error *error);
+
+// Fails with ERROR_SYSTEM: "the engine 'COMMAND' ", then the text, then its last output.
+bool dialogue_fail(Dialogue *dialogue, Error *error, const char *format, ...) PRINTF_LIKE(3, 4);

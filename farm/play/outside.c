@@ -1,0 +1,70 @@
+#include "farm/play/outside.h"
+
+#include "base/memory.h"
+#include "engine/notation.h"
+#include "farm/play/gtp_client.h"
+
+// What differs between protocols. See gtp_client.h for the contract.
+typedef struct {
+    bool (*greet)(Dialogue *dialogue, int size, Error *error);
+    bool (*move)(Dialogue *dialogue, const Game *game, int seen, int *square, Error *error);
+    void (*quit)(Dialogue *dialogue);
+} Protocol;
+
+static const Protocol PROTOCOLS[PLAYER_KINDS] = {
+    [PLAYER_GTP] = {gtp_client_greet, gtp_client_move, gtp_client_quit},
+};
+
+struct Outside {
+    const Protocol *protocol;
+    Dialogue dialogue;
+    int seen; // the moves of this game that are on the engine's board; -1 before the first request
+};
+
+Outside *outside_start(const Player *player, int size, const atomic_bool *stop, Error *error) {
+    Outside *engine = memory_new(1, sizeof *engine);
+    engine->protocol = &PROTOCOLS[player->kind];
+    engine->seen = -1;
+    if (dialogue_open(&engine->dialogue, player->command, stop, error)) {
+        if (engine->protocol->greet(&engine->dialogue, size, error))
+            return engine;
+        // Whatever fails this early is a wrong command or size, and another try will not help.
+        if (error->kind == ERROR_SYSTEM)
+            error->kind = ERROR_INPUT;
+    }
+    outside_close(engine);
+    return NULL;
+}
+
+void outside_close(Outside *engine) {
+    if (!engine)
+        return;
+    if (engine->dialogue.process && !engine->dialogue.failed)
+        engine->protocol->quit(&engine->dialogue);
+    dialogue_close(&engine->dialogue);
+    free(engine);
+}
+
+void outside_new_game(Outside *engine) {
+    engine->seen = -1;
+}
+
+static bool fail_illegal(Outside *engine, const Game *game, int square, Error *error) {
+    Buffer moves = {0};
+    transcript_format(game, &moves);
+    dialogue_fail(&engine->dialogue, error, "played the illegal move %s %s%s",
+                  square_text(square, game->now.size).text,
+                  game->length ? "after " : "at the start", buffer_text(&moves));
+    buffer_free(&moves);
+    return false;
+}
+
+bool outside_move(Outside *engine, const Game *game, int *square, Error *error) {
+    if (!engine->protocol->move(&engine->dialogue, game, engine->seen, square, error))
+        return false;
+    Game after = *game;
+    if (!game_play(&after, *square))
+        return fail_illegal(engine, game, *square, error);
+    engine->seen = after.length;
+    return true;
+}
