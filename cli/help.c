@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "cli/call.h"
@@ -51,7 +52,7 @@ static void print_option(FILE *out, const Option *option) {
     buffer_printf(&term, "--%s", option->name);
     if (option->type != OPTION_FLAG)
         buffer_printf(&term, " %s", option->value);
-    buffer_printf(&meaning, "%s", option->help);
+    buffer_printf(&meaning, "%c%s", toupper((unsigned char)option->help[0]), option->help + 1);
     if (option->initial)
         buffer_printf(&meaning, " (default %s)", option->initial);
     if (option->type == OPTION_LIST)

@@ -5,6 +5,9 @@
 #include "farm/play/job.h"
 #include "net/model.h"
 
+// For `perfect` and exact=. Each further square makes a solve about three times as long.
+enum { MAX_SOLVED_EMPTIES = 24 };
+
 typedef struct {
     const char *name; // borrowed
     Player player;

@@ -87,9 +87,7 @@ Farm *workers_open(const Call *call, Ledger *ledger, Error *error) {
     return NULL;
 }
 
-cJSON *workers_json(Farm *farm) {
-    size_t count;
-    WorkerReport *reports = farm_workers(farm, &count);
+cJSON *worker_reports_json(const WorkerReport *reports, size_t count) {
     cJSON *list = cJSON_CreateArray();
     for (size_t i = 0; i < count; i++) {
         cJSON *worker = cJSON_CreateObject();
@@ -98,6 +96,13 @@ cJSON *workers_json(Farm *farm) {
         json_add_text(worker, "state", reports[i].state);
         json_add(list, NULL, worker);
     }
+    return list;
+}
+
+cJSON *workers_json(Farm *farm) {
+    size_t count;
+    WorkerReport *reports = farm_workers(farm, &count);
+    cJSON *list = worker_reports_json(reports, count);
     free(reports);
     return list;
 }

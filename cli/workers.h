@@ -13,3 +13,4 @@ Farm *workers_open(const Call *call, Ledger *ledger, Error *error);
 
 // The value of a result's `workers` key.
 cJSON *workers_json(Farm *farm);
+cJSON *worker_reports_json(const WorkerReport *reports, size_t count);

@@ -1,5 +1,7 @@
 #include "farm/stats/match.h"
 
+#include <math.h>
+
 void match_add(MatchScore *match, int margin) {
     int half_points = margin > 0 ? 2 : margin == 0 ? 1 : 0;
     match->wins += margin > 0;
@@ -16,4 +18,34 @@ double match_score(const MatchScore *match) {
     if (match->games == 0)
         return 0.5;
     return ((double)match->wins + 0.5 * (double)match->draws) / (double)match->games;
+}
+
+static double elo_of(double score) {
+    if (score <= 0 || score >= 1)
+        return score <= 0 ? -INFINITY : INFINITY;
+    return 400 * log10(score / (1 - score));
+}
+
+EloEstimate match_elo(const MatchScore *match) {
+    double pairs = 0;
+    double sum = 0;
+    for (int i = 0; i < 5; i++) {
+        pairs += (double)match->pentanomial[i];
+        sum += (double)match->pentanomial[i] * i / 4;
+    }
+    if (pairs == 0)
+        return (EloEstimate){elo_of(match_score(match)), -INFINITY, INFINITY};
+    double mean = sum / pairs;
+    double variance = 0;
+    for (int i = 0; i < 5; i++)
+        variance += (double)match->pentanomial[i] / pairs * pow(i / 4.0 - mean, 2);
+    if (variance > 0) {
+        double reach = 1.959964 * sqrt(variance / pairs);
+        return (EloEstimate){elo_of(mean), elo_of(mean - reach), elo_of(mean + reach)};
+    }
+    // Every pair ended alike, so the normal interval would have no width. Other results can still
+    // have any share up to the Clopper-Pearson bound for zero events, and be all lost or all won.
+    double unseen = 1 - pow(0.025, 1 / pairs);
+    return (EloEstimate){elo_of(mean), elo_of(mean - unseen * mean),
+                         elo_of(mean + unseen * (1 - mean))};
 }

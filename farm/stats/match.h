@@ -11,7 +11,8 @@ typedef struct {
     int pending; // half points of the first game of an unfinished pair
 } MatchScore;
 
-// The 95% interval comes from the pairs. A bound is infinite where the games set no limit.
+// The estimate and its 95% interval come from whole pairs. A bound is infinite where the games set
+// no limit, and so is the estimate after a clean sweep. Nothing is ever NaN.
 typedef struct {
     double elo, low, high;
 } EloEstimate;

@@ -1,0 +1,106 @@
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "cli/match.h"
+
+typedef struct {
+    TextList opponents;
+    MatchOptions match;
+} Settings;
+
+static const Option options[] = {
+    {"against", OPTION_LIST, offsetof(Settings, opponents), "PLAYER",
+     .help = "An opponent; without it, random, greedy and minimax"},
+    {0},
+};
+
+static TextList player_names(const Call *call) {
+    static const char *const usual[] = {"random", "greedy", "minimax"};
+    const TextList *chosen = &((const Settings *)call->settings)->opponents;
+    TextList names = {0};
+    text_list_add(&names, call->arguments.items[0]);
+    for (size_t i = 0; i < (chosen->count ? chosen->count : COUNT_OF(usual)); i++)
+        text_list_add(&names, chosen->count ? chosen->items[i] : usual[i]);
+    return names;
+}
+
+static void print_heading(const Match *match) {
+    int size = match->order.job.size;
+    printf("%s on %dx%d, %u games against each opponent\n", match->players[0]->name, size, size,
+           match->order.games);
+    printf("%6s %6s %6s %6s %7s  %-20s  %s\n", "score", "won", "drawn", "lost", "margin",
+           "Elo [95% interval]", "opponent");
+}
+
+static void print_row(const Match *match) {
+    const MatchScore *score = &match->score;
+    EloText elo = elo_text(score);
+    printf("%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s\n",
+           100 * match_score(score), score->wins, score->draws, score->losses,
+           match_mean_margin(match), elo.text, match->players[1]->name);
+    fflush(stdout);
+}
+
+// players[0] meets each of the others. Finished matches are printed even if a later one fails.
+static bool play_all(Venue *venue, const MatchPlan *plan, const NamedPlayer *players, size_t count,
+                     Error *error) {
+    bool json = venue->call->common.json;
+    cJSON *matches = cJSON_CreateArray();
+    size_t finished = 0;
+    Match match;
+    while (finished + 1 < count &&
+           match_play(venue, plan, &players[0], &players[finished + 1], &match, error)) {
+        json_add(matches, NULL, match_json(&match, venue));
+        if (!json && finished == 0)
+            print_heading(&match);
+        if (!json)
+            print_row(&match);
+        finished++;
+    }
+    cJSON *result = cJSON_CreateObject();
+    json_add(result, "matches", matches);
+    if (json && finished > 0)
+        json_print(result);
+    else
+        cJSON_Delete(result);
+    return finished + 1 == count ||
+           error_prefix(error, "against '%.200s'", players[finished + 1].name);
+}
+
+static bool run(const Call *call, Error *error) {
+    const Settings *settings = call->settings;
+    TextList names = player_names(call);
+    NamedPlayer *players = memory_new(names.count, sizeof *players);
+    int size;
+    MatchPlan plan = {0};
+    Venue venue = {0};
+    bool ok = players_load(call, names.items, names.count, players, &size, error) &&
+              match_plan(call, &settings->match, players, names.count, size, &plan, error) &&
+              venue_open(&venue, call, NULL, error) &&
+              play_all(&venue, &plan, players, names.count, error);
+    venue_close(&venue);
+    openings_free(&plan.openings);
+    players_free(players, names.count);
+    free(players);
+    free(names.items);
+    return ok;
+}
+
+const Command evaluate_command = {
+    .name = "evaluate",
+    .summary = "Measure a player against fixed opponents",
+    .usage = "PLAYER",
+    .details = "Plays one duel against each opponent, all on the same openings.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .takes_players = true,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options}, {.table = match_options, .offset = offsetof(Settings, match)}},
+    .examples =
+        {
+            {"evaluate run", "A run's best net against random, greedy and minimax"},
+            {"evaluate run,sims=0 --against minimax,depth=2 --against run@5 --games 400",
+             "The raw policy against two chosen opponents"},
+        },
+    .run = run,
+};

@@ -1,0 +1,104 @@
+#include <inttypes.h>
+
+#include "cli/players.h"
+#include "cli/venue.h"
+#include "farm/play/exploration.h"
+
+typedef struct {
+    int games;
+    const char *out;
+    ExplorationOptions exploration;
+} Settings;
+
+static const Option options[] = {
+    {"games", OPTION_INT, offsetof(Settings, games), "N", "100", "Games to play", 1, MAX_JOB_GAMES},
+    {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
+     .help = "Write the games, one transcript a line"},
+    {0},
+};
+
+static void print_json(const Order *order, const Outcome *outcome, Farm *farm) {
+    cJSON *result = cJSON_CreateObject();
+    json_add_count(result, "size", (uint64_t)order->job.size);
+    json_add_count(result, "games", outcome->games);
+    json_add_count(result, "simulations", outcome->cost.simulations);
+    json_add_count(result, "evaluations", outcome->cost.evaluations);
+    json_add_real(result, "seconds", outcome->seconds);
+    json_add(result, "repeatable", cJSON_CreateBool(job_is_pure(&order->job)));
+    json_add_hash(result, "digest", outcome->digest);
+    json_add(result, "workers", workers_json(farm));
+    json_print(result);
+}
+
+static void print_count(const char *name, uint64_t count, double seconds) {
+    printf("%-12s %" PRIu64, name, count);
+    if (count > 0 && seconds > 0) {
+        double rate = (double)count / seconds;
+        printf(" (%.*f a second)", rate < 10 ? 2 : 0, rate);
+    }
+    putchar('\n');
+}
+
+static void print_text(const char *player, const Order *order, const Outcome *outcome) {
+    printf("%s against itself on %dx%d, in %.1f s\n", player, order->job.size, order->job.size,
+           outcome->seconds);
+    print_count("games", outcome->games, outcome->seconds);
+    if (order->job.players[0].kind == PLAYER_NET) {
+        print_count("simulations", outcome->cost.simulations, outcome->seconds);
+        print_count("evaluations", outcome->cost.evaluations, outcome->seconds);
+    }
+    print_digest(&order->job, outcome);
+}
+
+static bool run(const Call *call, Error *error) {
+    const Settings *settings = call->settings;
+    NamedPlayer player;
+    int size;
+    if (!players_load(call, call->arguments.items, 1, &player, &size, error))
+        return false;
+    Order order = {
+        .name = "selfplay",
+        .job = {.kind = JOB_EPISODES,
+                .size = size,
+                .seed = call->common.seed,
+                .players = {player.player},
+                .exploration = exploration_from(&settings->exploration, size)},
+        .games = (uint32_t)settings->games,
+        .models = {player.model},
+    };
+    Venue venue = {0};
+    Outcome outcome;
+    bool ok = player_check_reach(&player, board_empties(board_start(), size), error) &&
+              venue_open(&venue, call, settings->out, error) &&
+              venue_play(&venue, &order, "selfplay", &outcome, error);
+    if (ok) {
+        ok = venue_save(&venue, &order, error);
+        if (call->common.json)
+            print_json(&order, &outcome, venue.farm);
+        else
+            print_text(player.name, &order, &outcome);
+    }
+    venue_close(&venue);
+    players_free(&player, 1);
+    return ok;
+}
+
+const Command selfplay_command = {
+    .name = "selfplay",
+    .summary = "Let a player play itself, exploring as in training",
+    .usage = "PLAYER",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .takes_players = true,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options},
+               {EXPLORATION_OPTIONS, offsetof(Settings, exploration), "Exploration"}},
+    .examples =
+        {
+            {"selfplay run --games 1000 --out games.txt", "Save games of a run's best net"},
+            {"selfplay run,sims=200 --games 100 --worker threads:2 --json",
+             "Deeper searches on two threads, with counts and the digest as JSON"},
+            {"selfplay random --size 6 --games 10 --out random.txt", "Random games on 6x6"},
+        },
+    .run = run,
+};

@@ -1,0 +1,140 @@
+#include "cli/match.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+const Option match_options[] = {
+    {"games", OPTION_INT, offsetof(MatchOptions, games), "N", "100",
+     "Games in a match; each opening is played with both colours", 1, 2 * MAX_OPENINGS},
+    {"openings", OPTION_TEXT, offsetof(MatchOptions, openings), "FILE",
+     .help = "Draw the openings from a file with one transcript a line; without it they are "
+             "short and random"},
+    {0},
+};
+
+static int most_empties(const Openings *openings, int size) {
+    int most = 0;
+    for (size_t i = 0; i < openings->count; i++)
+        most = MAX(most, board_empties(openings->games[i].now.board, size));
+    return most;
+}
+
+bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
+                size_t count, int size, MatchPlan *plan, Error *error) {
+    uint32_t pairs = ((uint32_t)options->games + 1) / 2;
+    *plan = (MatchPlan){.size = size, .games = 2 * pairs};
+    uint64_t seed = call->common.seed;
+    if (!options->openings)
+        plan->openings = openings_generate(size, pairs, seed);
+    else if (!openings_read(options->openings, size, pairs, seed, &plan->openings, error))
+        return false;
+    int empties = most_empties(&plan->openings, size);
+    for (size_t i = 0; i < count; i++)
+        if (!player_check_reach(&players[i], empties, error))
+            return false;
+
+    Log log = console_log(call->console);
+    if (options->games % 2 == 1)
+        log_line(log, "note: --games %d is odd; playing %u, so that each opening gets both colours",
+                 options->games, plan->games);
+    if (plan->openings.count < pairs)
+        log_line(log,
+                 "note: %u games need %u distinct openings, but %s has only %zu, so they repeat. "
+                 "Repeated games make the Elo interval too narrow; --games %zu avoids them",
+                 plan->games, pairs, options->openings ? options->openings : "this board",
+                 plan->openings.count, 2 * plan->openings.count);
+    return true;
+}
+
+typedef struct {
+    MatchScore *score;
+    uint64_t *fingerprints; // of each game's moves
+} Tally;
+
+static bool tally_game(void *context, const GameRecord *record, Error *error) {
+    (void)error;
+    Tally *tally = context;
+    Hash hash = hash_of(record->game.moves, (size_t)record->game.length);
+    memcpy(&tally->fingerprints[tally->score->games], hash.bytes, sizeof(uint64_t));
+    match_add(tally->score, record_first_margin(record));
+    return true;
+}
+
+static int compare_fingerprints(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(uint64_t));
+}
+
+static bool tally_match(Ledger *ledger, Match *match, Error *error) {
+    uint32_t games = match->order.games;
+    Tally tally = {&match->score, memory_new(games, sizeof(uint64_t))};
+    bool ok = ledger_each_game(ledger, match->order.name, games, tally_game, &tally, error);
+    qsort(tally.fingerprints, games, sizeof(uint64_t), compare_fingerprints);
+    for (uint32_t i = 0; i < games; i++)
+        match->distinct_games += i == 0 || tally.fingerprints[i] != tally.fingerprints[i - 1];
+    free(tally.fingerprints);
+    return ok;
+}
+
+bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
+                const NamedPlayer *second, Match *match, Error *error) {
+    *match = (Match){.players = {first, second}};
+    match->order = (Order){
+        .name = "match",
+        .job = {.kind = JOB_MATCH,
+                .size = plan->size,
+                .seed = venue->call->common.seed,
+                .players = {first->player, second->player}},
+        .games = plan->games,
+        .models = {first->model, second->model},
+        .openings = plan->openings,
+    };
+    char label[48];
+    snprintf(label, sizeof label, "against %s", second->name);
+    return ledger_drop_job(venue->ledger, match->order.name, error) &&
+           venue_play(venue, &match->order, label, &match->outcome, error) &&
+           tally_match(venue->ledger, match, error);
+}
+
+double match_mean_margin(const Match *match) {
+    return (double)match->score.margin_sum / (double)match->score.games;
+}
+
+cJSON *match_json(const Match *match, const Venue *venue) {
+    const MatchScore *score = &match->score;
+    EloEstimate elo = match_elo(score);
+    cJSON *result = cJSON_CreateObject();
+    json_add_text(result, "player", match->players[0]->name);
+    json_add_text(result, "opponent", match->players[1]->name);
+    json_add_count(result, "size", (uint64_t)match->order.job.size);
+    json_add_count(result, "games", score->games);
+    json_add_count(result, "wins", score->wins);
+    json_add_count(result, "draws", score->draws);
+    json_add_count(result, "losses", score->losses);
+    json_add_real(result, "score", match_score(score));
+    json_add_real(result, "elo", elo.elo);
+    json_add_real(result, "elo_low", elo.low);
+    json_add_real(result, "elo_high", elo.high);
+    cJSON *pairs = cJSON_CreateArray();
+    for (size_t i = 0; i < COUNT_OF(score->pentanomial); i++)
+        json_add_count(pairs, NULL, score->pentanomial[i]);
+    json_add(result, "pentanomial", pairs);
+    json_add_real(result, "mean_margin", match_mean_margin(match));
+    json_add_count(result, "openings", match->order.openings.count);
+    json_add_count(result, "distinct_games", match->distinct_games);
+    json_add_real(result, "seconds", match->outcome.seconds);
+    json_add(result, "repeatable", cJSON_CreateBool(job_is_pure(&match->order.job)));
+    json_add_hash(result, "digest", match->outcome.digest);
+    json_add(result, "workers", worker_reports_json(venue->workers, venue->worker_count));
+    return result;
+}
+
+EloText elo_text(const MatchScore *score) {
+    EloEstimate elo = match_elo(score);
+    EloText result;
+    // Adding zero turns a rounded -0 into +0.
+    snprintf(result.text, sizeof result.text, "%+.0f [%+.0f, %+.0f]", round(elo.elo) + 0.0,
+             round(elo.low) + 0.0, round(elo.high) + 0.0);
+    return result;
+}

@@ -1,0 +1,48 @@
+// What `duel` and `evaluate` share: openings, playing one match, and its result.
+#pragma once
+
+#include "cli/players.h"
+#include "cli/venue.h"
+#include "farm/stats/match.h"
+
+typedef struct {
+    int games;
+    const char *openings;
+} MatchOptions;
+
+extern const Option match_options[];
+
+// The same for every match of a command.
+typedef struct {
+    int size;
+    uint32_t games; // even
+    Openings openings;
+} MatchPlan;
+
+// Logs a note if the games must be rounded up or openings repeated, and refuses players that
+// cannot start from the openings. Free plan->openings whatever the result.
+bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
+                size_t count, int size, MatchPlan *plan, Error *error);
+
+// From the side of players[0]. It borrows from the players and the plan.
+typedef struct {
+    const NamedPlayer *players[2];
+    Order order;
+    Outcome outcome;
+    MatchScore score;
+    uint64_t distinct_games; // as sequences of moves, whoever played them
+} Match;
+
+// Its games stay in the venue's ledger until the next match.
+bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
+                const NamedPlayer *second, Match *match, Error *error);
+
+// The duel object of the venue's latest match.
+cJSON *match_json(const Match *match, const Venue *venue);
+
+typedef struct {
+    char text[64];
+} EloText;
+
+EloText elo_text(const MatchScore *score); // "+56 [+28, +83]"
+double match_mean_margin(const Match *match);

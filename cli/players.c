@@ -1,0 +1,245 @@
+#include "cli/players.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/suggest.h"
+#include "engine/simple_players.h"
+#include "farm/learn/run_nets.h"
+#include "net/weight_file.h"
+
+#define GTP_PREFIX "gtp:"
+
+// What may follow a name, after commas.
+typedef struct {
+    int depth, exact, simulations, root;
+    double seconds, exploration;
+} Settings;
+
+#define FIELD(name) offsetof(Settings, name)
+#define EXACT_SETTING                                                                              \
+    { "exact", OPTION_INT, FIELD(exact), .min = 0, .max = MAX_SOLVED_EMPTIES }
+
+static const Option no_settings[] = {{0}};
+static const Option simple_settings[] = {EXACT_SETTING, {0}};
+static const Option minimax_settings[] = {
+    {"depth", OPTION_INT, FIELD(depth), .min = 1, .max = MAX_MINIMAX_DEPTH},
+    EXACT_SETTING,
+    {0},
+};
+static const Option net_settings[] = {
+    {"sims", OPTION_INT, FIELD(simulations), .min = 0, .max = MAX_SIMULATIONS},
+    EXACT_SETTING,
+    {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
+    {"root", OPTION_CHOICE, FIELD(root), .value = "gumbel|puct"},
+    {"cpuct", OPTION_REAL, FIELD(exploration), .min = 0, .max = MAX_EXPLORATION},
+    {0},
+};
+
+typedef struct {
+    const char *name;
+    PlayerKind kind;
+    const Option *settings;
+} BuiltIn;
+
+static const BuiltIn built_ins[] = {
+    {"random", PLAYER_RANDOM, simple_settings},
+    {"greedy", PLAYER_GREEDY, simple_settings},
+    {"minimax", PLAYER_MINIMAX, minimax_settings},
+    {"perfect", PLAYER_PERFECT, no_settings},
+};
+
+static bool refuse_setting(const Option *table, const char *name, Error *error) {
+    Buffer known = {0};
+    for (const Option *option = table; option->name; option++)
+        buffer_printf(&known, "%s%s=", known.size ? ", " : "", option->name);
+    error_set(error, ERROR_INPUT, "unknown setting '%s'; this player takes %s", name,
+              known.size ? buffer_text(&known) : "none");
+    buffer_free(&known);
+    return false;
+}
+
+static unsigned setting_bit(const Option *table, const char *name) {
+    const Option *option = option_find(table, name);
+    return option ? 1U << (option - table) : 0;
+}
+
+// `text` is empty, or reads ",name=value,name=value".
+static bool parse_settings(const Option *table, const char *text, Settings *settings,
+                           Error *error) {
+    Path copy = path_format("%s", text);
+    unsigned given = 0;
+    char *rest = NULL;
+    for (char *name = strtok_r(copy.text, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+        char *value = strchr(name, '=');
+        if (value)
+            *value++ = 0;
+        const Option *option = option_find(table, name);
+        if (!option)
+            return refuse_setting(table, name, error);
+        if (!value)
+            return error_set(error, ERROR_INPUT, "write %s=VALUE, with no spaces", name);
+        if (given & setting_bit(table, name))
+            return error_set(error, ERROR_INPUT, "%s= is set twice; keep one", name);
+        given |= setting_bit(table, name);
+        if (!option_parse(option, value, settings, error))
+            return error_prefix(error, "%s", name);
+    }
+    if ((given & setting_bit(table, "sims")) && (given & setting_bit(table, "time")))
+        return error_set(error, ERROR_INPUT, "sims= and time= both set the budget; keep one");
+    return true;
+}
+
+static bool configure(Player *player, PlayerKind kind, const Option *table, const char *text,
+                      Error *error) {
+    *player = player_default(kind);
+    Settings settings = {
+        .depth = player->depth,
+        .exact = player->exact,
+        .simulations = player->search.simulations,
+        .root = (int)player->search.root,
+        .seconds = player->seconds,
+        .exploration = player->search.exploration,
+    };
+    if (!parse_settings(table, text, &settings, error))
+        return false;
+    player->depth = settings.depth;
+    player->exact = settings.exact;
+    player->search.simulations = settings.simulations;
+    player->search.root = (RootRule)settings.root;
+    player->search.exploration = (float)settings.exploration;
+    player->seconds = (float)settings.seconds;
+    return true;
+}
+
+static bool load_outside(NamedPlayer *named, const char *command, Error *error) {
+    named->player = player_default(PLAYER_GTP);
+    size_t length = strlen(command);
+    if (strspn(command, " \t") == length)
+        return error_set(error, ERROR_INPUT, "the command is missing; write 'gtp:PROGRAM OPTIONS'");
+    if (length >= MAX_COMMAND)
+        return error_set(error, ERROR_INPUT, "a command may have %d bytes at most; use a script",
+                         MAX_COMMAND - 1);
+    memcpy(named->player.command, command, length + 1);
+    return true;
+}
+
+// Where a net is on disk.
+typedef struct {
+    Path path;
+    int iteration;
+} Source;
+
+// Whether the first `length` bytes of `name` are a path, or a folder with @ITERATION after it.
+static bool find_source(const char *name, size_t length, Source *source) {
+    *source = (Source){path_format("%.*s", (int)length, name), RUN_BEST};
+    if (path_exists(source->path.text))
+        return true;
+    char *at = strrchr(source->path.text, '@');
+    static const Option iteration = {"iteration", OPTION_INT, .min = 0, .max = INT_MAX};
+    Error ignored;
+    if (!at || !option_parse(&iteration, at + 1, &source->iteration, &ignored))
+        return false;
+    *at = 0;
+    return path_is_folder(source->path.text);
+}
+
+static bool load_net(NamedPlayer *named, const Source *source, const char *settings, Error *error) {
+    Path file = source->path;
+    if (!configure(&named->player, PLAYER_NET, net_settings, settings, error) ||
+        (path_is_folder(source->path.text) &&
+         !run_net_path(source->path.text, source->iteration, &file, error)))
+        return false;
+    named->model = weight_file_read(file.text, NULL, error);
+    if (named->model)
+        named->player.model = model_hash(named->model);
+    return named->model != NULL;
+}
+
+static bool refuse_name(const char *name, Error *error) {
+    Path head = path_format("%.*s", (int)strcspn(name, ",:"), name);
+    Suggestion suggestion = {.typed = head.text};
+    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
+        suggestion_offer(&suggestion, built_ins[i].name);
+    if (suggestion.best && !strpbrk(head.text, "./"))
+        return error_set(error, ERROR_INPUT, "there is no such run or file; did you mean '%s'?",
+                         suggestion.best);
+    return error_set(error, ERROR_INPUT,
+                     "there is no such run or file; a player is random, greedy, minimax, perfect, "
+                     "RUN, RUN@ITERATION, FILE.safetensors or gtp:COMMAND");
+}
+
+// A path may hold commas, so the longest part of the name that means something is the player, and
+// the rest its settings. A built-in name wins over a file that is called just that.
+static bool load(NamedPlayer *named, Error *error) {
+    const char *name = named->name;
+    if (strncmp(name, GTP_PREFIX, strlen(GTP_PREFIX)) == 0)
+        return load_outside(named, name + strlen(GTP_PREFIX), error);
+    if (strlen(name) >= PATH_MAX)
+        return error_set(error, ERROR_INPUT, "a name may have %d bytes at most", PATH_MAX - 1);
+    for (size_t length = strlen(name); length > 0; length--) {
+        if (name[length] && name[length] != ',')
+            continue;
+        for (const BuiltIn *kind = built_ins; kind < built_ins + COUNT_OF(built_ins); kind++)
+            if (strlen(kind->name) == length && strncmp(name, kind->name, length) == 0)
+                return configure(&named->player, kind->kind, kind->settings, name + length, error);
+        Source source;
+        if (find_source(name, length, &source))
+            return load_net(named, &source, name + length, error);
+    }
+    return refuse_name(name, error);
+}
+
+static bool agree_on_size(const Call *call, const NamedPlayer *players, size_t count, int *size,
+                          Error *error) {
+    *size = call->common.size;
+    const NamedPlayer *first_net = NULL;
+    for (const NamedPlayer *named = players; named < players + count; named++) {
+        if (!named->model)
+            continue;
+        int own = model_board_size(named->model);
+        if (own != *size && call_given(call, "size"))
+            return error_set(error, ERROR_INPUT,
+                             "'%s' plays on %dx%d, but --size is %d; leave out --size or name "
+                             "another net",
+                             named->name, own, own, *size);
+        if (own != *size && first_net)
+            return error_set(error, ERROR_INPUT,
+                             "'%s' plays on %dx%d, but '%s' on %dx%d; name nets of one board size",
+                             first_net->name, *size, *size, named->name, own, own);
+        *size = own;
+        first_net = first_net ? first_net : named;
+    }
+    return true;
+}
+
+bool players_load(const Call *call, const char *const *names, size_t count, NamedPlayer *players,
+                  int *size, Error *error) {
+    for (size_t i = 0; i < count; i++)
+        players[i] = (NamedPlayer){.name = names[i]};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = load(&players[i], error) || error_prefix(error, "player '%.200s'", names[i]);
+    ok = ok && agree_on_size(call, players, count, size, error);
+    if (!ok)
+        players_free(players, count);
+    return ok;
+}
+
+void players_free(NamedPlayer *players, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        model_release(players[i].model);
+        players[i].model = NULL;
+    }
+}
+
+bool player_check_reach(const NamedPlayer *player, int empties, Error *error) {
+    if (player->player.kind != PLAYER_PERFECT || empties <= MAX_SOLVED_EMPTIES)
+        return true;
+    return error_set(
+        error, ERROR_INPUT,
+        "'perfect' solves up to %d empty squares, and here there are %d; use --size 4, "
+        "start nearer the end, or play only the endgame exactly, as with "
+        "'minimax,exact=14'",
+        MAX_SOLVED_EMPTIES, empties);
+}

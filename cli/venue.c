@@ -1,0 +1,125 @@
+#include "cli/venue.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "engine/notation.h"
+
+static bool try_out(Venue *venue, Error *error) {
+    static const char *const other_formats[] = {".ggf",  ".pgn",   ".wtb",
+                                                ".json", ".jsonl", ".safetensors"};
+    const char *ending = strrchr(venue->out_path, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(other_formats); i++)
+        if (strcasecmp(ending, other_formats[i]) == 0)
+            return error_set(error, ERROR_INPUT,
+                             "--out writes one transcript a line, not %s; name a .txt file",
+                             ending);
+    if (!atomic_file_open(&venue->out, venue->out_path, error))
+        return false;
+    // A file is opened again at the end, so that a kill leaves no litter. A pipe must stay open.
+    if (venue->out.partial.text[0])
+        atomic_file_discard(&venue->out);
+    return true;
+}
+
+bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error) {
+    *venue = (Venue){.call = call, .out_path = out_path};
+    if (out_path && !try_out(venue, error))
+        return false;
+    venue->ledger = ledger_open(NULL, DATABASE_WRITE, error);
+    if (venue->ledger)
+        venue->farm = workers_open(call, venue->ledger, error);
+    return venue->farm != NULL;
+}
+
+void venue_close(Venue *venue) {
+    farm_close(venue->farm);
+    if (venue->ledger)
+        ledger_close(venue->ledger);
+    atomic_file_discard(&venue->out);
+    free(venue->workers);
+}
+
+static bool explain_stop(const Venue *venue, uint32_t done, uint32_t total, Error *error) {
+    Path file = path_format(" and %s is as it was", venue->out_path ? venue->out_path : "");
+    return error_set(error, ERROR_INTERRUPTED,
+                     "stopped after %u of %u games; none was kept%s. Run the command again to "
+                     "start over, with fewer --games to finish sooner",
+                     done, total, venue->out_path && !venue->out.stream ? file.text : "");
+}
+
+typedef struct {
+    Console *console;
+    const char *label;
+    double start;
+    uint32_t done;
+} Meter;
+
+static void show_progress(void *context, uint32_t done, uint32_t total) {
+    Meter *meter = context;
+    meter->done = done;
+    double seconds = clock_seconds() - meter->start;
+    if (done == 0 || seconds <= 0) {
+        console_progress(meter->console, "%s: 0/%u games", meter->label, total);
+        return;
+    }
+    double rate = done / seconds;
+    DurationText left = duration_text((total - done) / rate);
+    console_progress(meter->console, "%s: %u/%u games, %.*f games/s, %s left", meter->label, done,
+                     total, rate < 10 ? 2 : 0, rate, left.text);
+}
+
+bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
+                Error *error) {
+    size_t count_before;
+    WorkerReport *before = farm_workers(venue->farm, &count_before);
+    Meter meter = {venue->call->console, label, clock_seconds(), 0};
+    bool ok = farm_wait(venue->farm, farm_submit(venue->farm, order),
+                        (Progress){show_progress, &meter}, outcome, error);
+    console_clear(meter.console);
+
+    free(venue->workers);
+    venue->workers = farm_workers(venue->farm, &venue->worker_count);
+    for (size_t i = 0; i < MIN(count_before, venue->worker_count); i++)
+        venue->workers[i].games -= before[i].games;
+    free(before);
+    if (!ok && *venue->call->stop)
+        return explain_stop(venue, meter.done, order->games, error);
+    return ok;
+}
+
+static bool write_game(void *context, const GameRecord *record, Error *error) {
+    Venue *venue = context;
+    if (*venue->call->stop)
+        return error_set(error, ERROR_INTERRUPTED, "stopped");
+    Buffer line = {0};
+    transcript_format(&record->game, &line);
+    bool ok = fprintf(venue->out.stream, "%s\n", buffer_text(&line)) >= 0 ||
+              error_errno(error, "cannot write %s", venue->out_path);
+    buffer_free(&line);
+    return ok;
+}
+
+bool venue_save(Venue *venue, const Order *order, Error *error) {
+    if (!venue->out_path)
+        return true;
+    if ((venue->out.stream || atomic_file_open(&venue->out, venue->out_path, error)) &&
+        ledger_each_game(venue->ledger, order->name, order->games, write_game, venue, error) &&
+        atomic_file_commit(&venue->out, error))
+        return true;
+    if (venue->out.partial.text[0])
+        atomic_file_discard(&venue->out);
+    if (*venue->call->stop)
+        return explain_stop(venue, order->games, order->games, error);
+    return error_set(error, error->kind, "%s; the games were not saved, so try another --out",
+                     error->message);
+}
+
+void print_digest(const Job *job, const Outcome *outcome) {
+    HashText digest = hash_text(outcome->digest);
+    printf("digest       %s\n", digest.text);
+    if (!job_is_pure(job))
+        puts("             (with a clock or an outside engine, the games may not repeat)");
+}

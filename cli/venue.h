@@ -1,0 +1,31 @@
+// Where a command that stores nothing plays its jobs: a farm over a temporary ledger.
+#pragma once
+
+#include "base/file.h"
+#include "cli/workers.h"
+
+// Starts as {0}.
+typedef struct {
+    const Call *call;
+    Ledger *ledger;
+    Farm *farm;
+    const char *out_path;
+    AtomicFile out;
+    WorkerReport *workers; // after venue_play(), with the games of that job alone
+    size_t worker_count;
+} Venue;
+
+// `out_path`, which may be NULL, is tried now, so that no game is played in vain.
+// Use venue_close() whatever the result.
+bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error);
+void venue_close(Venue *venue);
+
+// Plays the order with a progress line that starts with `label`.
+bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
+                Error *error);
+
+// Writes the order's games to `out_path`, if there is one: a transcript a line, in index order.
+bool venue_save(Venue *venue, const Order *order, Error *error);
+
+// The last line of a readable result.
+void print_digest(const Job *job, const Outcome *outcome);
