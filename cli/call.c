@@ -38,14 +38,14 @@ static size_t match_name(const char *name, const char *const *words, size_t coun
     return 0;
 }
 
-static bool refuse_command(const char *word, Error *error) {
+static bool refuse_command(const Command *const *known, const char *word, Error *error) {
     if (is_option(word))
         return error_set(error, ERROR_INPUT,
                          "expected a command before '%s'; 'flipfarm --help' lists them", word);
     Suggestion suggestion = {.typed = word};
     Buffer family = {0};
     size_t length = strlen(word);
-    for (const Command *const *command = commands; *command; command++) {
+    for (const Command *const *command = known; *command; command++) {
         const char *name = (*command)->name;
         suggestion_offer(&suggestion, name);
         if (strncmp(name, word, length) == 0 && name[length] == ' ')
@@ -62,13 +62,14 @@ static bool refuse_command(const char *word, Error *error) {
     return false;
 }
 
-bool command_take(TextList *words, const Command **command, Error *error) {
+bool command_take(const Command *const *known, TextList *words, const Command **command,
+                  Error *error) {
     *command = NULL;
     size_t at = skip_common_options(*words);
     if (at >= words->count)
         return true;
     const char **rest = words->items + at;
-    for (const Command *const *candidate = commands; *candidate; candidate++) {
+    for (const Command *const *candidate = known; *candidate; candidate++) {
         size_t used = match_name((*candidate)->name, rest, words->count - at);
         if (used > 0) {
             words->count -= used;
@@ -77,7 +78,7 @@ bool command_take(TextList *words, const Command **command, Error *error) {
             return true;
         }
     }
-    return refuse_command(*rest, error);
+    return refuse_command(known, *rest, error);
 }
 
 static void *group_target(const Call *call, const OptionGroup *group) {

@@ -4,8 +4,9 @@
 #include "cli/command.h"
 
 // Takes the command's name out of `words`, which may start with common options. Leaves *command
-// NULL if the words name none and no more than help is wanted.
-bool command_take(TextList *words, const Command **command, Error *error);
+// NULL if the words name none. `known` ends with NULL.
+bool command_take(const Command *const *known, TextList *words, const Command **command,
+                  Error *error);
 
 // Fills a zeroed call with defaults and then `words`. Use call_free() whatever the result.
 bool call_parse(Call *call, const Command *command, TextList words, Error *error);

@@ -2,17 +2,6 @@
 
 #include <string.h>
 
-#define COMMAND(name) extern const Command name##_command;
-#include "cli/commands/list.def"
-#undef COMMAND
-
-const Command *const commands[] = {
-#define COMMAND(name) &name##_command,
-#include "cli/commands/list.def"
-#undef COMMAND
-    NULL,
-};
-
 #define FIELD(name) offsetof(CommonOptions, name)
 
 const Option common_options[] = {

@@ -47,7 +47,7 @@ static bool run(TextList words, Console *console, const atomic_bool *stop, Error
     if (help)
         words = (TextList){words.items + 1, words.count - 1};
     const Command *command;
-    if (!command_take(&words, &command, error))
+    if (!command_take(commands, &words, &command, error))
         return false;
     if (!command) {
         help_print_overview(help ? stdout : stderr);

@@ -1,0 +1,12 @@
+#include "cli/command.h"
+
+#define COMMAND(name) extern const Command name##_command;
+#include "cli/commands/list.def"
+#undef COMMAND
+
+const Command *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "cli/commands/list.def"
+#undef COMMAND
+    NULL,
+};
