@@ -12,10 +12,10 @@ enum { STREAMS = 3 };
 
 // A shell makes a small guard; a fork of this process would hold on to all its memory. It is told
 // the child's number in case the child moves to a group of its own, as timeout(1) does.
-#define GUARD_SCRIPT                                                                               \
-    "trap '' HUP INT QUIT TERM TTIN TTOU; "                                                        \
-    "read -r child && { read -r _; kill -s KILL -- -$child; }; kill -s KILL 0"
-static char *const GUARD[] = {"/bin/sh", "-c", GUARD_SCRIPT, "flipfarm-guard", NULL};
+static const char GUARD_SCRIPT[] =
+    "trap '' HUP INT QUIT TERM TTIN TTOU; "
+    "read -r child && { read -r _; kill -s KILL -- -$child; }; kill -s KILL 0";
+static char *const GUARD[] = {"/bin/sh", "-c", (char *)GUARD_SCRIPT, "flipfarm-guard", NULL};
 
 static void close_once(int *descriptor) {
     if (*descriptor >= 0)
