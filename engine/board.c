@@ -1,42 +1,37 @@
 #include "engine/board.h"
 
-uint64_t board_moves(Board board, int size) {
-    static const int STEPS[] = {1, 7, 8, 9};
-    uint64_t moves = 0;
-    for (int i = 0; i < 4; i++) {
-        int step = STEPS[i];
-        uint64_t inner = step == 8 ? board.other : board.other & 0x7e7e7e7e7e7e7e7eU;
-        uint64_t up = board.own << step & inner;
-        uint64_t down = board.own >> step & inner;
-        for (int length = 1; length < 6; length++) {
-            up |= up << step & inner;
-            down |= down >> step & inner;
-        }
-        moves |= up << step | down >> step;
+#include "base/cpu.h"
+#include "engine/board_kernels.h"
+
+// A ray is the one from a corner, moved to the square, less the columns into which it wraps.
+#define RIGHT_OF(s) ((0xfeU << (s) % 8 & 0xffU) * 0x0101010101010101U)
+#define LEFT_OF(s) (((1U << (s) % 8) - 1) * 0x0101010101010101U)
+#define UP(ray, s) ((uint64_t)(ray) << (s))
+#define DOWN(ray, s) ((uint64_t)(ray) >> (63 - (s)))
+#define RAYS(s)                                                                                    \
+    {                                                                                              \
+        {UP(0xfeU, s) & RIGHT_OF(s), UP(0x0002040810204080U, s) & LEFT_OF(s),                      \
+         UP(0x0101010101010100U, s), UP(0x8040201008040200U, s) & RIGHT_OF(s)},                    \
+        {                                                                                          \
+            DOWN(0x7f00000000000000U, s) & LEFT_OF(s), DOWN(0x0102040810204000U, s) & RIGHT_OF(s), \
+                DOWN(0x0080808080808080U, s), DOWN(0x0040201008040201U, s) & LEFT_OF(s)            \
+        }                                                                                          \
     }
-    return moves & size_area(size) & ~(board.own | board.other);
+#define RAYS_4(s) RAYS(s), RAYS((s) + 1), RAYS((s) + 2), RAYS((s) + 3)
+#define RAYS_16(s) RAYS_4(s), RAYS_4((s) + 4), RAYS_4((s) + 8), RAYS_4((s) + 12)
+
+const Rays SQUARE_RAYS[SQUARES] = {RAYS_16(0), RAYS_16(16), RAYS_16(32), RAYS_16(48)};
+
+uint64_t board_moves(Board board, int size) {
+    return cpu_has_avx2() ? board_moves_avx2(board, size) : kernel_moves(board, size_area(size));
 }
 
 uint64_t board_flips(Board board, int square) {
-    static const int STEPS[] = {1, 7, 8, 9};
-    uint64_t flips = 0;
-    for (int i = 0; i < 4; i++) {
-        int step = STEPS[i];
-        uint64_t inner = step == 8 ? board.other : board.other & 0x7e7e7e7e7e7e7e7eU;
-        uint64_t up = square_bit(square) << step & inner;
-        uint64_t down = square_bit(square) >> step & inner;
-        for (int length = 1; length < 6; length++) {
-            up |= up << step & inner;
-            down |= down >> step & inner;
-        }
-        flips |= (up << step & board.own ? up : 0) | (down >> step & board.own ? down : 0);
-    }
-    return flips;
+    return cpu_has_avx2() ? board_flips_avx2(board, square) : kernel_flips(board, square);
 }
 
 Board board_play(Board board, int square) {
-    uint64_t flips = board_flips(board, square);
-    return (Board){.own = board.other ^ flips, .other = board.own | flips | square_bit(square)};
+    return cpu_has_avx2() ? board_play_avx2(board, square) : kernel_play(board, square);
 }
 
 int board_margin(Board board, int size) {

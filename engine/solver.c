@@ -1,45 +1,87 @@
 #include "engine/solver.h"
 
-#include "base/memory.h"
+#include "base/cpu.h"
+#include "engine/endgame/state.h"
 
-struct Solver {
-    const atomic_bool *stop;
-    uint64_t nodes;
-};
+// The table has 2^(empties - 1) buckets of 64 bytes: from 64 KiB to 64 MiB.
+enum { MIN_TABLE_BITS = 10, MAX_TABLE_BITS = 20 };
 
-Solver *solver_new(const atomic_bool *stop) {
+// From this many empty squares, several narrow searches cost less than one wide one.
+enum { ASPIRATION_EMPTIES = 10 };
+
+Solver *solver_new_portable(const atomic_bool *stop) {
     Solver *solver = memory_new(1, sizeof *solver);
+    solver->search = endgame_search_portable;
     solver->stop = stop;
     return solver;
 }
 
+Solver *solver_new(const atomic_bool *stop) {
+    Solver *solver = solver_new_portable(stop);
+    if (cpu_has_avx2())
+        solver->search = endgame_search_avx2;
+    return solver;
+}
+
 void solver_free(Solver *solver) {
+    if (solver)
+        free(solver->table);
     free(solver);
 }
 
-static Solution search(Solver *solver, Board board, int size, int alpha, int beta) {
-    solver->nodes++;
-    uint64_t moves = board_moves(board, size);
-    if (!moves && !board_moves(board_pass(board), size))
-        return (Solution){board_margin(board, size), PASS};
-    if (!moves)
-        return (Solution){-search(solver, board_pass(board), size, -beta, -alpha).score, PASS};
-    Solution best = {alpha, bits_first(moves)};
-    for (; moves && best.score < beta && !(solver->stop && *solver->stop); moves &= moves - 1) {
-        int square = bits_first(moves);
-        int score = -search(solver, board_play(board, square), size, -beta, -best.score).score;
-        if (score > best.score)
-            best = (Solution){score, square};
+static void begin_call(Solver *solver, int size, int empties) {
+    solver->stopped = false;
+    solver->calls++;
+    solver->size = size;
+    solver->squares = size * size;
+    solver->area = size_area(size);
+    solver->corners = size_corners(size);
+    int bits = MIN(MAX(empties - 1, MIN_TABLE_BITS), MAX_TABLE_BITS);
+    if (bits > solver->table_bits) {
+        free(solver->table);
+        solver->table = memory_new_table((size_t)1 << bits, sizeof(Bucket));
+        solver->table_bits = bits;
     }
-    return best;
+}
+
+// Closes in on the score with null windows, starting from a draw.
+static int aspire(Solver *solver, Board board) {
+    int lower = -solver->squares;
+    int upper = solver->squares;
+    int target = 0;
+    for (int round = 0; lower < upper && !solver->stopped; round++) {
+        int bound = solver->search(solver, board, target - 1, target);
+        int stride = 2 * (round / 4); // grows, to reach a lopsided score sooner
+        if (bound >= target) {
+            lower = bound;
+            target = lower + 2 + stride;
+        } else {
+            upper = bound;
+            target = upper - stride;
+        }
+        if (target <= lower || target > upper)
+            target = lower + 2 + (upper - lower - 2) / 4 * 2;
+    }
+    return lower;
 }
 
 int solver_score(Solver *solver, Board board, int size) {
-    return solver_solve(solver, board, size).score;
+    int empties = board_empties(board, size);
+    begin_call(solver, size, empties);
+    if (empties >= ASPIRATION_EMPTIES)
+        return aspire(solver, board);
+    return solver->search(solver, board, -INFINITE_SCORE, INFINITE_SCORE);
 }
 
 Solution solver_solve(Solver *solver, Board board, int size) {
-    return search(solver, board, size, -SQUARES, SQUARES);
+    int score = solver_score(solver, board, size);
+    uint64_t moves = board_moves(board, size);
+    // Which move the search proved first depends on the table, so the squares are tried in order.
+    for (; moves & (moves - 1) && !solver->stopped; moves &= moves - 1)
+        if (-solver->search(solver, board_play(board, bits_first(moves)), -score, 1 - score) >=
+            score)
+            break;
+    return (Solution){score, moves ? bits_first(moves) : PASS};
 }
 
 uint64_t solver_nodes(const Solver *solver) {

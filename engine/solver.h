@@ -15,8 +15,9 @@ typedef struct {
 // Once *stop is set, answers come quickly and mean nothing. `stop` may be NULL.
 // The table grows with the deepest position asked for, so a solver for short endgames is small.
 Solver *solver_new(const atomic_bool *stop);
+Solver *solver_new_portable(const atomic_bool *stop); // uses no vector code, whatever the CPU
 void solver_free(Solver *solver);
 
 int solver_score(Solver *solver, Board board, int size);
 Solution solver_solve(Solver *solver, Board board, int size);
-uint64_t solver_nodes(const Solver *solver); // since solver_new()
+uint64_t solver_nodes(const Solver *solver); // since solver_new(); depends on earlier calls

@@ -1,0 +1,107 @@
+// Principal variation search to the end of the game.
+#pragma once
+
+#include "engine/endgame/ordering.h"
+
+// The fewest empty squares at which moves are sorted, the table is used, and the table is asked
+// about every child before any is searched.
+enum { SORT_EMPTIES = 7, TABLE_EMPTIES = 7, PEEK_EMPTIES = 11 };
+
+static int search_node(Solver *solver, Board board, int alpha, int beta);
+
+ALWAYS_INLINE int search_window(Solver *solver, Board board, int alpha, int beta) {
+    uint64_t empty = solver->area & ~(board.own | board.other);
+    int empties = bits_count(empty);
+    if (empties == 1) // the lowest window makes the bound exact
+        return last_one(solver, board, -INFINITE_SCORE, bits_first(empty));
+    if (beta == alpha + 1 && empties > 0 && empties < SORT_EMPTIES)
+        return last_moves(solver, board, alpha, empty);
+    return search_node(solver, board, alpha, beta);
+}
+
+// Raises `best` if the move is better. All but the first move are expected to be no better.
+ALWAYS_INLINE void try_move(Solver *solver, const Move *move, int alpha, int beta, Solution *best) {
+    alpha = MAX(alpha, best->score);
+    int limit = best->move == PASS ? beta : alpha + 1;
+    int score = -search_window(solver, move->next, -limit, -alpha);
+    if (score >= limit && score < beta)
+        score = -search_node(solver, move->next, -beta, -score + 1);
+    if (score > best->score)
+        *best = (Solution){score, move->square};
+}
+
+// Looks for a move that the table already knows to reach `beta`.
+ALWAYS_INLINE bool peek_at_children(const Solver *solver, const Move *moves, int count, int beta,
+                                    Solution *best) {
+    for (int i = 0; i < count; i++) {
+        Board next = moves[i].next;
+        const Entry *entry = bucket_find(table_bucket(solver, next), next, solver->size);
+        if (entry && -entry->upper >= beta) {
+            *best = (Solution){-entry->upper, moves[i].square};
+            return true;
+        }
+    }
+    return false;
+}
+
+// `hint` is a legal move to try before the others are even made, or PASS.
+ALWAYS_INLINE Solution search_moves(Solver *solver, Board board, uint64_t legal, int hint,
+                                    int alpha, int beta) {
+    Solution best = {-INFINITE_SCORE, PASS};
+    if (hint != PASS) {
+        try_move(solver, &(Move){kernel_play(board, hint), hint, 0}, alpha, beta, &best);
+        if (best.score >= beta)
+            return best;
+        legal ^= square_bit(hint);
+    }
+    uint64_t empty = solver->area & ~(board.own | board.other);
+    int empties = bits_count(empty);
+    Move moves[MAX_MOVES];
+    int count = 0;
+    for (; legal; legal &= legal - 1, count++) {
+        moves[count] = (Move){kernel_play(board, bits_first(legal)), bits_first(legal), 0};
+        if (empties > TABLE_EMPTIES)
+            __builtin_prefetch(table_bucket(solver, moves[count].next));
+    }
+    if (empties >= PEEK_EMPTIES && peek_at_children(solver, moves, count, beta, &best))
+        return best;
+    if (count > 1)
+        rate_moves(solver, moves, count, empty);
+    for (int i = 0; i < count && best.score < beta && !solver->stopped; i++) {
+        bring_best_forward(moves + i, count - i);
+        try_move(solver, &moves[i], alpha, beta, &best);
+    }
+    return best;
+}
+
+static int search_node(Solver *solver, Board board, int alpha, int beta) {
+    solver->nodes++;
+    uint64_t empty = solver->area & ~(board.own | board.other);
+    uint64_t legal = kernel_reach(board) & empty;
+    if (!legal) {
+        if (kernel_reach(board_pass(board)) & empty)
+            return -search_node(solver, board_pass(board), -beta, -alpha);
+        return board_margin(board, solver->size);
+    }
+    int empties = bits_count(empty);
+    int ceiling = score_ceiling(solver, board, empties, alpha);
+    if (ceiling <= alpha)
+        return ceiling;
+    Bucket *bucket = NULL;
+    int hint = PASS;
+    if (empties >= TABLE_EMPTIES) {
+        if (solver_is_stopped(solver))
+            return 0;
+        bucket = table_bucket(solver, board);
+        const Entry *entry = bucket_find(bucket, board, solver->size);
+        if (entry && entry->upper <= alpha)
+            return entry->upper;
+        if (entry && (entry->lower >= beta || entry->lower == entry->upper))
+            return entry->lower;
+        hint = entry ? entry->move : PASS;
+    }
+    Solution best = search_moves(solver, board, legal, hint, alpha, beta);
+    if (bucket && !solver->stopped)
+        table_store(solver, bucket, board, empties, alpha, beta, best);
+    return best.score;
+}
