@@ -1,6 +1,7 @@
 #include "base/text_file.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ struct TextFile {
     Encoding encoding;
     uint8_t chunk[CHUNK_BYTES];
     size_t chunk_size, chunk_used;
+    int failure;       // the errno of a failed read
     bool after_return; // the last line ended in CR, so an LF may still belong to it
     size_t line_number;
     int titles_left;
@@ -28,6 +30,8 @@ static void fill_chunk(TextFile *file) {
     bool stopped = feof(file->stream) || ferror(file->stream);
     file->chunk_size = stopped ? 0 : fread(file->chunk, 1, CHUNK_BYTES, file->stream);
     file->chunk_used = 0;
+    if (!stopped && ferror(file->stream))
+        file->failure = errno;
 }
 
 // Without a mark, UTF-16 shows in the zero halves of its ASCII characters.
@@ -44,10 +48,16 @@ static Encoding detect_encoding(const uint8_t *data, size_t size) {
     return zeros[1] > zeros[0] ? UTF16_LITTLE : UTF16_BIG;
 }
 
+static bool fail_to_read(const char *path, Error *error) {
+    if (errno == EINTR)
+        return error_set(error, ERROR_INTERRUPTED, "stopped while reading %s", path);
+    return error_errno(error, "cannot read %s", path);
+}
+
 TextFile *text_file_open(const char *path, Error *error) {
     FILE *stream = fopen(path, "rbe");
     if (!stream) {
-        error_errno(error, "cannot read %s", path);
+        fail_to_read(path, error);
         return NULL;
     }
     TextFile *file = memory_new(1, sizeof *file);
@@ -56,7 +66,7 @@ TextFile *text_file_open(const char *path, Error *error) {
     file->titles_left = MAX_TITLE_LINES;
     fill_chunk(file);
     if (ferror(stream)) {
-        error_errno(error, "cannot read %s", path);
+        fail_to_read(path, error);
         text_file_close(file);
         return NULL;
     }
@@ -198,8 +208,10 @@ bool text_file_next(TextFile *file, char **line, Error *error) {
     for (; unit != END && unit != '\n' && unit != '\r'; unit = next_unit(file))
         if (!keep_unit(file, unit, error))
             return text_file_blame(file, error);
-    if (unit == END && ferror(file->stream))
-        return error_errno(error, "cannot read %s", file->path);
+    if (file->failure) {
+        errno = file->failure;
+        return fail_to_read(file->path, error);
+    }
     file->after_return = unit == '\r';
     if (found)
         *line = decode_line(file);

@@ -1,0 +1,162 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cli/command.h"
+#include "engine/notation.h"
+#include "engine/obf.h"
+#include "engine/solver.h"
+
+enum { MAX_POSITIONS = 1000000, NOT_RECORDED = -SQUARES - 1, SLOW_EMPTIES = 30 };
+
+typedef struct {
+    Position position;
+    size_t line;
+    int recorded; // the best score in the file
+    Solution solution;
+} Problem;
+
+typedef struct {
+    Problem *items;
+    size_t count, capacity;
+} Problems;
+
+static bool problem_differs(const Problem *problem) {
+    return problem->recorded != NOT_RECORDED && problem->recorded != problem->solution.score;
+}
+
+static bool add_problem(const Call *call, Problems *problems, const ObfRecord *record, size_t line,
+                        Error *error) {
+    int size = record->position.size;
+    if (call_given(call, "size") && size != call->common.size)
+        return error_set(error, ERROR_INPUT,
+                         "the board is %dx%d but --size is %d; leave --size out", size, size,
+                         call->common.size);
+    if (problems->count == MAX_POSITIONS)
+        return error_set(error, ERROR_INPUT, "more than the limit of %d positions; split the file",
+                         MAX_POSITIONS);
+    Problem problem = {.position = record->position, .line = line, .recorded = NOT_RECORDED};
+    for (int i = 0; i < record->count; i++)
+        problem.recorded = MAX(problem.recorded, record->moves[i].score);
+    problems->items =
+        memory_reserve(problems->items, &problems->capacity, problems->count + 1, sizeof problem);
+    problems->items[problems->count++] = problem;
+    return true;
+}
+
+// All of the file comes first, so that a mistake in its last line does not wait for hours of work.
+static bool read_problems(const Call *call, Problems *problems, Error *error) {
+    const char *path = call->arguments.items[0];
+    TextFile *file = text_file_open(path, error);
+    bool ok = file != NULL;
+    for (bool found = true; ok && found;) {
+        ObfRecord record;
+        ok = obf_next(file, &record, &found, error);
+        if (ok && found &&
+            !add_problem(call, problems, &record, text_file_line_number(file), error))
+            ok = text_file_blame(file, error);
+    }
+    text_file_close(file);
+    if (ok && problems->count == 0)
+        return error_set(error, ERROR_INPUT,
+                         "%s holds no positions; write one a line: 64 squares of X, O or -, a "
+                         "space, and X or O to move",
+                         path);
+    return ok;
+}
+
+static void print_row(const Problem *problem, bool first) {
+    const Position *position = &problem->position;
+    if (first)
+        puts(" line  empties  mover  move  score");
+    printf("%5zu  %7d  %s  %-4s  %+5d", problem->line,
+           board_empties(position->board, position->size),
+           position->mover == BLACK ? "Black" : "White",
+           position_is_over(position) ? "none"
+                                      : square_text(problem->solution.move, position->size).text,
+           problem->solution.score);
+    if (problem_differs(problem))
+        printf("  differs: the file says %+d", problem->recorded);
+    putchar('\n');
+    fflush(stdout);
+}
+
+// Printed piece by piece: a cJSON tree of a million positions would take half a gigabyte.
+static void print_json(const Problems *problems, size_t differences, uint64_t nodes,
+                       double seconds) {
+    printf("{\"positions\":[");
+    for (size_t i = 0; i < problems->count; i++) {
+        const Problem *problem = &problems->items[i];
+        const Position *position = &problem->position;
+        printf("%s{\"line\":%zu,\"empties\":%d,\"move\":\"%s\",\"score\":%d,\"recorded\":",
+               i ? "," : "", problem->line, board_empties(position->board, position->size),
+               square_text(problem->solution.move, position->size).text, problem->solution.score);
+        if (problem->recorded == NOT_RECORDED)
+            printf("null}");
+        else
+            printf("%d}", problem->recorded);
+    }
+    printf("],\"differences\":%zu,\"nodes\":%" PRIu64 ",\"seconds\":%.6f}\n", differences, nodes,
+           seconds);
+}
+
+static bool solve_problems(const Call *call, Solver *solver, Problems *problems, Error *error) {
+    Log log = console_log(call->console);
+    double start = clock_seconds();
+    size_t differences = 0;
+    for (size_t i = 0; i < problems->count; i++) {
+        Problem *problem = &problems->items[i];
+        const Position *position = &problem->position;
+        int empties = board_empties(position->board, position->size);
+        if (empties >= SLOW_EMPTIES)
+            log_line(log, "line %zu has %d empty squares, which may take hours or far longer",
+                     problem->line, empties);
+        console_progress(call->console, "solving %zu of %zu", i + 1, problems->count);
+        problem->solution = solver_solve(solver, position->board, position->size);
+        console_clear(call->console);
+        if (*call->stop)
+            return error_set(error, ERROR_INTERRUPTED,
+                             "stopped at line %zu, with %zu of %zu solved", problem->line, i,
+                             problems->count);
+        differences += problem_differs(problem);
+        if (!call->common.json)
+            print_row(problem, i == 0);
+    }
+    double seconds = clock_seconds() - start;
+    if (call->common.json)
+        print_json(problems, differences, solver_nodes(solver), seconds);
+    log_line(log, "solved %zu in %.2f s, with %" PRIu64 " nodes", problems->count, seconds,
+             solver_nodes(solver));
+    if (differences)
+        log_line(log, "the file's score differs for %zu of them", differences);
+    return true;
+}
+
+static bool run(const Call *call, Error *error) {
+    Problems problems = {0};
+    Solver *solver = solver_new(call->stop);
+    bool ok =
+        read_problems(call, &problems, error) && solve_problems(call, solver, &problems, error);
+    solver_free(solver);
+    free(problems.items);
+    return ok;
+}
+
+const Command solve_command = {
+    .name = "solve",
+    .summary = "Find the exact scores of endgame positions",
+    .usage = "FILE",
+    .details = "FILE is OBF, with one position a line: 64 squares (or 36, or 16) of X, O or -, a "
+               "space, and X or O to move. A score is the mover's final margin under perfect play, "
+               "with empty squares going to the winner. Where the file lists scores, the best of "
+               "them is compared with the result.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .examples =
+        {
+            {"solve endgames.obf", "A best move and the score of each position"},
+            {"solve /dev/stdin --json", "The same for positions from a pipe, as JSON"},
+        },
+    .run = run,
+};

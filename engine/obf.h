@@ -1,0 +1,22 @@
+// OBF files: one position a line, as "SQUARES SIDE; MOVE:SCORE; ...". See docs/files.md.
+#pragma once
+
+#include "base/text_file.h"
+#include "engine/game.h"
+
+typedef struct {
+    int move;  // legal; PASS if the mover has no move
+    int score; // for the mover
+} ScoredMove;
+
+typedef struct {
+    Position position; // as written, so the mover may have to pass
+    int count;
+    ScoredMove moves[MAX_MOVES]; // in the order of the line
+} ObfRecord;
+
+// One line without its comment. 16 and 36 squares are boards of 4x4 and 6x6.
+bool obf_parse(const char *text, ObfRecord *record, Error *error);
+
+// The next position; *found is false after the last. An error names the file and the line.
+bool obf_next(TextFile *file, ObfRecord *record, bool *found, Error *error);
