@@ -13,3 +13,16 @@ static inline bool cpu_has_avx2(void) {
     return false;
 #endif
 }
+
+// Compiles a static function both with and without AVX2, to be picked when the program loads.
+// That happens before ThreadSanitizer is ready, so its builds get the plain version alone.
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define CPU_CLONES
+#endif
+#endif
+#if !defined(CPU_CLONES) && defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define CPU_CLONES __attribute__((target_clones("avx2", "default")))
+#elif !defined(CPU_CLONES)
+#define CPU_CLONES
+#endif

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/portable_math.h"
+
 typedef struct {
     uint64_t state;
 } Random;
@@ -31,4 +33,9 @@ static inline uint32_t random_below(Random *random, uint32_t bound) {
 // Strictly between 0 and 1.
 static inline float random_unit(Random *random) {
     return ((float)(random_u64(random) >> 41) + 0.5F) * 0x1p-23F;
+}
+
+// Added to logits, these make the largest a draw from their softmax.
+static inline float random_gumbel(Random *random) {
+    return -portable_log(-portable_log(random_unit(random)));
 }

@@ -9,7 +9,7 @@
 #include "base/random.h"
 #include "engine/solver.h"
 
-enum { MAX_SIMULATIONS = 10000000 };
+enum { MAX_SIMULATIONS = 1000000 };
 
 typedef enum { ROOT_GUMBEL, ROOT_PUCT } RootRule;
 
@@ -18,6 +18,15 @@ typedef struct {
     RootRule root;
     float exploration; // PUCT's constant
 } SearchSettings;
+
+typedef struct {
+    Board board; // must have a legal move
+    int size;
+    SearchSettings settings;
+    int solved_empties; // leaves with this many empty squares or fewer go to the solver
+    Random *noise;      // makes the root explore, as in self-play; NULL searches for the best move
+    float temperature;  // of the choice of move, given noise
+} SearchTask;
 
 // For the mover. Logits of illegal squares are ignored.
 typedef struct {
@@ -37,14 +46,15 @@ typedef struct Search Search;
 // What a final margin is worth, from -1 to 1: mostly its size, with a step for winning.
 float margin_value(int margin, int size);
 
-// Leaves with few empty squares go to `solver`, which is borrowed.
+// The solver is borrowed.
 Search *search_new(Solver *solver);
 void search_free(Search *search);
 
-// The board must have a legal move. With `noise` the root explores, as in self-play, and the move
-// is drawn at `temperature`; with NULL the search is for the best move.
-void search_start(Search *search, Board board, int size, const SearchSettings *settings,
-                  Random *noise, float temperature);
+void search_start(Search *search, const SearchTask *task);
+
+// Allows more simulations, up to MAX_SIMULATIONS in all; false if there is no point in more.
+bool search_extend(Search *search, int simulations);
+
 bool search_next_leaf(Search *search, Board *leaf);
 void search_feed(Search *search, const Prediction *prediction);
 void search_result(Search *search, SearchResult *result);

@@ -1,1 +1,73 @@
-#include "net/kernels.h"
+// The reference kernels, which define the output of all the others.
+#include "base/cpu.h"
+#include "base/memory.h"
+#include "net/arithmetic.h"
+
+const uint8_t EMBED_ORDER[EMBED_BLOCKS][EMBED_BLOCKS] = {
+    {0, 1, 2, 3, 4, 5, 6, 7}, {1, 0, 3, 2, 6, 7, 4, 5}, {2, 3, 0, 1, 5, 4, 7, 6},
+    {3, 2, 1, 0, 7, 6, 5, 4}, {4, 5, 6, 7, 0, 1, 2, 3}, {6, 7, 4, 5, 1, 0, 3, 2},
+    {5, 4, 7, 6, 2, 3, 0, 1}, {7, 6, 5, 4, 3, 2, 1, 0},
+};
+
+Dense dense_new(int inputs, int outputs, const int8_t *weights, const int32_t *biases) {
+    size_t count = (size_t)inputs * (size_t)outputs;
+    Dense dense = {inputs,
+                   outputs,
+                   weights,
+                   biases,
+                   memory_new_table(count, sizeof(int8_t)),
+                   memory_new_table(count, sizeof(float))};
+    for (int out = 0; out < outputs; out++) {
+        for (int in = 0; in < inputs; in++) {
+            dense.quads[(in / 4 * outputs + out) * 4 + in % 4] = weights[out * inputs + in];
+            dense.floats[out * inputs + in] = weights[out * inputs + in];
+        }
+    }
+    return dense;
+}
+
+void dense_free(Dense *dense) {
+    free(dense->quads);
+    free(dense->floats);
+}
+
+void embed_plain(const int8_t *table, const Feature *features, int count, uint8_t *out) {
+    int16_t sums[EMBED_BLOCKS][EMBED_BLOCK] = {{0}};
+    for (int i = 0; i < count; i++) {
+        const int8_t *row = table + (size_t)(features[i] / 8) * EMBED_WIDTH;
+        for (int block = 0; block < EMBED_BLOCKS; block++) {
+            const int8_t *part = row + (size_t)EMBED_ORDER[features[i] % 8][block] * EMBED_BLOCK;
+            for (int j = 0; j < EMBED_BLOCK; j++)
+                sums[block][j] = (int16_t)(sums[block][j] + part[j]);
+        }
+    }
+    for (int j = 0; j < EMBED_WIDTH; j++)
+        out[j] = activate(sums[j / EMBED_BLOCK][j % EMBED_BLOCK], EMBED_SHIFT);
+}
+
+static void dense_plain(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
+                        int32_t *sums) {
+    for (int i = 0; i < count; i++, inputs += stride) {
+        const int8_t *weights = layer->weights;
+        for (int out = 0; out < layer->outputs; out++, weights += layer->inputs) {
+            int32_t sum = layer->biases[out];
+            for (int in = 0; in < layer->inputs; in++)
+                sum += weights[in] * inputs[in];
+            *sums++ = sum;
+        }
+    }
+}
+
+const Kernels KERNELS_PLAIN = {"reference", embed_plain, dense_plain};
+
+const Kernels *kernels_builtin(void) {
+#ifdef __x86_64__
+    if (cpu_has_avx2())
+        return &KERNELS_AVX2;
+#endif
+    return &KERNELS_PLAIN;
+}
+
+const char *kernels_name(const Kernels *kernels) {
+    return kernels->name;
+}

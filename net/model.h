@@ -3,8 +3,10 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "engine/search.h"
+#include "net/kernels.h"
 
-enum { MAX_MODEL_BYTES = 256 << 20 };
+enum { MAX_MODEL_BYTES = 256 << 20, MODEL_BATCH = 16 };
 
 typedef struct Model Model;
 
@@ -15,6 +17,11 @@ const uint8_t *model_packed(const Model *model, size_t *size);
 // The SHA-256 of the packed form: a model's name in jobs and caches.
 Hash model_hash(const Model *model);
 int model_board_size(const Model *model);
+
+// Passes up to MODEL_BATCH boards through the net. A board's prediction has the same bits with any
+// kernels, in any batch, on any machine.
+void model_evaluate(const Model *model, const Kernels *kernels, const Board *boards, int count,
+                    Prediction *predictions);
 
 // Untrained weights that are the same on every machine, for signatures and tests.
 Model *model_synthetic(int board_size, uint64_t seed);

@@ -1,0 +1,189 @@
+#include "engine/search.h"
+
+#include "base/memory.h"
+#include "base/portable_math.h"
+#include "engine/gumbel.h"
+#include "engine/puct.h"
+
+typedef struct {
+    int node, edge;
+} Step;
+
+struct Search {
+    Solver *solver;
+    SearchTask task;
+    Halving halving;
+    Node *nodes;
+    Edge *edges;
+    size_t node_capacity, edge_capacity;
+    int node_count, edge_count;
+    Step path[SQUARES]; // from the root to the leaf
+    int depth;
+    Node leaf; // waits for its prediction
+};
+
+float margin_value(int margin, int size) {
+    float sign = (float)((margin > 0) - (margin < 0));
+    // 20 discs on 8x8, and in proportion to the side on smaller boards.
+    float typical_margin = 2.5F * (float)size;
+    return 0.8F * portable_tanh((float)margin / typical_margin) + 0.2F * sign;
+}
+
+Search *search_new(Solver *solver) {
+    Search *search = memory_new(1, sizeof *search);
+    search->solver = solver;
+    return search;
+}
+
+void search_free(Search *search) {
+    if (!search)
+        return;
+    free(search->nodes);
+    free(search->edges);
+    free(search);
+}
+
+void search_start(Search *search, const SearchTask *task) {
+    search->task = *task;
+    search->node_count = search->edge_count = search->depth = 0;
+    search->leaf = (Node){.board = task->board, .moves = board_moves(task->board, task->size)};
+    if (bits_count(search->leaf.moves) == 1)
+        search->task.settings.simulations = 0;
+}
+
+bool search_extend(Search *search, int simulations) {
+    int *budget = &search->task.settings.simulations;
+    if (search->nodes[0].edge_count == 1 || *budget == MAX_SIMULATIONS)
+        return false;
+    *budget = MIN(*budget + simulations, MAX_SIMULATIONS);
+    return true;
+}
+
+// `value` is for the player who chose the last edge of the path.
+static void back_up(Search *search, float value) {
+    for (int i = search->depth - 1; i >= 0; i--) {
+        Node *node = &search->nodes[search->path[i].node];
+        Edge *edge = &search->edges[search->path[i].edge];
+        edge->visits++;
+        edge->value += (value - edge->value) / (float)edge->visits;
+        node->visits++;
+        node->total += value;
+        value = node->after_pass ? value : -value;
+    }
+}
+
+// Walks to an edge without a child node, and returns it.
+static Edge *descend(Search *search) {
+    const SearchSettings *settings = &search->task.settings;
+    search->depth = 0;
+    for (int at = 0;;) {
+        const Node *node = &search->nodes[at];
+        Edge *edges = &search->edges[node->first_edge];
+        int choice = at == 0 && settings->root == ROOT_GUMBEL
+                         ? halving_next(&search->halving, node, edges)
+                         : puct_select(node, edges, settings->exploration);
+        search->path[search->depth++] = (Step){at, node->first_edge + choice};
+        at = edges[choice].child;
+        if (at == CHILD_NONE || at == CHILD_SOLVED)
+            return &edges[choice];
+    }
+}
+
+// Plays the new edge at the end of the path. Either it is solved or it leaves search->leaf to be
+// evaluated.
+static void open_edge(Search *search, Edge *edge) {
+    int size = search->task.size;
+    Step last = search->path[search->depth - 1];
+    const Node *parent = &search->nodes[last.node];
+    Node *leaf = &search->leaf;
+    int square = bits_nth(parent->moves, last.edge - parent->first_edge);
+    leaf->board = board_play(parent->board, square);
+    leaf->moves = board_moves(leaf->board, size);
+    leaf->after_pass = !leaf->moves;
+    if (leaf->after_pass) {
+        leaf->board = board_pass(leaf->board);
+        leaf->moves = board_moves(leaf->board, size);
+    }
+    if (leaf->moves && board_empties(leaf->board, size) > search->task.solved_empties)
+        return;
+    int margin = leaf->moves ? solver_score(search->solver, leaf->board, size)
+                             : board_margin(leaf->board, size);
+    edge->child = CHILD_SOLVED;
+    edge->value = margin_value(leaf->after_pass ? margin : -margin, size);
+}
+
+bool search_next_leaf(Search *search, Board *leaf) {
+    while (search->node_count > 0) {
+        if (search->nodes[0].visits >= search->task.settings.simulations)
+            return false;
+        Edge *edge = descend(search);
+        if (edge->child == CHILD_NONE)
+            open_edge(search, edge);
+        if (edge->child != CHILD_SOLVED)
+            break;
+        back_up(search, edge->value);
+    }
+    *leaf = search->leaf.board;
+    return true;
+}
+
+static void add_node(Search *search, const Prediction *prediction) {
+    Node node = search->leaf;
+    float priors[MAX_MOVES];
+    priors[0] = 0;
+    int count = 0;
+    for (uint64_t moves = node.moves; moves; moves &= moves - 1)
+        priors[count++] = prediction->logits[bits_first(moves)];
+    portable_softmax(priors, count);
+
+    node.estimate = node.total = prediction->value;
+    node.visits = 0;
+    node.first_edge = search->edge_count;
+    node.edge_count = (uint8_t)count;
+    search->nodes = memory_reserve(search->nodes, &search->node_capacity,
+                                   (size_t)search->node_count + 1, sizeof(Node));
+    search->edges = memory_reserve(search->edges, &search->edge_capacity,
+                                   (size_t)search->edge_count + MAX_MOVES, sizeof(Edge));
+    search->nodes[search->node_count++] = node;
+    for (int i = 0; i < count; i++)
+        search->edges[search->edge_count++] = (Edge){.prior = priors[i]};
+}
+
+// Without simulations there is only the prior, which the Gumbel rule handles for both roots.
+static bool root_is_gumbel(const Search *search) {
+    return search->task.settings.root == ROOT_GUMBEL || search->task.settings.simulations == 0;
+}
+
+void search_feed(Search *search, const Prediction *prediction) {
+    const SearchTask *task = &search->task;
+    add_node(search, prediction);
+    if (search->depth > 0) {
+        search->edges[search->path[search->depth - 1].edge].child = search->node_count - 1;
+        back_up(search, search->leaf.after_pass ? prediction->value : -prediction->value);
+    } else if (root_is_gumbel(search)) {
+        // With a single candidate, the noise that picks it is all that picks the move.
+        bool greedy = task->settings.simulations <= 1 && task->temperature == 0;
+        halving_start(&search->halving, search->nodes, search->edges, task->settings.simulations,
+                      greedy ? NULL : task->noise);
+    } else if (task->noise) {
+        puct_add_noise(search->edges, search->edge_count, task->noise);
+    }
+}
+
+void search_result(Search *search, SearchResult *result) {
+    const Node *root = search->nodes;
+    const Edge *edges = search->edges;
+    float temperature = search->task.noise ? search->task.temperature : 0;
+    int choice;
+    if (root_is_gumbel(search)) {
+        choice = halving_choose(&search->halving, root, edges, temperature);
+        result->value = gumbel_improve(root, edges, result->policy);
+    } else {
+        choice = puct_choose(edges, root->edge_count, temperature, search->task.noise);
+        result->value = root->total / (float)(root->visits + 1);
+        for (int i = 0; i < root->edge_count; i++)
+            result->policy[i] = (float)edges[i].visits / (float)root->visits;
+    }
+    result->move = bits_nth(root->moves, choice);
+    result->simulations = root->visits;
+}

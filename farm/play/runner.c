@@ -1,0 +1,243 @@
+#include "farm/play/runner.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "farm/play/outside.h"
+#include "farm/play/table.h"
+
+_Static_assert((int)RUNNER_GAMES <= (int)MODEL_BATCH, "one batch holds a leaf of every game");
+
+enum {
+    MAX_SIMULATIONS_AT_ONCE = 200000, // bounds the memory of a runner's trees
+    ROUNDS_PER_CHECK = 64,            // between looks at the source and reports of progress
+};
+
+typedef struct {
+    Table table;
+    bool playing, in_turn;
+    double seconds[2];
+} Seat;
+
+// The leaves that wait for one player's net.
+typedef struct {
+    Board boards[RUNNER_GAMES];
+    Seat *seats[RUNNER_GAMES];
+    int count;
+} Leaves;
+
+struct Runner {
+    RunnerSetup setup;
+    Solver *solver;
+    Outside *engines[2];
+    Seat seats[RUNNER_GAMES];
+    int seat_count;
+    Leaves leaves[2];
+    double turn_seconds; // spent in this round on single games, outside the batch
+};
+
+Runner *runner_new(const RunnerSetup *setup) {
+    const Job *job = setup->job;
+    Runner *runner = memory_new(1, sizeof *runner);
+    runner->setup = *setup;
+    runner->solver = solver_new(setup->stop);
+    int seats = job_is_pure(job) ? MIN(setup->games_at_once, RUNNER_GAMES) : 1;
+    for (int i = 0; i < job_player_count(job); i++) {
+        if (job->players[i].kind != PLAYER_NET)
+            continue;
+        seats = MIN(seats, MAX_SIMULATIONS_AT_ONCE / (job->players[i].search.simulations + 1));
+    }
+    bool batches = setup->models[0] || setup->models[1];
+    runner->seat_count = batches ? MAX(seats, 1) : 1;
+    for (int i = 0; i < runner->seat_count; i++) {
+        runner->seats[i].table.job = job;
+        runner->seats[i].table.turn = turn_new(runner->solver);
+    }
+    return runner;
+}
+
+void runner_free(Runner *runner) {
+    if (!runner)
+        return;
+    for (int i = 0; i < 2; i++)
+        outside_close(runner->engines[i]);
+    for (int i = 0; i < runner->seat_count; i++)
+        turn_free(&runner->seats[i].table.turn);
+    solver_free(runner->solver);
+    free(runner);
+}
+
+static bool keep_going(const Runner *runner, Error *error) {
+    const atomic_bool *stop = runner->setup.stop;
+    return !(stop && atomic_load(stop)) || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+static void report_progress(const Runner *runner) {
+    if (runner->setup.progress)
+        atomic_fetch_add_explicit(runner->setup.progress, 1, memory_order_relaxed);
+}
+
+static bool ready_engines(Runner *runner, Error *error) {
+    const Job *job = runner->setup.job;
+    for (int i = 0; i < job_player_count(job); i++) {
+        if (!player_is_outside(&job->players[i]))
+            continue;
+        if (!runner->engines[i])
+            runner->engines[i] =
+                outside_start(&job->players[i], job->size, runner->setup.stop, error);
+        if (!runner->engines[i])
+            return false;
+        outside_new_game(runner->engines[i]);
+    }
+    return true;
+}
+
+static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
+    for (Seat *seat = runner->seats; seat < runner->seats + runner->seat_count; seat++) {
+        if (seat->playing)
+            continue;
+        uint32_t index;
+        Game opening;
+        if (!source->next(source->context, &index, &opening))
+            break;
+        if (!ready_engines(runner, error))
+            return false;
+        table_start(&seat->table, index, &opening);
+        seat->playing = true;
+        seat->in_turn = false;
+        seat->seconds[0] = seat->seconds[1] = 0;
+    }
+    return true;
+}
+
+static bool start_turn(Runner *runner, Seat *seat, Error *error) {
+    Table *table = &seat->table;
+    int mover = table_mover(table);
+    double started = clock_seconds();
+    if (runner->engines[mover]) {
+        int square;
+        if (!outside_move(runner->engines[mover], &table->record.game, &square, error))
+            return error_prefix(error, "game %u", table->record.index);
+        game_play(&table->record.game, square);
+    } else {
+        table_start_turn(table);
+        seat->in_turn = true;
+    }
+    double seconds = clock_seconds() - started;
+    seat->seconds[mover] += seconds;
+    runner->turn_seconds += seconds;
+    if (!seat->in_turn || !table->turn.searching)
+        report_progress(runner);
+    return true;
+}
+
+// Plays on until the game needs the net or is over.
+static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error *error) {
+    Table *table = &seat->table;
+    for (;;) {
+        if (seat->in_turn) {
+            Leaves *leaves = &runner->leaves[table_mover(table)];
+            if (turn_next_leaf(&table->turn, &leaves->boards[leaves->count])) {
+                leaves->seats[leaves->count++] = seat;
+                return true;
+            }
+        }
+        // Checked before a move is played, since a solver that was stopped gives nonsense.
+        if (!keep_going(runner, error))
+            return false;
+        if (seat->in_turn)
+            table_end_turn(table);
+        seat->in_turn = false;
+        if (!position_moves(&table->record.game.now))
+            break;
+        if (!start_turn(runner, seat, error))
+            return false;
+    }
+    for (int i = 0; i < 2; i++)
+        table->cost.microseconds[i] = (uint64_t)(seat->seconds[i] * 1e6);
+    source->finish(source->context, &table->record, &table->cost);
+    seat->playing = false;
+    return true;
+}
+
+static void evaluate(const Runner *runner, int player) {
+    const Leaves *leaves = &runner->leaves[player];
+    Prediction predictions[RUNNER_GAMES];
+    model_evaluate(runner->setup.models[player], runner->setup.kernels, leaves->boards,
+                   leaves->count, predictions);
+    for (int i = 0; i < leaves->count; i++) {
+        Table *table = &leaves->seats[i]->table;
+        search_feed(table->turn.search, &predictions[i]);
+        table->cost.evaluations++;
+    }
+}
+
+// Takes every game one leaf further.
+static bool play_round(Runner *runner, const GameSource *source, Error *error) {
+    Leaves *leaves = runner->leaves;
+    leaves[0].count = leaves[1].count = 0;
+    runner->turn_seconds = 0;
+    double started = clock_seconds();
+    for (Seat *seat = runner->seats; seat < runner->seats + runner->seat_count; seat++)
+        if (seat->playing && !advance(runner, seat, source, error))
+            return false;
+    for (int player = 0; player < 2; player++)
+        if (leaves[player].count > 0)
+            evaluate(runner, player);
+
+    // Time that no single turn accounts for is shared among the leaves of the batch.
+    double shared = MAX(0, clock_seconds() - started - runner->turn_seconds);
+    for (int player = 0; player < 2; player++)
+        for (int i = 0; i < leaves[player].count; i++)
+            leaves[player].seats[i]->seconds[player] +=
+                shared / (leaves[0].count + leaves[1].count);
+    return true;
+}
+
+static int seats_taken(const Runner *runner) {
+    int taken = 0;
+    for (int i = 0; i < runner->seat_count; i++)
+        taken += runner->seats[i].playing;
+    return taken;
+}
+
+bool runner_play(Runner *runner, const GameSource *source, Error *error) {
+    bool ok = true;
+    while (ok && (ok = fill_seats(runner, source, error)) && seats_taken(runner) > 0) {
+        int taken = seats_taken(runner);
+        for (int round = 0; ok && round < ROUNDS_PER_CHECK && seats_taken(runner) == taken; round++)
+            ok = play_round(runner, source, error) && keep_going(runner, error);
+        report_progress(runner);
+    }
+    for (int i = 0; i < runner->seat_count; i++)
+        runner->seats[i].playing = false;
+    return ok;
+}
+
+typedef struct {
+    bool taken;
+    uint32_t index;
+    const Game *opening;
+    GameRecord *record;
+} SingleGame;
+
+static bool give_single(void *context, uint32_t *index, Game *opening) {
+    SingleGame *single = context;
+    if (single->taken)
+        return false;
+    *index = single->index;
+    if (single->opening)
+        *opening = *single->opening;
+    single->taken = true;
+    return true;
+}
+
+static void keep_single(void *context, const GameRecord *record, const GameCost *cost) {
+    (void)cost;
+    *((SingleGame *)context)->record = *record;
+}
+
+bool runner_play_one(Runner *runner, uint32_t index, const Game *opening, GameRecord *record,
+                     Error *error) {
+    SingleGame single = {.index = index, .opening = opening, .record = record};
+    return runner_play(runner, &(GameSource){give_single, keep_single, &single}, error);
+}

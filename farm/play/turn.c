@@ -1,0 +1,75 @@
+#include "farm/play/turn.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "engine/simple_players.h"
+
+enum {
+    SIMULATIONS_PER_CLOCK_CHECK = 32,
+    MAX_SOLVED_LEAF = 8, // deeper leaves would cost far more than the net does
+};
+
+Turn turn_new(Solver *solver) {
+    return (Turn){.solver = solver, .search = search_new(solver)};
+}
+
+void turn_free(Turn *turn) {
+    search_free(turn->search);
+}
+
+static void solve(Turn *turn, const TurnTask *task) {
+    Solution solution = solver_solve(turn->solver, task->board, task->size);
+    uint64_t earlier = board_moves(task->board, task->size) & (square_bit(solution.move) - 1);
+    turn->exact = true;
+    turn->result.move = solution.move;
+    turn->result.value = margin_value(solution.score, task->size);
+    turn->result.policy[bits_count(earlier)] = 1;
+}
+
+static void start_search(Turn *turn, const TurnTask *task) {
+    const Player *player = task->player;
+    SearchTask search = {
+        .board = task->board,
+        .size = task->size,
+        .settings = player->search,
+        .solved_empties = MIN(player->exact / 2, MAX_SOLVED_LEAF),
+        .noise = task->explore ? task->random : NULL,
+        .temperature = task->temperature,
+    };
+    if (player->seconds > 0) {
+        // Halving must know its budget beforehand; PUCT can stop at any time.
+        search.settings.root = ROOT_PUCT;
+        search.settings.simulations = SIMULATIONS_PER_CLOCK_CHECK;
+        turn->deadline = clock_seconds() + player->seconds;
+    }
+    search_start(turn->search, &search);
+    turn->searching = true;
+}
+
+void turn_start(Turn *turn, const TurnTask *task) {
+    const Player *player = task->player;
+    *turn = (Turn){.solver = turn->solver, .search = turn->search};
+    if (player->kind == PLAYER_PERFECT || board_empties(task->board, task->size) <= player->exact)
+        solve(turn, task);
+    else if (player->kind == PLAYER_NET)
+        start_search(turn, task);
+    else if (player->kind == PLAYER_MINIMAX)
+        turn->result.move = minimax_move(task->board, task->size, player->depth);
+    else if (player->kind == PLAYER_GREEDY)
+        turn->result.move = greedy_move(task->board, task->size);
+    else
+        turn->result.move = random_move(task->board, task->size, task->random);
+}
+
+bool turn_next_leaf(Turn *turn, Board *leaf) {
+    if (!turn->searching)
+        return false;
+    do {
+        if (search_next_leaf(turn->search, leaf))
+            return true;
+    } while (turn->deadline > 0 && clock_seconds() < turn->deadline &&
+             search_extend(turn->search, SIMULATIONS_PER_CLOCK_CHECK));
+    search_result(turn->search, &turn->result);
+    turn->searching = false;
+    return false;
+}

@@ -1,0 +1,31 @@
+// One move by one of our own players. Like a search, it hands out the positions that need the net.
+#pragma once
+
+#include "farm/play/job.h"
+
+typedef struct {
+    Solver *solver; // borrowed
+    Search *search;
+    bool searching;
+    bool exact;      // result.value is the solver's
+    double deadline; // on clock_seconds(); 0 without a clock
+    SearchResult result;
+} Turn;
+
+typedef struct {
+    const Player *player;
+    Board board; // must have a legal move
+    int size;
+    Random *random; // borrowed until the turn is over
+    bool explore;   // as in self-play
+    float temperature;
+} TurnTask;
+
+Turn turn_new(Solver *solver);
+void turn_free(Turn *turn);
+
+void turn_start(Turn *turn, const TurnTask *task);
+
+// True if search_feed(turn->search, ...) must now be given this leaf's prediction. False once
+// turn->result is ready; its value and policy are set only for nets and exact play.
+bool turn_next_leaf(Turn *turn, Board *leaf);

@@ -1,0 +1,63 @@
+// What a set of kernels computes. Activations are 0 to 127 and weights -127 to 127, so that no
+// instruction set saturates and a float sum over up to 1,040 inputs is exact.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "net/kernels.h"
+
+enum {
+    MAX_ACTIVATION = 127,
+    MAX_WEIGHT = 127,
+    MAX_BIAS = 1 << 24,
+    MAX_DENSE_INPUTS = 1040,
+    MAX_DENSE_OUTPUTS = 256,
+
+    // An embedding has one block of channels for each symmetry of the board.
+    EMBED_BLOCKS = 8,
+    EMBED_BLOCK = 16,
+    EMBED_WIDTH = EMBED_BLOCKS * EMBED_BLOCK,
+    EMBED_SHIFT = 2,
+};
+
+// A row of an embedding table, times 8, plus the symmetry under which it is seen.
+typedef uint32_t Feature;
+
+// Block b of a sum takes block EMBED_ORDER[symmetry][b] of a row: the symmetry's inverse, then b.
+// Turning the board therefore only reorders the blocks of the sum.
+extern const uint8_t EMBED_ORDER[EMBED_BLOCKS][EMBED_BLOCKS];
+
+// A fully connected layer, with its weights in the form that each set of kernels reads.
+typedef struct {
+    int inputs, outputs;   // multiples of 4 and of 8
+    const int8_t *weights; // [outputs][inputs]; borrowed
+    const int32_t *biases; // borrowed
+    int8_t *quads;         // [inputs / 4][outputs][4]
+    float *floats;         // [outputs][inputs]
+} Dense;
+
+Dense dense_new(int inputs, int outputs, const int8_t *weights, const int32_t *biases);
+void dense_free(Dense *dense);
+
+// The one definition of rounding: to nearest, halves up, then clipped.
+static inline uint8_t activate(int32_t sum, int shift) {
+    int32_t value = (sum + (1 << (shift - 1))) >> shift;
+    return (uint8_t)(value < 0 ? 0 : value > MAX_ACTIVATION ? MAX_ACTIVATION : value);
+}
+
+struct Kernels {
+    const char *name;
+    // out[EMBED_WIDTH] = activate(the sum of up to 256 features' rows, EMBED_SHIFT).
+    void (*embed)(const int8_t *table, const Feature *features, int count, uint8_t *out);
+    // sums[count][outputs] = biases + weights x inputs[count][stride].
+    void (*dense)(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
+                  int32_t *sums);
+};
+
+extern const Kernels KERNELS_PLAIN;
+#ifdef __x86_64__
+extern const Kernels KERNELS_AVX2;
+#endif
+
+void embed_plain(const int8_t *table, const Feature *features, int count, uint8_t *out);

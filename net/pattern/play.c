@@ -1,0 +1,92 @@
+// The pattern net in whole numbers.
+#include <string.h>
+
+#include "base/cpu.h"
+#include "base/memory.h"
+#include "base/portable_math.h"
+#include "net/architecture.h"
+#include "net/pattern/shape.h"
+
+typedef struct {
+    Layout *layout;
+    const int8_t *embedding;
+    Dense hidden, head;
+    const float *head_scales;
+} PatternNet;
+
+static int pattern_describe(int board_size, Tensor *tensors) {
+    const Tensor all[PATTERN_TENSORS] = {
+        [EMBEDDING] = {"embedding", TENSOR_I8, {layout_rows(board_size), EMBED_WIDTH}, NULL},
+        [HIDDEN_WEIGHT] = {"hidden.weight", TENSOR_I8, {HIDDEN, EMBED_WIDTH}, NULL},
+        [HIDDEN_BIAS] = {"hidden.bias", TENSOR_I32, {HIDDEN}, NULL},
+        [HEAD_WEIGHT] = {"head.weight", TENSOR_I8, {HEADS, UNITS}, NULL},
+        [HEAD_BIAS] = {"head.bias", TENSOR_I32, {HEADS}, NULL},
+        [HEAD_SCALE] = {"head.scale", TENSOR_F32, {HEADS}, NULL},
+    };
+    memcpy(tensors, all, sizeof all);
+    return PATTERN_TENSORS;
+}
+
+static void *pattern_open(int board_size, const Tensor *tensors) {
+    PatternNet *net = memory_new(1, sizeof *net);
+    net->layout = layout_new(board_size);
+    net->embedding = tensors[EMBEDDING].data;
+    net->hidden =
+        dense_new(EMBED_WIDTH, HIDDEN, tensors[HIDDEN_WEIGHT].data, tensors[HIDDEN_BIAS].data);
+    net->head = dense_new(UNITS, HEADS, tensors[HEAD_WEIGHT].data, tensors[HEAD_BIAS].data);
+    net->head_scales = tensors[HEAD_SCALE].data;
+    return net;
+}
+
+static void pattern_close(void *opened) {
+    PatternNet *net = opened;
+    layout_free(net->layout);
+    dense_free(&net->hidden);
+    dense_free(&net->head);
+    free(net);
+}
+
+CPU_CLONES static void activate_hidden(const int32_t *restrict sums, uint8_t *restrict units) {
+    for (int i = 0; i < HIDDEN; i++)
+        units[i] = activate(sums[i], HIDDEN_SHIFT);
+}
+
+CPU_CLONES static void scale_logits(const int32_t *restrict sums, const float *restrict scales,
+                                    float *restrict logits) {
+    for (int i = 0; i < SQUARES; i++)
+        logits[i] = (float)sums[i] * scales[i];
+}
+
+static void pattern_evaluate(const void *opened, const Kernels *kernels, const Board *boards,
+                             int count, Prediction *predictions) {
+    const PatternNet *net = opened;
+    Feature features[MODEL_BATCH][MAX_FEATURES];
+    int feature_counts[MODEL_BATCH];
+    // The table is far larger than the cache, so all rows are asked for before any is needed.
+    for (int i = 0; i < count; i++) {
+        feature_counts[i] = layout_features(net->layout, boards[i], features[i]);
+        for (int place = 0; place < net->layout->place_count; place++) {
+            const int8_t *row = net->embedding + (size_t)(features[i][place] / 8) * EMBED_WIDTH;
+            __builtin_prefetch(row, 0, 2);
+            __builtin_prefetch(row + 64, 0, 2);
+        }
+    }
+    _Alignas(64) uint8_t units[MODEL_BATCH][UNITS];
+    units[0][0] = 0; // gcc cannot see that the kernel fills them
+    _Alignas(64) int32_t hidden[MODEL_BATCH][HIDDEN];
+    _Alignas(64) int32_t heads[MODEL_BATCH][HEADS];
+    for (int i = 0; i < count; i++)
+        kernels->embed(net->embedding, features[i], feature_counts[i], units[i]);
+    kernels->dense(&net->hidden, (const uint8_t *)units, UNITS, count, (int32_t *)hidden);
+    for (int i = 0; i < count; i++)
+        activate_hidden(hidden[i], units[i] + EMBED_WIDTH);
+    kernels->dense(&net->head, (const uint8_t *)units, UNITS, count, (int32_t *)heads);
+    for (int i = 0; i < count; i++) {
+        int head = value_head(boards[i], net->layout->size);
+        scale_logits(heads[i], net->head_scales, predictions[i].logits);
+        predictions[i].value = portable_tanh((float)heads[i][head] * net->head_scales[head]);
+    }
+}
+
+const Architecture PATTERN_ARCHITECTURE = {"pattern", pattern_describe, pattern_open, pattern_close,
+                                           pattern_evaluate};
