@@ -10,6 +10,8 @@
 #include "net/kernels.h"
 #include "net/model.h"
 
+enum { FARM_LEASE_SECONDS = 60, FARM_PATIENCE_SECONDS = 300 };
+
 typedef struct Farm Farm;
 typedef struct Ticket Ticket;
 
@@ -18,6 +20,11 @@ typedef struct {
     const Kernels *kernels; // for games played in this process
     Log log;
     const atomic_bool *stop; // once set, waits fail with ERROR_INTERRUPTED; may be NULL
+
+    // These concern workers outside this process.
+    double lease_seconds;    // one may be silent or stalled this long; 0 for the default
+    double patience_seconds; // a job waits this long with no worker; 0 for the default
+    int audit_every;         // replay a worker's first game of a job and one in so many; 0 for none
 } FarmSetup;
 
 typedef struct {
@@ -62,6 +69,7 @@ void farm_close(Farm *farm);
 bool farm_add_threads(Farm *farm, int threads, Error *error);
 
 // Queues a job; jobs are played in this order. The name is copied and the models are retained.
+// Jobs that are queued at one time must have different names. Errors surface in farm_wait().
 Ticket *farm_submit(Farm *farm, const Order *order);
 
 // Waits until all of the job's games are in the ledger, and frees the ticket.

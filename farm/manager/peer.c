@@ -1,0 +1,227 @@
+// The manager's side of the protocol, with one worker.
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "farm/manager/manager.h"
+#include "farm/play/signature.h"
+
+enum { MAX_AUDIT_BACKLOG = 8 }; // beyond it, only a worker's first game is sampled
+
+void peer_disconnect(Peer *peer) {
+    if (!peer->connected)
+        return;
+    close(peer->channel.input);
+    channel_free(&peer->channel);
+    for (int i = 0; i < MAX_UPLOADS; i++)
+        model_release(peer->uploads[i]);
+    *peer = (Peer){.manager = peer->manager,
+                   .number = peer->number,
+                   .id = peer->id,
+                   .recorded = peer->recorded};
+}
+
+void peer_drop(Peer *peer, WorkerState state, const Error *cause) {
+    Manager *manager = peer->manager;
+    if (peer->in_process)
+        state = WORKER_SET_ASIDE; // nothing would bring it back
+    roster_set_state(manager->roster, peer->number, state, cause);
+    Ticket *ticket = manager->ticket;
+    if (ticket)
+        scheduler_leave(ticket->scheduler, peer->number, cause && state == WORKER_LOST);
+    if (ticket && state == WORKER_SET_ASIDE && peer->id != 0)
+        roster_add_games(manager->roster, peer->number, -(int64_t)ticket_revoke(ticket, peer->id),
+                         0);
+    peer_disconnect(peer);
+}
+
+void peer_join_job(Peer *peer) {
+    Manager *manager = peer->manager;
+    Error error;
+    if (peer->id == 0 &&
+        !ledger_worker(manager->setup->ledger, roster_report(manager->roster, peer->number).name,
+                       &peer->id, &error))
+        ticket_fail(manager->ticket, &error);
+    scheduler_join(manager->ticket->scheduler, peer->number, peer->threads);
+}
+
+static bool manager_check_hello(Manager *manager, const Hello *hello, Error *error) {
+    if (hello->behaviour != BEHAVIOUR_VERSION)
+        return error_set(error, ERROR_INPUT,
+                         "it has behaviour version %u and this program %d; use one version of "
+                         "flipfarm everywhere",
+                         hello->behaviour, BEHAVIOUR_VERSION);
+    if (!manager->has_signature)
+        manager->signature = signature_compute(manager->setup->kernels);
+    manager->has_signature = true;
+    return hash_equal(hello->signature, manager->signature) ||
+           error_set(error, ERROR_INPUT,
+                     "it plays other games than this program (signature %.12s, not %.12s); use "
+                     "one version of flipfarm everywhere",
+                     hash_text(hello->signature).text, hash_text(manager->signature).text);
+}
+
+static bool peer_take_hello(Peer *peer, const Hello *hello, Error *error) {
+    Manager *manager = peer->manager;
+    if (!peer->in_process && !manager_check_hello(manager, hello, error))
+        return false;
+    peer->threads = (int)hello->threads;
+    roster_set_threads(manager->roster, peer->number, peer->threads);
+    roster_set_state(manager->roster, peer->number, WORKER_READY, NULL);
+    if (manager->ticket)
+        peer_join_job(peer);
+    return true;
+}
+
+// Weights that the manager no longer has were for a job that is over, as the worker will hear.
+static void peer_queue_upload(Peer *peer, Hash hash) {
+    for (int i = 0; i < MAX_UPLOADS; i++) {
+        if (!peer->uploads[i])
+            peer->uploads[i] = model_cache_get(peer->manager->models, hash);
+        if (!peer->uploads[i] || hash_equal(model_hash(peer->uploads[i]), hash))
+            return;
+    }
+    // A job needs two at most, so the oldest that is not under way is of no more use.
+    model_release(peer->uploads[1]);
+    memmove(&peer->uploads[1], &peer->uploads[2], (MAX_UPLOADS - 2) * sizeof(Model *));
+    peer->uploads[MAX_UPLOADS - 1] = model_cache_get(peer->manager->models, hash);
+}
+
+static void peer_send_chunk(Peer *peer) {
+    Model *model = peer->uploads[0];
+    size_t total;
+    const uint8_t *packed = model_packed(model, &total);
+    size_t size = MIN(total - peer->uploaded, (size_t)WEIGHTS_CHUNK_BYTES);
+    Chunk chunk = {model_hash(model), (uint32_t)total, (uint32_t)peer->uploaded,
+                   reader_of(packed + peer->uploaded, size)};
+    channel_send(&peer->channel, &(Message){.type = MESSAGE_WEIGHTS, .chunk = chunk});
+    peer->uploaded += size;
+    if (peer->uploaded < total)
+        return;
+    model_release(model);
+    memmove(&peer->uploads[0], &peer->uploads[1], (MAX_UPLOADS - 1) * sizeof(Model *));
+    peer->uploads[MAX_UPLOADS - 1] = NULL;
+    peer->uploaded = 0;
+}
+
+static bool peer_is_due_audit(const Peer *peer, const Ticket *ticket) {
+    uint64_t every = (uint64_t)ticket->setup->audit_every;
+    return !peer->in_process && every > 0 && peer->recorded % every == 0 &&
+           (peer->recorded == 0 || auditor_backlog(ticket->auditor) < MAX_AUDIT_BACKLOG);
+}
+
+static bool peer_take_game(Peer *peer, Ticket *ticket, Reader *results, double now, Error *error) {
+    StoredGame game = {.worker = peer->id};
+    Reader record;
+    if (!result_take(results, &game.cost, &record, error))
+        return false;
+    game.record = record.data;
+    game.size = record.left;
+    if (!ticket_check_game(ticket, &game, error))
+        return false;
+    if (!scheduler_result(ticket->scheduler, peer->number, game.index, now)) {
+        ticket_compare(ticket, &game);
+        return true;
+    }
+    ticket_store(ticket, &game);
+    if (peer_is_due_audit(peer, ticket))
+        ticket_audit(ticket, &game);
+    peer->recorded++;
+    return true;
+}
+
+static bool peer_take_results(Peer *peer, Ticket *ticket, Reader results, Error *error) {
+    double now = clock_seconds();
+    uint64_t before = peer->recorded;
+    bool ok = true;
+    while (ok && results.left > 0)
+        ok = peer_take_game(peer, ticket, &results, now, error);
+    roster_add_games(peer->manager->roster, peer->number, (int64_t)(peer->recorded - before),
+                     scheduler_rate(ticket->scheduler, peer->number));
+    if (!ok)
+        peer->fate = WORKER_SET_ASIDE;
+    return ok;
+}
+
+static void peer_fail_job(const Peer *peer, Ticket *ticket, Error error) {
+    if (!peer->in_process)
+        error_prefix(&error, "%s", roster_report(peer->manager->roster, peer->number).name);
+    ticket_fail(ticket, &error);
+}
+
+static bool peer_handle(void *context, const Message *message, Error *error) {
+    Peer *peer = context;
+    Ticket *ticket = peer->manager->ticket;
+    bool is_current = ticket && message->tag == ticket->tag;
+    if (message->type == MESSAGE_ERROR && message->tag == 0) {
+        *error = message->error;
+        return false;
+    }
+    if ((message->type == MESSAGE_HELLO) != (peer->threads == 0))
+        return error_set(error, ERROR_SYSTEM, "it must say hello once, and first");
+    switch (message->type) {
+    case MESSAGE_HELLO:
+        return peer_take_hello(peer, &message->hello, error);
+    case MESSAGE_NEED_WEIGHTS:
+        peer_queue_upload(peer, message->needed);
+        return true;
+    case MESSAGE_RESULT:
+        return !is_current || peer_take_results(peer, ticket, message->results, error);
+    case MESSAGE_HEARTBEAT:
+        if (ticket && message->progress > peer->progress)
+            scheduler_progress(ticket->scheduler, peer->number, clock_seconds());
+        peer->progress = message->progress;
+        return true;
+    case MESSAGE_ERROR:
+        if (is_current)
+            peer_fail_job(peer, ticket, message->error);
+        return true;
+    default:
+        return error_set(error, ERROR_SYSTEM, "it sent a message of type %d", message->type);
+    }
+}
+
+void peer_receive(Peer *peer) {
+    Error error;
+    peer->fate = WORKER_LOST;
+    if (channel_receive(&peer->channel, peer_handle, peer, &error)) {
+        if (peer->channel.ended)
+            peer_drop(peer, WORKER_LOST, &(Error){ERROR_SYSTEM, "its connection closed"});
+    } else if (error.kind == ERROR_INTERRUPTED) {
+        peer_drop(peer, WORKER_LOST, NULL);
+    } else {
+        // ERROR_INPUT, such as another version, is not cured by connecting again.
+        peer_drop(peer, error.kind == ERROR_INPUT ? WORKER_SET_ASIDE : peer->fate, &error);
+    }
+}
+
+void peer_send(Peer *peer) {
+    Ticket *ticket = peer->manager->ticket;
+    double now = clock_seconds();
+    Range range;
+    while (ticket && peer->threads > 0 &&
+           scheduler_next(ticket->scheduler, peer->number, now, &range))
+        ticket_assign(ticket, range, &peer->channel);
+    if (peer->uploads[0] && peer->channel.unsent.size < WEIGHTS_CHUNK_BYTES)
+        peer_send_chunk(peer);
+    channel_beat(&peer->channel, 0);
+    Error error;
+    if (!channel_flush(&peer->channel, &error))
+        peer_drop(peer, WORKER_LOST, &error);
+}
+
+void peer_check_time(Peer *peer, double now) {
+    if (peer->in_process)
+        return;
+    const Ticket *ticket = peer->manager->ticket;
+    double limit = peer->manager->setup->lease_seconds;
+    Error error;
+    if (now - peer->channel.heard > limit)
+        error_set(&error, ERROR_SYSTEM, "it has been silent for %g seconds", limit);
+    else if (ticket && peer->threads > 0 && scheduler_expired(ticket->scheduler, peer->number, now))
+        error_set(&error, ERROR_SYSTEM, "its games have made no progress for %g seconds", limit);
+    else
+        return;
+    peer_drop(peer, WORKER_LOST, &error);
+}

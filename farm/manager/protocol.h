@@ -1,0 +1,65 @@
+// The messages between a manager and a worker, whatever carries them. No I/O.
+#pragma once
+
+#include "farm/manager/frame.h"
+#include "farm/play/record.h"
+
+enum {
+    MAX_WORKER_THREADS = 4096,
+    MAX_ASSIGN_GAMES = 64,
+    WEIGHTS_CHUNK_BYTES = 1 << 17,
+    HEARTBEAT_SECONDS = 1,
+};
+
+// These numbers are sent: add new types at the end.
+typedef enum {
+    MESSAGE_HELLO = 1,    // worker: first of all
+    MESSAGE_ASSIGN,       // manager: play these games
+    MESSAGE_NEED_WEIGHTS, // worker
+    MESSAGE_WEIGHTS,      // manager: the next chunk of a model
+    MESSAGE_RESULT,       // worker: some finished games
+    MESSAGE_HEARTBEAT,    // both
+    MESSAGE_CANCEL,       // manager: the job is over
+    MESSAGE_ERROR,        // worker: the job failed here, or with tag 0 the worker is ending
+} MessageType;
+
+typedef struct {
+    uint32_t behaviour;
+    Hash signature;
+    uint32_t threads;
+} Hello;
+
+// All that is needed to play the games, except the weights.
+typedef struct {
+    uint32_t first, count;
+    Reader job;      // job_encode()
+    Reader openings; // of a match: game_encode() for each game of the range
+} Assign;
+
+typedef struct {
+    Hash hash;
+    uint32_t total, offset; // in bytes of the packed model
+    Reader bytes;
+} Chunk;
+
+// A decoded message points into its frame.
+typedef struct {
+    MessageType type;
+    uint64_t tag; // of the job, in assign, result, cancel and error
+    union {
+        Hello hello;
+        Assign assign;
+        Hash needed;
+        Chunk chunk;
+        Reader results;    // result_put() for each game
+        uint64_t progress; // a worker's heartbeat: grows while its games or downloads advance
+        Error error;
+    };
+} Message;
+
+// Appends a whole frame.
+void message_encode(const Message *message, Buffer *out);
+bool message_decode(Frame frame, Message *message, Error *error);
+
+void result_put(Buffer *results, const GameRecord *record, const GameCost *cost);
+bool result_take(Reader *results, GameCost *cost, Reader *record, Error *error);

@@ -1,0 +1,28 @@
+// What is known of each worker, by a number that its name keeps. Threads may share it.
+#pragma once
+
+#include "farm/manager/link.h"
+
+typedef struct Roster Roster;
+
+Roster *roster_new(Log log);
+void roster_free(Roster *roster);
+
+// Adds the name if it is new.
+int roster_number(Roster *roster, const char *name);
+
+// A worker that is set aside stays so. `cause` may be NULL.
+void roster_set_state(Roster *roster, int worker, WorkerState state, const Error *cause);
+WorkerState roster_state(Roster *roster, int worker);
+
+void roster_set_threads(Roster *roster, int worker, int threads);
+void roster_add_games(Roster *roster, int worker, int64_t games, double rate);
+
+WorkerReport roster_report(Roster *roster, int worker);
+WorkerReport *roster_reports(Roster *roster, size_t *count); // released with free()
+
+// Whether there are workers, and all of them are set aside.
+bool roster_is_spent(Roster *roster);
+
+// The latest failure, with its worker's name; of kind ERROR_NONE if there has been none.
+Error roster_last_failure(Roster *roster);

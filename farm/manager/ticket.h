@@ -1,0 +1,50 @@
+// One job in the farm: its schedule, and its games on their way into the ledger. The submitting
+// thread makes it, the manager's thread has it until it is over, and the waiting thread ends it.
+#pragma once
+
+#include "farm/manager/auditor.h"
+#include "farm/manager/channel.h"
+#include "farm/manager/scheduler.h"
+
+struct Ticket {
+    const FarmSetup *setup;
+    Order order;
+    char *name; // the order's
+    Buffer encoded_job;
+    int64_t id;   // in the ledger
+    uint64_t tag; // in messages
+    Scheduler *scheduler;
+    Auditor *auditor; // while it is being played
+
+    Buffer batch; // games not yet committed: each a StoredGame, then its record
+    double committed, started, seconds;
+    Error error; // the first failure, or of kind ERROR_NONE
+
+    _Atomic uint32_t done; // committed games
+    Ticket *next;          // under the farm's mutex, as is `over`
+    bool over;
+};
+
+// Finds the job's stored games. A failure is kept in the ticket.
+Ticket *ticket_new(const FarmSetup *setup, const Order *order, uint64_t tag);
+void ticket_free(Ticket *ticket);
+
+void ticket_fail(Ticket *ticket, const Error *error);
+bool ticket_failed(const Ticket *ticket);
+bool ticket_may_go_on(const Ticket *ticket, Error *error); // fails once the farm is told to stop
+
+void ticket_assign(Ticket *ticket, Range range, Channel *channel);
+
+// Fails unless the bytes are a game that the job could have given, and sets the game's index.
+bool ticket_check_game(const Ticket *ticket, StoredGame *game, Error *error);
+
+// These four keep any failure of their own in the ticket.
+void ticket_store(Ticket *ticket, const StoredGame *game);
+void ticket_commit(Ticket *ticket);
+void ticket_audit(Ticket *ticket, const StoredGame *game);
+void ticket_compare(Ticket *ticket, const StoredGame *duplicate); // audits both if they differ
+
+// Has a worker's games played again, and returns how many there were.
+uint32_t ticket_revoke(Ticket *ticket, int64_t worker);
+
+bool ticket_outcome(const Ticket *ticket, Outcome *outcome, Error *error);
