@@ -6,7 +6,8 @@
 #include <string.h>
 
 // The arguments may point into error->message, so the text is built in a copy.
-static void compose(Error *error, const char *format, va_list arguments, const char *cause) {
+__attribute__((nonnull(1))) static void compose(Error *error, const char *format, va_list arguments,
+                                                const char *cause) {
     char text[sizeof error->message];
     int length = vsnprintf(text, sizeof text, format, arguments);
     if (cause) {
