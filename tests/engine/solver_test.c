@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/notation.h"
 #include "tests/support/naive.h"
 #include "tests/support/suite.h"
 
@@ -78,6 +79,24 @@ START_TEST(white_wins_four_by_four_11_to_3) {
 }
 END_TEST
 
+// Joel Feinstein's line of perfect play (1993). Solving from the start takes too long for a test,
+// so this proves the line from its tenth move on and takes the moves before that on trust.
+START_TEST(white_wins_six_by_six_20_to_16_along_the_published_line) {
+    Error error;
+    Game game;
+    ASSERT_OK(transcript_parse("c2b4c5d2e4e3d1c1b1d5d6f4b3b2f3f2e2b6a4c6a6a2b5a5e6e5a3a1f5f6e1f1",
+                               6, &game, &error));
+    ck_assert_int_eq(bits_count(position_discs(&game.now, WHITE)), 20);
+    ck_assert_int_eq(bits_count(position_discs(&game.now, BLACK)), 16);
+    Solver *solver = solver_new(NULL);
+    for (int length = 9; length <= game.length; length++) {
+        Position now = game_prefix(&game, length).now;
+        ck_assert_int_eq(solver_score(solver, now.board, 6), now.mover == WHITE ? 4 : -4);
+    }
+    solver_free(solver);
+}
+END_TEST
+
 START_TEST(earlier_calls_change_nothing) {
     Solver *solver = solver_new(NULL);
     Random random = {5};
@@ -136,6 +155,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, matches_naive_negamax);
     tcase_add_test(tests, matches_plain_alpha_beta);
     tcase_add_test(tests, white_wins_four_by_four_11_to_3);
+    tcase_add_test(tests, white_wins_six_by_six_20_to_16_along_the_published_line);
     tcase_add_test(tests, earlier_calls_change_nothing);
     tcase_add_test(tests, sizes_do_not_share_entries);
     tcase_add_test(tests, a_stopped_call_leaves_nothing_wrong);

@@ -24,6 +24,10 @@ static Grid grid_of(Board board, int size) {
     return grid;
 }
 
+static uint64_t cell_bit(int row, int column) {
+    return (uint64_t)1 << (unsigned)(8 * (row - 1) + column - 1) % SQUARES;
+}
+
 static uint64_t grid_flips(const Grid *grid, int square) {
     if (grid->cells[square / 8 + 1][square % 8 + 1] != EMPTY)
         return 0;
@@ -34,7 +38,7 @@ static uint64_t grid_flips(const Grid *grid, int square) {
             int row = square / 8 + 1 + down;
             int column = square % 8 + 1 + right;
             for (; grid->cells[row][column] == OTHER; row += down, column += right)
-                run |= (uint64_t)1 << (8 * (row - 1) + column - 1);
+                run |= cell_bit(row, column);
             if (grid->cells[row][column] == OWN)
                 flips |= run;
         }
