@@ -51,7 +51,7 @@ struct Scheduler {
     size_t member_count, member_capacity;
     uint64_t threads; // of all present workers
     size_t present, draining;
-    bool any_proven, has_culprit;
+    bool has_culprit;
     uint32_t culprit;
 };
 
@@ -118,11 +118,9 @@ void scheduler_join(Scheduler *scheduler, int worker, int threads) {
     scheduler->present++;
 }
 
-// A host that finishes nothing, while others do, is itself the likely cause of its failures.
+// A host that has finished nothing may itself be the cause, so its failures are no strikes.
 static void blame(Scheduler *scheduler, Lease *lease, int worker) {
-    bool telling =
-        scheduler->members[worker].proven || (!scheduler->any_proven && lease->failed_on != worker);
-    lease->strikes += lease->failures >= SUSPECT_FAILURES && telling;
+    lease->strikes += lease->failures >= SUSPECT_FAILURES && scheduler->members[worker].proven;
     lease->failures++;
     lease->failed_on = worker;
     if (lease->strikes >= MAX_STRIKES || lease->failures >= MAX_FAILURES) {
@@ -193,7 +191,7 @@ bool scheduler_result(Scheduler *scheduler, int worker, uint32_t index, double n
         member->recent_games = member->recent_games * keep + 1;
         member->recent_seconds = member->recent_seconds * keep + seconds;
         member->last_result = member->last_progress = now;
-        member->proven = scheduler->any_proven = true;
+        member->proven = true;
     }
     bool is_first = not_done(scheduler, index, 1);
     scheduler_set_done(scheduler, index, true);
