@@ -34,6 +34,8 @@ static bool take(Parser *parser, char symbol) {
 static bool expected(Parser *parser, const char *what, Error *error) {
     if (!peek(parser))
         return error_set(error, ERROR_INPUT, "expected %s, but the text ends", what);
+    if (peek(parser) == '/' || peek(parser) == '#')
+        return error_set(error, ERROR_INPUT, "JSON has no comments; remove this one");
     int length = (int)strcspn(parser->at, "\r\n");
     return error_set(error, ERROR_INPUT, "expected %s, not '%.*s'", what, MIN(length, 40),
                      parser->at);
