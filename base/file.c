@@ -71,13 +71,29 @@ bool file_write(const char *path, const void *data, size_t size, Error *error) {
     return atomic_file_commit(&file, error);
 }
 
+// The descriptor of our own standard output or error if it is this file, and otherwise -1.
+static int standard_stream_of(const struct stat *file) {
+    struct stat info;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fstat(stream, &info) == 0 && info.st_dev == file->st_dev && info.st_ino == file->st_ino)
+            return stream;
+    return -1;
+}
+
 bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {
     *file = (AtomicFile){0};
     // Resolved, so that a link is written through and not replaced.
     if (!realpath(path, file->path.text))
         file->path = path_format("%s", path);
     struct stat info;
-    bool direct = stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+    bool exists = stat(path, &info) == 0;
+    bool direct = exists && !S_ISREG(info.st_mode);
+    // /dev/stdout may lead to a log that we are appending to, which must not be replaced.
+    int standard = exists && !direct ? standard_stream_of(&info) : -1;
+    if (standard >= 0) {
+        file->stream = fdopen(fcntl(standard, F_DUPFD_CLOEXEC, 0), "wb");
+        return file->stream || error_errno(error, "cannot write %s", path);
+    }
     if (!direct)
         file->partial = path_format("%s.%d.partial", file->path.text, (int)getpid());
     file->stream = fopen(direct ? path : file->partial.text, "wbe");

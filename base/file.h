@@ -24,7 +24,8 @@ bool file_read(const char *path, size_t limit, Buffer *contents, Error *error);
 bool file_write(const char *path, const void *data, size_t size, Error *error);
 
 // Written as PATH.PID.partial and renamed on commit; until then an older file stays as it was.
-// Devices and pipes are written directly. Write errors on `stream` surface in the commit.
+// Devices, pipes and our own standard streams are written directly.
+// Write errors on `stream` surface in the commit.
 typedef struct {
     FILE *stream;
     Path path, partial;
