@@ -41,7 +41,11 @@ EloEstimate match_elo(const MatchScore *match) {
         variance += (double)match->pentanomial[i] / pairs * pow(i / 4.0 - mean, 2);
     if (variance > 0) {
         double reach = 1.959964 * sqrt(variance / pairs);
-        return (EloEstimate){elo_of(mean), elo_of(mean - reach), elo_of(mean + reach)};
+        // The normal interval can run past 0 or 1, though both sides have scored. A side with a
+        // mean below `least` would score in any pair with a chance under 2.5% (Markov's bound).
+        double least = 0.025 / (4 * pairs);
+        return (EloEstimate){elo_of(mean), elo_of(fmax(mean - reach, least)),
+                             elo_of(fmin(mean + reach, 1 - least))};
     }
     // Every pair ended alike, so the normal interval would have no width. Other results can still
     // have any share up to the Clopper-Pearson bound for zero events, and be all lost or all won.

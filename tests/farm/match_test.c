@@ -53,6 +53,14 @@ START_TEST(a_sweep_has_one_finite_bound) {
 }
 END_TEST
 
+START_TEST(one_point_for_the_loser_sets_both_bounds) {
+    EloEstimate elo = match_elo(&(MatchScore){.pentanomial = {0, 0, 1, 0, 49}});
+    ck_assert(elo.low < elo.elo && elo.elo < elo.high && isfinite(elo.high));
+    EloEstimate other = match_elo(&(MatchScore){.pentanomial = {49, 0, 1, 0, 0}});
+    ck_assert_double_eq_tol(other.low, -elo.high, 1e-6);
+}
+END_TEST
+
 START_TEST(draws_narrow_the_interval_without_closing_it) {
     EloEstimate few = elo_after(10, 0);
     EloEstimate many = elo_after(1000, 0);
@@ -67,5 +75,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, counts_games_and_pairs);
     tcase_add_test(tests, no_pair_sets_no_limit);
     tcase_add_test(tests, a_sweep_has_one_finite_bound);
+    tcase_add_test(tests, one_point_for_the_loser_sets_both_bounds);
     tcase_add_test(tests, draws_narrow_the_interval_without_closing_it);
 }
