@@ -1,0 +1,142 @@
+"""The GTP server, and matches against engines that speak GTP."""
+
+import os
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import command_line, fails, is_running, run, run_json, wait_for
+
+BLACK_MUST_PASS = "d3c3b3b2f5a3a1c1"
+
+
+def replies(*arguments, commands):
+    output = run("gtp", *arguments, input="\n".join(commands)).stdout
+    return [reply.strip() for reply in output.split("\n\n")[:-1]]
+
+
+def served(player):
+    return "gtp:" + shlex.join(command_line("gtp", player))
+
+
+def fake_engine(on_genmove):
+    """An engine with a child of its own. Both add their numbers to the file `pids`."""
+    Path("fake engine").write_text(
+        "sleep 600 & echo $$ $! >>pids\n"
+        "while read -r line; do case $line in\n"
+        f"genmove*) {on_genmove} ;;\n"
+        "*) printf '=\\n\\n' ;;\n"
+        "esac; done\n"
+    )
+    return "gtp:sh 'fake engine'"
+
+
+def expect_engines_to_end():
+    pids = Path("pids").read_text().split()
+    assert pids
+    wait_for(lambda: not any(map(is_running, pids)), "the engines to end")
+
+
+def test_perfect_play_on_4x4_is_a_win_for_white():
+    commands = ["boardsize 8", *["genmove b", "genmove w"] * 12, "9 final_score"]
+    answers = replies("perfect", "--size", 4, commands=commands)
+    assert (answers[0], answers[-1]) == ("? unacceptable size", "=9 W+10")
+
+
+def test_every_listed_command_is_known():
+    names = replies("random", commands=["list_commands"])[0].removeprefix("= ").split("\n")
+    assert {"genmove", "play", "boardsize", "clear_board", "komi", "quit"} <= set(names)
+    assert set(replies("random", commands=[f"known_command {name}" for name in names])) == {
+        "= true"
+    }
+
+
+def test_goes_on_after_a_huge_line_and_stops_at_quit():
+    answers = replies("random", commands=["x" * 1_000_000, "name", "quit", "name"])
+    assert answers == ["? line too long", "= flipfarm", "="]
+
+
+def test_answers_at_once_and_stops_on_ctrl_c(start):
+    server = start("gtp", "greedy", stdin=subprocess.PIPE, bufsize=0)
+    with server.process.stdin as commands:
+        commands.write(b"name\n")
+        server.wait_for(lambda: server.stdout == "= flipfarm\n\n", "the answer")
+        server.interrupt()
+
+
+def test_refuses_players_that_it_cannot_serve():
+    fails("gtp", "gtp:cat", saying="an engine already")
+    fails("gtp", "perfect", saying="--size 4")
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("size", [4, 6, 8])
+def test_a_served_player_plays_the_same_games(size):
+    match = ["greedy", "--size", size, "--games", 8, "--worker", "threads:2"]
+    direct = run_json("duel", "minimax,depth=2,exact=6", *match)
+    assert run_json("duel", served("minimax,depth=2,exact=6"), *match)["digest"] == direct["digest"]
+
+
+def test_a_served_net_plays_on_its_own_size_only():
+    run("train", "run", "--size", 4, "--iterations", 1, "--games", 16, "--sims", 4)
+    match = ["random", "--games", 4, "--size"]
+    assert run_json("duel", served("run,sims=8"), *match, 4)["games"] == 4
+    fails("duel", served("run"), *match, 6, saying="does not play on 6x6")
+
+
+def test_grhino_plays_through_passes_with_both_colours(grhino):
+    Path("openings.txt").write_text(BLACK_MUST_PASS + "\n")
+    result = run_json("duel", grhino(1), grhino(1), "--games", 2, "--openings", "openings.txt")
+    assert result["games"] == 2
+
+
+def test_grhino_beats_random(grhino):
+    result = run_json("duel", grhino(1), "random", "--games", 20)
+    assert result["games"] == 20
+    assert result["score"] >= 0.75
+
+
+def test_grhino_refuses_small_boards(grhino):
+    fails("duel", "random", grhino(1), "--size", 6, saying="does not play on 6x6")
+
+
+def test_an_engine_that_cannot_start_is_bad_input():
+    fails("duel", "random", "gtp:./missing -l 3", saying="cannot start './missing'")
+    fails("duel", "random", "gtp:sh 'open", saying="quote is not closed")
+    timeout = {**os.environ, "FLIPFARM_ENGINE_TIMEOUT": "soon"}
+    fails("duel", "random", "gtp:cat", env=timeout, saying="FLIPFARM_ENGINE_TIMEOUT")
+
+
+def test_no_shell_runs_the_command():
+    fails("duel", "random", "gtp:echo $HOME; touch made", saying=["not GTP", "$HOME; touch made"])
+    assert not Path("made").exists()
+
+
+@pytest.mark.parametrize(
+    ("on_genmove", "saying"),
+    [
+        ("echo out of memory >&2; exit 3", ["crashed", "code 3", "out of memory"]),
+        ("printf '= d4\\n\\n'", ["illegal move d4"]),
+        ("printf '= resign\\n\\n'", ["resigned"]),
+        ("echo thinking >&2; wait", ["hung", "within 1s", "thinking"]),
+    ],
+    ids=["crash", "illegal", "resign", "hang"],
+)
+def test_a_faulty_engine_fails_the_match(on_genmove, saying):
+    timeout = {**os.environ, "FLIPFARM_ENGINE_TIMEOUT": "1s" if "hung" in saying else ""}
+    match = ["duel", "random", fake_engine(on_genmove), "--games", 2]
+    assert fails(*match, code=1, env=timeout, saying=saying).stdout == ""
+    expect_engines_to_end()
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_no_engine_outlives_the_match(start, number, code):
+    duel = start("duel", "random", fake_engine("touch asked; wait"), "--worker", "threads:2")
+    duel.wait_for(Path("asked").exists, "the engine was asked to move")
+    duel.process.send_signal(number)
+    duel.finish(code)
+    expect_engines_to_end()
