@@ -4,6 +4,7 @@
 #include "base/portable_math.h"
 #include "engine/gumbel.h"
 #include "engine/puct.h"
+#include "engine/wipeout.h"
 
 typedef struct {
     int node, edge;
@@ -104,10 +105,15 @@ static void open_edge(Search *search, Edge *edge) {
         leaf->board = board_pass(leaf->board);
         leaf->moves = board_moves(leaf->board, size);
     }
-    if (leaf->moves && board_empties(leaf->board, size) > search->task.solved_empties)
+    int margin;
+    if (!leaf->moves)
+        margin = board_margin(leaf->board, size);
+    else if (board_empties(leaf->board, size) <= search->task.solved_empties)
+        margin = solver_score(search->solver, leaf->board, size);
+    else if (wipeout_is_forced(leaf->board, size))
+        margin = size * size;
+    else
         return;
-    int margin = leaf->moves ? solver_score(search->solver, leaf->board, size)
-                             : board_margin(leaf->board, size);
     edge->child = CHILD_SOLVED;
     edge->value = margin_value(leaf->after_pass ? margin : -margin, size);
 }
