@@ -24,8 +24,9 @@ enum {
 // A row of an embedding table, times 8, plus the symmetry under which it is seen.
 typedef uint32_t Feature;
 
-// Block b of a sum takes block EMBED_ORDER[symmetry][b] of a row: the symmetry's inverse, then b.
-// Turning the board therefore only reorders the blocks of the sum.
+// Block b of a sum takes a row's block that starts at channel EMBED_ORDER[symmetry][b]: the block
+// of b followed by the symmetry's inverse. Turning the board therefore only reorders the sum's
+// blocks.
 extern const uint8_t EMBED_ORDER[EMBED_BLOCKS][EMBED_BLOCKS];
 
 // A fully connected layer, with its weights in the form that each set of kernels reads.

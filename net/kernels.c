@@ -4,9 +4,10 @@
 #include "net/arithmetic.h"
 
 const uint8_t EMBED_ORDER[EMBED_BLOCKS][EMBED_BLOCKS] = {
-    {0, 1, 2, 3, 4, 5, 6, 7}, {1, 0, 3, 2, 6, 7, 4, 5}, {2, 3, 0, 1, 5, 4, 7, 6},
-    {3, 2, 1, 0, 7, 6, 5, 4}, {4, 5, 6, 7, 0, 1, 2, 3}, {6, 7, 4, 5, 1, 0, 3, 2},
-    {5, 4, 7, 6, 2, 3, 0, 1}, {7, 6, 5, 4, 3, 2, 1, 0},
+    {0, 16, 32, 48, 64, 80, 96, 112}, {16, 0, 48, 32, 96, 112, 64, 80},
+    {32, 48, 0, 16, 80, 64, 112, 96}, {48, 32, 16, 0, 112, 96, 80, 64},
+    {64, 80, 96, 112, 0, 16, 32, 48}, {96, 112, 64, 80, 16, 0, 48, 32},
+    {80, 64, 112, 96, 32, 48, 0, 16}, {112, 96, 80, 64, 48, 32, 16, 0},
 };
 
 Dense dense_new(int inputs, int outputs, const int8_t *weights, const int32_t *biases) {
@@ -36,7 +37,7 @@ void embed_plain(const int8_t *table, const Feature *features, int count, uint8_
     for (int i = 0; i < count; i++) {
         const int8_t *row = table + (size_t)(features[i] / 8) * EMBED_WIDTH;
         for (int block = 0; block < EMBED_BLOCKS; block++) {
-            const int8_t *part = row + (size_t)EMBED_ORDER[features[i] % 8][block] * EMBED_BLOCK;
+            const int8_t *part = row + EMBED_ORDER[features[i] % 8][block];
             for (int j = 0; j < EMBED_BLOCK; j++)
                 sums[block][j] = (int16_t)(sums[block][j] + part[j]);
         }

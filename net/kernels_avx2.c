@@ -8,15 +8,19 @@ enum { LANES = 8, TILE = 8 }; // sums in a register; registers of sums at a time
 
 static void embed_avx2(const int8_t *table, const Feature *features, int count, uint8_t *out) {
     __m256i sums[EMBED_BLOCKS];
+#pragma GCC unroll 8
     for (int block = 0; block < EMBED_BLOCKS; block++)
         sums[block] = _mm256_set1_epi16(1 << (EMBED_SHIFT - 1));
     for (int i = 0; i < count; i++) {
-        const __m128i *row = (const __m128i *)table + (features[i] & ~7U);
+        const int8_t *row = table + (size_t)(features[i] / 8) * EMBED_WIDTH;
         const uint8_t *order = EMBED_ORDER[features[i] % 8];
+#pragma GCC unroll 8
         for (int block = 0; block < EMBED_BLOCKS; block++)
             sums[block] = _mm256_add_epi16(
-                sums[block], _mm256_cvtepi8_epi16(_mm_loadu_si128(row + order[block])));
+                sums[block],
+                _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)(row + order[block]))));
     }
+#pragma GCC unroll 8
     for (int block = 0; block < EMBED_BLOCKS; block += 2) {
         __m256i bytes = _mm256_packs_epi16(_mm256_srai_epi16(sums[block], EMBED_SHIFT),
                                            _mm256_srai_epi16(sums[block + 1], EMBED_SHIFT));
@@ -30,6 +34,7 @@ static void embed_avx2(const int8_t *table, const Feature *features, int count, 
 static inline __attribute__((always_inline)) void
 dense_tile(const Dense *layer, const uint8_t *inputs, int first, int registers, int32_t *out) {
     __m256i sums[TILE + 1];
+#pragma GCC unroll 9
     for (int r = 0; r < registers; r++)
         sums[r] = _mm256_loadu_si256((const __m256i *)(layer->biases + first) + r);
     const __m256i *weights = (const __m256i *)layer->quads + first / LANES;
@@ -37,11 +42,13 @@ dense_tile(const Dense *layer, const uint8_t *inputs, int first, int registers, 
         int32_t quad;
         memcpy(&quad, inputs + in, sizeof quad);
         __m256i spread = _mm256_set1_epi32(quad);
+#pragma GCC unroll 9
         for (int r = 0; r < registers; r++) {
             __m256i pairs = _mm256_maddubs_epi16(spread, _mm256_load_si256(weights + r));
             sums[r] = _mm256_add_epi32(sums[r], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
         }
     }
+#pragma GCC unroll 9
     for (int r = 0; r < registers; r++)
         _mm256_storeu_si256((__m256i *)(out + first) + r, sums[r]);
 }

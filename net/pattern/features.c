@@ -1,7 +1,5 @@
 #include "net/pattern/features.h"
 
-#include <string.h>
-
 #include "base/cpu.h"
 #include "base/memory.h"
 
@@ -102,7 +100,7 @@ static uint32_t *number_codes(uint64_t shape, int first_row) {
 // The symmetry that does `first` and then `second`.
 static uint8_t compose(int first, int second) {
     uint8_t both = 0;
-    while (EMBED_ORDER[second][both] != first)
+    while (EMBED_ORDER[second][both] != first * EMBED_BLOCK)
         both++;
     return both;
 }
@@ -169,20 +167,25 @@ void layout_free(Layout *layout) {
     free(layout);
 }
 
-CPU_CLONES static void read_codes(const Layout *layout, Board board, uint16_t *restrict out) {
-    uint16_t codes[MAX_PLACES] = {0};
+typedef uint16_t Codes __attribute__((vector_size(32), aligned(32), may_alias));
+enum { CODE_VECTORS = MAX_PLACES * sizeof(uint16_t) / sizeof(Codes) };
+
+CPU_CLONES static void read_codes(const Layout *layout, Board board, Codes *codes) {
+    Codes own[CODE_VECTORS] = {{0}};
+    Codes other[CODE_VECTORS] = {{0}};
     for (int part = 0; part < 16; part++, board.own >>= 4, board.other >>= 4) {
-        const uint16_t *own = layout->code_parts[part][board.own & 15];
-        const uint16_t *other = layout->code_parts[part][board.other & 15];
-        for (int place = 0; place < MAX_PLACES; place++)
-            codes[place] += (uint16_t)(own[place] + 2 * other[place]);
+        for (int i = 0; i < CODE_VECTORS; i++) {
+            own[i] += ((const Codes *)layout->code_parts[part][board.own & 15])[i];
+            other[i] += ((const Codes *)layout->code_parts[part][board.other & 15])[i];
+        }
     }
-    memcpy(out, codes, sizeof codes);
+    for (int i = 0; i < CODE_VECTORS; i++)
+        codes[i] = own[i] + other[i] + other[i];
 }
 
 int layout_features(const Layout *layout, Board board, Feature *features) {
-    uint16_t codes[MAX_PLACES];
-    read_codes(layout, board, codes);
+    _Alignas(32) uint16_t codes[MAX_PLACES] = {0};
+    read_codes(layout, board, (Codes *)codes);
     int count = layout->place_count;
     for (int place = 0; place < count; place++) {
         uint32_t entry = layout->places[place].rows[codes[place]];

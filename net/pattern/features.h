@@ -31,7 +31,8 @@ typedef struct {
         uint8_t symmetry[2];  // plain and mirrored
     } places[MAX_PLACES];
     uint32_t *code_rows[MAX_SHAPES];
-    uint16_t code_parts[16][16][MAX_PLACES]; // what four squares' discs add to each place's code
+    // What the discs on each four squares add to each place's code.
+    _Alignas(64) uint16_t code_parts[16][16][MAX_PLACES];
     int disc_count_row;
     Feature moves[2][SQUARES];
 } Layout;

@@ -1,0 +1,45 @@
+// Trains a net in floats. Its results do not depend on the number of threads, and repeat exactly on
+// one machine and build.
+#pragma once
+
+#include "net/model.h"
+
+enum { MAX_BATCH = 16384 };
+
+// All for the mover.
+typedef struct {
+    Board board;
+    float value;           // from -1 to 1
+    float policy[SQUARES]; // sums to 1 over the legal moves; other squares are ignored
+} Example;
+
+// `fill` is called from several threads.
+typedef struct {
+    void (*fill)(const void *context, int index, Example *example);
+    const void *context;
+    int count; // 1 to MAX_BATCH
+} Batch;
+
+// Summed over examples. Both are divergences from the target, so a perfect fit gives 0.
+typedef struct {
+    double policy, value;
+} Loss;
+
+typedef struct Trainer Trainer;
+
+Trainer *trainer_new(const char *architecture, int board_size, uint64_t seed, int threads,
+                     Error *error);
+void trainer_free(Trainer *trainer);
+
+// Starts from a model's weights. It must have the trainer's architecture and board size.
+bool trainer_start_from(Trainer *trainer, const Model *model, Error *error);
+
+Loss trainer_step(Trainer *trainer, const Batch *batch, float rate);
+
+// Moves the running average of the weights `share` of the way to the latest ones, and returns the
+// average, quantised. Fails if training has diverged.
+Model *trainer_publish(Trainer *trainer, float share, Error *error);
+
+// The whole state, with a number of the caller's. After a failed load the state is undefined.
+bool trainer_save(const Trainer *trainer, const char *path, uint32_t label, Error *error);
+bool trainer_load(Trainer *trainer, const char *path, uint32_t *label, Error *error);

@@ -1,0 +1,115 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "net/model.h"
+#include "net/pattern/features.h"
+#include "tests/net/boards.h"
+#include "tests/support/suite.h"
+
+// Loop tests run once for each; without AVX2 the second is OpenBLAS too.
+static const Kernels *fast_kernels(int which) {
+    Error error;
+    const Kernels *kernels = kernels_choose(which ? KERNELS_AUTO : KERNELS_BLAS, &error);
+    ASSERT_OK(kernels);
+    return kernels;
+}
+
+START_TEST(predictions_have_the_same_bits_with_any_kernels_and_batch) {
+    enum { BOARDS = 20 * MODEL_BATCH };
+    for (int size = 4; size <= 8; size += 2) {
+        Model *model = model_synthetic(size, 7);
+        Board boards[BOARDS];
+        random_boards(size, 1, boards, BOARDS);
+        for (int first = 0, count = 1; first + count <= BOARDS;
+             first += count, count = count % MODEL_BATCH + 1) {
+            Prediction together[MODEL_BATCH];
+            model_evaluate(model, fast_kernels(_i), boards + first, count, together);
+            for (int i = 0; i < count; i++) {
+                Prediction alone;
+                model_evaluate(model, &KERNELS_PLAIN, &boards[first + i], 1, &alone);
+                ck_assert_mem_eq(&alone, &together[i], sizeof alone);
+            }
+        }
+        model_release(model);
+    }
+}
+END_TEST
+
+START_TEST(the_largest_sums_are_exact) {
+    enum { INPUTS = MAX_DENSE_INPUTS, OUTPUTS = 88 };
+    int8_t *weights = memory_new((size_t)INPUTS * OUTPUTS, 1);
+    int32_t biases[OUTPUTS];
+    for (int out = 0; out < OUTPUTS; out++) {
+        memset(weights + out * INPUTS, out % 2 ? MAX_WEIGHT : -MAX_WEIGHT, INPUTS);
+        biases[out] = out % 2 ? MAX_BIAS - 1 : 1 - MAX_BIAS;
+    }
+    uint8_t inputs[INPUTS];
+    memset(inputs, MAX_ACTIVATION, sizeof inputs);
+    Dense layer = dense_new(INPUTS, OUTPUTS, weights, biases);
+    int32_t sums[OUTPUTS];
+    fast_kernels(_i)->dense(&layer, inputs, INPUTS, 1, sums);
+    for (int out = 0; out < OUTPUTS; out++)
+        ck_assert_int_eq(sums[out], (out % 2 ? 1 : -1) * (INPUTS * 127 * 127 + MAX_BIAS - 1));
+    dense_free(&layer);
+    free(weights);
+
+    int8_t row[EMBED_WIDTH];
+    for (int i = 0; i < EMBED_WIDTH; i++)
+        row[i] = i % 2 ? MAX_WEIGHT : -MAX_WEIGHT;
+    Feature features[MAX_FEATURES] = {0};
+    uint8_t units[EMBED_WIDTH];
+    fast_kernels(_i)->embed(row, features, MAX_FEATURES, units);
+    for (int i = 0; i < EMBED_WIDTH; i++)
+        ck_assert_int_eq(units[i], i % 2 ? MAX_ACTIVATION : 0);
+}
+END_TEST
+
+START_TEST(block_orders_undo_the_symmetries_of_the_board) {
+    for (int symmetry = 0; symmetry < SYMMETRIES; symmetry++)
+        for (int block = 0; block < EMBED_BLOCKS; block++)
+            ck_assert_int_eq(
+                square_transform(square_transform(1, EMBED_ORDER[symmetry][block] / EMBED_BLOCK),
+                                 symmetry),
+                square_transform(1, block));
+}
+END_TEST
+
+static void count_rows(const Layout *layout, Board board, int *uses, int change) {
+    Feature features[MAX_FEATURES];
+    int count = layout_features(layout, board, features);
+    for (const RowGroup *group = layout->groups; group < layout->groups + layout->group_count;
+         group++) {
+        for (int slot = group->first_slot; slot < MIN(count, group->first_slot + group->slots);
+             slot++) {
+            int row = (int)(features[slot] / 8);
+            ck_assert(row >= group->first_row && row < group->first_row + group->rows);
+            uses[row] += change;
+        }
+    }
+}
+
+START_TEST(symmetric_boards_use_the_same_rows) {
+    int size = 4 + 2 * _i;
+    Layout *layout = layout_new(size);
+    ck_assert_int_eq(layout->rows, layout_rows(size));
+    int *uses = memory_new((size_t)layout->rows, sizeof *uses);
+    int *none = memory_new((size_t)layout->rows, sizeof *none);
+    Board boards[64];
+    random_boards(size, 2, boards, 64);
+    for (int i = 0; i < 64; i++) {
+        count_rows(layout, boards[i], uses, 1);
+        count_rows(layout, board_transform(boards[i], i % SYMMETRIES), uses, -1);
+        ck_assert_int_eq(memcmp(uses, none, (size_t)layout->rows * sizeof *uses), 0);
+    }
+    free(none);
+    free(uses);
+    layout_free(layout);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, predictions_have_the_same_bits_with_any_kernels_and_batch, 0, 2);
+    tcase_add_loop_test(tests, the_largest_sums_are_exact, 0, 2);
+    tcase_add_test(tests, block_orders_undo_the_symmetries_of_the_board);
+    tcase_add_loop_test(tests, symmetric_boards_use_the_same_rows, 0, 3);
+}
