@@ -5,7 +5,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libssl-dev libopenblas-pthread-dev
     libcjson-dev libsqlite3-dev)
-TEST_PACKAGES=(check python3-pytest python3-pytest-xdist)
+TEST_PACKAGES=(check strace python3-pytest python3-pytest-xdist)
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
 CI_PACKAGES=(ca-certificates clang clang-format clang-tidy libclang-rt-dev ninja-build

@@ -1,10 +1,21 @@
-// Finds the nets of a run without opening it for training.
+// The weight files of a run.
 #pragma once
 
-#include "base/file.h"
+#include "farm/learn/run.h"
+#include "net/model.h"
 
 enum { RUN_BEST = -1 };
 
 // The weight file of an iteration, or of the best net. The error lists the iterations that are
 // kept.
-bool run_net_path(const char *run, int iteration, Path *path, Error *error);
+bool run_net_path(const char *folder, int iteration, Path *path, Error *error);
+
+// Also checks that the file is the one that the run wrote.
+Model *run_net_read(const Run *run, int iteration, Error *error);
+
+// Appends the numbers of the nets that are on disk: "0, 8, 16, 17".
+void run_nets_list(const Run *run, Buffer *text);
+
+// Deletes half-written files and all nets but those that self-play may still need, the newest few,
+// and an evenly spaced `keep` of the older ones.
+void run_nets_prune(const Run *run);

@@ -4,13 +4,13 @@
 
 const Option EXPLORATION_OPTIONS[] = {
     {"opening-share", OPTION_REAL, FIELD(opening_share), "X", "0.2",
-     "a game opens with random moves on up to this share of the empty squares", 0, 1},
+     "A game opens with random moves on up to this share of the empty squares", 0, 1},
     {"random-share", OPTION_REAL, FIELD(random_share), "X", "0.01",
-     "the share of later moves that are random", 0, 1},
+     "The share of later moves that are random", 0, 1},
     {"temperature", OPTION_REAL, FIELD(temperature), "X", "1",
-     "how freely the search picks its move; 0 takes the best", 0, MAX_TEMPERATURE},
+     "How freely the search picks its move; 0 takes the best", 0, MAX_TEMPERATURE},
     {"temperature-moves", OPTION_INT, FIELD(temperature_moves), "N", "20",
-     "the temperature drops to 0 after this many moves", 0, SQUARES},
+     "The temperature drops to 0 after this many moves", 0, SQUARES},
     {0},
 };
 

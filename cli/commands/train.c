@@ -1,0 +1,182 @@
+#include <math.h>
+
+#include "base/cpu.h"
+#include "base/memory.h"
+#include "cli/players.h"
+#include "cli/run_view.h"
+#include "cli/workers.h"
+#include "farm/learn/loop.h"
+#include "net/architecture.h"
+
+enum { DEFAULT_SECONDS = 600 };
+
+typedef struct {
+    TrainPlan plan;
+    int threads;
+} Settings;
+
+static const Option options[] = {
+    {"trainer-threads", OPTION_INT, offsetof(Settings, threads), "N", NULL,
+     "Threads that train; without it, every core here. It changes no result", 1, 1024},
+    {0},
+};
+
+typedef struct {
+    const Run *run;
+    Console *console;
+    size_t evaluations_shown;
+} Display;
+
+// NaN before there is anything to go by.
+static double seconds_left(const Run *run, double elapsed) {
+    const TrainLimits *limits = &run->plan.limits;
+    const Iteration *latest = run_latest(run);
+    double end = limits->time > 0 ? limits->time : NAN;
+    if (limits->iterations > 0 && latest->number > 0)
+        end = fmin(end, latest->elapsed / latest->number * limits->iterations);
+    return isnan(end) ? NAN : fmax(0, end - elapsed);
+}
+
+static void show_progress(void *context, const LoopProgress *progress) {
+    const Display *display = context;
+    const Iteration *latest = run_latest(display->run);
+    Buffer line = {0};
+    buffer_printf(&line, "#%d %s %2.0f%%", progress->iteration, progress->phase,
+                  100.0 * progress->done / MAX(progress->total, 1));
+    double left = seconds_left(display->run, progress->elapsed);
+    if (!isnan(left))
+        buffer_printf(&line, ", %s left", duration_text(left).text);
+    if (latest->number > 0)
+        buffer_printf(&line, ", %.0f games/s, loss %.3f",
+                      display->run->plan.settings.games / latest->seconds,
+                      latest->policy_loss + latest->value_loss);
+    if (display->run->evaluation_count > 0)
+        buffer_printf(&line, ", %s", run_strength_text(display->run).text);
+    console_progress(display->console, "%s", buffer_text(&line));
+    buffer_free(&line);
+}
+
+static void show_iteration(void *context) {
+    Display *display = context;
+    const Run *run = display->run;
+    const Iteration *latest = run_latest(run);
+    Log log = console_log(display->console);
+    if (!isnan(latest->promotion_score))
+        log_line(log, "iteration %d scores %.1f%% against the best net and is %s", latest->number,
+                 100 * latest->promotion_score,
+                 latest->best == latest->number ? "promoted" : "not promoted");
+    if (display->evaluations_shown < run->evaluation_count)
+        log_line(log, "iteration %d after %s: loss %.3f, %s", latest->number,
+                 duration_text(latest->elapsed).text, latest->policy_loss + latest->value_loss,
+                 run_strength_text(run).text);
+    display->evaluations_shown = run->evaluation_count;
+}
+
+static bool was_given(const void *call, const char *name) {
+    return call_given(call, name);
+}
+
+// Completes the plan of a new run, and loads its starting weights if it has any.
+static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, Error *error) {
+    TrainSettings *settings = &plan->settings;
+    if (plan->limits.time == 0 && plan->limits.iterations == 0)
+        plan->limits.time = DEFAULT_SECONDS;
+    if (!architecture_find(settings->net, error))
+        return error_prefix(error, "--net");
+    if (!settings->from || start->model)
+        return true;
+    if (!players_load(call, &settings->from, 1, start, &settings->size, error))
+        return error_prefix(error, "--from");
+    return start->model || error_set(error, ERROR_INPUT,
+                                     "--from needs weights, and '%s' is not a net", start->name);
+}
+
+static Run *open_run(const Call *call, Error *error) {
+    const char *folder = call->arguments.items[0];
+    TrainPlan plan = ((const Settings *)call->settings)->plan;
+    NamedPlayer start = {0};
+    // A mistake in the options must not leave a folder behind.
+    bool ok = run_exists(folder) || plan_new_run(call, &plan, &start, error);
+    Run *run = ok ? run_open(folder, DATABASE_WRITE, error) : NULL;
+    if (!run)
+        ok = false;
+    else if (run->iteration_count == 0)
+        ok = plan_new_run(call, &plan, &start, error) && loop_begin(run, &plan, start.model, error);
+    else
+        ok = (plan_merge(&run->plan, &plan, was_given, call, error) ||
+              error_prefix(error, "%s", folder)) &&
+             run_save_plan(run, error);
+    players_free(&start, 1);
+    if (ok)
+        return run;
+    run_close(run);
+    return NULL;
+}
+
+static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
+    const Settings *settings = call->settings;
+    Log log = console_log(call->console);
+    if (loop_is_finished(run))
+        log_line(log, "the run has reached its limit; a higher --time or --iterations extends it");
+    else if (run_latest(run)->number > 0)
+        log_line(log, "going on after iteration %d", run_latest(run)->number);
+    Display display = {run, call->console, run->evaluation_count};
+    LoopSetup setup = {
+        .run = run,
+        .farm = farm,
+        .threads = settings->threads ? settings->threads : cpu_count(),
+        .log = log,
+        .stop = call->stop,
+        .progress = show_progress,
+        .recorded = show_iteration,
+        .context = &display,
+    };
+    bool ok = loop_run(&setup, error);
+    console_clear(call->console);
+    if (!ok && error->kind == ERROR_INTERRUPTED)
+        error_set(error, ERROR_INTERRUPTED,
+                  "stopped after iteration %d, with every finished game kept; run the same "
+                  "command again to resume",
+                  run_latest(run)->number);
+    return ok;
+}
+
+static bool run_command(const Call *call, Error *error) {
+    Run *run = workers_check(call, error) ? open_run(call, error) : NULL;
+    Farm *farm = run ? workers_open(call, run->ledger, error) : NULL;
+    bool ok = farm && train(call, run, farm, error);
+    if (ok && call->common.json) {
+        cJSON *result = run_json(run);
+        json_add(result, "workers", workers_json(farm));
+        json_print(result);
+    } else if (ok) {
+        run_print_summary(run);
+    }
+    farm_close(farm);
+    run_close(run);
+    return ok;
+}
+
+const Command train_command = {
+    .name = "train",
+    .summary = "Train a net by self-play",
+    .usage = "RUN",
+    .details = "RUN is a folder that holds the nets, games and settings. Limits are totals for the "
+               "run: after any stop the same command resumes it, and a higher limit extends it.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
+               {.table = options},
+               {TRAIN_OPTIONS, offsetof(Settings, plan.settings), "Settings, fixed for a run"},
+               {EXPLORATION_OPTIONS, offsetof(Settings, plan.settings.exploration), NULL}},
+    .examples =
+        {
+            {"train run --time 1m", "A strong player in a minute"},
+            {"train run --time 10m", "The same run, extended to ten minutes"},
+            {"train small --size 6 --iterations 20 --promotion-games 200",
+             "A 6x6 run that repeats exactly, in which a net must earn its place"},
+            {"train deep --from run --sims 200", "Start from another run's best net"},
+        },
+    .run = run_command,
+};

@@ -1,0 +1,91 @@
+#include "cli/run_view.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "cli/match.h"
+#include "farm/learn/loop.h"
+
+RunText run_strength_text(const Run *run) {
+    RunText line = {""};
+    if (run->evaluation_count > 0) {
+        const Evaluation *latest = &run->evaluations[run->evaluation_count - 1];
+        snprintf(line.text, sizeof line.text, "%.0f%% against %s",
+                 100 * match_score(&latest->score), latest->opponent);
+    }
+    return line;
+}
+
+static cJSON *settings_json(const Run *run) {
+    cJSON *settings = cJSON_CreateObject();
+    Buffer text = {0};
+    for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
+        for (const Option *option = part->table; option->name; option++) {
+            if (!plan_format(&run->plan, part, option, &text))
+                continue;
+            OptionType type = option->type;
+            if (type == OPTION_INT || type == OPTION_REAL || type == OPTION_FLAG)
+                cJSON_AddRawToObject(settings, option->name, buffer_text(&text));
+            else
+                json_add_text(settings, option->name, buffer_text(&text));
+        }
+    }
+    buffer_free(&text);
+    return settings;
+}
+
+static cJSON *evaluations_json(const Run *run) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < run->evaluation_count; i++) {
+        const Evaluation *evaluation = &run->evaluations[i];
+        EloEstimate elo = match_elo(&evaluation->score);
+        cJSON *item = cJSON_CreateObject();
+        json_add_count(item, "iteration", (uint64_t)evaluation->iteration);
+        json_add_text(item, "opponent", evaluation->opponent);
+        json_add_count(item, "games", evaluation->score.games);
+        json_add_real(item, "score", match_score(&evaluation->score));
+        json_add_real(item, "elo", elo.elo);
+        json_add_real(item, "elo_low", elo.low);
+        json_add_real(item, "elo_high", elo.high);
+        json_add(list, NULL, item);
+    }
+    return list;
+}
+
+cJSON *run_json(const Run *run) {
+    const Iteration *latest = run_latest(run);
+    cJSON *result = cJSON_CreateObject();
+    json_add_count(result, "iterations", (uint64_t)latest->number);
+    json_add_count(result, "games", latest->games);
+    json_add_count(result, "positions", latest->positions);
+    json_add_real(result, "seconds", latest->elapsed);
+    json_add(result, "finished", cJSON_CreateBool(loop_is_finished(run)));
+    json_add_count(result, "best_iteration", (uint64_t)latest->best);
+    json_add_text(result, "weights", run_net_file(run, latest->best).text);
+    json_add_hash(result, "weights_sha256", run->iterations[latest->best].weights);
+    json_add_real(result, "policy_loss", latest->policy_loss);
+    json_add_real(result, "value_loss", latest->value_loss);
+    json_add_real(result, "promotion_score", latest->promotion_score);
+    json_add(result, "evaluations", evaluations_json(run));
+    json_add(result, "settings", settings_json(run));
+    return result;
+}
+
+void run_print_summary(const Run *run) {
+    const Iteration *latest = run_latest(run);
+    int size = run->plan.settings.size;
+    printf("run          %s: a %s net on %dx%d\n", run->folder.text, run->plan.settings.net, size,
+           size);
+    printf("iterations   %d, with %" PRIu64 " games in %s\n", latest->number, latest->games,
+           duration_text(latest->elapsed).text);
+    if (latest->number > 0)
+        printf("loss         policy %.3f, value %.4f\n", latest->policy_loss, latest->value_loss);
+    for (size_t i = 0; i < run->evaluation_count; i++) {
+        const Evaluation *evaluation = &run->evaluations[i];
+        if (evaluation->iteration == run->evaluations[run->evaluation_count - 1].iteration)
+            printf("strength     %.0f%% against %s in iteration %d: Elo %s\n",
+                   100 * match_score(&evaluation->score), evaluation->opponent,
+                   evaluation->iteration, elo_text(&evaluation->score).text);
+    }
+    printf("best net     %s\n", run_net_file(run, latest->best).text);
+}

@@ -1,0 +1,90 @@
+#include "farm/learn/exams.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "farm/learn/run_nets.h"
+
+// The strongest comes last, and is the one that progress lines show.
+static const struct {
+    const char *name;
+    PlayerKind kind;
+    int depth;
+} OPPONENTS[] = {{"greedy", PLAYER_GREEDY, 0}, {"minimax,depth=4", PLAYER_MINIMAX, 4}};
+
+static bool score_game(void *score, const GameRecord *record, Error *error) {
+    (void)error;
+    match_add(score, record_first_margin(record));
+    return true;
+}
+
+// Takes the order's players, models and number of games, and fills in the rest.
+static bool play_match(const Examiner *examiner, Order *order, int seed_iteration,
+                       MatchScore *score, Error *error) {
+    const TrainSettings *settings = &examiner->run->plan.settings;
+    Job *job = &order->job;
+    job->kind = JOB_MATCH;
+    job->size = settings->size;
+    job->seed = settings_seed(settings, seed_iteration, SEED_MATCH);
+    order->openings = openings_generate(job->size, (order->games + 1) / 2, job->seed);
+    order->games = 2 * (uint32_t)order->openings.count;
+    Outcome outcome;
+    *score = (MatchScore){0};
+    Ticket *ticket = farm_submit(examiner->farm, order);
+    bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error) &&
+              ledger_each_game(examiner->run->ledger, order->name, outcome.games, score_game, score,
+                               error);
+    openings_free(&order->openings);
+    return ok;
+}
+
+// Each kind of match reuses one name in the ledger, so the next one replaces its games.
+bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Iteration *iteration,
+                    Error *error) {
+    const TrainSettings *settings = &examiner->run->plan.settings;
+    Order order = {
+        .name = "promotion",
+        .job.players = {settings_player(settings, candidate), settings_player(settings, best)},
+        .games = (uint32_t)settings->promotion_games,
+        .models = {candidate, best},
+    };
+    MatchScore score;
+    if (!play_match(examiner, &order, iteration->number, &score, error))
+        return false;
+    iteration->promotion_score = match_score(&score);
+    if (iteration->promotion_score >= settings->promotion_threshold)
+        iteration->best = iteration->number;
+    return true;
+}
+
+static bool has_evaluation(const Run *run, int iteration, const char *opponent) {
+    for (size_t i = run->evaluation_count; i > 0 && run->evaluations[i - 1].iteration == iteration;
+         i--)
+        if (strcmp(run->evaluations[i - 1].opponent, opponent) == 0)
+            return true;
+    return false;
+}
+
+bool exam_evaluation(const Examiner *examiner, Error *error) {
+    Run *run = examiner->run;
+    Evaluation evaluation = {.iteration = run_latest(run)->number};
+    Model *model = run_net_read(run, evaluation.iteration, error);
+    bool ok = model != NULL;
+    for (size_t i = 0; ok && i < COUNT_OF(OPPONENTS); i++) {
+        if (has_evaluation(run, evaluation.iteration, OPPONENTS[i].name))
+            continue;
+        snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", OPPONENTS[i].name);
+        Order order = {
+            .name = "evaluation",
+            .job.players = {settings_player(&run->plan.settings, model),
+                            {.kind = OPPONENTS[i].kind, .depth = OPPONENTS[i].depth}},
+            .games = (uint32_t)run->plan.limits.eval_games,
+            .models = {model},
+        };
+        // Always the same openings, so that iterations can be compared.
+        ok = play_match(examiner, &order, 0, &evaluation.score, error) &&
+             run_add_evaluation(run, &evaluation, error);
+    }
+    model_release(model);
+    return ok;
+}

@@ -1,0 +1,19 @@
+// The matches of a run: promotion duels, and evaluations against fixed opponents.
+#pragma once
+
+#include "farm/learn/run.h"
+#include "farm/manager/farm.h"
+
+typedef struct {
+    Run *run;
+    Farm *farm;
+    Progress progress;
+} Examiner;
+
+// Plays the duel of a new net against the best one. Sets the iteration's promotion score, and makes
+// it its own best if it passes.
+bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Iteration *iteration,
+                    Error *error);
+
+// Plays and records the matches of the latest net that the run does not have yet.
+bool exam_evaluation(const Examiner *examiner, Error *error);

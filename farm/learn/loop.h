@@ -1,0 +1,31 @@
+// The training loop: self-play, training, promotion, evaluation, and again.
+#pragma once
+
+#include "farm/learn/run.h"
+#include "farm/manager/farm.h"
+
+typedef struct {
+    int iteration;
+    const char *phase; // "playing", "training", "duelling" or "evaluating"
+    uint32_t done, total;
+    double elapsed; // the run's total
+} LoopProgress;
+
+typedef struct {
+    Run *run;
+    Farm *farm;  // on the run's ledger
+    int threads; // of the trainer
+    Log log;
+    const atomic_bool *stop;
+    void (*progress)(void *context, const LoopProgress *progress);
+    void (*recorded)(void *context); // an iteration and its evaluation are in the run
+    void *context;
+} LoopSetup;
+
+// Gives a new run its plan and iteration 0: `start`, or with NULL an untrained net.
+bool loop_begin(Run *run, const TrainPlan *plan, Model *start, Error *error);
+
+bool loop_is_finished(const Run *run);
+
+// Goes on until the run's limits. However it ends, a later call loses no recorded game.
+bool loop_run(const LoopSetup *setup, Error *error);

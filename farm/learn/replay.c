@@ -1,0 +1,84 @@
+#include "farm/learn/replay.h"
+
+#include "base/memory.h"
+
+// No position that a game can reach has more than 33 moves.
+enum { SAMPLE_MOVES = 44 };
+
+// A position's value is its own search's, mixed with this share of the next position's.
+static const float LOOK_AHEAD = 0.85F;
+
+// One cache line.
+typedef struct {
+    Board board;
+    float value;
+    uint8_t policy[SAMPLE_MOVES]; // as in Target
+} Sample;
+
+struct Replay {
+    int size;
+    Sample *samples; // a ring: position n of the run is at (n - skipped) % capacity
+    size_t capacity, allocated;
+    uint64_t skipped, total;
+};
+
+Replay *replay_new(int size, size_t capacity, uint64_t skipped) {
+    Replay *replay = memory_new(1, sizeof *replay);
+    *replay = (Replay){.size = size, .capacity = capacity, .skipped = skipped, .total = skipped};
+    return replay;
+}
+
+void replay_free(Replay *replay) {
+    if (replay)
+        free(replay->samples);
+    free(replay);
+}
+
+static void push(Replay *replay, const Sample *sample) {
+    size_t place = (replay->total++ - replay->skipped) % replay->capacity;
+    replay->samples =
+        memory_reserve(replay->samples, &replay->allocated, place + 1, sizeof *sample);
+    replay->samples[place] = *sample;
+}
+
+void replay_add(Replay *replay, const GameRecord *record) {
+    const Game *game = &record->game;
+    Position positions[SQUARES + 1] = {game->start};
+    for (int ply = 0; ply < game->length; ply++) {
+        positions[ply + 1] = positions[ply];
+        position_play(&positions[ply + 1], game->moves[ply]);
+    }
+    // Carried backwards from the result, from Black's side, so that passes need no care.
+    float value = margin_value(position_margin(&game->now, BLACK), replay->size);
+    for (int ply = game->length - 1; ply >= record->opening_length; ply--) {
+        const Target *target = &record->targets[ply];
+        float side = positions[ply].mover == BLACK ? 1 : -1;
+        float own = side * (float)target->value / TARGET_VALUE_ONE;
+        value = target->exact || target->random ? own : own + LOOK_AHEAD * (value - own);
+        Sample sample = {.board = positions[ply].board, .value = side * value};
+        memcpy(sample.policy, target->policy, MIN(target->moves, SAMPLE_MOVES));
+        push(replay, &sample);
+    }
+}
+
+uint64_t replay_total(const Replay *replay) {
+    return replay->total;
+}
+
+void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example) {
+    uint64_t age = random_below(random, (uint32_t)span);
+    int symmetry = (int)random_below(random, SYMMETRIES);
+    const Sample *sample =
+        &replay->samples[(replay->total - replay->skipped - 1 - age) % replay->capacity];
+    *example = (Example){.board = board_transform(sample->board, symmetry), .value = sample->value};
+    uint64_t moves = board_moves(sample->board, replay->size);
+    int count = MIN(bits_count(moves), SAMPLE_MOVES);
+    // The small share for every move also keeps the sum above zero.
+    const float smoothing = 0.01F;
+    float sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += (float)sample->policy[i] + smoothing;
+    for (int i = 0; i < count; i++, moves &= moves - 1)
+        example->policy[square_transform(bits_first(moves), symmetry)] =
+            ((float)sample->policy[i] + smoothing) / sum;
+}

@@ -1,0 +1,18 @@
+// The window of recent positions that training draws from.
+#pragma once
+
+#include "farm/play/record.h"
+#include "net/trainer.h"
+
+typedef struct Replay Replay;
+
+// Holds up to `capacity` positions. `skipped` earlier ones count as added and already forgotten.
+Replay *replay_new(int size, size_t capacity, uint64_t skipped);
+void replay_free(Replay *replay);
+
+// Adds the searched positions of an episode that has targets.
+void replay_add(Replay *replay, const GameRecord *record);
+uint64_t replay_total(const Replay *replay);
+
+// One of the newest `span` positions, under a random symmetry. It needs 1 <= span <= capacity.
+void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example);

@@ -1,0 +1,252 @@
+#include "farm/learn/run.h"
+
+#include <dirent.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+static const char SCHEMA[] =
+    "CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS iterations (number INTEGER PRIMARY KEY, best INTEGER,"
+    " games INTEGER, positions INTEGER, elapsed REAL, policy_loss REAL, value_loss REAL,"
+    " promotion_score REAL, seconds REAL, play_seconds REAL, train_seconds REAL, weights TEXT);"
+    "CREATE TABLE IF NOT EXISTS evaluations (iteration INTEGER, opponent TEXT, wins INTEGER,"
+    " draws INTEGER, losses INTEGER, margin_sum INTEGER, pairs0 INTEGER, pairs1 INTEGER,"
+    " pairs2 INTEGER, pairs3 INTEGER, pairs4 INTEGER, PRIMARY KEY (iteration, opponent));";
+
+static const char VERSION_KEY[] = "format-version";
+
+static Path ledger_file(const char *folder) {
+    return path_format("%s/ledger.sqlite", folder);
+}
+
+bool run_exists(const char *folder) {
+    return path_exists(ledger_file(folder).text);
+}
+
+Path run_net_file(const Run *run, int iteration) {
+    return path_format("%s/nets/%06d.safetensors", run->folder.text, iteration);
+}
+
+JobName run_selfplay_job(int iteration) {
+    JobName name;
+    snprintf(name.text, sizeof name.text, "selfplay/%d", iteration);
+    return name;
+}
+
+static const char *column_text(sqlite3_stmt *row, int column) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? text : "";
+}
+
+static bool damaged(const Run *run, const char *what, Error *error) {
+    return error_set(error, ERROR_INPUT, "the run %s is damaged: %s", run->folder.text, what);
+}
+
+static bool read_setting(void *context, sqlite3_stmt *row, Error *error) {
+    Run *run = context;
+    const char *name = column_text(row, 0);
+    char *value = memory_copy_text(column_text(row, 1));
+    run->texts.items = memory_resize(run->texts.items, run->texts.count + 1, sizeof(char *));
+    run->texts.items[run->texts.count++] = value;
+    if (strcmp(name, VERSION_KEY) == 0)
+        return sqlite3_column_int(row, 1) <= RUN_VERSION ||
+               error_set(error, ERROR_INPUT,
+                         "the run %s has format version %s, but this program reads version %d; "
+                         "upgrade flipfarm",
+                         run->folder.text, value, RUN_VERSION);
+    for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
+        const Option *option = option_find(part->table, name);
+        if (option)
+            return option_parse(option, value, (char *)&run->plan + part->offset, error) ||
+                   error_prefix(error, "the setting %s of the run %s", name, run->folder.text);
+    }
+    return error_set(error, ERROR_INPUT, "the run %s has the unknown setting %s; upgrade flipfarm",
+                     run->folder.text, name);
+}
+
+static void remember_iteration(Run *run, const Iteration *iteration) {
+    run->iterations = memory_reserve(run->iterations, &run->iteration_capacity,
+                                     run->iteration_count + 1, sizeof *iteration);
+    run->iterations[run->iteration_count++] = *iteration;
+}
+
+static void remember_evaluation(Run *run, const Evaluation *evaluation) {
+    run->evaluations = memory_reserve(run->evaluations, &run->evaluation_capacity,
+                                      run->evaluation_count + 1, sizeof *evaluation);
+    run->evaluations[run->evaluation_count++] = *evaluation;
+}
+
+// SQLite stores NaN as NULL.
+static double column_real(sqlite3_stmt *row, int column) {
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
+}
+
+static bool read_iteration(void *context, sqlite3_stmt *row, Error *error) {
+    Run *run = context;
+    Iteration iteration = {
+        .number = sqlite3_column_int(row, 0),
+        .best = sqlite3_column_int(row, 1),
+        .games = (uint64_t)sqlite3_column_int64(row, 2),
+        .positions = (uint64_t)sqlite3_column_int64(row, 3),
+        .elapsed = column_real(row, 4),
+        .policy_loss = column_real(row, 5),
+        .value_loss = column_real(row, 6),
+        .promotion_score = column_real(row, 7),
+        .seconds = column_real(row, 8),
+        .play_seconds = column_real(row, 9),
+        .train_seconds = column_real(row, 10),
+    };
+    if ((size_t)iteration.number != run->iteration_count || iteration.best < 0 ||
+        iteration.best > iteration.number || !hash_parse(column_text(row, 11), &iteration.weights))
+        return damaged(run, "an iteration is missing or malformed", error);
+    remember_iteration(run, &iteration);
+    return true;
+}
+
+static bool read_evaluation(void *context, sqlite3_stmt *row, Error *error) {
+    Run *run = context;
+    Evaluation evaluation = {.iteration = sqlite3_column_int(row, 0)};
+    if ((size_t)evaluation.iteration >= run->iteration_count)
+        return damaged(run, "an evaluation has no iteration", error);
+    snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", column_text(row, 1));
+    MatchScore *score = &evaluation.score;
+    score->wins = (uint64_t)sqlite3_column_int64(row, 2);
+    score->draws = (uint64_t)sqlite3_column_int64(row, 3);
+    score->losses = (uint64_t)sqlite3_column_int64(row, 4);
+    score->games = score->wins + score->draws + score->losses;
+    score->margin_sum = sqlite3_column_int64(row, 5);
+    for (int i = 0; i < 5; i++)
+        score->pentanomial[i] = (uint64_t)sqlite3_column_int64(row, 6 + i);
+    remember_evaluation(run, &evaluation);
+    return true;
+}
+
+static bool note_row(void *found, sqlite3_stmt *row, Error *error) {
+    (void)row, (void)error;
+    *(bool *)found = true;
+    return true;
+}
+
+static bool read_history(Run *run, Error *error) {
+    Database *database = ledger_database(run->ledger);
+    bool has_tables = false;
+    if (!database_query(database, "SELECT 1 FROM sqlite_master WHERE name = 'evaluations'", NULL,
+                        note_row, &has_tables, error))
+        return false;
+    // The version comes first. Evaluations are limited to what was read before them, since a
+    // manager may be adding more.
+    return !has_tables ||
+           (database_query(database,
+                           "SELECT name, value FROM settings ORDER BY name <> 'format-version'",
+                           NULL, read_setting, run, error) &&
+            database_query(database, "SELECT * FROM iterations ORDER BY number", NULL,
+                           read_iteration, run, error) &&
+            database_query(database, "SELECT * FROM evaluations WHERE iteration < ? ORDER BY rowid",
+                           VALUES(INT(run->iteration_count)), read_evaluation, run, error));
+}
+
+// Hidden files and the lost+found of a fresh volume do not count.
+static bool folder_is_empty(const char *path) {
+    DIR *folder = opendir(path);
+    bool empty = true;
+    for (struct dirent *entry; folder && empty && (entry = readdir(folder));)
+        empty = entry->d_name[0] == '.' || strcmp(entry->d_name, "lost+found") == 0;
+    if (folder)
+        closedir(folder);
+    return empty;
+}
+
+static bool prepare_folder(const char *folder, DatabaseMode mode, Error *error) {
+    bool empty = folder_is_empty(folder);
+    if (run_exists(folder))
+        return true;
+    if (mode == DATABASE_READ)
+        return error_set(error, ERROR_INPUT, "there is no run in %s; `flipfarm train` makes one",
+                         folder);
+    if (!empty)
+        return error_set(error, ERROR_INPUT,
+                         "%s holds other files and no run; name a new or empty folder", folder);
+    return folder_make(folder, error);
+}
+
+Run *run_open(const char *folder, DatabaseMode mode, Error *error) {
+    if (!prepare_folder(folder, mode, error))
+        return NULL;
+    Run *run = memory_new(1, sizeof *run);
+    run->folder = path_format("%s", folder);
+    run->plan = plan_default();
+    run->ledger = ledger_open(ledger_file(folder).text, mode, error);
+    bool ok = run->ledger && read_history(run, error);
+    if (ok && mode == DATABASE_WRITE)
+        ok = database_script(ledger_database(run->ledger), SCHEMA, error) &&
+             folder_make(path_format("%s/nets", folder).text, error);
+    if (ok && mode == DATABASE_READ && run->iteration_count == 0)
+        ok = error_set(error, ERROR_INPUT,
+                       "the run %s has no net yet; `flipfarm train` goes on with it", folder);
+    if (ok)
+        return run;
+    run_close(run);
+    return NULL;
+}
+
+void run_close(Run *run) {
+    if (!run)
+        return;
+    if (run->ledger)
+        ledger_close(run->ledger);
+    for (size_t i = 0; i < run->texts.count; i++)
+        free((char *)run->texts.items[i]);
+    free(run->texts.items);
+    free(run->iterations);
+    free(run->evaluations);
+    free(run);
+}
+
+bool run_save_plan(Run *run, Error *error) {
+    static const char INSERT[] = "INSERT INTO settings VALUES (?, ?)";
+    Database *database = ledger_database(run->ledger);
+    if (!database_begin(database, error))
+        return false;
+    bool ok = database_run(database, "DELETE FROM settings", NULL, error) &&
+              database_run(database, INSERT, VALUES(TEXT(VERSION_KEY), INT(RUN_VERSION)), error);
+    Buffer text = {0};
+    for (const PlanPart *part = PLAN_PARTS; part->table; part++)
+        for (const Option *option = part->table; ok && option->name; option++)
+            if (plan_format(&run->plan, part, option, &text))
+                ok = database_run(database, INSERT,
+                                  VALUES(TEXT(option->name), TEXT(buffer_text(&text))), error);
+    buffer_free(&text);
+    return database_end(database, ok, error);
+}
+
+bool run_add_iteration(Run *run, const Iteration *it, Error *error) {
+    HashText weights = hash_text(it->weights);
+    if (!database_run(ledger_database(run->ledger),
+                      "INSERT INTO iterations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      VALUES(INT(it->number), INT(it->best), INT(it->games), INT(it->positions),
+                             REAL(it->elapsed), REAL(it->policy_loss), REAL(it->value_loss),
+                             REAL(it->promotion_score), REAL(it->seconds), REAL(it->play_seconds),
+                             REAL(it->train_seconds), TEXT(weights.text)),
+                      error))
+        return false;
+    remember_iteration(run, it);
+    return true;
+}
+
+bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error) {
+    const MatchScore *score = &evaluation->score;
+    const uint64_t *pairs = score->pentanomial;
+    if (!database_run(ledger_database(run->ledger),
+                      "INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      VALUES(INT(evaluation->iteration), TEXT(evaluation->opponent),
+                             INT(score->wins), INT(score->draws), INT(score->losses),
+                             INT(score->margin_sum), INT(pairs[0]), INT(pairs[1]), INT(pairs[2]),
+                             INT(pairs[3]), INT(pairs[4])),
+                      error))
+        return false;
+    remember_evaluation(run, evaluation);
+    return true;
+}

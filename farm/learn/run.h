@@ -1,0 +1,68 @@
+// A run's folder and its history:
+//
+//     ledger.sqlite            settings, iterations, evaluations and games
+//     nets/NNNNNN.safetensors  the net after an iteration; 0 is the starting one
+//     trainer.state            the trainer's floats after some recent iteration
+#pragma once
+
+#include "base/file.h"
+#include "farm/learn/settings.h"
+#include "farm/manager/ledger.h"
+#include "farm/stats/match.h"
+
+enum { RUN_VERSION = 1 };
+
+typedef struct {
+    int number;
+    int best;                  // the iteration whose net is the best after this one
+    uint64_t games, positions; // totals for the run
+    double elapsed;            // the run's total time, in seconds
+    double policy_loss, value_loss;
+    double promotion_score; // NaN without a duel
+    // This iteration's time: all of it, the workers' on its games, and the trainer's.
+    double seconds, play_seconds, train_seconds;
+    Hash weights; // of its file
+} Iteration;
+
+typedef struct {
+    int iteration;
+    char opponent[32];
+    MatchScore score;
+} Evaluation;
+
+typedef struct {
+    Path folder;
+    Ledger *ledger;
+    TrainPlan plan;
+    TextList texts;        // that the plan points at
+    Iteration *iterations; // by number; none until the run has begun
+    size_t iteration_count, iteration_capacity;
+    Evaluation *evaluations; // oldest first
+    size_t evaluation_count, evaluation_capacity;
+} Run;
+
+bool run_exists(const char *folder);
+
+// Writing makes the folder if need be and shuts out other writers. A folder that holds other things
+// and no run is refused.
+Run *run_open(const char *folder, DatabaseMode mode, Error *error);
+void run_close(Run *run);
+
+// Stores run->plan.
+bool run_save_plan(Run *run, Error *error);
+
+bool run_add_iteration(Run *run, const Iteration *iteration, Error *error);
+bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error);
+
+static inline const Iteration *run_latest(const Run *run) {
+    return &run->iterations[run->iteration_count - 1];
+}
+
+Path run_net_file(const Run *run, int iteration);
+
+// The name in the ledger of an iteration's self-play.
+typedef struct {
+    char text[32];
+} JobName;
+
+JobName run_selfplay_job(int iteration);

@@ -1,0 +1,84 @@
+#include "farm/learn/run_nets.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "net/weight_file.h"
+
+enum { NEWEST_KEPT = 3 };
+
+void run_nets_list(const Run *run, Buffer *text) {
+    const char *separator = "";
+    for (int number = 0; number <= run_latest(run)->number; number++) {
+        if (path_exists(run_net_file(run, number).text)) {
+            buffer_printf(text, "%s%d", separator, number);
+            separator = ", ";
+        }
+    }
+}
+
+bool run_net_path(const char *folder, int iteration, Path *path, Error *error) {
+    Run *run = run_open(folder, DATABASE_READ, error);
+    if (!run)
+        return false;
+    int number = iteration == RUN_BEST ? run_latest(run)->best : iteration;
+    *path = run_net_file(run, number);
+    bool ok = number <= run_latest(run)->number && path_exists(path->text);
+    if (!ok) {
+        Buffer kept = {0};
+        run_nets_list(run, &kept);
+        error_set(error, ERROR_INPUT, "the run %s has no net of iteration %d; it has %s", folder,
+                  number, kept.size ? buffer_text(&kept) : "none");
+        buffer_free(&kept);
+    }
+    run_close(run);
+    return ok;
+}
+
+Model *run_net_read(const Run *run, int iteration, Error *error) {
+    Path path = run_net_file(run, iteration);
+    Hash hash;
+    Model *model = weight_file_read(path.text, &hash, error);
+    if (!model || hash_equal(hash, run->iterations[iteration].weights))
+        return model;
+    model_release(model);
+    error_set(error, ERROR_INPUT,
+              "%s is not the file that this run wrote; put that one back, or start a new run "
+              "from this one with --from",
+              path.text);
+    return NULL;
+}
+
+static bool is_kept(const Run *run, long number) {
+    int latest = run_latest(run)->number;
+    for (int i = MAX(0, latest - run->plan.settings.lag); i <= latest; i++)
+        if (number == run->iterations[i].best)
+            return true;
+    // The spacing only ever doubles, so the nets that it picks were kept before.
+    long spacing = 1;
+    while (latest / spacing > run->plan.limits.keep)
+        spacing *= 2;
+    return number > latest - NEWEST_KEPT || number % spacing == 0;
+}
+
+static void prune_folder(const Run *run, const char *path, bool has_nets) {
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *rest;
+        long number = strtol(entry->d_name, &rest, 10);
+        bool is_net = has_nets && rest > entry->d_name && strcmp(rest, ".safetensors") == 0;
+        const char *suffix = strrchr(entry->d_name, '.');
+        bool is_ours = has_nets || strncmp(entry->d_name, "trainer.", strlen("trainer.")) == 0;
+        if (is_net ? !is_kept(run, number) : is_ours && suffix && strcmp(suffix, ".partial") == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void run_nets_prune(const Run *run) {
+    prune_folder(run, run->folder.text, false);
+    prune_folder(run, path_format("%s/nets", run->folder.text).text, true);
+}

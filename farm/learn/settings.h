@@ -1,0 +1,74 @@
+// What a user can set about a training run.
+#pragma once
+
+#include "farm/play/exploration.h"
+#include "net/model.h"
+
+// These decide the weights, so a run stores them and they cannot change.
+typedef struct {
+    int size;
+    uint64_t seed;
+    const char *net;
+    const char *from; // the starting weights as the user named them; NULL for none
+    int games;
+    int sims;
+    int root; // a RootRule
+    double cpuct;
+    int exact;
+    int lag;
+    int window;
+    double learning_rate;
+    int batch;
+    double uses;
+    int promotion_games;
+    double promotion_threshold;
+    ExplorationOptions exploration;
+} TrainSettings;
+
+// These leave each iteration's weights as they are, so they may change when a run goes on.
+typedef struct {
+    double time;    // 0 for no limit
+    int iterations; // 0 for no limit
+    int eval_every, eval_games;
+    int keep;
+    bool keep_games;
+} TrainLimits;
+
+enum { MAX_LAG = 8 };
+
+extern const Option TRAIN_OPTIONS[]; // all but TrainSettings.exploration
+extern const Option TRAIN_LIMIT_OPTIONS[];
+
+typedef struct {
+    TrainSettings settings;
+    TrainLimits limits;
+} TrainPlan;
+
+// The tables that together describe a TrainPlan; the list ends with {0}.
+typedef struct {
+    const Option *table;
+    size_t offset;
+    bool fixed; // stored once, never changed
+} PlanPart;
+
+extern const PlanPart PLAN_PARTS[];
+
+TrainPlan plan_default(void);
+
+// Replaces `text` with one of the plan's values. False if the option is not set.
+bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *option, Buffer *text);
+
+typedef bool (*OptionGiven)(const void *context, const char *name);
+
+// Brings the options that the user gave into a stored plan. The error names each fixed setting that
+// differs, with both values.
+bool plan_merge(TrainPlan *stored, const TrainPlan *asked, OptionGiven given, const void *context,
+                Error *error);
+
+typedef enum { SEED_SELFPLAY, SEED_TRAINING, SEED_MATCH } SeedUse;
+
+// An independent seed for each part of each iteration.
+uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use);
+
+// A net as it plays in the run's self-play and matches.
+Player settings_player(const TrainSettings *settings, const Model *model);

@@ -1,0 +1,208 @@
+#include "farm/learn/student.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "farm/learn/replay.h"
+#include "farm/learn/run_nets.h"
+
+// The schedule follows the amount of data and never the run's limits, so that a longer run passes
+// through the weights of a shorter one.
+static const double WINDOW_SHARE = 0.25;  // of all positions so far
+static const double AVERAGE_SHARE = 0.12; // the played net averages about this share of the run
+static const double RATE_POSITIONS = 1e6; // the rate falls as 1 / sqrt(1 + positions / this)
+
+static const double DIVERGED_LOSS = 20;  // a blind guess loses less than 3
+static const double SAVE_INTERVAL = 100; // in units of the time that a save takes
+static const double FIRST_SAVE_SECONDS = 20;
+
+struct Student {
+    StudentSetup setup;
+    Trainer *trainer;
+    Replay *replay;
+    int learned, saved; // iterations
+    int dropped;        // the last iteration whose games are known to be gone
+    double save_due;
+};
+
+typedef struct {
+    const Replay *replay;
+    uint64_t span;
+    uint64_t seed, step;
+} Draw;
+
+Model *student_first_net(const TrainSettings *settings, Error *error) {
+    Trainer *trainer = trainer_new(settings->net, settings->size, settings->seed, 1, error);
+    Model *model = trainer ? trainer_publish(trainer, 1, error) : NULL;
+    trainer_free(trainer);
+    return model;
+}
+
+static Path state_file(const Run *run) {
+    return path_format("%s/trainer.state", run->folder.text);
+}
+
+static bool add_game(void *replay, const GameRecord *record, Error *error) {
+    if (!record->has_targets)
+        return error_set(error, ERROR_INPUT, "game %u has no training targets", record->index);
+    replay_add(replay, record);
+    return true;
+}
+
+static bool skip_game(void *context, const GameRecord *record, Error *error) {
+    (void)context, (void)record, (void)error;
+    return true;
+}
+
+static bool read_games(Student *student, int iteration, Error *error) {
+    const Run *run = student->setup.run;
+    return ledger_each_game(run->ledger, run_selfplay_job(iteration).text,
+                            (uint32_t)run->plan.settings.games, add_game, student->replay, error);
+}
+
+// The last iteration whose positions had all left the window when `iteration` ended.
+static int last_forgotten(const Run *run, int iteration) {
+    uint64_t total = run->iterations[iteration].positions;
+    while (iteration > 0 &&
+           total - run->iterations[iteration].positions < (uint64_t)run->plan.settings.window)
+        iteration--;
+    return iteration;
+}
+
+static bool start_from_net(Student *student, int iteration, Error *error) {
+    Model *model = run_net_read(student->setup.run, iteration, error);
+    bool ok = model && trainer_start_from(student->trainer, model, error);
+    model_release(model);
+    student->learned = iteration;
+    return ok;
+}
+
+static bool restore_trainer(Student *student, Error *error) {
+    const Run *run = student->setup.run;
+    int latest = run_latest(run)->number;
+    Path path = state_file(run);
+    // Games are dropped only after a save, so with the first ones there, none is missing.
+    if (!path_exists(path.text) &&
+        (latest == 0 ||
+         ledger_each_game(run->ledger, run_selfplay_job(1).text, 1, skip_game, NULL, error)))
+        return !run->plan.settings.from || start_from_net(student, 0, error);
+
+    uint32_t label;
+    bool loaded = trainer_load(student->trainer, path.text, &label, error);
+    if (loaded && label <= (uint32_t)latest) {
+        student->learned = student->saved = (int)label;
+        return true;
+    }
+    log_line(student->setup.log, "%s; going on from the net of iteration %d with a new optimiser",
+             loaded ? "the trainer's state is newer than the ledger" : error->message, latest);
+    return start_from_net(student, latest, error);
+}
+
+static bool catch_up(Student *student, Error *error) {
+    const Run *run = student->setup.run;
+    const TrainSettings *settings = &run->plan.settings;
+    int forgotten = last_forgotten(run, student->learned);
+    student->replay =
+        replay_new(settings->size, (size_t)settings->window, run->iterations[forgotten].positions);
+    for (int iteration = forgotten + 1; iteration <= student->learned; iteration++)
+        if (!read_games(student, iteration, error))
+            return false;
+    if (student->learned < run_latest(run)->number)
+        log_line(student->setup.log, "restoring the trainer from the games of iterations %d to %d",
+                 student->learned + 1, run_latest(run)->number);
+    while (student->learned < run_latest(run)->number) {
+        Iteration again;
+        Model *model = student_learn(student, &again, error);
+        if (!model)
+            return false;
+        model_release(model);
+    }
+    return true;
+}
+
+Student *student_open(const StudentSetup *setup, Error *error) {
+    const TrainSettings *settings = &setup->run->plan.settings;
+    Student *student = memory_new(1, sizeof *student);
+    student->setup = *setup;
+    student->save_due = clock_seconds() + FIRST_SAVE_SECONDS;
+    student->trainer =
+        trainer_new(settings->net, settings->size, settings->seed, setup->threads, error);
+    if (student->trainer && restore_trainer(student, error) && catch_up(student, error))
+        return student;
+    student_close(student);
+    return NULL;
+}
+
+void student_close(Student *student) {
+    if (!student)
+        return;
+    trainer_free(student->trainer);
+    replay_free(student->replay);
+    free(student);
+}
+
+static void draw_example(const void *context, int index, Example *example) {
+    const Draw *draw = context;
+    Random random = random_stream(draw->seed, draw->step, (uint64_t)index);
+    replay_draw(draw->replay, draw->span, &random, example);
+}
+
+static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error *error) {
+    const StudentSetup *setup = &student->setup;
+    const TrainSettings *settings = &setup->run->plan.settings;
+    uint64_t total = replay_total(student->replay);
+    uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
+    Draw draw = {student->replay, MIN(span, (uint64_t)settings->window),
+                 settings_seed(settings, student->learned, SEED_TRAINING), 0};
+    Batch batch = {draw_example, &draw, settings->batch};
+    uint64_t steps = (uint64_t)ceil(settings->uses * (double)fresh / settings->batch);
+    double rate = settings->learning_rate / sqrt(1 + (double)total / RATE_POSITIONS);
+
+    Loss sum = {0};
+    for (; draw.step < steps; draw.step++) {
+        if (setup->stop && atomic_load(setup->stop))
+            return error_set(error, ERROR_INTERRUPTED, "interrupted");
+        if (setup->progress.update)
+            setup->progress.update(setup->progress.context, (uint32_t)draw.step, (uint32_t)steps);
+        Loss loss = trainer_step(student->trainer, &batch, (float)rate);
+        if (!(loss.policy + loss.value < DIVERGED_LOSS * settings->batch))
+            return error_set(error, ERROR_SYSTEM,
+                             "training diverged in iteration %d, with a loss of %.3g. The last "
+                             "good net stays; start a new run from it with --from and a lower "
+                             "--learning-rate",
+                             student->learned, (loss.policy + loss.value) / settings->batch);
+        sum.policy += loss.policy;
+        sum.value += loss.value;
+    }
+    iteration->policy_loss = sum.policy / (double)(steps * (uint64_t)settings->batch);
+    iteration->value_loss = sum.value / (double)(steps * (uint64_t)settings->batch);
+    return true;
+}
+
+Model *student_learn(Student *student, Iteration *iteration, Error *error) {
+    uint64_t before = replay_total(student->replay);
+    if (!read_games(student, ++student->learned, error))
+        return NULL;
+    iteration->positions = replay_total(student->replay);
+    if (!train(student, iteration->positions - before, iteration, error))
+        return NULL;
+    double share = MIN(1, 1 / (AVERAGE_SHARE * student->learned + 0.5));
+    return trainer_publish(student->trainer, (float)share, error);
+}
+
+bool student_save(Student *student, bool now, Error *error) {
+    const Run *run = student->setup.run;
+    double started = clock_seconds();
+    if (student->saved == student->learned || (!now && started < student->save_due))
+        return true;
+    if (!trainer_save(student->trainer, state_file(run).text, (uint32_t)student->learned, error))
+        return false;
+    student->saved = student->learned;
+    student->save_due = started + SAVE_INTERVAL * (clock_seconds() - started);
+    int forgotten = run->plan.limits.keep_games ? 0 : last_forgotten(run, student->saved);
+    for (; student->dropped < forgotten; student->dropped++)
+        if (!ledger_drop_job(run->ledger, run_selfplay_job(student->dropped + 1).text, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,33 @@
+// The trainer with its replay window. Learning from an iteration's games is a pure function of the
+// run so far, so the trainer's large state is saved only now and then; after a crash the student
+// loads the last one and learns again from the games in the ledger.
+#pragma once
+
+#include "farm/learn/run.h"
+#include "farm/manager/farm.h"
+#include "net/trainer.h"
+
+typedef struct Student Student;
+
+typedef struct {
+    Run *run;
+    int threads;
+    Log log;
+    Progress progress; // counts training steps
+    const atomic_bool *stop;
+} StudentSetup;
+
+// The net that a new run starts with, if the user names none.
+Model *student_first_net(const TrainSettings *settings, Error *error);
+
+// Returns a student that has learned from all of the run's recorded iterations.
+Student *student_open(const StudentSetup *setup, Error *error);
+void student_close(Student *student);
+
+// Learns from the next iteration's games, which must be in the ledger, and returns the new net.
+// Sets the iteration's positions and losses. After a failure the student can only be closed.
+Model *student_learn(Student *student, Iteration *iteration, Error *error);
+
+// Saves the state if that is due, or `now`, and drops the games that are no longer needed.
+// Call it only when the run has recorded all that the student has learned.
+bool student_save(Student *student, bool now, Error *error);

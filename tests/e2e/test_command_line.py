@@ -1,0 +1,139 @@
+"""What all commands share: help, options, config files, exit codes and the console."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import shlex
+import signal
+import struct
+import termios
+from pathlib import Path
+
+import pytest
+
+from support import fails, run, run_json
+
+GAMES = ("selfplay", "random", "--size", 6)
+
+
+def command_names():
+    listing = run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return re.findall(r"^  (\S+(?: \S+)?)(?:  |$)", listing, re.MULTILINE)
+
+
+def test_every_command_has_help_with_examples_of_its_own_options():
+    names = command_names()
+    assert {"selfplay", "evaluate", "duel"} <= set(names)
+    for name in names:
+        text = run(*name.split(), "--help").stdout
+        assert run("help", *name.split()).stdout == text
+        options, examples = text.split("\nExamples:\n")
+        listed = re.findall(r"^  (--[\w-]+)", options, re.MULTILINE)
+        assert len(listed) == len(set(listed))
+        assert {"--json", "--size", "--seed", "--worker", "--evaluator", "--config"} <= set(listed)
+        lines = re.findall(rf"^  flipfarm ({name}\b.*)", examples, re.MULTILINE)
+        assert lines, f"{name} has no examples"
+        used = {word for line in lines for word in shlex.split(line) if word.startswith("--")}
+        assert used <= set(listed)
+
+
+def test_version_and_no_command():
+    assert re.fullmatch(r"flipfarm \d+\.\d+\.\d+\n", run("--version").stdout)
+    assert fails(saying="Commands:").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "saying"),
+    [
+        ("deul a b", "did you mean 'duel'?"),
+        ("help xyzzy", "unknown command 'xyzzy'"),
+        ("duel random random --gmaes 2", "did you mean '--games'?"),
+        ("duel random random --xyzzy", "'flipfarm duel --help'"),
+        ("duel random random -g 2", "unknown option '-g'"),
+        ("duel random", "flipfarm duel A B"),
+        ("duel random random greedy", "unexpected argument 'greedy'"),
+        ("duel random random --out --json", "--out needs a value"),
+        ("duel random random --out=", "--out: the value is empty"),
+        ("duel random random --games 0", "--games: expected a whole number from 1"),
+        ("duel random random --size 5", "--size: expected 4, 6 or 8"),
+        ("duel random random --seed -1", "--seed: expected a whole number"),
+        ("duel random random --evaluator gpu", "auto|simd|blas|reference"),
+        ("duel random random --worker threads:0", "from 1 to 1024"),
+        ("duel random random --worker cores:2", "use threads:N"),
+        ("duel random random --config none.json", "none.json"),
+        ("duel -- --json random", "player '--json'"),
+    ],
+)
+def test_bad_usage(line, saying):
+    assert fails(*line.split(), saying=saying).stdout == ""
+
+
+def test_options_may_be_spelled_and_placed_freely():
+    expected = run_json(*GAMES, "--games", 3, "--seed", 5)["digest"]
+    result = run_json("--seed", 5, "selfplay", "--games=3", "--size=6", "random")
+    assert result["digest"] == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_config_file_equals_flags(encoding):
+    seed = 2**53 + 1
+    text = f'{{\r\n "games": 3,\r\n "seed": "{seed}",\r\n "worker": ["threads:3"],\r\n}}\r\n'
+    Path("c.json").write_bytes(text.encode(encoding))
+    result = run_json(*GAMES, "--config", "c.json")
+    assert [worker["name"] for worker in result["workers"]] == ["threads:3"]
+    assert result["digest"] == run_json(*GAMES, "--games", 3, "--seed", seed)["digest"]
+    assert result["digest"] != run_json(*GAMES, "--games", 3, "--seed", seed - 1)["digest"]
+    assert run_json(*GAMES, "--games", 2, "--config", "c.json")["games"] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "saying"),
+    [
+        ('{"seed": 1,\n"Games": 2}', "c.json:2: unknown option 'Games'; did you mean 'games'?"),
+        ('{"seed": 1,\n\n"seed": 2}', "c.json:3: 'seed' is set twice"),
+        ('{"seed": 1}\n{"seed": 2}', "c.json:2: expected nothing after"),
+        ('{"seed": 1\n"size": 4}', "c.json:2: expected ',' or '}'"),
+        ('{\n"seed": 1,', "c.json:2: expected an option's name"),
+        ('{"games": "many"}', "c.json:1: games: expected a whole number"),
+        ('{"seed": [1]}', "c.json:1: seed: expected a string"),
+        ('{"out": "a\\u0000b"}', "c.json:1: out: expected a string"),
+        ('{"config": "c.json"}', "only as a flag"),
+        ('{\n// mine\n"seed": 1}', "c.json:2: JSON has no comments"),
+        ("", "c.json:1: expected a JSON object"),
+        pytest.param('{"worker": ' + "[" * 100_000, "c.json:1: worker:", id="deep"),
+        pytest.param("{" + " \n" * 600_000 + "}", "limit", id="large"),
+    ],
+)
+def test_bad_config(text, saying):
+    Path("c.json").write_text(text)
+    fails(*GAMES, "--games", 1, "--config", "c.json", saying=saying)
+
+
+def test_a_failed_write_of_the_result_is_an_error():
+    with Path("/dev/full").open("w") as full:
+        fails(*GAMES, stdout=full, code=1, saying="standard output: No space left")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        fails("--help", stdout=pipe, code=1, saying="standard output: Broken pipe")
+
+
+def test_a_terminal_gets_one_live_line_that_fits(start):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 20, 0, 0))
+    program = start(*GAMES, "--games", 10**8, stderr=theirs, env={**os.environ, "TERM": "xterm"})
+    os.close(theirs)
+    screen = b""
+    while screen.count(b"selfplay: ") < 3:
+        screen += os.read(ours, 4096)
+    program.process.send_signal(signal.SIGTERM)
+    with contextlib.suppress(OSError):  # how a terminal reports its end
+        while more := os.read(ours, 4096):
+            screen += more
+    os.close(ours)
+    program.finish(130)
+    *updates, last = screen.split(b"\r\x1b[K")
+    assert all(len(line) < 20 and b"\n" not in line for line in updates)
+    assert last.startswith(b"flipfarm: stopped after")
