@@ -34,15 +34,15 @@ typedef struct {
 } Uses;
 
 typedef struct {
-    Layout *layout;
     Uses uses[MAX_SHAPES + 1];
+    Layout *layout;
     Chunk *chunks[MAX_BATCH / CHUNK];
-    int chunk_count;
     // The step under way.
     const Batch *batch;
     Parameters *parameters;
-    float rate;
     float *gradient;
+    float rate;
+    int chunk_count;
 } PatternLearner;
 
 static void *pattern_open(int board_size, Parameters *parameters) {

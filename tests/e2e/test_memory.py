@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+
 from support import command_line, run
 
 

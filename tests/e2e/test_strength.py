@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from support import command_line, run, run_json
 
 SQUARES = [column + row for row in "1234" for column in "abcd"]

@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import command_line, fails, run, run_json
 
 SMALL = ["--size", 4, "--games", 40, "--sims", 8, "--exact", 4, "--batch", 200]

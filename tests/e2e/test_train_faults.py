@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import command_line, fails, need, run, run_json
 
 RUN = ["--size", 4, "--games", 60, "--sims", 8, "--exact", 4, "--batch", 200, "--window", 1000]
