@@ -34,7 +34,7 @@ CPU_CLONES static void clip(float *units, int count) {
 
 CPU_CLONES static void clip_back(const float *restrict units, float *restrict slopes, int count) {
     for (int i = 0; i < count; i++)
-        slopes[i] = (units[i] > 0) & (units[i] < CEILING) ? slopes[i] : 0;
+        slopes[i] = ((units[i] > 0) & (units[i] < CEILING)) ? slopes[i] : 0;
 }
 
 static void add_to(float *restrict sums, const float *restrict values, int count) {
