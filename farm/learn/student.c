@@ -78,24 +78,35 @@ static bool start_from_net(Student *student, int iteration, Error *error) {
     return ok;
 }
 
+// Whether the ledger holds the games that take a trainer on from `iteration`. They are dropped
+// oldest first, so with the first of them there, none is missing.
+static bool can_go_on_from(const Run *run, int iteration) {
+    Error ignored;
+    return ledger_each_game(run->ledger, run_selfplay_job(last_forgotten(run, iteration) + 1).text,
+                            1, skip_game, NULL, &ignored);
+}
+
 static bool restore_trainer(Student *student, Error *error) {
     const Run *run = student->setup.run;
     int latest = run_latest(run)->number;
     Path path = state_file(run);
-    // Games are dropped only after a save, so with the first ones there, none is missing.
-    if (!path_exists(path.text) &&
-        (latest == 0 ||
-         ledger_each_game(run->ledger, run_selfplay_job(1).text, 1, skip_game, NULL, error)))
+    if (!path_exists(path.text) && (latest == 0 || can_go_on_from(run, 0)))
         return !run->plan.settings.from || start_from_net(student, 0, error);
 
     uint32_t label;
-    bool loaded = trainer_load(student->trainer, path.text, &label, error);
-    if (loaded && label <= (uint32_t)latest) {
+    const char *fault;
+    if (!trainer_load(student->trainer, path.text, &label, error)) {
+        fault = error->message;
+    } else if (label > (uint32_t)latest) {
+        fault = "the trainer's state is newer than the ledger";
+    } else if (!can_go_on_from(run, (int)label)) {
+        fault = "the trainer's state is older than the games in the ledger";
+    } else {
         student->learned = student->saved = (int)label;
         return true;
     }
     log_line(student->setup.log, "%s; going on from the net of iteration %d with a new optimiser",
-             loaded ? "the trainer's state is newer than the ledger" : error->message, latest);
+             fault, latest);
     return start_from_net(student, latest, error);
 }
 

@@ -115,6 +115,15 @@ def test_a_damaged_trainer_state_costs_only_the_optimiser():
     assert "new optimiser" in run("train", "run", "--iterations", 6).stderr
 
 
+def test_a_trainer_state_older_than_the_kept_games_costs_only_the_optimiser():
+    run("train", "run", *RUN, "--iterations", 1)
+    shutil.copy("run/trainer.state", "old.state")
+    run("train", "run", "--iterations", 6)
+    shutil.copy("old.state", "run/trainer.state")
+    assert "older than the games" in run("train", "run", "--iterations", 7).stderr
+    assert "optimiser" not in run("train", "run", "--iterations", 8).stderr
+
+
 def test_a_swapped_net_or_a_later_format_is_refused():
     best = run_json("train", "run", *RUN, "--iterations", 1, "--promotion-games", 0)["weights"]
     shutil.copy("run/nets/000000.safetensors", best)
