@@ -135,8 +135,12 @@ static bool measure(const Bench *bench, Error *error) {
         printf("evaluator    %s (OpenBLAS kernel %s)\n", kernels_name(bench->kernels),
                blas_kernel_name());
         printf("net alone    %.0f positions/s on one thread\n", evaluations);
-        printf("self-play    %.0f simulations/s and %.0f games/s on one thread, at %d a move\n",
-               one.simulations, one.games, bench->player.search.simulations);
+        printf("self-play    %.0f simulations/s and %.0f games/s on one thread, ", one.simulations,
+               one.games);
+        if (bench->player.seconds > 0)
+            printf("on a clock\n");
+        else
+            printf("at %d a move\n", bench->player.search.simulations);
         printf("             %.0f simulations/s and %.0f games/s on %d, or %.2f times as many\n",
                all.simulations, all.games, threads, speedup);
         return true;
@@ -156,6 +160,10 @@ static bool measure(const Bench *bench, Error *error) {
 }
 
 static bool run(const Call *call, Error *error) {
+    if (call->common.workers.count > 0)
+        return error_set(error, ERROR_INPUT,
+                         "bench measures this machine's own cores; leave out --worker, or time "
+                         "workers with `flipfarm selfplay`");
     Bench bench = {.call = call, .seconds = ((const Settings *)call->settings)->seconds};
     if (!(bench.kernels = kernels_choose((KernelChoice)call->common.evaluator, error)))
         return false;
