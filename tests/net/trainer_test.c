@@ -52,6 +52,7 @@ START_TEST(gradients_match_finite_differences) {
     float *weights = parameters.weights = memory_new_table(parameters.weight_count, sizeof(float));
     float *gradient = memory_new_table(parameters.weight_count, sizeof(float));
     float *ignored = memory_new_table(parameters.weight_count, sizeof(float));
+    parameters.moments = memory_new(parameters.moment_count, sizeof(float));
     Random random = random_stream(3, 0, 0);
     for (size_t i = 0; i < parameters.weight_count; i++)
         weights[i] = 0.3F * (random_unit(&random) - 0.5F);
@@ -88,6 +89,7 @@ START_TEST(gradients_match_finite_differences) {
             checked++;
         }
     }
+    free(parameters.moments);
     free(ignored);
     free(gradient);
     free(weights);
