@@ -180,6 +180,11 @@ bool farm_attach(Farm *farm, const char *name, int stream) {
     return true;
 }
 
+void farm_locate(Farm *farm, const char *name, const Site *site) {
+    Roster *roster = farm->manager.roster;
+    roster_set_site(roster, roster_number(roster, name), site);
+}
+
 void farm_report(Farm *farm, const char *name, WorkerState state, const Error *cause) {
     Roster *roster = farm->manager.roster;
     roster_set_state(roster, roster_number(roster, name), state, cause);

@@ -50,6 +50,7 @@ typedef struct {
     int threads;
     uint64_t games; // recorded from it since farm_open()
     double games_per_second;
+    uint64_t weight_bytes; // that the manager itself has sent to it
     int failures;
     char last_error[512];
 } WorkerReport;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "farm/manager/farm.h"
+#include "farm/manager/site.h"
 
 typedef enum { WORKER_CONNECTING, WORKER_READY, WORKER_LOST, WORKER_SET_ASIDE } WorkerState;
 
@@ -10,6 +11,10 @@ typedef enum { WORKER_CONNECTING, WORKER_READY, WORKER_LOST, WORKER_SET_ASIDE } 
 // closes it on dropping the worker, and the transport may then attach another under the same name;
 // one attached sooner replaces it. Returns false, having closed it, if the worker is set aside.
 bool farm_attach(Farm *farm, const char *name, int stream);
+
+// Lets a worker pass weights to and from others on its network, from its next farm_attach() on.
+// See site_make(); {0} takes it out of the relay again.
+void farm_locate(Farm *farm, const char *name, const Site *site);
 
 // Shows what is happening to a worker that has no stream: WORKER_CONNECTING, WORKER_LOST, or
 // WORKER_SET_ASIDE when trying again is of no use. A `cause` is logged and counts as a failure; it

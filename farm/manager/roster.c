@@ -12,6 +12,7 @@ typedef struct {
     char *name; // whole, where the report's may be cut
     WorkerState state;
     WorkerReport report;
+    Site site;
 } Entry;
 
 struct Roster {
@@ -94,6 +95,25 @@ void roster_add_games(Roster *roster, int worker, int64_t games, double rate) {
     report->games = (uint64_t)MAX((int64_t)report->games + games, 0);
     report->games_per_second = rate;
     pthread_mutex_unlock(&roster->mutex);
+}
+
+void roster_add_weight_bytes(Roster *roster, int worker, uint64_t bytes) {
+    pthread_mutex_lock(&roster->mutex);
+    roster->entries[worker].report.weight_bytes += bytes;
+    pthread_mutex_unlock(&roster->mutex);
+}
+
+void roster_set_site(Roster *roster, int worker, const Site *site) {
+    pthread_mutex_lock(&roster->mutex);
+    roster->entries[worker].site = *site;
+    pthread_mutex_unlock(&roster->mutex);
+}
+
+Site roster_site(Roster *roster, int worker) {
+    pthread_mutex_lock(&roster->mutex);
+    Site site = roster->entries[worker].site;
+    pthread_mutex_unlock(&roster->mutex);
+    return site;
 }
 
 WorkerReport roster_report(Roster *roster, int worker) {

@@ -17,6 +17,10 @@ WorkerState roster_state(Roster *roster, int worker);
 
 void roster_set_threads(Roster *roster, int worker, int threads);
 void roster_add_games(Roster *roster, int worker, int64_t games, double rate);
+void roster_add_weight_bytes(Roster *roster, int worker, uint64_t bytes);
+
+void roster_set_site(Roster *roster, int worker, const Site *site);
+Site roster_site(Roster *roster, int worker);
 
 WorkerReport roster_report(Roster *roster, int worker);
 WorkerReport *roster_reports(Roster *roster, size_t *count); // released with free()
