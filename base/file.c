@@ -31,13 +31,16 @@ bool folder_make(const char *path, Error *error) {
     Path parent = path_format("%s", path);
     for (char *slash = strchr(parent.text, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = 0;
-        mkdir(parent.text, 0777);
+        if (mkdir(parent.text, 0777) != 0 && errno == EACCES && !path_exists(parent.text)) {
+            errno = EACCES;
+            return error_errno(error, "cannot make the folder %s", parent.text);
+        }
         *slash = '/';
     }
-    if (mkdir(path, 0777) == 0 || path_is_folder(path))
+    int code = mkdir(path, 0777) == 0 ? 0 : errno;
+    if (path_is_folder(path))
         return true;
-    if (errno == EEXIST)
-        errno = ENOTDIR;
+    errno = code == EEXIST ? ENOTDIR : code;
     return error_errno(error, "cannot make the folder %s", path);
 }
 

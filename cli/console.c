@@ -51,9 +51,10 @@ static void put_printable(Buffer *out, const char *text, size_t length, const ch
     }
 }
 
-// Counts bytes, which are never fewer than columns, so the line cannot wrap.
+// Counts bytes, which are never fewer than columns, and leaves room for an echoed ^C, so that the
+// line cannot wrap.
 static void put_fitted(Buffer *out, const char *text) {
-    size_t length = strnlen(text, terminal_width() - 1);
+    size_t length = strnlen(text, terminal_width() - 3);
     while (length > 0 && ((uint8_t)text[length] & 0xc0) == 0x80)
         length--;
     put_printable(out, text, length, "");

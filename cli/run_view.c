@@ -1,17 +1,22 @@
 #include "cli/run_view.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "cli/match.h"
 #include "farm/learn/loop.h"
 
-RunText run_strength_text(const Run *run) {
+RunText run_standing_text(const Run *run) {
     RunText line = {""};
+    double loss = run_latest(run)->policy_loss + run_latest(run)->value_loss;
+    int length = isnan(loss) ? 0 : snprintf(line.text, sizeof line.text, ", loss %.3f", loss);
     if (run->evaluation_count > 0) {
         const Evaluation *latest = &run->evaluations[run->evaluation_count - 1];
-        snprintf(line.text, sizeof line.text, "%.0f%% against %s",
-                 100 * match_score(&latest->score), latest->opponent);
+        snprintf(line.text + length, sizeof line.text - (size_t)length, ", %.0f%% vs %.*s",
+                 100 * match_score(&latest->score), (int)strcspn(latest->opponent, ","),
+                 latest->opponent);
     }
     return line;
 }
@@ -78,7 +83,7 @@ void run_print_summary(const Run *run) {
            size);
     printf("iterations   %d, with %" PRIu64 " games in %s\n", latest->number, latest->games,
            duration_text(latest->elapsed).text);
-    if (latest->number > 0)
+    if (!isnan(latest->policy_loss))
         printf("loss         policy %.3f, value %.4f\n", latest->policy_loss, latest->value_loss);
     for (size_t i = 0; i < run->evaluation_count; i++) {
         const Evaluation *evaluation = &run->evaluations[i];
@@ -87,5 +92,6 @@ void run_print_summary(const Run *run) {
                    100 * match_score(&evaluation->score), evaluation->opponent,
                    evaluation->iteration, elo_text(&evaluation->score).text);
     }
-    printf("best net     %s\n", run_net_file(run, latest->best).text);
+    Path best = run_net_file(run, latest->best);
+    printf("best net     %s%s\n", best.text, path_exists(best.text) ? "" : " (missing)");
 }

@@ -8,8 +8,8 @@ typedef struct {
     char text[160];
 } RunText;
 
-// "85% against minimax,depth=4", from the latest evaluation; empty if there is none.
-RunText run_strength_text(const Run *run);
+// ", loss 0.312, 85% vs minimax", or as much of that as is known.
+RunText run_standing_text(const Run *run);
 
 cJSON *run_json(const Run *run);
 

@@ -16,3 +16,7 @@ foreach(suite ${suites})
   endif()
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# Programs that the end-to-end tests start.
+add_executable(faulty_worker tools/faulty_worker.c)
+target_link_libraries(faulty_worker PRIVATE farm)

@@ -47,11 +47,9 @@ static void show_progress(void *context, const LoopProgress *progress) {
     if (!isnan(left))
         buffer_printf(&line, ", %s left", duration_text(left).text);
     if (latest->number > 0)
-        buffer_printf(&line, ", %.0f games/s, loss %.3f",
+        buffer_printf(&line, ", %.0f games/s%s",
                       display->run->plan.settings.games / latest->seconds,
-                      latest->policy_loss + latest->value_loss);
-    if (display->run->evaluation_count > 0)
-        buffer_printf(&line, ", %s", run_strength_text(display->run).text);
+                      run_standing_text(display->run).text);
     console_progress(display->console, "%s", buffer_text(&line));
     buffer_free(&line);
 }
@@ -66,9 +64,8 @@ static void show_iteration(void *context) {
                  100 * latest->promotion_score,
                  latest->best == latest->number ? "promoted" : "not promoted");
     if (display->evaluations_shown < run->evaluation_count)
-        log_line(log, "iteration %d after %s: loss %.3f, %s", latest->number,
-                 duration_text(latest->elapsed).text, latest->policy_loss + latest->value_loss,
-                 run_strength_text(run).text);
+        log_line(log, "iteration %d after %s%s", latest->number,
+                 duration_text(latest->elapsed).text, run_standing_text(run).text);
     display->evaluations_shown = run->evaluation_count;
 }
 
@@ -133,6 +130,8 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
     };
     bool ok = loop_run(&setup, error);
     console_clear(call->console);
+    if (!ok && error->kind == ERROR_SYSTEM)
+        log_line(log, "every finished game is kept; the same command resumes the run from there");
     if (!ok && error->kind == ERROR_INTERRUPTED)
         error_set(error, ERROR_INTERRUPTED,
                   "stopped after iteration %d, with every finished game kept; run the same "

@@ -28,12 +28,13 @@ static bool play_match(const Examiner *examiner, Order *order, int seed_iteratio
     job->seed = settings_seed(settings, seed_iteration, SEED_MATCH);
     order->openings = openings_generate(job->size, (order->games + 1) / 2, job->seed);
     order->games = 2 * (uint32_t)order->openings.count;
-    Outcome outcome;
+    Outcome outcome = {0};
     *score = (MatchScore){0};
     Ticket *ticket = farm_submit(examiner->farm, order);
     bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error) &&
               ledger_each_game(examiner->run->ledger, order->name, outcome.games, score_game, score,
                                error);
+    *examiner->seconds += outcome.seconds;
     openings_free(&order->openings);
     return ok;
 }

@@ -8,6 +8,7 @@ typedef struct {
     Run *run;
     Farm *farm;
     Progress progress;
+    double *seconds; // grows by the time that the workers spend on the matches
 } Examiner;
 
 // Plays the duel of a new net against the best one. Sets the iteration's promotion score, and makes

@@ -7,7 +7,10 @@
 #include "farm/learn/exams.h"
 #include "farm/learn/run_nets.h"
 #include "farm/learn/student.h"
+#include "farm/manager/worker_board.h"
 #include "net/weight_file.h"
+
+static const double POST_SECONDS = 1;
 
 typedef struct {
     LoopSetup setup;
@@ -15,7 +18,9 @@ typedef struct {
     Model *best;                  // of the latest iteration
     Ticket *tickets[MAX_LAG + 1]; // of submitted self-play, by iteration in a ring
     int submitted;
-    double origin; // the clock's reading when the run's time was 0
+    double origin;        // the clock's reading when the run's time was 0
+    double match_seconds; // the workers', since the latest iteration was recorded
+    double posted;        // when the workers' state was last put in the ledger
     LoopProgress progress;
 } Loop;
 
@@ -37,8 +42,16 @@ bool loop_is_finished(const Run *run) {
            (limits->time > 0 && latest->elapsed + latest->seconds / 2 >= limits->time);
 }
 
+static void post_workers(Loop *loop) {
+    Error ignored; // only `status` needs this, and a ledger in trouble fails the job anyway
+    worker_board_post(loop->setup.run->ledger, loop->setup.farm, &ignored);
+    loop->posted = clock_seconds();
+}
+
 static void report(void *context, uint32_t done, uint32_t total) {
     Loop *loop = context;
+    if (clock_seconds() - loop->posted >= POST_SECONDS)
+        post_workers(loop);
     loop->progress.done = done;
     loop->progress.total = total;
     loop->progress.elapsed = clock_seconds() - loop->origin;
@@ -52,7 +65,8 @@ static Progress enter_phase(Loop *loop, const char *phase) {
 }
 
 static Examiner examiner_for(Loop *loop, const char *phase) {
-    return (Examiner){loop->setup.run, loop->setup.farm, enter_phase(loop, phase)};
+    return (Examiner){loop->setup.run, loop->setup.farm, enter_phase(loop, phase),
+                      &loop->match_seconds};
 }
 
 // Iteration n is played by the net that was best after iteration n - 1 - lag.
@@ -108,7 +122,6 @@ static bool iterate(Loop *loop, Error *error) {
                    enter_phase(loop, "playing"), &outcome, error))
         return false;
     next.games = before.games + outcome.games;
-    next.play_seconds = outcome.seconds;
 
     enter_phase(loop, "training");
     double started = clock_seconds();
@@ -117,6 +130,8 @@ static bool iterate(Loop *loop, Error *error) {
               weight_file_write(run_net_file(run, next.number).text, model, &next.weights, error);
     next.train_seconds = clock_seconds() - started;
     ok = ok && judge(loop, model, &next, error);
+    next.play_seconds = outcome.seconds + loop->match_seconds;
+    loop->match_seconds = 0;
     next.elapsed = clock_seconds() - loop->origin;
     next.seconds = next.elapsed - before.elapsed;
     ok = ok && run_add_iteration(run, &next, error);
@@ -152,7 +167,7 @@ static bool run_iterations(Loop *loop, Error *error) {
         if (!iterate(loop, error))
             return false;
         bool last = loop_is_finished(run);
-        if (!(last || submit_selfplay(loop, error)) || !evaluate_if_due(loop, error))
+        if (!evaluate_if_due(loop, error) || !(last || submit_selfplay(loop, error)))
             return false;
         if (setup->recorded)
             setup->recorded(setup->context);
@@ -174,6 +189,8 @@ bool loop_run(const LoopSetup *setup, Error *error) {
     run_nets_prune(setup->run);
     bool ok = evaluate_if_due(&loop, error) &&
               (loop_is_finished(setup->run) || run_iterations(&loop, error));
+    if (loop.posted > 0)
+        post_workers(&loop);
     student_close(loop.student);
     model_release(loop.best);
     return ok;

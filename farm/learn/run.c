@@ -35,19 +35,14 @@ JobName run_selfplay_job(int iteration) {
     return name;
 }
 
-static const char *column_text(sqlite3_stmt *row, int column) {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return text ? text : "";
-}
-
 static bool damaged(const Run *run, const char *what, Error *error) {
     return error_set(error, ERROR_INPUT, "the run %s is damaged: %s", run->folder.text, what);
 }
 
 static bool read_setting(void *context, sqlite3_stmt *row, Error *error) {
     Run *run = context;
-    const char *name = column_text(row, 0);
-    char *value = memory_copy_text(column_text(row, 1));
+    const char *name = database_text(row, 0);
+    char *value = memory_copy_text(database_text(row, 1));
     run->texts.items = memory_resize(run->texts.items, run->texts.count + 1, sizeof(char *));
     run->texts.items[run->texts.count++] = value;
     if (strcmp(name, VERSION_KEY) == 0)
@@ -100,7 +95,8 @@ static bool read_iteration(void *context, sqlite3_stmt *row, Error *error) {
         .train_seconds = column_real(row, 10),
     };
     if ((size_t)iteration.number != run->iteration_count || iteration.best < 0 ||
-        iteration.best > iteration.number || !hash_parse(column_text(row, 11), &iteration.weights))
+        iteration.best > iteration.number ||
+        !hash_parse(database_text(row, 11), &iteration.weights))
         return damaged(run, "an iteration is missing or malformed", error);
     remember_iteration(run, &iteration);
     return true;
@@ -111,7 +107,7 @@ static bool read_evaluation(void *context, sqlite3_stmt *row, Error *error) {
     Evaluation evaluation = {.iteration = sqlite3_column_int(row, 0)};
     if ((size_t)evaluation.iteration >= run->iteration_count)
         return damaged(run, "an evaluation has no iteration", error);
-    snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", column_text(row, 1));
+    snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", database_text(row, 1));
     MatchScore *score = &evaluation.score;
     score->wins = (uint64_t)sqlite3_column_int64(row, 2);
     score->draws = (uint64_t)sqlite3_column_int64(row, 3);
@@ -124,17 +120,11 @@ static bool read_evaluation(void *context, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
-static bool note_row(void *found, sqlite3_stmt *row, Error *error) {
-    (void)row, (void)error;
-    *(bool *)found = true;
-    return true;
-}
-
 static bool read_history(Run *run, Error *error) {
     Database *database = ledger_database(run->ledger);
-    bool has_tables = false;
-    if (!database_query(database, "SELECT 1 FROM sqlite_master WHERE name = 'evaluations'", NULL,
-                        note_row, &has_tables, error))
+    int64_t has_tables = 0;
+    if (!database_integer(database, "SELECT count(*) FROM sqlite_master WHERE name = 'evaluations'",
+                          NULL, &has_tables, error))
         return false;
     // The version comes first. Evaluations are limited to what was read before them, since a
     // manager may be adding more.

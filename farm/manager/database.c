@@ -216,3 +216,8 @@ bool database_end(Database *database, bool ok, Error *error) {
     pthread_mutex_unlock(&database->mutex);
     return ok;
 }
+
+const char *database_text(sqlite3_stmt *row, int column) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? text : "";
+}

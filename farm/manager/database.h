@@ -51,3 +51,5 @@ bool database_integer(Database *database, const char *sql, const Value *values, 
 // back otherwise, and returns whether it committed. Call it only if database_begin() succeeded.
 bool database_begin(Database *database, Error *error);
 bool database_end(Database *database, bool ok, Error *error);
+
+const char *database_text(sqlite3_stmt *row, int column); // "" for NULL

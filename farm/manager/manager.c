@@ -30,6 +30,7 @@ void manager_begin_job(Manager *manager, Ticket *ticket) {
     manager->ticket = ticket;
     manager->staffed = ticket->committed = clock_seconds();
     ticket->auditor = auditor_new(&ticket->order, manager->setup->kernels, manager->waker);
+    ticket_audit_stored(ticket);
     for (int i = 0; i < 2; i++)
         if (ticket->order.models[i])
             model_cache_put(manager->models, ticket->order.models[i]);
@@ -50,7 +51,10 @@ static void manager_punish(Manager *manager, Claim claim) {
             return;
         }
     }
-    ticket_revoke(manager->ticket, claim.worker);
+    uint32_t games = ticket_revoke(manager->ticket, claim.worker);
+    if (games > 0)
+        log_line(manager->setup->log, "playing again the %u games of an earlier worker: %s", games,
+                 cause.message);
 }
 
 static bool manager_check_workers(Manager *manager, double now, Error *error) {

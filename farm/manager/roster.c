@@ -146,3 +146,10 @@ Error roster_last_failure(Roster *roster) {
     pthread_mutex_unlock(&roster->mutex);
     return failure;
 }
+
+const char *roster_state_name(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(STATE_NAMES); i++)
+        if (strcmp(name, STATE_NAMES[i]) == 0)
+            return STATE_NAMES[i];
+    return "unknown";
+}

@@ -30,3 +30,6 @@ bool roster_is_spent(Roster *roster);
 
 // The latest failure, with its worker's name; of kind ERROR_NONE if there has been none.
 Error roster_last_failure(Roster *roster);
+
+// The lasting copy of a state's name, for WorkerReport.state.
+const char *roster_state_name(const char *name);

@@ -173,6 +173,30 @@ void ticket_audit(Ticket *ticket, const StoredGame *game) {
 
 typedef struct {
     Ticket *ticket;
+    Buffer seen; // the numbers of workers
+} FirstGames;
+
+static bool audit_if_first(void *context, const StoredGame *game, Error *error) {
+    FirstGames *firsts = context;
+    for (Reader seen = reader_of(firsts->seen.data, firsts->seen.size); seen.left > 0;)
+        if (reader_u64(&seen) == (uint64_t)game->worker)
+            return true;
+    buffer_put_u64(&firsts->seen, (uint64_t)game->worker);
+    ticket_audit(firsts->ticket, game);
+    return ticket_may_go_on(firsts->ticket, error);
+}
+
+void ticket_audit_stored(Ticket *ticket) {
+    FirstGames firsts = {ticket, {0}};
+    Error error;
+    if (ticket->setup->audit_every > 0 && ticket->done > 0 &&
+        !ticket_each_stored(ticket, audit_if_first, &firsts, &error))
+        ticket_fail(ticket, &error);
+    buffer_free(&firsts.seen);
+}
+
+typedef struct {
+    Ticket *ticket;
     const StoredGame *duplicate;
 } Comparison;
 

@@ -38,10 +38,12 @@ void ticket_assign(Ticket *ticket, Range range, Channel *channel);
 // Fails unless the bytes are a game that the job could have given, and sets the game's index.
 bool ticket_check_game(const Ticket *ticket, StoredGame *game, Error *error);
 
-// These four keep any failure of their own in the ticket.
+// These keep any failure of their own in the ticket.
 void ticket_store(Ticket *ticket, const StoredGame *game);
 void ticket_commit(Ticket *ticket);
 void ticket_audit(Ticket *ticket, const StoredGame *game);
+void ticket_audit_stored(
+    Ticket *ticket); // each worker's first, since a kill may have cut audits short
 void ticket_compare(Ticket *ticket, const StoredGame *duplicate); // audits both if they differ
 
 // Has a worker's games played again, and returns how many there were.

@@ -153,5 +153,5 @@ def test_a_terminal_gets_one_live_line_and_a_pipe_plain_lines():
             os.close(screen)
     assert re.search(rb"\r[^\r\n]*#\d+ [a-z]+ +\d+%, \w+ left", shown)
     plain = run("train", "piped", *SMALL, "--iterations", 2).stderr
-    assert "against minimax" in plain
+    assert "% vs minimax" in plain
     assert "\x1b" not in plain

@@ -1,0 +1,139 @@
+// faulty_worker FAULT: a real worker on standard input and output, with its messages tampered with.
+// On first doing harm it makes the file `harmed`, so that a test can hold honest workers until
+// then.
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "farm/manager/channel.h"
+#include "farm/manager/worker.h"
+
+enum { POISONED_GAME = 17, OTHER_WEIGHTS_SEED = 99 };
+
+typedef struct {
+    const char *fault;
+    Channel manager, worker;
+    ModelCache *models;
+} Proxy;
+
+static bool is(const Proxy *proxy, const char *fault) {
+    return strcmp(proxy->fault, fault) == 0;
+}
+
+static void mark_harm(void) {
+    Error error;
+    if (!path_exists("harmed"))
+        file_write("harmed", "", 0, &error);
+}
+
+static bool from_manager(void *context, const Message *message, Error *error) {
+    Proxy *proxy = context;
+    Message copy = *message;
+    Buffer encoded = {0};
+    Job job;
+    if (copy.type == MESSAGE_ASSIGN && job_decode(&copy.assign.job, &job, error)) {
+        job.seed += is(proxy, "wrong-games");
+        if (is(proxy, "wrong-weights")) {
+            Model *other = model_synthetic(job.size, OTHER_WEIGHTS_SEED);
+            job.players[0].model = model_hash(other);
+            model_cache_put(proxy->models, other);
+            model_release(other);
+        }
+        job_encode(&job, &encoded);
+        copy.assign.job = reader_of(encoded.data, encoded.size);
+    }
+    channel_send(&proxy->worker, &copy);
+    buffer_free(&encoded);
+    return true;
+}
+
+static bool spoil_games(const Proxy *proxy, Reader results, Buffer *spoiled, Error *error) {
+    while (results.left > 0) {
+        GameCost cost;
+        Reader bytes;
+        GameRecord record;
+        if (!result_take(&results, &cost, &bytes, error) ||
+            !record_decode(bytes.data, bytes.left, &record, error))
+            return false;
+        if (is(proxy, "crash") || (is(proxy, "poison") && record.index == POISONED_GAME))
+            _exit(EXIT_FAILURE);
+        if (is(proxy, "illegal"))
+            record.game.moves[1] = record.game.moves[0];
+        result_put(spoiled, &record, &cost);
+    }
+    return true;
+}
+
+static void spoil_frame(Proxy *proxy, size_t start) {
+    Buffer *unsent = &proxy->manager.unsent;
+    if (is(proxy, "corrupt-frame"))
+        unsent->data[unsent->size - 1] ^= 1;
+    if (is(proxy, "huge-frame")) {
+        buffer_extend(unsent, MAX_FRAME_BYTES);
+        frame_end(unsent, start);
+    }
+    if (is(proxy, "cut-frame")) {
+        unsent->size--;
+        Error error;
+        channel_flush(&proxy->manager, &error);
+        _exit(EXIT_SUCCESS);
+    }
+}
+
+static bool from_worker(void *context, const Message *message, Error *error) {
+    Proxy *proxy = context;
+    Message copy = *message;
+    if (copy.type == MESSAGE_HELLO && is(proxy, "version")) {
+        copy.hello.behaviour++;
+        mark_harm();
+    }
+    if (copy.type != MESSAGE_RESULT) {
+        channel_send(&proxy->manager, &copy);
+        return true;
+    }
+    mark_harm();
+    Buffer spoiled = {0};
+    bool ok = spoil_games(proxy, copy.results, &spoiled, error);
+    if (ok && !is(proxy, "no-games")) {
+        size_t start = proxy->manager.unsent.size;
+        copy.results = reader_of(spoiled.data, spoiled.size);
+        channel_send(&proxy->manager, &copy);
+        spoil_frame(proxy, start);
+    }
+    buffer_free(&spoiled);
+    return ok;
+}
+
+static void *serve(void *setup) {
+    Error error;
+    worker_serve(setup, &error);
+    return NULL;
+}
+
+int main(int count, char **words) {
+    int ends[2];
+    if (count != 2 || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return EXIT_FAILURE;
+    Proxy proxy = {words[1], channel_open(STDIN_FILENO, STDOUT_FILENO),
+                   channel_open(ends[0], ends[0]), model_cache_new(2)};
+    WorkerSetup setup = {
+        .input = ends[1], .output = ends[1], .threads = 1, .kernels = kernels_builtin()};
+    if (is(&proxy, "wrong-weights"))
+        setup.shared_models = proxy.models;
+    pthread_t thread;
+    pthread_create(&thread, NULL, serve, &setup);
+    Error error;
+    while (!proxy.manager.ended && channel_flush(&proxy.manager, &error) &&
+           channel_flush(&proxy.worker, &error)) {
+        struct pollfd waits[] = {{STDIN_FILENO, POLLIN, 0}, {ends[0], POLLIN, 0}};
+        poll(waits, 2, 5);
+        if (!channel_receive(&proxy.manager, from_manager, &proxy, &error) ||
+            !channel_receive(&proxy.worker, from_worker, &proxy, &error))
+            break;
+    }
+    _exit(EXIT_SUCCESS);
+}
