@@ -24,10 +24,25 @@ flipfarm_library(base Threads::Threads PkgConfig::CRYPTO m)
 flipfarm_library(engine base)
 flipfarm_library(net engine PkgConfig::OPENBLAS PkgConfig::CJSON)
 flipfarm_library(farm net PkgConfig::SQLITE)
-flipfarm_library(cli farm)
+flipfarm_library(cloud farm PkgConfig::SSH PkgConfig::CURL)
+flipfarm_library(cli cloud)
 
 add_executable(flipfarm cli/main.c)
 target_link_libraries(flipfarm PRIVATE cli)
+
+# The program that is uploaded to bare hosts. It names our archives as files, without the libraries
+# that they bring, so its link fails if a worker comes to need cJSON, SQLite or OpenBLAS.
+add_executable(flipfarm-worker cli/worker/main.c cli/worker/serve.c cli/signals.c)
+foreach(folder farm net engine base)
+  add_dependencies(flipfarm-worker ${folder})
+  target_link_libraries(flipfarm-worker PRIVATE $<TARGET_FILE:${folder}>)
+endforeach()
+target_link_directories(flipfarm-worker PRIVATE ${CRYPTO_LIBRARY_DIRS})
+target_link_libraries(flipfarm-worker PRIVATE ${CRYPTO_LIBRARIES} Threads::Threads m)
+if(NOT FLIPFARM_SANITIZE) # sanitizers cannot be linked statically
+  target_link_options(flipfarm-worker PRIVATE -static -s -Wl,--gc-sections)
+endif()
+add_dependencies(flipfarm flipfarm-worker)
 
 option(FLIPFARM_TESTS "Build the unit tests (needs Check)" OFF)
 if(FLIPFARM_TESTS)

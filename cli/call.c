@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "cli/suggest.h"
+#include "cli/worker_options.h"
 #include "engine/board.h"
 
 static bool is_option(const char *word) {
@@ -81,13 +82,27 @@ bool command_take(const Command *const *known, TextList *words, const Command **
     return refuse_command(known, *rest, error);
 }
 
+static bool is_worker_group(const OptionGroup *group) {
+    for (const OptionGroup *other = worker_option_groups; other->table; other++)
+        if (group == other)
+            return true;
+    return false;
+}
+
+const OptionGroup *command_next_group(const Command *command, const OptionGroup *group) {
+    const OptionGroup *next = group ? group + 1 : command->groups;
+    if (next->table)
+        return next;
+    return command->has_workers && !is_worker_group(group) ? worker_option_groups : NULL;
+}
+
 static void *group_target(const Call *call, const OptionGroup *group) {
-    return (char *)call->settings + group->offset;
+    return (char *)(is_worker_group(group) ? call->worker_options : call->settings) + group->offset;
 }
 
 const Option *command_find_option(const Command *command, const char *name) {
     const Option *option = NULL;
-    for (const OptionGroup *group = command->groups; group->table && !option; group++)
+    for (const OptionGroup *group = NULL; !option && (group = command_next_group(command, group));)
         option = option_find(group->table, name);
     return option;
 }
@@ -105,7 +120,7 @@ const Option *call_find_option(const Call *call, const char *name, const char *d
     if (option)
         return option;
     Suggestion suggestion = {.typed = name + strspn(name, "-")};
-    for (const OptionGroup *group = call->command->groups; group->table; group++)
+    for (const OptionGroup *group = NULL; (group = command_next_group(call->command, group));)
         offer_table(&suggestion, group->table);
     offer_table(&suggestion, common_options);
     if (suggestion.best)
@@ -130,7 +145,7 @@ bool call_set(Call *call, const Option *option, const char *text, Error *error) 
     const Option *row = option_find(common_options, option->name);
     if (row && !set_common(call, row, text, error))
         return false;
-    for (const OptionGroup *group = call->command->groups; group->table; group++) {
+    for (const OptionGroup *group = NULL; (group = command_next_group(call->command, group));) {
         row = option_find(group->table, option->name);
         if (row && !option_parse(row, text, group_target(call, group), error))
             return false;
@@ -176,8 +191,9 @@ static bool wants_help(TextList words) {
 bool call_parse(Call *call, const Command *command, TextList words, Error *error) {
     call->command = command;
     call->settings = memory_new(1, MAX(command->settings_size, 1));
+    call->worker_options = memory_new(1, sizeof *call->worker_options);
     option_set_defaults(common_options, &call->common);
-    for (const OptionGroup *group = command->groups; group->table; group++)
+    for (const OptionGroup *group = NULL; (group = command_next_group(command, group));)
         option_set_defaults(group->table, group_target(call, group));
 
     // Help is shown even if the rest of the line is wrong.
@@ -219,9 +235,10 @@ void call_free(Call *call) {
     if (!call->command)
         return;
     free_lists(common_options, &call->common);
-    for (const OptionGroup *group = call->command->groups; group->table; group++)
+    for (const OptionGroup *group = NULL; (group = command_next_group(call->command, group));)
         free_lists(group->table, group_target(call, group));
     free(call->settings);
+    free(call->worker_options);
     free(call->arguments.items);
     free(call->given.items);
 }

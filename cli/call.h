@@ -20,5 +20,8 @@ const Option *call_find_option(const Call *call, const char *name, const char *d
 // Sets an option in every table that has it, and marks it as given. `text` is borrowed.
 bool call_set(Call *call, const Option *option, const char *text, Error *error);
 
-// In the command's own tables alone.
+// The command's groups, then those of workers if it has any, then NULL. Start with a NULL `group`.
+const OptionGroup *command_next_group(const Command *command, const OptionGroup *group);
+
+// In those groups alone.
 const Option *command_find_option(const Command *command, const char *name);

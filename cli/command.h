@@ -22,6 +22,7 @@ typedef struct {
 extern const Option common_options[];
 
 typedef struct Command Command;
+typedef struct WorkerOptions WorkerOptions;
 
 // One use of a command. Its texts last until the command returns.
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
     TextList arguments;
     CommonOptions common;
     void *settings; // the command's own struct: zeros, then defaults, then the user's values
-    TextList given; // see call_given()
+    WorkerOptions *worker_options; // see cli/worker_options.h
+    TextList given;                // see call_given()
     Console *console;
     const atomic_bool *stop; // set by Ctrl-C or SIGTERM; fail with ERROR_INTERRUPTED soon after
 } Call;
@@ -53,6 +55,7 @@ struct Command {
     const char *details; // for help, which wraps the lines; may be NULL
     int min_arguments, max_arguments;
     bool takes_players; // help then lists the names of players
+    bool has_workers;   // it then also takes the options of cli/worker_options.h
     size_t settings_size;
     OptionGroup groups[MAX_OPTION_GROUPS + 1];
     Example examples[MAX_EXAMPLES + 1];

@@ -63,7 +63,7 @@ static void print_option(FILE *out, const Option *option) {
 }
 
 static void print_options(FILE *out, const Command *command) {
-    for (const OptionGroup *group = command->groups; group->table; group++) {
+    for (const OptionGroup *group = NULL; (group = command_next_group(command, group));) {
         if (group->title || group == command->groups)
             fprintf(out, "\n%s:\n", group->title ? group->title : "Options");
         for (const Option *option = group->table; option->name; option++)

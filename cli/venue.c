@@ -30,12 +30,14 @@ bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *err
         return false;
     venue->ledger = ledger_open(NULL, DATABASE_WRITE, error);
     if (venue->ledger)
-        venue->farm = workers_open(call, venue->ledger, error);
+        venue->hired = workers_open(call, venue->ledger, error);
+    if (venue->hired)
+        venue->farm = workers_farm(venue->hired);
     return venue->farm != NULL;
 }
 
 void venue_close(Venue *venue) {
-    farm_close(venue->farm);
+    workers_close(venue->hired);
     if (venue->ledger)
         ledger_close(venue->ledger);
     atomic_file_discard(&venue->out);

@@ -8,7 +8,8 @@
 typedef struct {
     const Call *call;
     Ledger *ledger;
-    Farm *farm;
+    Workers *hired;
+    Farm *farm; // theirs
     const char *out_path;
     AtomicFile out;
     WorkerReport *workers; // after venue_play(), with the games of that job alone

@@ -3,36 +3,95 @@
 #include <string.h>
 
 #include "base/cpu.h"
+#include "base/file.h"
 #include "base/memory.h"
+#include "cli/worker_kind.h"
+#include "cloud/exec/exec_worker.h"
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, MAX_NAME_BYTES = 200 }; // a report has room for such a name and a number
 
-// Both functions get what follows the prefix.
-typedef struct {
-    const char *prefix;
-    const char *form; // for messages
-    bool (*check)(const char *address, Error *error);
-    bool (*add)(const Call *call, Farm *farm, const char *address, Error *error);
-} WorkerKind;
+struct Workers {
+    const Call *call;
+    Farm *farm;
+    Transport *transports;
+    size_t count, capacity;
+    TextList names; // owned
+};
+
+void workers_keep(Workers *workers, Transport transport) {
+    workers->transports = memory_reserve(workers->transports, &workers->capacity,
+                                         workers->count + 1, sizeof transport);
+    workers->transports[workers->count++] = transport;
+}
+
+const Call *workers_call(const Workers *workers) {
+    return workers->call;
+}
+
+Farm *workers_farm(const Workers *workers) {
+    return workers->farm;
+}
+
+static bool name_is_taken(const Workers *workers, const char *name) {
+    for (size_t i = 0; i < workers->names.count; i++)
+        if (strcmp(workers->names.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+const char *workers_unique_name(Workers *workers, const char *wanted) {
+    int length = (int)strnlen(wanted, MAX_NAME_BYTES);
+    while (length > 0 && (wanted[length] & 0xc0) == 0x80) // inside a UTF-8 character
+        length--;
+    Path name = path_format("%.*s", length, wanted);
+    for (int rank = 2; name_is_taken(workers, name.text); rank++)
+        name = path_format("%.*s#%d", length, wanted, rank);
+    char *copy = memory_copy_text(name.text);
+    text_list_add(&workers->names, copy);
+    return copy;
+}
 
 static bool parse_threads(const char *address, int *threads, Error *error) {
     static const Option count = {"threads", OPTION_INT, .min = 1, .max = MAX_THREADS};
     return option_parse(&count, address, threads, error);
 }
 
-static bool check_threads(const char *address, Error *error) {
+static bool check_threads(const Call *call, const char *address, Error *error) {
+    (void)call;
     int threads;
     return parse_threads(address, &threads, error);
 }
 
-static bool add_threads(const Call *call, Farm *farm, const char *address, Error *error) {
-    (void)call;
+static bool add_threads(Workers *workers, const char *address, Error *error) {
     int threads;
-    return parse_threads(address, &threads, error) && farm_add_threads(farm, threads, error);
+    return parse_threads(address, &threads, error) &&
+           farm_add_threads(workers->farm, threads, error);
+}
+
+static bool check_exec(const Call *call, const char *command, Error *error) {
+    (void)call;
+    return exec_worker_check(command, error);
+}
+
+static void stop_exec(void *worker) {
+    exec_worker_stop(worker);
+}
+
+static void hang_up_exec(void *worker) {
+    exec_worker_hang_up(worker);
+}
+
+static bool add_exec(Workers *workers, const char *command, Error *error) {
+    const char *name = workers_unique_name(workers, path_format("exec:%s", command).text);
+    ExecWorker *worker = exec_worker_start(workers->farm, name, command, error);
+    if (worker)
+        workers_keep(workers, (Transport){worker, stop_exec, hang_up_exec});
+    return worker != NULL;
 }
 
 static const WorkerKind kinds[] = {
     {"threads:", "threads:N", check_threads, add_threads},
+    {"exec:", "exec:COMMAND", check_exec, add_exec},
 };
 
 static const WorkerKind *find_kind(const char *name, Error *error) {
@@ -49,15 +108,15 @@ static const WorkerKind *find_kind(const char *name, Error *error) {
     return NULL;
 }
 
-// Adds each worker to the farm, or only checks its name if `farm` is NULL.
-static bool visit_workers(const Call *call, Farm *farm, Error *error) {
+// Adds each worker to the farm, or only checks its name if `workers` is NULL.
+static bool visit_workers(const Call *call, Workers *workers, Error *error) {
     for (size_t i = 0; i < call->common.workers.count; i++) {
         const char *name = call->common.workers.items[i];
         const WorkerKind *kind = find_kind(name, error);
         if (!kind)
             return false;
         const char *address = name + strlen(kind->prefix);
-        if (!(farm ? kind->add(call, farm, address, error) : kind->check(address, error)))
+        if (!(workers ? kind->add(workers, address, error) : kind->check(call, address, error)))
             return error_prefix(error, "--worker %s", kind->form);
     }
     return true;
@@ -68,7 +127,7 @@ bool workers_check(const Call *call, Error *error) {
            kernels_choose((KernelChoice)call->common.evaluator, error);
 }
 
-Farm *workers_open(const Call *call, Ledger *ledger, Error *error) {
+Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
     if (!workers_check(call, error))
         return NULL;
     FarmSetup setup = {
@@ -80,11 +139,30 @@ Farm *workers_open(const Call *call, Ledger *ledger, Error *error) {
     Farm *farm = farm_open(&setup, error);
     if (!farm)
         return NULL;
-    if (call->common.workers.count > 0 ? visit_workers(call, farm, error)
+    Workers *workers = memory_new(1, sizeof *workers);
+    *workers = (Workers){.call = call, .farm = farm};
+    if (call->common.workers.count > 0 ? visit_workers(call, workers, error)
                                        : farm_add_threads(farm, cpu_count(), error))
-        return farm;
-    farm_close(farm);
+        return workers;
+    workers_close(workers);
     return NULL;
+}
+
+void workers_close(Workers *workers) {
+    if (!workers)
+        return;
+    const Transport *transports = workers->transports;
+    for (size_t i = 0; i < workers->count; i++)
+        if (transports[i].hang_up)
+            transports[i].hang_up(transports[i].self);
+    for (size_t i = workers->count; i-- > 0;)
+        transports[i].stop(transports[i].self);
+    farm_close(workers->farm);
+    for (size_t i = 0; i < workers->names.count; i++)
+        free((char *)workers->names.items[i]);
+    free(workers->names.items);
+    free(workers->transports);
+    free(workers);
 }
 
 cJSON *worker_reports_json(const WorkerReport *reports, size_t count) {

@@ -5,11 +5,17 @@
 #include "cli/json.h"
 #include "farm/manager/farm.h"
 
+typedef struct Workers Workers;
+
 // Checks the names and the evaluator and starts nothing, for use before any file is made.
 bool workers_check(const Call *call, Error *error);
 
-// Ends with farm_close(). The farm logs to the call's console and obeys its stop flag.
-Farm *workers_open(const Call *call, Ledger *ledger, Error *error);
+// The farm logs to the call's console and obeys its stop flag.
+Workers *workers_open(const Call *call, Ledger *ledger, Error *error);
+Farm *workers_farm(const Workers *workers);
+
+// Stops the transports, then closes the farm. Accepts NULL.
+void workers_close(Workers *workers);
 
 // The value of a result's `workers` key.
 cJSON *workers_json(Farm *farm);

@@ -4,8 +4,9 @@
 # shellcheck disable=SC2034 # the lists are for those scripts
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libssl-dev libopenblas-pthread-dev
-    libcjson-dev libsqlite3-dev)
-TEST_PACKAGES=(check strace python3-pytest python3-pytest-xdist)
+    libcjson-dev libsqlite3-dev libssh-dev libcurl4-openssl-dev)
+TEST_PACKAGES=(check strace python3-pytest python3-pytest-xdist openssh-server openssh-client
+    iproute2 nftables)
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
 CI_PACKAGES=(ca-certificates clang clang-format clang-tidy libclang-rt-dev ninja-build

@@ -68,6 +68,7 @@ const Command duel_command = {
     .min_arguments = 2,
     .max_arguments = 2,
     .takes_players = true,
+    .has_workers = true,
     .settings_size = sizeof(Settings),
     .groups = {{.table = match_options, .offset = offsetof(Settings, match)}, {.table = options}},
     .examples =

@@ -94,6 +94,7 @@ const Command evaluate_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
+    .has_workers = true,
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}, {.table = match_options, .offset = offsetof(Settings, match)}},
     .examples =

@@ -142,7 +142,8 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
 
 static bool run_command(const Call *call, Error *error) {
     Run *run = workers_check(call, error) ? open_run(call, error) : NULL;
-    Farm *farm = run ? workers_open(call, run->ledger, error) : NULL;
+    Workers *workers = run ? workers_open(call, run->ledger, error) : NULL;
+    Farm *farm = workers ? workers_farm(workers) : NULL;
     bool ok = farm && train(call, run, farm, error);
     if (ok && call->common.json) {
         cJSON *result = run_json(run);
@@ -151,7 +152,7 @@ static bool run_command(const Call *call, Error *error) {
     } else if (ok) {
         run_print_summary(run);
     }
-    farm_close(farm);
+    workers_close(workers);
     run_close(run);
     return ok;
 }
@@ -164,6 +165,7 @@ const Command train_command = {
                "run: after any stop the same command resumes it, and a higher limit extends it.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .has_workers = true,
     .settings_size = sizeof(Settings),
     .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
                {.table = options},

@@ -1,0 +1,20 @@
+// The body of `flipfarm worker --stdio` and of flipfarm-worker. It must link statically, so it uses
+// nothing else of cli/.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/option.h"
+#include "net/kernels.h"
+
+typedef struct {
+    bool stdio;
+    int threads; // 0 for every core
+    double silence_seconds;
+} ServeOptions;
+
+extern const Option SERVE_OPTIONS[];
+
+// Serves a manager on standard input and output.
+bool serve_stdio(const ServeOptions *options, const Kernels *kernels, const atomic_bool *stop,
+                 Error *error);

@@ -1,0 +1,27 @@
+// What a kind of --worker supplies, and what it may use. cli/workers.c lists the kinds.
+#pragma once
+
+#include "cli/worker_options.h"
+#include "cli/workers.h"
+
+// Both functions get what follows the prefix. `check` starts nothing.
+typedef struct {
+    const char *prefix;
+    const char *form; // for messages
+    bool (*check)(const Call *call, const char *address, Error *error);
+    bool (*add)(Workers *workers, const char *address, Error *error);
+} WorkerKind;
+
+// Something that must end before the farm does.
+typedef struct {
+    void *self;
+    void (*stop)(void *self);    // waits and frees; the last one kept is stopped first
+    void (*hang_up)(void *self); // may be NULL; called on all before any is stopped
+} Transport;
+
+void workers_keep(Workers *workers, Transport transport);
+
+const Call *workers_call(const Workers *workers);
+
+// `wanted`, or if that is taken "WANTED#2" and so on. It lasts until workers_close().
+const char *workers_unique_name(Workers *workers, const char *wanted);

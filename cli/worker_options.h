@@ -1,0 +1,13 @@
+// The options of every command that has workers. To add some, add a field here and a row to
+// worker_option_groups.
+#pragma once
+
+#include "cli/command.h"
+#include "cloud/ssh/ssh_worker.h"
+
+struct WorkerOptions {
+    SshOptions ssh;
+};
+
+// Ends with {0}. Offsets are within WorkerOptions.
+extern const OptionGroup worker_option_groups[];
