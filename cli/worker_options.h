@@ -6,6 +6,8 @@
 #include "cloud/ssh/ssh_worker.h"
 
 struct WorkerOptions {
+    double lease_seconds, patience_seconds;
+    int audit_every;
     SshOptions ssh;
 };
 

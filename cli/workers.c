@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/worker_kind.h"
+#include "cli/worker_options.h"
 #include "cloud/exec/exec_worker.h"
 
 enum { MAX_THREADS = 1024, MAX_NAME_BYTES = 200 }; // a report has room for such a name and a number
@@ -135,6 +136,9 @@ Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
         .kernels = kernels_choose((KernelChoice)call->common.evaluator, error),
         .log = console_log(call->console),
         .stop = call->stop,
+        .lease_seconds = call->worker_options->lease_seconds,
+        .patience_seconds = call->worker_options->patience_seconds,
+        .audit_every = call->worker_options->audit_every,
     };
     Farm *farm = farm_open(&setup, error);
     if (!farm)
@@ -172,6 +176,11 @@ cJSON *worker_reports_json(const WorkerReport *reports, size_t count) {
         json_add_text(worker, "name", reports[i].name);
         json_add_count(worker, "games", reports[i].games);
         json_add_text(worker, "state", reports[i].state);
+        json_add_count(worker, "threads", (uint64_t)reports[i].threads);
+        json_add_real(worker, "games_per_second", reports[i].games_per_second);
+        json_add_count(worker, "failures", (uint64_t)reports[i].failures);
+        json_add_text(worker, "last_error",
+                      reports[i].last_error[0] ? reports[i].last_error : NULL);
         json_add(list, NULL, worker);
     }
     return list;
