@@ -1,6 +1,9 @@
 """Fixtures for all end-to-end tests."""
 
+import contextlib
+import importlib.util
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -18,6 +21,41 @@ def _work_in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _keep_out_of_the_real_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(autouse=True)
+def _keep_away_from_google(tmp_path_factory, monkeypatch):
+    """No test finds the user's credentials, and the API is a port of ours that refuses."""
+    config = tmp_path_factory.mktemp("config")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(config))
+    monkeypatch.setenv("CLOUDSDK_CONFIG", str(config / "gcloud"))
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(config / "no-credentials.json"))
+    # A proxy would carry requests for loopback to another machine.
+    monkeypatch.setenv("no_proxy", "*")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        monkeypatch.setenv("FLIPFARM_GCE_ENDPOINT", f"http://127.0.0.1:{port}/compute/v1")
+        yield
+
+
+@pytest.fixture
+def gce(_keep_away_from_google, data_file, tmp_path_factory, monkeypatch):
+    """A double of Compute Engine, which the program finds through its environment.
+
+    The test fails if any request breaks the API's rules.
+    """
+    need(importlib.util.find_spec("cryptography"), "python3-cryptography is not installed")
+    from gce_double import Double, guest
+
+    need(guest.SSHD.exists(), "the package openssh-server is not installed")
+    need(guest.NSS_WRAPPER, "the package libnss-wrapper is not installed")
+    double = Double(data_file("compute.v1.trimmed.json"), tmp_path_factory.mktemp("gce"))
+    monkeypatch.setenv("FLIPFARM_GCE_ENDPOINT", double.endpoint)
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(double.service_account_file))
+    with contextlib.closing(double):
+        yield double
+    assert double.violations == []
 
 
 @pytest.fixture

@@ -1,0 +1,8 @@
+"""A double of Compute Engine and its token endpoint on loopback, with a real sshd for each VM.
+
+Tests get one from the `gce` fixture. To run one by hand, see __main__.py.
+"""
+
+from .server import Double
+
+__all__ = ["Double"]

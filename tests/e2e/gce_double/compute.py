@@ -1,0 +1,249 @@
+"""The nine methods of the API, over one project. Callers hold `lock`."""
+
+import base64
+import itertools
+import random
+import sched
+import threading
+import time
+from dataclasses import dataclass, field
+
+from . import rules
+from .errors import ApiError, not_found, operation_error, require
+from .vm import Vm, timestamp
+
+ZONES = ("us-central1-a", "us-central1-b", "europe-west4-a")
+
+
+@dataclass
+class Switches:
+    """How the service behaves. Change them at any time. Times are in seconds."""
+
+    page_size: int = 2
+    operation_delay: float = 0.05
+    # How long `wait` blocks before it gives an unfinished operation.
+    wait_limit: float = 0.2
+    # From RUNNING until sshd listens, and until the host keys are published.
+    boot_delay: float = 0.0
+    host_key_delay: float = 0.05
+    # The next inserts succeed, but their connections close without a reply.
+    lost_replies: int = 0
+    # The next VMs to boot show another key than the one that they publish.
+    wrong_keys: int = 0
+    stocked_out: list = field(default_factory=list)
+    # The most VMs at once. Past it the operation fails, or with `quota_at_once` the request.
+    quota: int = 100
+    quota_at_once: bool = False
+    # An external address that is given up goes to the next VM.
+    reuse_addresses: bool = False
+    # Without it, VMs have no sshd.
+    sshd: bool = True
+
+
+class Compute:
+    def __init__(self, project, base_url, folder, ssh_port):
+        self.project, self.ssh_port = project, ssh_port
+        self.switches = Switches()
+        self.lock = threading.Condition()
+        self.history = []
+        self.most_vms = 0
+        self._base_url, self._folder = base_url, folder
+        self._operations, self._by_request_id = {}, {}
+        self._events = sched.scheduler(time.monotonic)
+        self._network = f"127.{random.SystemRandom().randrange(16, 250)}"
+        self._hosts = itertools.count(2)
+        self._freed = []
+
+    @property
+    def vms(self):
+        return [vm for vm in self.history if vm.deleted is None]
+
+    def advance(self):
+        """Does what has become due."""
+        self._events.run(blocking=False)
+
+    def call(self, call):
+        given = call.parameters
+        if given["project"] != self.project:
+            raise not_found(f"projects/{given['project']}")
+        if given["zone"] not in ZONES:
+            raise ApiError(400, "badRequest", f"Unknown zone '{given['zone']}'.")
+        request_id = given.get("requestId")
+        if request_id in self._by_request_id:
+            first, operation = self._by_request_id[request_id]
+            require(first == call, "one requestId was used for two different requests")
+            return operation
+        reply = getattr(self, "_" + call.name.replace(".", "_").lower())(given, call.body)
+        if request_id:
+            self._by_request_id[request_id] = call, reply
+            reply["clientOperationId"] = request_id
+        return reply
+
+    def terminate(self, vm):
+        """What preemption and the end of a VM's lifetime do."""
+        if vm.body.get("scheduling", {}).get("instanceTerminationAction") == "DELETE":
+            self.remove(vm)
+        else:
+            self._power_off(vm, "TERMINATED")
+
+    def remove(self, vm):
+        self._power_off(vm, "STOPPING")
+        vm.deleted = vm.deleted or time.monotonic()
+
+    def add(self, zone, body):
+        url = self._zone_url(zone)
+        self.history.append(Vm(body, len(self.history), url, self._address(), self._folder))
+        self.most_vms = max(self.most_vms, len(self.vms))
+        return self.history[-1]
+
+    def power_on(self, vm):
+        if vm.deleted or vm.status in ("RUNNING", "STOPPING"):
+            return
+        reuse = self.switches.reuse_addresses and self._freed
+        vm.power_on(self._freed.pop() if reuse else self._address())
+        if self.switches.wrong_keys:
+            self.switches.wrong_keys -= 1
+            vm.guest.change_key()
+        if self.switches.sshd:
+            boot = self.switches.boot_delay
+            self._while_up(vm, boot, lambda: vm.guest.boot(vm.addresses, self.ssh_port))
+        self._while_up(vm, self.switches.host_key_delay, lambda: self.publish_key(vm))
+        if seconds := rules.lifetime(vm.body):
+            self._while_up(vm, seconds, lambda: self.terminate(vm))
+
+    def publish_key(self, vm):
+        vm.published_key = vm.guest.host_key
+
+    def _power_off(self, vm, status):
+        if vm.external_address:
+            self._freed.append(vm.external_address)
+        vm.power_off(status)
+
+    def _while_up(self, vm, delay, action):
+        """Does it after the delay, unless the VM has gone down meanwhile."""
+        boots = vm.boots
+        self._events.enter(
+            delay, 0, lambda: (vm.status, vm.boots) == ("RUNNING", boots) and action()
+        )
+
+    def _address(self):
+        high, low = divmod(next(self._hosts), 250)
+        return f"{self._network}.{high}.{low + 1}"
+
+    def _zone_url(self, zone):
+        return f"{self._base_url}/projects/{self.project}/zones/{zone}"
+
+    def _find(self, given):
+        for vm in self.vms:
+            if vm.zone == given["zone"] and given["instance"] in (vm.name, vm.resource["id"]):
+                return vm
+        raise not_found("projects/{project}/zones/{zone}/instances/{instance}".format(**given))
+
+    def _operate(self, kind, vm, action, outcome=None):
+        """Gives an operation that does the action later, and then takes the outcome's fields."""
+        name = f"operation-{len(self._operations) + 1}"
+        operation = self._operations[vm.zone, name] = {
+            "kind": "compute#operation",
+            "name": name,
+            "zone": vm.resource["zone"],
+            "selfLink": f"{vm.resource['zone']}/operations/{name}",
+            "operationType": kind,
+            "targetLink": vm.resource["selfLink"],
+            "targetId": vm.resource["id"],
+            "insertTime": timestamp(),
+            "status": "RUNNING",
+            "progress": 0,
+        }
+
+        def finish():
+            action(vm)
+            operation.update(outcome or {}, status="DONE", progress=100, endTime=timestamp())
+            self.lock.notify_all()
+
+        self._events.enter(self.switches.operation_delay, 0, finish)
+        return operation
+
+    def _stock_out(self, zone):
+        if zone not in self.switches.stocked_out:
+            return None
+        message = f"The zone '{zone}' does not have enough resources available."
+        return operation_error(503, "ZONE_RESOURCE_POOL_EXHAUSTED", message)
+
+    def _instances_insert(self, given, body):
+        zone = given["zone"]
+        rules.check_instance(body, zone)
+        if any((vm.zone, vm.name) == (zone, body["name"]) for vm in self.vms):
+            raise ApiError(409, "alreadyExists", f"The resource '{body['name']}' already exists")
+        failure = self._stock_out(zone)
+        if len(self.vms) >= self.switches.quota:
+            message = f"Quota 'INSTANCES' exceeded.  Limit: {self.switches.quota}.0 in this region."
+            if self.switches.quota_at_once:
+                raise ApiError(403, "quotaExceeded", message)
+            failure = operation_error(403, "QUOTA_EXCEEDED", message)
+        action = self.remove if failure else self.power_on
+        return self._operate("insert", self.add(zone, body), action, failure)
+
+    def _instances_get(self, given, _):
+        return self._find(given).resource
+
+    def _instances_list(self, given, _):
+        wanted = rules.parse_filter(given.get("filter", ""))
+        size = given.get("maxResults") or 500
+        require(size <= 500, "maxResults is above 500")
+        size = min(size, self.switches.page_size)
+        after = self._page_start(given.get("pageToken", ""))
+        found = [vm for vm in self.vms if vm.zone == given["zone"] and vm.name > after]
+        items = [vm.resource for vm in sorted(found, key=lambda vm: vm.name) if wanted(vm.resource)]
+        page = {"kind": "compute#instanceList"}
+        if items:
+            page["items"] = items[:size]
+        if items[size:]:
+            # The prefix is lost unless the client encodes its query.
+            last = base64.b64encode(items[size - 1]["name"].encode()).decode()
+            page["nextPageToken"] = "+/&" + last
+        return page
+
+    def _page_start(self, token):
+        require(not token or token.startswith("+/&"), f"invalid pageToken '{token}'")
+        return base64.b64decode(token[3:]).decode()
+
+    def _instances_delete(self, given, _):
+        vm = self._find(given)
+        vm.resource["status"] = "STOPPING"
+        return self._operate("delete", vm, self.remove)
+
+    def _instances_stop(self, given, _):
+        vm = self._find(given)
+        vm.resource["status"] = "STOPPING"
+        return self._operate("stop", vm, lambda vm: self._power_off(vm, "TERMINATED"))
+
+    def _instances_start(self, given, _):
+        vm = self._find(given)
+        if failure := self._stock_out(vm.zone):
+            return self._operate("start", vm, lambda vm: None, failure)
+        return self._operate("start", vm, self.power_on)
+
+    def _instances_getguestattributes(self, given, _):
+        vm = self._find(given)
+        if not vm.is_enabled("enable-guest-attributes"):
+            raise ApiError(400, "badRequest", "Guest attributes are disabled for this instance.")
+        path = given.get("queryPath", "")
+        if not vm.published_key or path not in ("", "hostkeys/"):
+            raise not_found(path)
+        kind, key = vm.published_key
+        items = [{"namespace": "hostkeys", "key": kind, "value": key}]
+        return {
+            "kind": "compute#guestAttributes",
+            "queryPath": path,
+            "queryValue": {"items": items},
+        }
+
+    def _zoneoperations_get(self, given, _):
+        if (given["zone"], given["operation"]) not in self._operations:
+            raise not_found(given["operation"])
+        return self._operations[given["zone"], given["operation"]]
+
+    def _zoneoperations_wait(self, given, _):
+        operation = self._zoneoperations_get(given, None)
+        self.lock.wait_for(lambda: operation["status"] == "DONE", self.switches.wait_limit)
+        return operation

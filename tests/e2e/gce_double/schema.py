@@ -1,0 +1,131 @@
+"""Checks requests and replies against Google's discovery document.
+
+It is stricter than the service, which ignores unknown and output-only fields.
+"""
+
+import json
+import re
+import uuid
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from .errors import Violation, require
+
+BASE_PATH = "/compute/v1/"
+TYPES = {
+    "array": (list,),
+    "boolean": (bool,),
+    "integer": (int,),
+    "number": (int, float),
+    "object": (dict,),
+    "string": (str,),
+}
+RANGES = {
+    "int32": range(-(2**31), 2**31),
+    "uint32": range(2**32),
+    "int64": range(-(2**63), 2**63),
+    "uint64": range(2**64),
+}
+
+
+class Call(NamedTuple):
+    """A request that fits the schema. `parameters` holds those of both the path and the query."""
+
+    name: str
+    parameters: dict
+    body: dict
+
+
+def parse_json(text):
+    def without_repeats(pairs):
+        require(len(dict(pairs)) == len(pairs), f"a key is repeated in {pairs}")
+        return dict(pairs)
+
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except ValueError as error:
+        raise Violation(f"the body is not JSON: {error}") from error
+
+
+def _is_request_id(text):
+    try:
+        return str(uuid.UUID(text)) == text.lower() and uuid.UUID(text).int != 0
+    except ValueError:
+        return False
+
+
+def _from_query(text, kind):
+    if kind == "integer" and re.fullmatch(r"-?\d+", text):
+        return int(text)
+    return {"true": True, "false": False}.get(text, text) if kind == "boolean" else text
+
+
+class Schema:
+    def __init__(self, path):
+        self.document = json.loads(path.read_text())
+        self._methods = {
+            f"{resource}.{name}": method
+            for resource, group in self.document["resources"].items()
+            for name, method in group["methods"].items()
+        }
+
+    def check_request(self, verb, url, body):
+        """Gives the Call or raises a Violation. `body` is parsed JSON, or None."""
+        parts = urlsplit(url)
+        name, given = self._route(verb, parts.path)
+        method = self._methods[name]
+        known = {**self.document["parameters"], **method["parameters"]}
+        for key, text in parse_qsl(parts.query, keep_blank_values=True):
+            require(key in known and key not in given, f"{name}: unknown or repeated '{key}'")
+            given[key] = _from_query(text, known[key]["type"])
+        for key, value in given.items():
+            self._check(value, known[key], key, name)
+        require(not {"access_token", "oauth_token", "key"} & set(given), "a secret is in the URL")
+        if "requestId" in given:
+            require(_is_request_id(given["requestId"]), "requestId is not a UUID other than zero")
+        if "request" in method:
+            self._check(body, method["request"], "resource", name)
+        else:
+            require(not body, f"{name} takes no body")
+        return Call(name, given, body)
+
+    def check_reply(self, name, reply):
+        self._check(reply, self._methods[name]["response"], "reply", None)
+
+    def _route(self, verb, path):
+        for name, method in self._methods.items():
+            pattern = BASE_PATH + re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", method["path"])
+            if verb == method["httpMethod"] and (match := re.fullmatch(pattern, path)):
+                return name, {key: unquote(text) for key, text in match.groupdict().items()}
+        raise Violation(f"no method is {verb} {path}")
+
+    def _check(self, value, rule, where, request):
+        """`request` names the method that was called, and is None for a reply."""
+        require(not (request and rule.get("readOnly")), f"{where} is output only")
+        if "$ref" in rule:
+            rule = self.document["schemas"][rule["$ref"]]
+        if rule["type"] == "any":
+            return
+        require(type(value) in TYPES[rule["type"]], f"{where} is not of type {rule['type']}")
+        if "enum" in rule:
+            require(value in rule["enum"], f"{where} is '{value}', not one of {rule['enum']}")
+        if "pattern" in rule:
+            require(re.fullmatch(rule["pattern"], value), f"{where} '{value}' breaks its pattern")
+        if (form := rule.get("format")) in RANGES:
+            fits = re.fullmatch(r"-?\d+", str(value)) and int(value) in RANGES[form]
+            require(fits, f"{where} '{value}' is not an {form}")
+        if rule["type"] == "array":
+            for index, item in enumerate(value):
+                self._check(item, rule["items"], f"{where}[{index}]", request)
+        if rule["type"] == "object":
+            self._check_fields(value, rule, where, request)
+
+    def _check_fields(self, value, rule, where, request):
+        fields = rule.get("properties", {})
+        for key, item in value.items():
+            field = fields.get(key, rule.get("additionalProperties"))
+            require(field, f"{where}.{key} is not a field")
+            self._check(item, field, f"{where}.{key}", request)
+        for key, field in fields.items():
+            needed = f"compute.{request}" in field.get("annotations", {}).get("required", [])
+            require(key in value or not needed, f"{where}.{key} is required")
