@@ -10,6 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+import sshd  # noqa: E402
 from support import GRHINO, Background, need  # noqa: E402
 
 
@@ -91,3 +92,11 @@ def grhino():
     """grhino(level) gives the player name of GRhino, without its opening book."""
     need(GRHINO.exists(), "the package grhino is not installed")
     return lambda level: f"gtp:{GRHINO} -b 0 -l {level}"
+
+
+@pytest.fixture
+def rig(tmp_path):
+    """An sshd.Rig, whose hosts are killed when the test ends."""
+    need(sshd.is_available(), "the package openssh-server is not installed")
+    with sshd.Rig(tmp_path / "rig") as hosts:
+        yield hosts
