@@ -49,7 +49,7 @@ def gce(_keep_away_from_google, data_file, tmp_path_factory, monkeypatch):
     need(importlib.util.find_spec("cryptography"), "python3-cryptography is not installed")
     from gce_double import Double, guest
 
-    need(guest.SSHD.exists(), "the package openssh-server is not installed")
+    need(sshd.is_available(), "the package openssh-server is not installed")
     need(guest.NSS_WRAPPER, "the package libnss-wrapper is not installed")
     double = Double(data_file("compute.v1.trimmed.json"), tmp_path_factory.mktemp("gce"))
     monkeypatch.setenv("FLIPFARM_GCE_ENDPOINT", double.endpoint)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from sshd import make_key
 from support import need, wait_for
 
 pytestmark = pytest.mark.no_sanitizer
@@ -97,8 +98,6 @@ def address(resource):
 
 
 def test_a_vm_lives_and_takes_ssh_only_from_its_user(gce):
-    from gce_double.guest import make_key
-
     def ssh(login):
         options = ["UserKnownHostsFile=known", "StrictHostKeyChecking=yes", "IdentitiesOnly=yes"]
         command = ["ssh", "-F", "none", "-i", "key", "-p", str(gce.ssh_port), "-oBatchMode=yes"]
@@ -107,7 +106,7 @@ def test_a_vm_lives_and_takes_ssh_only_from_its_user(gce):
 
     client = Client(gce)
     gce.switches.host_key_delay = 3600
-    values = {"ssh-keys": "ada:" + " ".join(make_key(Path("key")))}
+    values = {"ssh-keys": "ada:" + make_key(Path("key"))}
     body = instance(metadata=metadata(values | {"enable-guest-attributes": "TRUE"}))
     assert "error" not in client.operate("insert", body=body)
     first = address(client.call("get", instance="one"))

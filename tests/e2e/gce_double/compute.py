@@ -112,7 +112,7 @@ class Compute:
             self._while_up(vm, seconds, lambda: self.terminate(vm))
 
     def publish_key(self, vm):
-        vm.published_key = vm.guest.host_key
+        vm.published_key = vm.host_key
 
     def _power_off(self, vm, status):
         if vm.external_address:
@@ -230,7 +230,7 @@ class Compute:
         path = given.get("queryPath", "")
         if not vm.published_key or path not in ("", "hostkeys/"):
             raise not_found(path)
-        kind, key = vm.published_key
+        kind, key = vm.published_key.split()
         items = [{"namespace": "hostkeys", "key": kind, "value": key}]
         return {
             "kind": "compute#guestAttributes",

@@ -2,11 +2,12 @@
 
 import contextlib
 import json
-import socket
 import threading
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
+
+from sshd import free_port
 
 from .compute import ZONES, Compute
 from .errors import ApiError, Violation, require
@@ -45,12 +46,6 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 64
 
 
-def _free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class Double:
     """One project with the zones `zones`. Every VM's sshd listens on `ssh_port`."""
 
@@ -59,7 +54,7 @@ class Double:
 
     def __init__(self, schema_path, folder, port=0, ssh_port=0):
         self.schema = Schema(schema_path)
-        self.ssh_port = ssh_port or _free_port()
+        self.ssh_port = ssh_port or free_port()
         # Each request that fitted the schema, as a Call, and the headers of the last one.
         self.calls, self.last_headers = [], {}
         self.violations = []
@@ -94,6 +89,11 @@ class Double:
     @property
     def running(self):
         return [vm for vm in self.vms if vm.status == "RUNNING"]
+
+    @property
+    def history(self):
+        """Every VM that there has been."""
+        return self.compute.history
 
     def calls_of(self, name):
         return [call for call in self.calls if call.name == name]

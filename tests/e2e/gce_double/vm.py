@@ -39,6 +39,7 @@ class Vm:
         self._interface["network"] = f"{zone_url.split('/zones/')[0]}/global/networks/{network}"
         keys = "" if self.is_enabled("enable-oslogin") else self.metadata.get("ssh-keys", "")
         self.guest = Guest(folder / f"{number}-{self.name}", keys)
+        self.host_key = self.guest.public_key
 
     @property
     def status(self):
@@ -58,7 +59,7 @@ class Vm:
             self.external_address = access["natIP"] = external_address
 
     def power_off(self, status):
-        self.guest.power_off()
+        self.guest.stop()
         self.resource.update(status=status, lastStopTimestamp=timestamp())
         self.external_address = None
         for access in self._interface.get("accessConfigs", []):
