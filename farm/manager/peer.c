@@ -30,6 +30,10 @@ void peer_drop(Peer *peer, WorkerState state, const Error *cause) {
     Ticket *ticket = manager->ticket;
     if (ticket)
         scheduler_leave(ticket->scheduler, peer->number, cause && state == WORKER_LOST);
+    if (ticket && scheduler_is_hopeless(ticket->scheduler, peer->number) &&
+        roster_usable(manager->roster) > 1)
+        roster_set_state(manager->roster, peer->number, WORKER_SET_ASIDE,
+                         &(Error){ERROR_SYSTEM, "it fails every time, and has finished no game"});
     if (ticket && state == WORKER_SET_ASIDE && peer->id != 0)
         roster_add_games(manager->roster, peer->number, -(int64_t)ticket_revoke(ticket, peer->id),
                          0);

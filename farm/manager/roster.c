@@ -153,3 +153,10 @@ const char *roster_state_name(const char *name) {
             return STATE_NAMES[i];
     return "unknown";
 }
+
+size_t roster_usable(Roster *roster) {
+    pthread_mutex_lock(&roster->mutex);
+    size_t usable = roster->count - roster->set_aside;
+    pthread_mutex_unlock(&roster->mutex);
+    return usable;
+}

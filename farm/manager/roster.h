@@ -33,3 +33,5 @@ Error roster_last_failure(Roster *roster);
 
 // The lasting copy of a state's name, for WorkerReport.state.
 const char *roster_state_name(const char *name);
+
+size_t roster_usable(Roster *roster); // the workers that are not set aside

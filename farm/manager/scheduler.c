@@ -35,6 +35,7 @@ typedef struct {
     Leases leases;
     uint32_t load;  // pending games
     bool proven;    // it has finished a game of this job
+    int mishaps;    // failures with games in hand
     bool draining;  // it gets nothing until it is free to play a suspect
     bool exhausted; // none of its games can be copied
     double last_progress, last_result, next_search;
@@ -149,6 +150,7 @@ void scheduler_leave(Scheduler *scheduler, int worker, bool failed) {
     if ((size_t)worker >= scheduler->member_count || scheduler->members[worker].threads == 0)
         return;
     Member *member = &scheduler->members[worker];
+    int mishaps = member->mishaps + (failed && member->load > 0);
     while (member->leases.count > 0) {
         Lease lease = member->leases.items[--member->leases.count];
         lease.pending = not_done(scheduler, lease.first, lease.pending);
@@ -161,7 +163,7 @@ void scheduler_leave(Scheduler *scheduler, int worker, bool failed) {
     set_draining(scheduler, member, false);
     scheduler->threads -= (uint64_t)member->threads;
     scheduler->present--;
-    *member = (Member){.leases = member->leases, .proven = member->proven};
+    *member = (Member){.leases = member->leases, .proven = member->proven, .mishaps = mishaps};
 }
 
 void scheduler_progress(Scheduler *scheduler, int worker, double now) {
@@ -353,6 +355,13 @@ bool scheduler_expired(const Scheduler *scheduler, int worker, double now) {
 bool scheduler_culprit(const Scheduler *scheduler, uint32_t *index) {
     *index = scheduler->culprit;
     return scheduler->has_culprit && not_done(scheduler, scheduler->culprit, 1);
+}
+
+bool scheduler_is_hopeless(const Scheduler *scheduler, int worker) {
+    if ((size_t)worker >= scheduler->member_count)
+        return false;
+    const Member *member = &scheduler->members[worker];
+    return !member->proven && member->mishaps >= MAX_FAILURES / 2;
 }
 
 uint32_t scheduler_done(const Scheduler *scheduler) {

@@ -49,3 +49,7 @@ bool scheduler_culprit(const Scheduler *scheduler, uint32_t *index);
 
 uint32_t scheduler_done(const Scheduler *scheduler);
 double scheduler_rate(const Scheduler *scheduler, int worker); // games a second; 0 if not yet known
+
+// Whether a worker keeps failing without finishing any game. Left to go on alone while others are
+// away, it would use up a game's attempts.
+bool scheduler_is_hopeless(const Scheduler *scheduler, int worker);

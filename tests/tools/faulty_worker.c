@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "farm/manager/channel.h"
 #include "farm/manager/worker.h"
+#include "farm/play/signature.h"
 
 enum { POISONED_GAME = 17, OTHER_WEIGHTS_SEED = 99 };
 
@@ -87,6 +88,8 @@ static void spoil_frame(Proxy *proxy, size_t start) {
 static bool from_worker(void *context, const Message *message, Error *error) {
     Proxy *proxy = context;
     Message copy = *message;
+    if (copy.type == MESSAGE_HELLO) // a worker that shares models leaves this out
+        copy.hello.signature = signature_compute(kernels_builtin());
     if (copy.type == MESSAGE_HELLO && is(proxy, "version")) {
         copy.hello.behaviour++;
         mark_harm();
