@@ -84,8 +84,10 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
 
     free(venue->workers);
     venue->workers = farm_workers(venue->farm, &venue->worker_count);
-    for (size_t i = 0; i < MIN(count_before, venue->worker_count); i++)
+    for (size_t i = 0; i < MIN(count_before, venue->worker_count); i++) {
         venue->workers[i].games -= before[i].games;
+        venue->workers[i].weight_bytes -= before[i].weight_bytes;
+    }
     free(before);
     if (!ok && *venue->call->stop)
         return explain_stop(venue, meter.done, order->games, error);

@@ -178,6 +178,7 @@ cJSON *worker_reports_json(const WorkerReport *reports, size_t count) {
         json_add_text(worker, "state", reports[i].state);
         json_add_count(worker, "threads", (uint64_t)reports[i].threads);
         json_add_real(worker, "games_per_second", reports[i].games_per_second);
+        json_add_count(worker, "weight_bytes", reports[i].weight_bytes);
         json_add_count(worker, "failures", (uint64_t)reports[i].failures);
         json_add_text(worker, "last_error",
                       reports[i].last_error[0] ? reports[i].last_error : NULL);

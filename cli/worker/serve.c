@@ -14,6 +14,10 @@ const Option SERVE_OPTIONS[] = {
      MAX_WORKER_THREADS},
     {"silence", OPTION_DURATION, FIELD(silence_seconds), "DURATION", "60s",
      "End once the manager has been silent for this long", 1, 1e7},
+    {"cache-dir", OPTION_TEXT, FIELD(cache_dir), "FOLDER",
+     .help = "Keep weights here; without it, in flipfarm under $XDG_CACHE_HOME or ~/.cache"},
+    {"cache-mb", OPTION_INT, FIELD(cache_megabytes), "N", "512",
+     "Keep at most so many MiB of weights on disk; 0 for none", 0, MAX_CACHE_MEGABYTES},
     {0},
 };
 
@@ -32,6 +36,7 @@ bool serve_stdio(const ServeOptions *options, const Kernels *kernels, const atom
         .kernels = kernels,
         .silence_seconds = options->silence_seconds,
         .stop = stop,
+        .disk = disk_cache_at(options->cache_dir, (uint64_t)options->cache_megabytes << 20),
     };
     return worker_serve(&setup, error) &&
            (!*stop || error_set(error, ERROR_INTERRUPTED, "the worker was told to stop"));

@@ -11,6 +11,8 @@ typedef struct {
     bool stdio;
     int threads; // 0 for every core
     double silence_seconds;
+    const char *cache_dir; // NULL for the default
+    int cache_megabytes;
 } ServeOptions;
 
 extern const Option SERVE_OPTIONS[];

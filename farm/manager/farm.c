@@ -102,6 +102,7 @@ static void *farm_main(void *context) {
 
 static void farm_free(Farm *farm) {
     model_cache_free(farm->manager.models);
+    relay_plan_free(farm->manager.plan);
     roster_free(farm->manager.roster);
     close(farm->manager.waker);
     pthread_cond_destroy(&farm->job_over);
@@ -123,6 +124,7 @@ Farm *farm_open(const FarmSetup *setup, Error *error) {
                               .roster = roster_new(setup->log),
                               .models = model_cache_new(2),
                               .waker = waker};
+    shipping_open(&farm->manager);
     // Tags start at the time of day, so that results meant for an earlier process match no job.
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 
 enum {
-    PROTOCOL_VERSION = 1,
+    PROTOCOL_VERSION = 2,
     FRAME_HEADER_BYTES = 24,
     MAX_FRAME_BYTES = 1 << 20,  // of a payload
     MAX_BANNER_BYTES = 1 << 16, // of other output before the first frame

@@ -21,6 +21,7 @@ void manager_attach(Manager *manager, int number, int stream, bool in_process) {
     peer->connected = true;
     peer->in_process = in_process;
     peer->channel = channel_open(stream, stream);
+    shipping_join(peer);
     if (roster_state(manager->roster, number) == WORKER_SET_ASIDE)
         peer_disconnect(peer);
     roster_set_state(manager->roster, number, WORKER_CONNECTING, NULL);
@@ -31,9 +32,7 @@ void manager_begin_job(Manager *manager, Ticket *ticket) {
     manager->staffed = ticket->committed = clock_seconds();
     ticket->auditor = auditor_new(&ticket->order, manager->setup->kernels, manager->waker);
     ticket_audit_stored(ticket);
-    for (int i = 0; i < 2; i++)
-        if (ticket->order.models[i])
-            model_cache_put(manager->models, ticket->order.models[i]);
+    shipping_begin_job(manager);
     for (size_t i = 0; i < manager->peer_count; i++) {
         manager->peers[i].recorded = 0;
         if (manager->peers[i].threads > 0)
@@ -117,7 +116,7 @@ static size_t manager_list_waits(Manager *manager) {
     manager->waits[count++] = (struct pollfd){.fd = manager->waker, .events = POLLIN};
     for (size_t i = 0; i < manager->peer_count; i++) {
         const Peer *peer = &manager->peers[i];
-        bool writes = peer->channel.unsent.size > 0 || peer->uploads[0];
+        bool writes = peer->channel.unsent.size > 0 || peer->delivery.stage == DELIVERY_SENDING;
         if (peer->connected)
             manager->waits[count++] = (struct pollfd){.fd = peer->channel.input,
                                                       .events = writes ? POLLIN | POLLOUT : POLLIN};
@@ -126,6 +125,7 @@ static size_t manager_list_waits(Manager *manager) {
 }
 
 void manager_exchange(Manager *manager) {
+    shipping_advance(manager);
     for (size_t i = 0; i < manager->peer_count; i++)
         if (manager->peers[i].connected)
             peer_send(&manager->peers[i]);

@@ -1,15 +1,32 @@
-// The state of the manager's thread, for manager.c (jobs and the loop) and peer.c (one worker).
+// The state of the manager's thread, for manager.c (jobs and the loop), peer.c (one worker) and
+// shipping.c (weights).
 #pragma once
 
 #include <poll.h>
 
 #include "farm/manager/model_cache.h"
+#include "farm/manager/relay_plan.h"
 #include "farm/manager/roster.h"
 #include "farm/manager/ticket.h"
 
-enum { MAX_UPLOADS = 4 };
-
 typedef struct Manager Manager;
+
+typedef enum {
+    DELIVERY_NONE,
+    DELIVERY_SENDING,   // from the manager
+    DELIVERY_ARRANGING, // another worker has been asked to serve
+    DELIVERY_FETCHING,
+} DeliveryStage;
+
+// The weights that are on their way to a worker.
+typedef struct {
+    DeliveryStage stage;
+    Model *model; // a reference
+    size_t sent;  // bytes, from the manager
+    int source;   // the number of the worker that serves
+    Handover handover;
+    double deadline; // of a handover's present stage
+} Delivery;
 
 // A worker's connection.
 typedef struct {
@@ -21,16 +38,18 @@ typedef struct {
     Channel channel;
     int threads; // 0 until its hello
     uint64_t progress;
-    uint64_t recorded;           // games of the present job
-    Model *uploads[MAX_UPLOADS]; // asked for, in order; free places are NULL
-    size_t uploaded;             // bytes of the first
-    WorkerState fate;            // what a failure of the message at hand makes of it
+    uint64_t recorded;              // games of the present job
+    char address[ADDRESS_CAPACITY]; // for the relay
+    Delivery delivery;
+    bool has_warned;  // on any of its connections
+    WorkerState fate; // what a failure of the message at hand makes of it
 } Peer;
 
 struct Manager {
     const FarmSetup *setup;
     Roster *roster;
     ModelCache *models; // those of the latest jobs
+    RelayPlan *plan;
     int waker;
 
     Peer *peers; // by number
@@ -64,3 +83,14 @@ void peer_check_time(Peer *peer, double now);
 // Ends the connection, if any, and takes back its games. With a NULL cause it is not at fault.
 void peer_drop(Peer *peer, WorkerState state, const Error *cause);
 void peer_disconnect(Peer *peer);
+
+void shipping_open(Manager *manager);
+void shipping_begin_job(Manager *manager);
+void shipping_advance(Manager *manager); // starts the deliveries that can start
+void shipping_join(Peer *peer);
+void shipping_leave(Peer *peer);
+void shipping_send(Peer *peer); // queues a chunk, if one is due and there is room
+void shipping_check_time(Peer *peer, double now);
+
+// Takes a worker's messages about weights, and refuses any other.
+bool shipping_handle(Peer *peer, const Message *message, Error *error);

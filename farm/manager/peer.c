@@ -1,5 +1,4 @@
 // The manager's side of the protocol, with one worker.
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,11 +13,11 @@ void peer_disconnect(Peer *peer) {
         return;
     close(peer->channel.input);
     channel_free(&peer->channel);
-    for (int i = 0; i < MAX_UPLOADS; i++)
-        model_release(peer->uploads[i]);
+    shipping_leave(peer);
     *peer = (Peer){.manager = peer->manager,
                    .number = peer->number,
                    .id = peer->id,
+                   .has_warned = peer->has_warned,
                    .recorded = peer->recorded};
 }
 
@@ -76,37 +75,6 @@ static bool peer_take_hello(Peer *peer, const Hello *hello, Error *error) {
     if (manager->ticket)
         peer_join_job(peer);
     return true;
-}
-
-// Weights that the manager no longer has were for a job that is over, as the worker will hear.
-static void peer_queue_upload(Peer *peer, Hash hash) {
-    for (int i = 0; i < MAX_UPLOADS; i++) {
-        if (!peer->uploads[i])
-            peer->uploads[i] = model_cache_get(peer->manager->models, hash);
-        if (!peer->uploads[i] || hash_equal(model_hash(peer->uploads[i]), hash))
-            return;
-    }
-    // A job needs two at most, so the oldest that is not under way is of no more use.
-    model_release(peer->uploads[1]);
-    memmove(&peer->uploads[1], &peer->uploads[2], (MAX_UPLOADS - 2) * sizeof(Model *));
-    peer->uploads[MAX_UPLOADS - 1] = model_cache_get(peer->manager->models, hash);
-}
-
-static void peer_send_chunk(Peer *peer) {
-    Model *model = peer->uploads[0];
-    size_t total;
-    const uint8_t *packed = model_packed(model, &total);
-    size_t size = MIN(total - peer->uploaded, (size_t)WEIGHTS_CHUNK_BYTES);
-    Chunk chunk = {model_hash(model), (uint32_t)total, (uint32_t)peer->uploaded,
-                   reader_of(packed + peer->uploaded, size)};
-    channel_send(&peer->channel, &(Message){.type = MESSAGE_WEIGHTS, .chunk = chunk});
-    peer->uploaded += size;
-    if (peer->uploaded < total)
-        return;
-    model_release(model);
-    memmove(&peer->uploads[0], &peer->uploads[1], (MAX_UPLOADS - 1) * sizeof(Model *));
-    peer->uploads[MAX_UPLOADS - 1] = NULL;
-    peer->uploaded = 0;
 }
 
 static bool peer_is_due_audit(const Peer *peer, const Ticket *ticket) {
@@ -167,14 +135,13 @@ static bool peer_handle(void *context, const Message *message, Error *error) {
     switch (message->type) {
     case MESSAGE_HELLO:
         return peer_take_hello(peer, &message->hello, error);
-    case MESSAGE_NEED_WEIGHTS:
-        peer_queue_upload(peer, message->needed);
-        return true;
     case MESSAGE_RESULT:
         return !is_current || peer_take_results(peer, ticket, message->results, error);
     case MESSAGE_HEARTBEAT:
         if (ticket && message->progress > peer->progress)
             scheduler_progress(ticket->scheduler, peer->number, clock_seconds());
+        if (message->progress > peer->progress)
+            relay_plan_moved(peer->manager->plan, peer->number, clock_seconds());
         peer->progress = message->progress;
         return true;
     case MESSAGE_ERROR:
@@ -182,7 +149,7 @@ static bool peer_handle(void *context, const Message *message, Error *error) {
             peer_fail_job(peer, ticket, message->error);
         return true;
     default:
-        return error_set(error, ERROR_SYSTEM, "it sent a message of type %d", message->type);
+        return shipping_handle(peer, message, error);
     }
 }
 
@@ -207,8 +174,7 @@ void peer_send(Peer *peer) {
     while (ticket && peer->threads > 0 &&
            scheduler_next(ticket->scheduler, peer->number, now, &range))
         ticket_assign(ticket, range, &peer->channel);
-    if (peer->uploads[0] && peer->channel.unsent.size < WEIGHTS_CHUNK_BYTES)
-        peer_send_chunk(peer);
+    shipping_send(peer);
     channel_beat(&peer->channel, 0);
     Error error;
     if (!channel_flush(&peer->channel, &error))
@@ -218,6 +184,7 @@ void peer_send(Peer *peer) {
 void peer_check_time(Peer *peer, double now) {
     if (peer->in_process)
         return;
+    shipping_check_time(peer, now);
     const Ticket *ticket = peer->manager->ticket;
     double limit = peer->manager->setup->lease_seconds;
     Error error;

@@ -15,6 +15,27 @@ static Reader take_part(Reader *reader) {
     return reader_of(data, data ? size : 0);
 }
 
+bool token_equal(Token a, Token b) {
+    int difference = 0;
+    for (size_t i = 0; i < sizeof a.bytes; i++)
+        difference |= a.bytes[i] ^ b.bytes[i];
+    return difference == 0;
+}
+
+static void error_encode(const Error *error, Buffer *out) {
+    buffer_put_u8(out, (uint8_t)error->kind);
+    buffer_put_string(out, error->message);
+}
+
+static void handover_encode(const Handover *handover, Buffer *out) {
+    buffer_put(out, &handover->token, sizeof(Token));
+    buffer_put(out, handover->hash.bytes, HASH_SIZE);
+    buffer_put_u32(out, handover->size);
+    buffer_put_u32(out, handover->patience_milliseconds);
+    buffer_put_string(out, handover->address);
+    buffer_put_u16(out, handover->port);
+}
+
 void message_encode(const Message *message, Buffer *out) {
     size_t start = frame_begin(out, (int)message->type);
     buffer_put_u64(out, message->tag);
@@ -31,7 +52,8 @@ void message_encode(const Message *message, Buffer *out) {
         put_part(out, message->assign.openings);
         break;
     case MESSAGE_NEED_WEIGHTS:
-        buffer_put(out, message->needed.bytes, HASH_SIZE);
+    case MESSAGE_HAVE_WEIGHTS:
+        buffer_put(out, message->hash.bytes, HASH_SIZE);
         break;
     case MESSAGE_WEIGHTS:
         buffer_put(out, message->chunk.hash.bytes, HASH_SIZE);
@@ -48,8 +70,20 @@ void message_encode(const Message *message, Buffer *out) {
     case MESSAGE_CANCEL:
         break;
     case MESSAGE_ERROR:
-        buffer_put_u8(out, (uint8_t)message->error.kind);
-        buffer_put_string(out, message->error.message);
+    case MESSAGE_WARNING:
+        error_encode(&message->error, out);
+        break;
+    case MESSAGE_SERVE:
+    case MESSAGE_SERVING:
+    case MESSAGE_FETCH:
+        handover_encode(&message->handover, out);
+        break;
+    case MESSAGE_HANDOVER_FAILED:
+        buffer_put(out, &message->failure.token, sizeof(Token));
+        error_encode(&message->failure.cause, out);
+        break;
+    case MESSAGE_CALL_OFF:
+        buffer_put(out, &message->token, sizeof(Token));
         break;
     }
     frame_end(out, start);
@@ -79,6 +113,16 @@ static bool chunk_decode(Reader *reader, Chunk *chunk) {
     return chunk->total <= MAX_MODEL_BYTES && chunk->offset + chunk->bytes.left <= chunk->total;
 }
 
+static bool handover_decode(Reader *reader, Handover *handover) {
+    reader_copy(reader, &handover->token, sizeof(Token));
+    reader_copy(reader, handover->hash.bytes, HASH_SIZE);
+    handover->size = reader_u32(reader);
+    handover->patience_milliseconds = reader_u32(reader);
+    reader_string(reader, handover->address, sizeof handover->address);
+    handover->port = reader_u16(reader);
+    return handover->size <= MAX_MODEL_BYTES;
+}
+
 // The text reaches a terminal, so control characters are blanked.
 static bool error_decode(Reader *reader, Error *error) {
     int kind = reader_u8(reader);
@@ -97,7 +141,8 @@ static bool body_decode(Reader *reader, Message *message) {
     case MESSAGE_ASSIGN:
         return assign_decode(reader, &message->assign);
     case MESSAGE_NEED_WEIGHTS:
-        reader_copy(reader, message->needed.bytes, HASH_SIZE);
+    case MESSAGE_HAVE_WEIGHTS:
+        reader_copy(reader, message->hash.bytes, HASH_SIZE);
         return true;
     case MESSAGE_WEIGHTS:
         return chunk_decode(reader, &message->chunk);
@@ -110,7 +155,18 @@ static bool body_decode(Reader *reader, Message *message) {
     case MESSAGE_CANCEL:
         return true;
     case MESSAGE_ERROR:
+    case MESSAGE_WARNING:
         return error_decode(reader, &message->error);
+    case MESSAGE_SERVE:
+    case MESSAGE_SERVING:
+    case MESSAGE_FETCH:
+        return handover_decode(reader, &message->handover);
+    case MESSAGE_HANDOVER_FAILED:
+        reader_copy(reader, &message->failure.token, sizeof(Token));
+        return error_decode(reader, &message->failure.cause);
+    case MESSAGE_CALL_OFF:
+        reader_copy(reader, &message->token, sizeof(Token));
+        return true;
     }
     return false;
 }

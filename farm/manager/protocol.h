@@ -2,6 +2,7 @@
 #pragma once
 
 #include "farm/manager/frame.h"
+#include "farm/manager/site.h"
 #include "farm/play/record.h"
 
 enum {
@@ -13,14 +14,21 @@ enum {
 
 // These numbers are sent: add new types at the end.
 typedef enum {
-    MESSAGE_HELLO = 1,    // worker: first of all
-    MESSAGE_ASSIGN,       // manager: play these games
-    MESSAGE_NEED_WEIGHTS, // worker
-    MESSAGE_WEIGHTS,      // manager: the next chunk of a model
-    MESSAGE_RESULT,       // worker: some finished games
-    MESSAGE_HEARTBEAT,    // both
-    MESSAGE_CANCEL,       // manager: the job is over
-    MESSAGE_ERROR,        // worker: the job failed here, or with tag 0 the worker is ending
+    MESSAGE_HELLO = 1,       // worker: first of all
+    MESSAGE_ASSIGN,          // manager: play these games
+    MESSAGE_NEED_WEIGHTS,    // worker
+    MESSAGE_WEIGHTS,         // manager: the next chunk of a model
+    MESSAGE_RESULT,          // worker: some finished games
+    MESSAGE_HEARTBEAT,       // both
+    MESSAGE_CANCEL,          // manager: the job is over
+    MESSAGE_ERROR,           // worker: the job failed here, or with tag 0 the worker is ending
+    MESSAGE_HAVE_WEIGHTS,    // worker: a model has arrived, by any way
+    MESSAGE_SERVE,           // manager: open a port for this handover
+    MESSAGE_SERVING,         // worker: the same handover, with its port
+    MESSAGE_FETCH,           // manager: get a model from another worker
+    MESSAGE_HANDOVER_FAILED, // worker, on either side
+    MESSAGE_CALL_OFF,        // manager: a handover is no longer wanted
+    MESSAGE_WARNING,         // worker: for the user; it goes on
 } MessageType;
 
 typedef struct {
@@ -42,6 +50,29 @@ typedef struct {
     Reader bytes;
 } Chunk;
 
+// Random, and good for one handover.
+typedef struct {
+    uint8_t bytes[16];
+} Token;
+
+// Takes the same time wherever they differ.
+bool token_equal(Token a, Token b);
+
+// The passing of one model from one worker to another.
+typedef struct {
+    Token token;
+    Hash hash;
+    uint32_t size;                  // of the packed model
+    uint32_t patience_milliseconds; // how long either side waits for a byte
+    char address[ADDRESS_CAPACITY]; // the source's
+    uint16_t port;                  // 0 until the source has one
+} Handover;
+
+typedef struct {
+    Token token;
+    Error cause;
+} HandoverFailure;
+
 // A decoded message points into its frame.
 typedef struct {
     MessageType type;
@@ -49,11 +80,14 @@ typedef struct {
     union {
         Hello hello;
         Assign assign;
-        Hash needed;
+        Hash hash; // in need-weights and have-weights
         Chunk chunk;
         Reader results;    // result_put() for each game
         uint64_t progress; // a worker's heartbeat: grows while its games or downloads advance
-        Error error;
+        Error error;       // or a warning
+        Handover handover; // in serve, serving and fetch
+        HandoverFailure failure;
+        Token token; // in call-off
     };
 } Message;
 

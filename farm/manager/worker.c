@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "farm/manager/channel.h"
 #include "farm/manager/crew.h"
+#include "farm/manager/supply.h"
 #include "farm/play/signature.h"
 
 enum {
@@ -23,15 +24,12 @@ typedef struct {
     int waker;
     Crew *crew;
     ModelCache *cache;
+    Supply *supply;
 
     uint64_t tag; // of the present job, or 0
     Job job;
     Model *models[2];
     bool playing; // the job has its models
-
-    Buffer download; // the start of a model
-    Hash download_hash;
-    uint64_t downloaded; // bytes, of all models
 } Worker;
 
 static void worker_drop_job(Worker *worker) {
@@ -61,16 +59,9 @@ static void worker_play_if_ready(Worker *worker) {
 }
 
 static void worker_ask_for_models(Worker *worker) {
-    const Player *players = worker->job.players;
-    for (int i = 0; i < 2; i++) {
-        bool coming =
-            worker->download.size > 0 && hash_equal(worker->download_hash, players[i].model);
-        bool asked = i == 1 && worker_lacks_model(worker, 0) &&
-                     hash_equal(players[0].model, players[1].model);
-        if (worker_lacks_model(worker, i) && !coming && !asked)
-            channel_send(&worker->channel,
-                         &(Message){.type = MESSAGE_NEED_WEIGHTS, .needed = players[i].model});
-    }
+    for (int i = 0; i < 2; i++)
+        if (worker_lacks_model(worker, i))
+            supply_request(worker->supply, worker->job.players[i].model);
 }
 
 static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Error *error) {
@@ -95,51 +86,24 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
     return true;
 }
 
-static bool worker_finish_download(Worker *worker, Error *error) {
-    Model *model = model_unpack(worker->download.data, worker->download.size, error);
-    buffer_free(&worker->download);
-    if (!model)
-        return error_prefix(error, "weights %.12s", hash_text(worker->download_hash).text);
-    bool intact = hash_equal(model_hash(model), worker->download_hash);
-    if (intact) {
-        model_cache_put(worker->cache, model);
-        worker_play_if_ready(worker);
-    }
-    model_release(model);
-    return intact || error_set(error, ERROR_SYSTEM, "weights %.12s do not match their hash",
-                               hash_text(worker->download_hash).text);
-}
-
-static bool worker_take_chunk(Worker *worker, const Chunk *chunk, Error *error) {
-    if (chunk->offset == 0) {
-        buffer_clear(&worker->download);
-        worker->download_hash = chunk->hash;
-    }
-    if (chunk->offset != worker->download.size || !hash_equal(chunk->hash, worker->download_hash))
-        return error_set(error, ERROR_SYSTEM, "a chunk of weights came out of order");
-    buffer_put(&worker->download, chunk->bytes.data, chunk->bytes.left);
-    worker->downloaded += chunk->bytes.left;
-    return worker->download.size < chunk->total || worker_finish_download(worker, error);
-}
-
 static bool worker_handle(void *context, const Message *message, Error *error) {
     Worker *worker = context;
     if (message->type == MESSAGE_ASSIGN && message->tag != 0)
         return worker_take_assign(worker, message->tag, message->assign, error);
-    if (message->type == MESSAGE_WEIGHTS)
-        return worker_take_chunk(worker, &message->chunk, error);
     if (message->type == MESSAGE_CANCEL && message->tag == worker->tag)
         worker_drop_job(worker);
     return message->type == MESSAGE_CANCEL || message->type == MESSAGE_HEARTBEAT ||
-           error_set(error, ERROR_SYSTEM, "the manager sent a message of type %d", message->type);
+           supply_handle(worker->supply, message, error);
 }
 
 // One turn of the loop: send, wait, receive.
 static bool worker_turn(Worker *worker, Error *error) {
     const WorkerSetup *setup = worker->setup;
     Channel *channel = &worker->channel;
+    supply_tend(worker->supply);
+    worker_play_if_ready(worker);
     bool busy = crew_collect(worker->crew, worker->tag, &channel->unsent);
-    channel_beat(channel, crew_progress(worker->crew) + worker->downloaded);
+    channel_beat(channel, crew_progress(worker->crew) + supply_progress(worker->supply));
     if (!channel_flush(channel, error))
         return false;
 
@@ -182,6 +146,7 @@ static bool worker_run(Worker *worker, Error *error) {
     worker->crew = crew_start(setup->threads, setup->kernels, worker->waker, error);
     if (!worker->crew)
         return false;
+    worker->supply = supply_new(worker->cache, &setup->disk, &worker->channel, worker->waker);
     Hello hello = {.behaviour = BEHAVIOUR_VERSION, .threads = (uint32_t)setup->threads};
     if (!setup->shared_models)
         hello.signature = signature_compute(setup->kernels);
@@ -209,11 +174,11 @@ bool worker_serve(const WorkerSetup *setup, Error *error) {
         worker_drop_job(&worker);
         crew_stop(worker.crew);
     }
+    supply_free(worker.supply);
     if (worker.waker >= 0)
         close(worker.waker);
     if (!setup->shared_models)
         model_cache_free(worker.cache);
-    buffer_free(&worker.download);
     channel_free(&worker.channel);
     fcntl(setup->input, F_SETFL, input_flags);
     fcntl(setup->output, F_SETFL, output_flags);

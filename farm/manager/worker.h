@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "farm/manager/disk_cache.h"
 #include "farm/manager/model_cache.h"
 #include "net/kernels.h"
 
@@ -17,6 +18,8 @@ typedef struct {
 
     // Only for a worker in the manager's process, which then copies no weights and never times out.
     ModelCache *shared_models;
+
+    DiskCache disk; // {0} keeps nothing on disk
 } WorkerSetup;
 
 // Serves a manager until its input ends or *stop is set. Fails if the manager falls silent or

@@ -8,7 +8,8 @@
 
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS worker_board (name TEXT, state TEXT, threads INTEGER,"
-    " games INTEGER, games_per_second REAL, failures INTEGER, last_error TEXT, posted INTEGER)";
+    " games INTEGER, games_per_second REAL, failures INTEGER, last_error TEXT, posted INTEGER,"
+    " weight_bytes INTEGER)";
 
 bool worker_board_post(Ledger *ledger, Farm *farm, Error *error) {
     Database *database = ledger_database(ledger);
@@ -19,10 +20,11 @@ bool worker_board_post(Ledger *ledger, Farm *farm, Error *error) {
     bool ok = database_run(database, SCHEMA, NULL, error) &&
               database_run(database, "DELETE FROM worker_board", NULL, error);
     for (const WorkerReport *report = reports; ok && report < reports + count; report++)
-        ok = database_run(database, "INSERT INTO worker_board VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        ok = database_run(database, "INSERT INTO worker_board VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                           VALUES(TEXT(report->name), TEXT(report->state), INT(report->threads),
                                  INT(report->games), REAL(report->games_per_second),
-                                 INT(report->failures), TEXT(report->last_error), INT(time(NULL))),
+                                 INT(report->failures), TEXT(report->last_error), INT(time(NULL)),
+                                 INT(report->weight_bytes)),
                           error);
     free(reports);
     return database_end(database, ok, error);
@@ -40,6 +42,7 @@ static bool read_report(void *context, sqlite3_stmt *row, Error *error) {
         .games = (uint64_t)sqlite3_column_int64(row, 3),
         .games_per_second = sqlite3_column_double(row, 4),
         .failures = sqlite3_column_int(row, 5),
+        .weight_bytes = (uint64_t)sqlite3_column_int64(row, 8),
     };
     snprintf(report->name, sizeof report->name, "%s", database_text(row, 0));
     snprintf(report->last_error, sizeof report->last_error, "%s", database_text(row, 6));
