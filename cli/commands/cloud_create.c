@@ -1,0 +1,108 @@
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "cli/gce/view.h"
+#include "cloud/gce/login_key.h"
+#include "cloud/gce/provision.h"
+
+static const Option key_options[] = {
+    {"ssh-key", OPTION_TEXT, offsetof(GceOptions, ssh_key), "FILE",
+     .help = "The private key that may log in; without it, one is made under ~/.config/flipfarm"},
+    {0},
+};
+
+static bool read_public_key(const GceOptions *options, Buffer *key, Error *error) {
+    if (options->dry_run && !(options->ssh_key && path_exists(options->ssh_key))) {
+        buffer_printf(key, "ssh-ed25519 YOUR+PUBLIC+KEY");
+        return true;
+    }
+    Path path;
+    return login_key_find(options->ssh_key, &path, error) &&
+           login_key_public(path.text, key, error);
+}
+
+// The VMs exist by now, so if their addresses cannot be had, their names are shown without.
+static void print_created(const Call *call, Api *api, const Scope *scope,
+                          const ChangeList *inserts) {
+    InstanceList all = {0};
+    Error error;
+    if (!instances_list(api, scope, &all, call->stop, &error))
+        log_line(api_log(api), "%s", error.message);
+    InstanceList made = {memory_new(inserts->count, sizeof(Instance)), inserts->count,
+                         inserts->count};
+    for (size_t i = 0; i < inserts->count; i++) {
+        const Change *insert = &inserts->items[i];
+        const Instance *found = instances_find(&all, &insert->zone, &insert->name);
+        made.items[i] =
+            found ? *found : (Instance){insert->name, insert->zone, .status = {"UNKNOWN"}};
+    }
+    gce_print_instances(call, &made);
+    free(made.items);
+    free(all.items);
+}
+
+static bool create(const Call *call, Api *api, const Scope *scope, const Blueprint *blueprint,
+                   ChangeList *inserts, Error *error) {
+    log_line(api_log(api), "creating %zu VM%s, each to be deleted after running for %s",
+             inserts->count, inserts->count == 1 ? "" : "s",
+             duration_text(blueprint->max_lifetime).text);
+    provision_run(api, scope, blueprint, inserts, call->stop);
+    if (changes_check(inserts, error)) {
+        print_created(call, api, scope, inserts);
+        return true;
+    }
+    ChangeList deletes = {0};
+    Error undo;
+    bool undone = provision_undo(api, scope, inserts, &deletes, &undo);
+    changes_free(&deletes);
+    return error_set(error, error->kind, "%s; %s", error->message,
+                     undone ? "no new VM is left" : undo.message);
+}
+
+static bool run_command(const Call *call, Error *error) {
+    static const Option number = {"N", OPTION_INT, .min = 1, .max = MAX_VMS};
+    const GceOptions *options = call->settings;
+    Blueprint blueprint = options->blueprint;
+    Scope scope;
+    int count;
+    if (!option_parse(&number, call->arguments.items[0], &count, error))
+        return error_prefix(error, "the number of VMs");
+    if (!gce_options_scope(options, &scope, error) || !blueprint_check(&blueprint, error))
+        return false;
+
+    Api *api = options->dry_run ? NULL : api_open(&options->api, console_log(call->console), error);
+    Buffer key = {0};
+    ChangeList inserts = {0};
+    bool ok = (api || options->dry_run) && read_public_key(options, &key, error);
+    if (ok) {
+        blueprint.public_key = buffer_text(&key);
+        provision_plan(&scope, &blueprint, (size_t)count, &inserts);
+        ok = api ? create(call, api, &scope, &blueprint, &inserts, error)
+                 : gce_print_requests(call, &scope, false, &inserts, error);
+    }
+    changes_free(&inserts);
+    buffer_free(&key);
+    api_close(api);
+    return ok;
+}
+
+const Command cloud_create_command = {
+    .name = "cloud create",
+    .summary = "Create Compute Engine VMs to work on",
+    .usage = "N",
+    .details = "The VMs are spread over the zones, and one that finds no room moves to the next. "
+               "You get all N or none: after a failure or Ctrl-C, those already made are deleted. "
+               "Use them with --worker gce://PROJECT/ZONE.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .settings_size = sizeof(GceOptions),
+    .groups = {GCE_COMMAND_GROUPS, {GCE_BLUEPRINT_OPTIONS, 0, "The VMs"}, {.table = key_options}},
+    .examples =
+        {
+            {"cloud create 4 --project my-project --zone us-central1-a --spot --dry-run",
+             "See the requests, and send none"},
+            {"cloud create 4 --project my-project --zone us-central1-a --spot --max-lifetime 1h",
+             "Four Spot VMs for at most an hour"},
+        },
+    .run = run_command,
+};

@@ -1,0 +1,32 @@
+// The options that name Compute Engine VMs, describe new ones, and say how to reach the API.
+#pragma once
+
+#include "base/option.h"
+#include "cloud/gce/api.h"
+#include "cloud/gce/blueprint.h"
+
+typedef struct {
+    const char *project;
+    TextList zones, labels;
+    ApiSetup api;
+    Blueprint blueprint;
+    const char *ssh_key;
+    bool dry_run;
+    int vms;
+    double poll_seconds;
+} GceOptions;
+
+extern const Option GCE_SCOPE_OPTIONS[], GCE_API_OPTIONS[], GCE_BLUEPRINT_OPTIONS[];
+extern const Option GCE_DRY_RUN_OPTIONS[], GCE_FLEET_OPTIONS[];
+
+// Of every `cloud` command, whose settings are a GceOptions.
+#define GCE_COMMAND_GROUPS                                                                         \
+    {.table = GCE_SCOPE_OPTIONS}, {.table = GCE_DRY_RUN_OPTIONS}, {                                \
+        .table = GCE_API_OPTIONS                                                                   \
+    }
+
+// Adds --label to the scope.
+bool gce_options_labels(const GceOptions *options, Scope *scope, Error *error);
+
+// The VMs that flipfarm made within --project, --zone and --label.
+bool gce_options_scope(const GceOptions *options, Scope *scope, Error *error);

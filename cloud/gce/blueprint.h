@@ -1,0 +1,24 @@
+// What new VMs are like, and the body of the request that inserts one.
+#pragma once
+
+#include "cloud/gce/member.h"
+#include "cloud/gce/scope.h"
+
+// The texts are borrowed.
+typedef struct {
+    const char *machine_type;
+    const char *image;            // a name in the project, PROJECT/FAMILY, or a resource's path
+    const char *network, *subnet; // each a name or a resource's path; may be NULL
+    const char *user;
+    const char *public_key; // "TYPE BASE64"
+    double max_lifetime;    // seconds
+    int disk_size;          // GB
+    bool spot, internal_ip;
+} Blueprint;
+
+// Checks all but the key.
+bool blueprint_check(const Blueprint *blueprint, Error *error);
+
+// The VM gets the scope's labels.
+cJSON *blueprint_instance(const Blueprint *blueprint, const Scope *scope, const Name *zone,
+                          const Name *name);

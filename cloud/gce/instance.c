@@ -1,0 +1,166 @@
+#include "cloud/gce/instance.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cloud/gce/http.h"
+
+enum { PAGE_SIZE = 200, MAX_PAGES = 2000 };
+
+bool instance_is_running(const Instance *instance) {
+    return strcmp(instance->status.text, "RUNNING") == 0;
+}
+
+bool instance_is_alive(const Instance *instance) {
+    static const char *const early[] = {"PENDING", "PROVISIONING", "STAGING"};
+    for (size_t i = 0; i < COUNT_OF(early); i++)
+        if (strcmp(instance->status.text, early[i]) == 0)
+            return true;
+    return instance_is_running(instance);
+}
+
+// What follows the last slash, as far as it is printable and fits.
+static Name last_part(const char *text) {
+    const char *slash = strrchr(text, '/');
+    text = slash ? slash + 1 : text;
+    Name name = {0};
+    for (size_t i = 0; i < MAX_NAME && text[i] > ' ' && text[i] <= '~'; i++)
+        name.text[i] = text[i];
+    return name;
+}
+
+static Name address_of(const cJSON *object, const char *key) {
+    const char *text = member_text(object, key);
+    struct in_addr address;
+    return last_part(inet_pton(AF_INET, text, &address) == 1 ? text : "");
+}
+
+static bool has_labels(const cJSON *item, const Scope *scope) {
+    for (const Label *label = scope->labels; label < scope->labels + scope->label_count; label++) {
+        const char *value =
+            cJSON_GetStringValue(member_of(member_of(item, "labels"), label->key.text));
+        if (!value || strcmp(value, label->value.text) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool instance_parse(const cJSON *item, const Name *zone, Instance *instance) {
+    const cJSON *interface = member_first(item, "networkInterfaces");
+    const char *model = member_text(member_of(item, "scheduling"), "provisioningModel");
+    *instance = (Instance){
+        .zone = *zone,
+        .id = last_part(member_text(item, "id")),
+        .started = last_part(member_text(item, "lastStartTimestamp")),
+        .status = last_part(member_text(item, "status")),
+        .machine_type = last_part(member_text(item, "machineType")),
+        .internal_ip = address_of(interface, "networkIP"),
+        .external_ip = address_of(member_first(interface, "accessConfigs"), "natIP"),
+        .design = last_part(member_text(member_of(item, "labels"), DESIGN_KEY)),
+        .spot = strcmp(model, "SPOT") == 0,
+    };
+    snprintf(instance->network, sizeof instance->network, "%s", member_text(interface, "network"));
+    Error ignored;
+    return name_parse(member_text(item, "name"), "name", &instance->name, &ignored);
+}
+
+void instances_add_page(InstanceList *list, const Scope *scope, const Name *zone,
+                        const cJSON *page) {
+    for (const cJSON *item = member_first(page, "items"); item; item = item->next) {
+        Instance instance;
+        if (!has_labels(item, scope) || !instance_parse(item, zone, &instance) ||
+            instances_find(list, zone, &instance.name))
+            continue;
+        list->items =
+            memory_reserve(list->items, &list->capacity, list->count + 1, sizeof instance);
+        list->items[list->count++] = instance;
+    }
+}
+
+ApiCall instances_page_call(const Scope *scope, const Name *zone, const char *token) {
+    ApiCall call = {.method = "GET"};
+    scope_put_path(scope, zone, &call.path);
+    buffer_printf(&call.path, "/instances?maxResults=%d", PAGE_SIZE);
+    // The last label is the narrowest. All of them are checked in the reply.
+    if (scope->label_count > 0) {
+        const Label *label = &scope->labels[scope->label_count - 1];
+        char filter[sizeof *label + 16];
+        snprintf(filter, sizeof filter, "labels.%s = \"%s\"", label->key.text, label->value.text);
+        buffer_printf(&call.path, "&filter=");
+        url_escape(&call.path, filter);
+    }
+    if (*token) {
+        buffer_printf(&call.path, "&pageToken=");
+        url_escape(&call.path, token);
+    }
+    return call;
+}
+
+static bool list_zone(Api *api, const Scope *scope, const Name *zone, InstanceList *list,
+                      const atomic_bool *stop, Error *error) {
+    ApiCall call = instances_page_call(scope, zone, "");
+    for (int pages = 0; pages < MAX_PAGES; pages++) {
+        api_send(api, &call, 1, stop);
+        if (!call.reply) {
+            *error = call.error;
+            api_call_free(&call);
+            return false;
+        }
+        instances_add_page(list, scope, zone, call.reply);
+        const char *token = member_text(call.reply, "nextPageToken");
+        if (!*token) {
+            api_call_free(&call);
+            return true;
+        }
+        ApiCall next = instances_page_call(scope, zone, token);
+        api_call_free(&call);
+        call = next;
+    }
+    api_call_free(&call);
+    return error_set(error, ERROR_SYSTEM, "the list has more than %d pages", MAX_PAGES);
+}
+
+bool instances_list(Api *api, const Scope *scope, InstanceList *list, const atomic_bool *stop,
+                    Error *error) {
+    list->count = 0;
+    for (const Name *zone = scope->zones; zone < scope->zones + scope->zone_count; zone++)
+        if (!list_zone(api, scope, zone, list, stop, error))
+            return error_prefix(error, "cannot list the VMs in %s/%s", scope->project, zone->text);
+    return true;
+}
+
+const Instance *instances_find(const InstanceList *list, const Name *zone, const Name *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i].name.text, name->text) == 0 &&
+            (!zone || strcmp(list->items[i].zone.text, zone->text) == 0))
+            return &list->items[i];
+    return NULL;
+}
+
+ApiCall instance_host_keys_call(const Scope *scope, const Instance *instance) {
+    ApiCall call = {.method = "GET"};
+    scope_put_path(scope, &instance->zone, &call.path);
+    buffer_printf(&call.path, "/instances/%s/getGuestAttributes?queryPath=hostkeys%%2F",
+                  instance->name.text);
+    return call;
+}
+
+// Any program on the VM can write guest attributes, so they must not be able to add a line.
+static bool is_key_word(const char *text) {
+    static const char allowed[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=-";
+    return *text && !text[strspn(text, allowed)];
+}
+
+void host_keys_parse(const cJSON *reply, Buffer *keys) {
+    const cJSON *item = member_first(member_of(reply, "queryValue"), "items");
+    for (; item; item = item->next) {
+        const char *type = member_text(item, "key");
+        const char *key = member_text(item, "value");
+        if (strcmp(member_text(item, "namespace"), "hostkeys") == 0 && is_key_word(type) &&
+            is_key_word(key))
+            buffer_printf(keys, "%s %s\n", type, key);
+    }
+}

@@ -1,0 +1,48 @@
+// VMs as the API reports them.
+#pragma once
+
+#include "cloud/gce/api.h"
+#include "cloud/gce/scope.h"
+
+typedef struct {
+    Name name, zone;
+    Name id;      // differs for a new VM of the same name
+    Name started; // a timestamp, which differs after a restart
+    Name status, machine_type;
+    Name internal_ip, external_ip; // empty if it has none
+    Name design;                   // the value of DESIGN_KEY, if any
+    char network[256];
+    bool spot;
+} Instance;
+
+// A label that tells whether two VMs were made from the same blueprint.
+#define DESIGN_KEY "flipfarm-design"
+
+// Starts as {0}; `items` is released with free().
+typedef struct {
+    Instance *items;
+    size_t count, capacity;
+} InstanceList;
+
+bool instance_is_running(const Instance *instance);
+bool instance_is_alive(const Instance *instance); // running, or on its way there
+
+// Adds the VMs of one page of a list that have the scope's labels, whatever the server filtered.
+void instances_add_page(InstanceList *list, const Scope *scope, const Name *zone,
+                        const cJSON *page);
+
+// The request for one page; `token` is empty for the first.
+ApiCall instances_page_call(const Scope *scope, const Name *zone, const char *token);
+
+// Replaces the list with every VM in the scope.
+bool instances_list(Api *api, const Scope *scope, InstanceList *list, const atomic_bool *stop,
+                    Error *error);
+
+// NULL if it is not there. A NULL zone matches any.
+const Instance *instances_find(const InstanceList *list, const Name *zone, const Name *name);
+
+// The request for a VM's host keys, which fails with 404 until the guest has published them.
+ApiCall instance_host_keys_call(const Scope *scope, const Instance *instance);
+
+// Appends a line "TYPE BASE64" for each well-formed key in the reply to that request.
+void host_keys_parse(const cJSON *reply, Buffer *keys);

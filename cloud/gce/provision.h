@@ -1,0 +1,21 @@
+// Making VMs, and taking them back.
+#pragma once
+
+#include "cloud/gce/blueprint.h"
+#include "cloud/gce/change.h"
+
+enum { MAX_VMS = 1000 };
+
+// Adds the inserts of `count` VMs with new names, dealt out over the zones.
+void provision_plan(const Scope *scope, const Blueprint *blueprint, size_t count,
+                    ChangeList *inserts);
+
+// Runs them. One that finds its zone sold out moves to the next.
+void provision_run(Api *api, const Scope *scope, const Blueprint *blueprint, ChangeList *inserts,
+                   const atomic_bool *stop);
+
+// Deletes every VM that these inserts made or may still make, and adds the deletes to `deletes`,
+// whose unsent changes go out with them. Nothing but a time-out stops it. If VMs may be left, the
+// error names them and the log gives the command that deletes them.
+bool provision_undo(Api *api, const Scope *scope, ChangeList *inserts, ChangeList *deletes,
+                    Error *error);
