@@ -205,20 +205,28 @@ static int plan_choose(const RelayPlan *plan, int receiver, Hash hash, double no
     return source;
 }
 
+static bool plan_start_next(RelayPlan *plan, int receiver, double now, Queues *queues) {
+    const Host *host = &plan->hosts[receiver];
+    for (int file = 0; !host->receiving && file < host->wanted.count; file++) {
+        Hash hash = host->wanted.items[file];
+        int source = plan_choose(plan, receiver, hash, now, queues);
+        if (source != FROM_NOBODY_YET) {
+            plan_begin_shipment(plan, (Shipment){receiver, source, hash}, now);
+            return true;
+        }
+    }
+    return false;
+}
+
+// Hosts that may serve come first, so that a network's one upload is not spent on a dead end.
 void relay_plan_advance(RelayPlan *plan, double now, void (*start)(void *context, Shipment),
                         void *context) {
     Queues queues = {0};
-    for (int i = 0; i < (int)plan->count; i++) {
-        const Host *host = &plan->hosts[i];
-        for (int file = 0; !host->receiving && file < host->wanted.count; file++) {
-            Hash hash = host->wanted.items[file];
-            Shipment shipment = {i, plan_choose(plan, i, hash, now, &queues), hash};
-            if (shipment.source == FROM_NOBODY_YET)
-                continue;
-            plan_begin_shipment(plan, shipment, now);
-            start(context, shipment);
-        }
-    }
+    for (int pass = 0; pass < 2; pass++)
+        for (int i = 0; i < (int)plan->count; i++)
+            if (relay_plan_may_serve(plan, i) == (pass == 0) &&
+                plan_start_next(plan, i, now, &queues))
+                start(context, plan->hosts[i].incoming);
 }
 
 bool relay_plan_is_waiting(const RelayPlan *plan, int host) {
