@@ -209,6 +209,7 @@ def test_requests_that_break_the_rules_are_refused_and_recorded(gce):
     cases = {
         "lables is not a field": {"lables": {}},
         "breaks its pattern": {"name": "One"},
+        "'Farm' breaks its pattern": {"tags": {"items": ["farm", "Farm"]}},
         "status is output only": {"status": "RUNNING"},
         "not one of": {"scheduling": {"provisioningModel": "spot"}},
         "not of type string": {"scheduling": {"maxRunDuration": {"seconds": 60}}},

@@ -110,7 +110,10 @@ class Schema:
         if "enum" in rule:
             require(value in rule["enum"], f"{where} is '{value}', not one of {rule['enum']}")
         if "pattern" in rule:
-            require(re.fullmatch(rule["pattern"], value), f"{where} '{value}' breaks its pattern")
+            # An array's pattern is for its items.
+            for text in value if rule["type"] == "array" else [value]:
+                fits = re.fullmatch(rule["pattern"], str(text))
+                require(fits, f"{where} '{text}' breaks its pattern")
         if (form := rule.get("format")) in RANGES:
             fits = re.fullmatch(r"-?\d+", str(value)) and int(value) in RANGES[form]
             require(fits, f"{where} '{value}' is not an {form}")

@@ -128,6 +128,8 @@ class Double:
                 status, reply = error.status, error.body
             self.log(f"{verb} {url} {status}" + ("" if status == 200 else f" {reply}"))
             return None if reply is None else (status, json.dumps(reply, indent=1))
+        # A client would retry a 500, and the test would hang.
+        return 400, json.dumps(ApiError(400, "invalid", self.violations[-1]).body)
 
     def _dispatch(self, verb, url, headers, data):
         kind = headers.get_content_type()
