@@ -76,7 +76,7 @@ static bool run_command(const Call *call, Error *error) {
     bool ok = (api || options->dry_run) && read_public_key(options, &key, error);
     if (ok) {
         blueprint.public_key = buffer_text(&key);
-        provision_plan(&scope, &blueprint, (size_t)count, &inserts);
+        provision_plan(&scope, &blueprint, (size_t)count, 0, &inserts);
         ok = api ? create(call, api, &scope, &blueprint, &inserts, error)
                  : gce_print_requests(call, &scope, false, &inserts, error);
     }

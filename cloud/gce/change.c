@@ -39,6 +39,13 @@ void changes_free(ChangeList *changes) {
     *changes = (ChangeList){0};
 }
 
+Change *changes_find(const ChangeList *changes, const Name *name) {
+    for (size_t i = 0; i < changes->count; i++)
+        if (strcmp(changes->items[i].name.text, name->text) == 0)
+            return &changes->items[i];
+    return NULL;
+}
+
 size_t changes_count(const ChangeList *changes, ChangeState state) {
     size_t count = 0;
     for (size_t i = 0; i < changes->count; i++)

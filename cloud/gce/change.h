@@ -34,6 +34,7 @@ typedef struct {
 Change change_new(ChangeKind kind, const Name *zone, const Name *name, cJSON *body);
 void changes_add(ChangeList *changes, Change change);
 void changes_free(ChangeList *changes);
+Change *changes_find(const ChangeList *changes, const Name *name); // NULL if there is none
 size_t changes_count(const ChangeList *changes, ChangeState state);
 
 // The request that begins the change.

@@ -10,13 +10,13 @@ static Change plan_insert(const Scope *scope, const Blueprint *blueprint, const 
     return change_new(CHANGE_INSERT, zone, name, blueprint_instance(blueprint, scope, zone, name));
 }
 
-void provision_plan(const Scope *scope, const Blueprint *blueprint, size_t count,
+void provision_plan(const Scope *scope, const Blueprint *blueprint, size_t count, size_t first_zone,
                     ChangeList *inserts) {
     Name batch = name_random(8);
     for (size_t i = 1; i <= count; i++) {
         Name name;
         snprintf(name.text, sizeof name.text, "flipfarm-%.8s-%zu", batch.text, i);
-        const Name *zone = &scope->zones[(i - 1) % scope->zone_count];
+        const Name *zone = &scope->zones[(first_zone + i - 1) % scope->zone_count];
         changes_add(inserts, plan_insert(scope, blueprint, zone, &name));
     }
 }
@@ -56,13 +56,6 @@ static bool may_exist(const Change *insert) {
     return insert->state == CHANGE_DONE || insert->state == CHANGE_UNSURE;
 }
 
-static Change *find_change(const ChangeList *changes, const Name *name) {
-    for (size_t i = 0; i < changes->count; i++)
-        if (strcmp(changes->items[i].name.text, name->text) == 0)
-            return &changes->items[i];
-    return NULL;
-}
-
 // A delete can overtake an insert that is still on its way. Such an insert is seen to its end,
 // which its requestId makes safe, and its VM is deleted again.
 static void delete_latecomers(Api *api, const Scope *scope, ChangeList *inserts,
@@ -70,7 +63,7 @@ static void delete_latecomers(Api *api, const Scope *scope, ChangeList *inserts,
     ChangeList late = {0};
     for (size_t i = 0; i < inserts->count; i++) {
         Change *insert = &inserts->items[i];
-        const Change *removal = find_change(deletes, &insert->name);
+        const Change *removal = changes_find(deletes, &insert->name);
         if (insert->state == CHANGE_UNSURE && removal && removal->absent) {
             changes_add(&late, *insert);
             insert->body = NULL;
@@ -78,7 +71,7 @@ static void delete_latecomers(Api *api, const Scope *scope, ChangeList *inserts,
     }
     changes_run(api, scope, &late, NULL);
     for (size_t i = 0; i < late.count; i++) {
-        Change *removal = find_change(deletes, &late.items[i].name);
+        Change *removal = changes_find(deletes, &late.items[i].name);
         if (removal && may_exist(&late.items[i]))
             *removal = plan_delete(&late.items[i]);
     }

@@ -7,7 +7,7 @@
 enum { MAX_VMS = 1000 };
 
 // Adds the inserts of `count` VMs with new names, dealt out over the zones.
-void provision_plan(const Scope *scope, const Blueprint *blueprint, size_t count,
+void provision_plan(const Scope *scope, const Blueprint *blueprint, size_t count, size_t first_zone,
                     ChangeList *inserts);
 
 // Runs them. One that finds its zone sold out moves to the next.

@@ -66,6 +66,13 @@ static bool has_evaluation(const Run *run, int iteration, const char *opponent) 
     return false;
 }
 
+bool exam_is_evaluated(const Run *run) {
+    for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++)
+        if (!has_evaluation(run, run_latest(run)->number, OPPONENTS[i].name))
+            return false;
+    return true;
+}
+
 bool exam_evaluation(const Examiner *examiner, Error *error) {
     Run *run = examiner->run;
     Evaluation evaluation = {.iteration = run_latest(run)->number};

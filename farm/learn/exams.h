@@ -18,3 +18,6 @@ bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Ite
 
 // Plays and records the matches of the latest net that the run does not have yet.
 bool exam_evaluation(const Examiner *examiner, Error *error);
+
+// Whether exam_evaluation() has nothing left to play.
+bool exam_is_evaluated(const Run *run);

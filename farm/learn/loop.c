@@ -42,6 +42,10 @@ bool loop_is_finished(const Run *run) {
            (limits->time > 0 && latest->elapsed + latest->seconds / 2 >= limits->time);
 }
 
+bool loop_needs_workers(const Run *run) {
+    return !loop_is_finished(run) || (run->plan.limits.eval_every > 0 && !exam_is_evaluated(run));
+}
+
 static void post_workers(Loop *loop) {
     Error ignored; // only `status` needs this, and a ledger in trouble fails the job anyway
     worker_board_post(loop->setup.run->ledger, loop->setup.farm, &ignored);

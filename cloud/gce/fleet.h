@@ -1,0 +1,35 @@
+// VMs that belong to one command: made at its start, replaced when lost, and deleted at its end.
+#pragma once
+
+#include "cloud/gce/provision.h"
+#include "farm/manager/farm.h"
+
+typedef struct {
+    Farm *farm;       // hears, under `name`, why VMs cannot be replaced
+    const char *name; // borrowed
+    ApiSetup api;
+    Scope scope; // with a label that no other fleet has: see fleet_add_label()
+    Blueprint blueprint;
+    size_t size; // may be 0, which only deletes what an earlier command left
+    double poll_seconds;
+    Log log;
+} FleetSetup;
+
+typedef struct Fleet Fleet;
+
+// The label is the same whenever this user on this machine names the same run folder, so that a
+// command finds the VMs of one that was killed. Without a folder, it is random.
+bool fleet_add_label(Scope *scope, const char *run_folder, Error *error);
+
+// Reaches no network. The blueprint's key is copied.
+Fleet *fleet_open(const FleetSetup *setup, Error *error);
+
+// Adopts the VMs in the scope that fit the blueprint, deletes the others, creates the rest, and
+// then keeps up their number from a thread. It fails only if it gets no VM at all.
+bool fleet_start(Fleet *fleet, const atomic_bool *stop, Error *error);
+
+// So far, from each VM's creation or adoption until it was seen to be gone.
+double fleet_vm_hours(Fleet *fleet);
+
+// Deletes the VMs, even after Ctrl-C, and frees the fleet whatever the result. Accepts NULL.
+bool fleet_close(Fleet *fleet, Error *error);
