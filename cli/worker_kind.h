@@ -25,3 +25,7 @@ const Call *workers_call(const Workers *workers);
 
 // `wanted`, or if that is taken "WANTED#2" and so on. It lasts until workers_close().
 const char *workers_unique_name(Workers *workers, const char *wanted);
+bool workers_have_name(const Workers *workers, const char *name);
+
+// Opened on first use, and closed after the transports.
+SshFleet *workers_ssh_fleet(Workers *workers, Error *error);

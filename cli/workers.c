@@ -5,6 +5,7 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "cli/ssh_workers.h"
 #include "cli/worker_kind.h"
 #include "cli/worker_options.h"
 #include "cloud/exec/exec_worker.h"
@@ -16,6 +17,7 @@ struct Workers {
     Farm *farm;
     Transport *transports;
     size_t count, capacity;
+    SshFleet *ssh_fleet;
     TextList names; // owned
 };
 
@@ -33,7 +35,7 @@ Farm *workers_farm(const Workers *workers) {
     return workers->farm;
 }
 
-static bool name_is_taken(const Workers *workers, const char *name) {
+bool workers_have_name(const Workers *workers, const char *name) {
     for (size_t i = 0; i < workers->names.count; i++)
         if (strcmp(workers->names.items[i], name) == 0)
             return true;
@@ -45,11 +47,19 @@ const char *workers_unique_name(Workers *workers, const char *wanted) {
     while (length > 0 && (wanted[length] & 0xc0) == 0x80) // inside a UTF-8 character
         length--;
     Path name = path_format("%.*s", length, wanted);
-    for (int rank = 2; name_is_taken(workers, name.text); rank++)
+    for (int rank = 2; workers_have_name(workers, name.text); rank++)
         name = path_format("%.*s#%d", length, wanted, rank);
     char *copy = memory_copy_text(name.text);
     text_list_add(&workers->names, copy);
     return copy;
+}
+
+SshFleet *workers_ssh_fleet(Workers *workers, Error *error) {
+    const WorkerOptions *options = workers->call->worker_options;
+    if (!workers->ssh_fleet)
+        workers->ssh_fleet = ssh_fleet_open(workers->farm, &options->ssh, options->lease_seconds,
+                                            console_log(workers->call->console), error);
+    return workers->ssh_fleet;
 }
 
 static bool parse_threads(const char *address, int *threads, Error *error) {
@@ -93,6 +103,7 @@ static bool add_exec(Workers *workers, const char *command, Error *error) {
 static const WorkerKind kinds[] = {
     {"threads:", "threads:N", check_threads, add_threads},
     {"exec:", "exec:COMMAND", check_exec, add_exec},
+    {"ssh://", "ssh://[USER@]HOST[:PORT]", ssh_workers_check, ssh_workers_add},
 };
 
 static const WorkerKind *find_kind(const char *name, Error *error) {
@@ -120,7 +131,7 @@ static bool visit_workers(const Call *call, Workers *workers, Error *error) {
         if (!(workers ? kind->add(workers, address, error) : kind->check(call, address, error)))
             return error_prefix(error, "--worker %s", kind->form);
     }
-    return true;
+    return ssh_workers_visit_files(call, workers, error);
 }
 
 bool workers_check(const Call *call, Error *error) {
@@ -145,8 +156,9 @@ Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
         return NULL;
     Workers *workers = memory_new(1, sizeof *workers);
     *workers = (Workers){.call = call, .farm = farm};
-    if (call->common.workers.count > 0 ? visit_workers(call, workers, error)
-                                       : farm_add_threads(farm, cpu_count(), error))
+    if (call->common.workers.count + call->worker_options->ssh.hosts_files.count > 0
+            ? visit_workers(call, workers, error)
+            : farm_add_threads(farm, cpu_count(), error))
         return workers;
     workers_close(workers);
     return NULL;
@@ -161,6 +173,7 @@ void workers_close(Workers *workers) {
             transports[i].hang_up(transports[i].self);
     for (size_t i = workers->count; i-- > 0;)
         transports[i].stop(transports[i].self);
+    ssh_fleet_close(workers->ssh_fleet);
     farm_close(workers->farm);
     for (size_t i = 0; i < workers->names.count; i++)
         free((char *)workers->names.items[i]);

@@ -19,10 +19,10 @@ static const double PARTING_SECONDS = 2;
 
 typedef struct {
     int socket; // to the farm, or -1
-    bool dropped, spoken, garbled;
+    bool dropped, spoken, failed;
     double attached;
     Parser parser; // only whole frames go on, so that the cause of a loss can follow the last one
-    Error garble;
+    Error failure;
     Buffer incoming, outgoing;
 } Connection;
 
@@ -42,17 +42,20 @@ static bool line_is_interrupted(const Line *line) {
 }
 
 bool line_is_cut(const Line *line) {
-    return line_is_interrupted(line) || line->now.dropped || line->now.garbled;
+    return line_is_interrupted(line) || line->now.dropped || line->now.failed;
 }
 
-bool line_attach(Line *line, Error *error) {
+static void line_attach(Line *line) {
+    Connection *now = &line->now;
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0)
-        return error_errno(error, "cannot make a socket pair");
-    line->now.socket = ends[0];
-    line->now.attached = clock_seconds();
-    line->now.dropped = !farm_attach(line->farm, line->name, ends[1]);
-    return true;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0) {
+        now->failed = true;
+        error_errno(&now->failure, "cannot make a socket pair");
+        return;
+    }
+    now->socket = ends[0];
+    now->attached = clock_seconds();
+    now->dropped = !farm_attach(line->farm, line->name, ends[1]);
 }
 
 static void connection_send(Connection *now) {
@@ -100,17 +103,19 @@ Buffer *line_outgoing(Line *line) {
 
 void line_deliver(Line *line, const void *data, size_t size) {
     Connection *now = &line->now;
-    if (now->garbled)
+    if (now->failed)
         return;
     parser_feed(&now->parser, data, size);
     Frame frame;
     ParseResult result;
-    while ((result = parser_next(&now->parser, &frame, &now->garble)) == PARSE_FRAME) {
+    while ((result = parser_next(&now->parser, &frame, &now->failure)) == PARSE_FRAME) {
         buffer_put(&now->incoming, frame.payload.data - FRAME_HEADER_BYTES,
                    FRAME_HEADER_BYTES + frame.payload.left);
         now->spoken = true;
     }
-    now->garbled = result == PARSE_FAILED;
+    now->failed = result == PARSE_FAILED;
+    if (now->spoken && now->socket < 0)
+        line_attach(line);
     connection_send(now);
 }
 
@@ -138,8 +143,8 @@ static void line_part(Line *line, const Error *cause) {
 static void line_explain(const Line *line, Error *cause) {
     if (line_is_interrupted(line))
         error_set(cause, ERROR_INTERRUPTED, "it is no longer wanted");
-    else if (line->now.garbled)
-        *cause = line->now.garble;
+    else if (line->now.failed)
+        *cause = line->now.failure;
     else if (parser_is_mid_frame(&line->now.parser))
         error_prefix(cause, "its output ended in the middle of a message");
 }

@@ -31,16 +31,14 @@ void line_stop(Line *line);
 // Whether the connection is no longer wanted, by the line's owner or by the farm.
 bool line_is_cut(const Line *line);
 
-// Gives the farm its stream.
-bool line_attach(Line *line, Error *error);
-
 // Like poll(), but also serves the farm's stream, and returns early when the line is cut.
 void line_wait(Line *line, struct pollfd *waits, int count, int milliseconds);
 
 // What the farm has sent. Drop from its front what the worker has taken.
 Buffer *line_outgoing(Line *line);
 
-// Takes the worker's output, of which more is welcome only while line_has_room().
+// Takes the worker's output, of which more is welcome only while line_has_room(). The farm gets
+// its stream with the first message, so time spent in a queue or on a download is not silence.
 void line_deliver(Line *line, const void *data, size_t size);
 bool line_has_room(const Line *line);
 

@@ -131,12 +131,10 @@ static void exec_dial(void *context, Line *line, Error *cause) {
     }
     worker->output_closed = worker->errors_closed = false;
     buffer_clear(&worker->tail);
-    if (line_attach(line, cause)) {
-        // A grandchild can hold the pipes open after the command has ended.
-        while (!line_is_cut(line) && !worker->output_closed && !child_has_ended(&worker->child))
-            exec_turn(worker, line, TICK_MILLISECONDS);
-        exec_end(worker, line, cause);
-    }
+    // A grandchild can hold the pipes open after the command has ended.
+    while (!line_is_cut(line) && !worker->output_closed && !child_has_ended(&worker->child))
+        exec_turn(worker, line, TICK_MILLISECONDS);
+    exec_end(worker, line, cause);
     child_end(&worker->child);
     worker->running = false;
 }

@@ -9,7 +9,8 @@
 typedef struct {
     const char *key_file, *known_hosts, *config;
     bool trust_new_hosts;
-    TextList programs; // worker programs, each for the CPU family that it was built for
+    TextList hosts_files; // see address.h
+    TextList programs;    // worker programs, each for the CPU family that it was built for
 } SshOptions;
 
 extern const Option SSH_OPTIONS[];
@@ -18,8 +19,9 @@ extern const Option SSH_OPTIONS[];
 typedef struct {
     const char *user, *host;
     int port;
-    int threads;       // 0 for all of the host's cores
-    const char *image; // runs the worker in this Docker image
+    int threads;                             // 0 for all of the host's cores
+    const char *cache_dir, *cache_megabytes; // the worker's --cache-dir and --cache-mb
+    const char *image;                       // runs the worker in this Docker image
 
     // With either, no other key is offered and the agent is not asked.
     const char *private_key; // the text of a key without a passphrase: OpenSSH's format or PEM

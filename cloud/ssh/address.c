@@ -1,0 +1,150 @@
+#include "cloud/ssh/address.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text_file.h"
+#include "farm/manager/disk_cache.h"
+#include "farm/manager/protocol.h"
+#include "farm/manager/site.h"
+
+#define FIELD(name) offsetof(SshTarget, name)
+
+static const Option PORT = {"port", OPTION_INT, FIELD(port), .min = 1, .max = 65535};
+static const Option SETTINGS[] = {
+    {"threads", OPTION_INT, FIELD(threads), .min = 1, .max = MAX_WORKER_THREADS},
+    {"image", OPTION_TEXT, .offset = FIELD(image)},
+    {"cache-dir", OPTION_TEXT, .offset = FIELD(cache_dir)},
+    {"cache-mb", OPTION_TEXT, .offset = FIELD(cache_megabytes)},
+    {"network", OPTION_TEXT, .offset = FIELD(network)},
+    {"address", OPTION_TEXT, .offset = FIELD(internal_address)},
+    {0},
+};
+
+// Ends `text` at the mark, and returns what followed it, or NULL.
+static char *cut_at(char *text, char mark) {
+    char *at = strchr(text, mark);
+    if (at)
+        *at++ = 0;
+    return at;
+}
+
+// A ProxyCommand puts hosts and users into a shell's command, and Docker reads -x as an option.
+static bool check_name(const char *what, const char *name, const char *marks, Error *error) {
+    bool plain = *name && *name != '-';
+    for (const char *at = name; *at; at++)
+        plain &= isalnum((unsigned char)*at) || strchr(marks, *at);
+    return plain || error_set(error, ERROR_INPUT,
+                              "'%.100s' is not %s: expected letters, digits and any of %s", name,
+                              what, marks);
+}
+
+static bool is_ipv6(const char *text) {
+    struct in6_addr address;
+    return inet_pton(AF_INET6, text, &address) == 1;
+}
+
+static bool parse_host(char *text, SshTarget *target, Error *error) {
+    char *port = NULL;
+    if (*text == '[') {
+        char *rest = cut_at(++text, ']');
+        if (!rest || (*rest && *rest != ':') || !is_ipv6(text))
+            return error_set(error, ERROR_INPUT, "write an IPv6 address like [::1] or [::1]:22");
+        port = *rest ? rest + 1 : NULL;
+    } else if (!is_ipv6(text)) {
+        port = cut_at(text, ':');
+        if (!check_name("a host", text, ".-_", error))
+            return false;
+    }
+    target->host = text;
+    return !port || option_parse(&PORT, port, target, error) || error_prefix(error, "the port");
+}
+
+static bool parse_settings(char *text, SshTarget *target, Error *error) {
+    for (char *next; text && *text; text = next) {
+        next = cut_at(text, '&');
+        const char *value = cut_at(text, '=');
+        const Option *setting = option_find(SETTINGS, text);
+        if (!setting)
+            return error_set(error, ERROR_INPUT,
+                             "unknown setting '%.100s'; use threads, image, cache-dir, cache-mb, "
+                             "network or address",
+                             text);
+        if (!value || !*value)
+            return error_set(error, ERROR_INPUT, "%s needs a value", text);
+        if (!option_parse(setting, value, target, error))
+            return error_prefix(error, "%s", text);
+    }
+    if (!target->network != !target->internal_address)
+        return error_set(error, ERROR_INPUT, "give both network and address, or neither");
+    static const Option megabytes = {"cache-mb", OPTION_INT, .max = MAX_CACHE_MEGABYTES};
+    if (target->cache_megabytes &&
+        !option_parse(&megabytes, target->cache_megabytes, &(int){0}, error))
+        return error_prefix(error, "cache-mb");
+    Site site;
+    return (!target->image || check_name("an image", target->image, ".-_/:@", error)) &&
+           (!target->network || site_make(target->network, target->internal_address, &site, error));
+}
+
+bool ssh_address_parse(const char *text, SshAddress *address, Error *error) {
+    *address = (SshAddress){0};
+    if (strlen(text) > MAX_SSH_ADDRESS_BYTES)
+        return error_set(error, ERROR_INPUT, "an address has at most %d bytes",
+                         MAX_SSH_ADDRESS_BYTES);
+    char *host = memcpy(address->text, text, strlen(text));
+    char *settings = cut_at(host, '?');
+    size_t length = strlen(host);
+    if (length > 0 && host[length - 1] == '/')
+        host[length - 1] = 0;
+    char *at = strrchr(host, '@');
+    if (at) {
+        *at = 0;
+        if (strchr(host, ':'))
+            return error_set(error, ERROR_INPUT, "passwords are not used; log in with a key");
+        if (!check_name("a user", host, ".-_@", error))
+            return false;
+        address->target.user = host;
+        host = at + 1;
+    }
+    return parse_host(host, &address->target, error) &&
+           parse_settings(settings, &address->target, error);
+}
+
+static char *bare_address(char *line) {
+    cut_at(line, '#');
+    for (size_t end = strlen(line); end > 0 && isspace((unsigned char)line[end - 1]);)
+        line[--end] = 0;
+    line += strspn(line, " \t\f");
+    return strncasecmp(line, "ssh://", strlen("ssh://")) == 0 ? line + strlen("ssh://") : line;
+}
+
+static bool visit_lines(TextFile *file, HostVisitor visit, void *context, int *count,
+                        Error *error) {
+    char *line;
+    while (text_file_next(file, &line, error)) {
+        if (!line)
+            return true;
+        const char *address = bare_address(line);
+        if (!*address)
+            continue;
+        if (++*count > MAX_LISTED_HOSTS)
+            error_set(error, ERROR_INPUT, "a file lists at most %d hosts", MAX_LISTED_HOSTS);
+        else if (strpbrk(address, " \t"))
+            error_set(error, ERROR_INPUT,
+                      "expected one host, such as me@box?threads=8; a comment starts with #");
+        else if (visit(context, address, error))
+            continue;
+        return text_file_blame(file, error);
+    }
+    return false;
+}
+
+bool ssh_hosts_read(const char *path, HostVisitor visit, void *context, Error *error) {
+    TextFile *file = text_file_open(path, error);
+    int count = 0;
+    bool ok = file && visit_lines(file, visit, context, &count, error);
+    text_file_close(file);
+    return ok && (count > 0 || error_set(error, ERROR_INPUT, "%s lists no host", path));
+}

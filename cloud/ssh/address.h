@@ -1,0 +1,19 @@
+// What follows ssh:// in a worker's name, and files that list such addresses.
+#pragma once
+
+#include "cloud/ssh/ssh_worker.h"
+
+enum { MAX_SSH_ADDRESS_BYTES = 1000, MAX_LISTED_HOSTS = 4096 };
+
+// The target's texts point into `text`, so an address must not be copied.
+typedef struct {
+    SshTarget target;
+    char text[MAX_SSH_ADDRESS_BYTES + 1];
+} SshAddress;
+
+// [USER@]HOST[:PORT][?KEY=VALUE&...], with an IPv6 address in brackets. No error quotes a password.
+bool ssh_address_parse(const char *text, SshAddress *address, Error *error);
+
+// Visits each address of a file, without any ssh://. There is one a line, and # starts a comment.
+typedef bool (*HostVisitor)(void *context, const char *address, Error *error);
+bool ssh_hosts_read(const char *path, HostVisitor visit, void *context, Error *error);

@@ -1,0 +1,85 @@
+#include "cloud/ssh/programs.h"
+
+#include <elf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+enum { MAX_PROGRAM_BYTES = 256 << 20 };
+
+static const char *cpu_of(const Buffer *bytes) {
+    static const struct {
+        int machine;
+        const char *name;
+    } cpus[] = {{EM_X86_64, "x86_64"},
+                {EM_AARCH64, "aarch64"},
+                {EM_RISCV, "riscv64"},
+                {EM_PPC64, "ppc64le"}};
+    Elf64_Ehdr header;
+    if (bytes->size < sizeof header)
+        return NULL;
+    memcpy(&header, bytes->data, sizeof header);
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(cpus); i++)
+        if (cpus[i].machine == header.e_machine)
+            return cpus[i].name;
+    return NULL;
+}
+
+static bool programs_add(Programs *programs, const char *path, Error *error) {
+    Program *program = &programs->items[programs->count++];
+    if (!file_read(path, MAX_PROGRAM_BYTES, &program->bytes, error))
+        return false;
+    program->hash = hash_of(program->bytes.data, program->bytes.size);
+    program->cpu = cpu_of(&program->bytes);
+    return program->cpu ||
+           error_set(error, ERROR_INPUT,
+                     "%s is not a Linux program for x86_64, aarch64, riscv64 or ppc64le; name a "
+                     "build of flipfarm-worker",
+                     path);
+}
+
+// As built, or as installed.
+static bool find_own_program(Path *path) {
+    static const char *const places[] = {"", "/../libexec/flipfarm"};
+    Path folder = {{0}};
+    char *slash =
+        readlink("/proc/self/exe", folder.text, PATH_MAX) > 0 ? strrchr(folder.text, '/') : NULL;
+    if (!slash)
+        return false;
+    *slash = 0;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        *path = path_format("%s%s/flipfarm-worker", folder.text, places[i]);
+        if (path_exists(path->text))
+            return true;
+    }
+    return false;
+}
+
+bool programs_load(TextList paths, Programs *programs, Error *error) {
+    *programs = (Programs){.items = memory_new(paths.count + 1, sizeof(Program))};
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths.count; i++)
+        ok = programs_add(programs, paths.items[i], error) ||
+             error_prefix(error, "--worker-program");
+    Path own;
+    if (ok && find_own_program(&own))
+        ok = programs_add(programs, own.text, error);
+    if (ok && programs->count == 0)
+        ok = error_set(error, ERROR_INPUT,
+                       "flipfarm-worker is neither beside flipfarm nor in ../libexec/flipfarm; "
+                       "copy it there from the build folder, or add --worker-program FILE");
+    if (!ok)
+        programs_free(programs);
+    return ok;
+}
+
+void programs_free(Programs *programs) {
+    for (size_t i = 0; i < programs->count; i++)
+        buffer_free(&programs->items[i].bytes);
+    free(programs->items);
+    *programs = (Programs){0};
+}

@@ -1,0 +1,20 @@
+// The worker programs that can be uploaded, one for each CPU family.
+#pragma once
+
+#include "base/hash.h"
+#include "base/option.h"
+
+typedef struct {
+    const char *cpu; // as `uname -m` names it
+    Buffer bytes;
+    Hash hash;
+} Program;
+
+typedef struct {
+    Program *items; // the first for a CPU is the one to use
+    size_t count;
+} Programs;
+
+// Reads the files that the user named, then the flipfarm-worker that came with this program.
+bool programs_load(TextList paths, Programs *programs, Error *error);
+void programs_free(Programs *programs);

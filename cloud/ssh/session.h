@@ -1,0 +1,36 @@
+// One authenticated SSH connection. libssh is never left to block: every wait goes through the
+// line, so that it ends when the line is cut.
+#pragma once
+
+#include <libssh/libssh.h>
+#include <pthread.h>
+
+#include "cloud/line.h"
+#include "cloud/ssh/ssh_worker.h"
+
+typedef struct {
+    // Set by the caller.
+    Line *line;
+    const SshOptions *options;
+    const SshTarget *target;
+    pthread_mutex_t *known_hosts_lock;
+    double lease_seconds;
+
+    ssh_session ssh;
+    int socket, lent_socket; // ours, and libssh's copy; -1 behind a ProxyCommand
+    double heard;            // when the host last sent anything
+} Session;
+
+// Connects, checks the host's key and logs in. Use session_close() whatever the result.
+bool session_open(Session *session, Error *error);
+void session_close(Session *session);
+
+// How long a host may be silent before its worker runs. Logging in is slow on a busy one.
+double session_patience(const Session *session);
+
+// Waits a moment for libssh to have work. Fails if the line is cut, or the host has been silent for
+// `limit` seconds.
+bool session_wait(Session *session, double limit, Error *error);
+
+// Sets the error to "WHAT: libssh's cause", and returns false.
+bool session_fail(const Session *session, const char *what, Error *error);

@@ -1,0 +1,112 @@
+#include "cloud/ssh/tcp.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+enum { CONNECT_SECONDS = 10, TICK_MILLISECONDS = 100, LOOKUP_TICK_MILLISECONDS = 2 };
+
+// getaddrinfo() cannot be interrupted, so it has a thread that may be left behind.
+typedef struct {
+    char *host;
+    char port[16];
+    struct addrinfo *addresses;
+    int code;
+    atomic_int holders;
+} Lookup;
+
+static void lookup_release(Lookup *lookup) {
+    if (atomic_fetch_sub(&lookup->holders, 1) > 1)
+        return;
+    if (lookup->addresses)
+        freeaddrinfo(lookup->addresses);
+    free(lookup->host);
+    free(lookup);
+}
+
+static void *lookup_main(void *context) {
+    Lookup *lookup = context;
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    lookup->code = getaddrinfo(lookup->host, lookup->port, &hints, &lookup->addresses);
+    lookup_release(lookup);
+    return NULL;
+}
+
+static bool lookup_run(Lookup *lookup, Line *line, Error *error) {
+    pthread_t thread;
+    lookup->holders = 2;
+    int code = pthread_create(&thread, NULL, lookup_main, lookup);
+    if (code != 0) {
+        lookup->holders = 1;
+        return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
+    }
+    pthread_detach(thread);
+    while (lookup->holders > 1) {
+        if (line_is_cut(line))
+            return error_set(error, ERROR_INTERRUPTED, "stopped");
+        line_wait(line, NULL, 0, LOOKUP_TICK_MILLISECONDS);
+    }
+    return lookup->code == 0 || error_set(error, ERROR_SYSTEM, "cannot find the host %s: %s",
+                                          lookup->host, gai_strerror(lookup->code));
+}
+
+static void set_option(int stream, int level, int name, int value) {
+    setsockopt(stream, level, name, &value, sizeof value);
+}
+
+static void bound_silence(int stream, double seconds) {
+    int probe_seconds = (int)MIN(seconds / 4 + 1, 60);
+    set_option(stream, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(stream, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(stream, IPPROTO_TCP, TCP_KEEPIDLE, probe_seconds);
+    set_option(stream, IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
+    set_option(stream, IPPROTO_TCP, TCP_USER_TIMEOUT, (int)(1000 * MIN(seconds, 1e6)));
+}
+
+// Returns 0 or an errno.
+static int reach(Line *line, int stream, const struct addrinfo *address) {
+    if (connect(stream, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)
+        return errno;
+    struct pollfd wait = {.fd = stream, .events = POLLOUT};
+    for (double end = clock_seconds() + CONNECT_SECONDS; !wait.revents;) {
+        if (line_is_cut(line) || clock_seconds() > end)
+            return ETIMEDOUT;
+        line_wait(line, &wait, 1, TICK_MILLISECONDS);
+    }
+    int code = 0;
+    return getsockopt(stream, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code}) ? errno
+                                                                                      : code;
+}
+
+static int connect_to_any(Line *line, const Lookup *lookup, Error *error) {
+    int code = 0;
+    for (const struct addrinfo *at = lookup->addresses; at; at = at->ai_next) {
+        int stream = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        code = stream < 0 ? errno : reach(line, stream, at);
+        if (code == 0)
+            return stream;
+        if (stream >= 0)
+            close(stream);
+    }
+    error_set(error, ERROR_SYSTEM, "cannot connect to %s port %s: %s", lookup->host, lookup->port,
+              strerror(code));
+    return -1;
+}
+
+int tcp_connect(Line *line, const char *host, int port, double silence_seconds, Error *error) {
+    Lookup *lookup = memory_new(1, sizeof *lookup);
+    lookup->host = memory_copy_text(host);
+    snprintf(lookup->port, sizeof lookup->port, "%d", port);
+    int stream = lookup_run(lookup, line, error) ? connect_to_any(line, lookup, error) : -1;
+    lookup_release(lookup);
+    if (stream >= 0)
+        bound_silence(stream, silence_seconds);
+    return stream;
+}
