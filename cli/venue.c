@@ -44,6 +44,13 @@ void venue_close(Venue *venue) {
     free(venue->workers);
 }
 
+bool venue_finish(Venue *venue, bool ok, Error *error) {
+    ok = workers_finish(venue->hired, ok, error);
+    venue->hired = NULL;
+    venue_close(venue);
+    return ok;
+}
+
 static bool explain_stop(const Venue *venue, uint32_t done, uint32_t total, Error *error) {
     Path file = path_format(" and %s is as it was", venue->out_path ? venue->out_path : "");
     return error_set(error, ERROR_INTERRUPTED,

@@ -21,6 +21,9 @@ typedef struct {
 bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error);
 void venue_close(Venue *venue);
 
+// venue_close() with the result of workers_finish().
+bool venue_finish(Venue *venue, bool ok, Error *error);
+
 // Plays the order with a progress line that starts with `label`.
 bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
                 Error *error);

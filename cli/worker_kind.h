@@ -3,6 +3,7 @@
 
 #include "cli/worker_options.h"
 #include "cli/workers.h"
+#include "cloud/gce/fleet.h"
 
 // Both functions get what follows the prefix. `check` starts nothing.
 typedef struct {
@@ -20,6 +21,9 @@ typedef struct {
 } Transport;
 
 void workers_keep(Workers *workers, Transport transport);
+
+// At most one. Its VMs are deleted once the transports have stopped.
+void workers_keep_fleet(Workers *workers, Fleet *fleet);
 
 const Call *workers_call(const Workers *workers);
 

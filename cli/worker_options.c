@@ -15,5 +15,9 @@ static const Option farm_options[] = {
 const OptionGroup worker_option_groups[] = {
     {farm_options, 0, "Workers in other processes"},
     {SSH_OPTIONS, offsetof(WorkerOptions, ssh), "SSH workers"},
+    {GCE_FLEET_OPTIONS, FIELD(gce), "Compute Engine workers"},
+    {GCE_LABEL_OPTIONS, FIELD(gce), NULL},
+    {GCE_BLUEPRINT_OPTIONS, FIELD(gce), NULL},
+    {GCE_API_OPTIONS, FIELD(gce), NULL},
     {0},
 };

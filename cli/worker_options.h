@@ -3,12 +3,14 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/gce/options.h"
 #include "cloud/ssh/ssh_worker.h"
 
 struct WorkerOptions {
     double lease_seconds, patience_seconds;
     int audit_every;
     SshOptions ssh;
+    GceOptions gce;
 };
 
 // Ends with {0}. Offsets are within WorkerOptions.

@@ -5,6 +5,7 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "cli/gce/worker.h"
 #include "cli/ssh_workers.h"
 #include "cli/worker_kind.h"
 #include "cli/worker_options.h"
@@ -15,6 +16,7 @@ enum { MAX_THREADS = 1024, MAX_NAME_BYTES = 200 }; // a report has room for such
 struct Workers {
     const Call *call;
     Farm *farm;
+    Fleet *fleet;
     Transport *transports;
     size_t count, capacity;
     SshFleet *ssh_fleet;
@@ -25,6 +27,10 @@ void workers_keep(Workers *workers, Transport transport) {
     workers->transports = memory_reserve(workers->transports, &workers->capacity,
                                          workers->count + 1, sizeof transport);
     workers->transports[workers->count++] = transport;
+}
+
+void workers_keep_fleet(Workers *workers, Fleet *fleet) {
+    workers->fleet = fleet;
 }
 
 const Call *workers_call(const Workers *workers) {
@@ -104,6 +110,7 @@ static const WorkerKind kinds[] = {
     {"threads:", "threads:N", check_threads, add_threads},
     {"exec:", "exec:COMMAND", check_exec, add_exec},
     {"ssh://", "ssh://[USER@]HOST[:PORT]", ssh_workers_check, ssh_workers_add},
+    {GCE_PREFIX, "gce://PROJECT/ZONE", gce_worker_check, gce_worker_add},
 };
 
 static const WorkerKind *find_kind(const char *name, Error *error) {
@@ -135,7 +142,7 @@ static bool visit_workers(const Call *call, Workers *workers, Error *error) {
 }
 
 bool workers_check(const Call *call, Error *error) {
-    return visit_workers(call, NULL, error) &&
+    return gce_check_vms(call, error) && visit_workers(call, NULL, error) &&
            kernels_choose((KernelChoice)call->common.evaluator, error);
 }
 
@@ -160,13 +167,13 @@ Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
             ? visit_workers(call, workers, error)
             : farm_add_threads(farm, cpu_count(), error))
         return workers;
-    workers_close(workers);
+    workers_finish(workers, false, error);
     return NULL;
 }
 
-void workers_close(Workers *workers) {
+bool workers_finish(Workers *workers, bool ok, Error *error) {
     if (!workers)
-        return;
+        return ok;
     const Transport *transports = workers->transports;
     for (size_t i = 0; i < workers->count; i++)
         if (transports[i].hang_up)
@@ -174,12 +181,32 @@ void workers_close(Workers *workers) {
     for (size_t i = workers->count; i-- > 0;)
         transports[i].stop(transports[i].self);
     ssh_fleet_close(workers->ssh_fleet);
+    Error left;
+    if (!fleet_close(workers->fleet, &left))
+        ok = ok ? error_set(error, left.kind, "%s", left.message)
+                : error_set(error, error->kind, "%s; also %s", error->message, left.message);
     farm_close(workers->farm);
     for (size_t i = 0; i < workers->names.count; i++)
         free((char *)workers->names.items[i]);
     free(workers->names.items);
     free(workers->transports);
     free(workers);
+    return ok;
+}
+
+void workers_close(Workers *workers) {
+    Error ignored; // VMs that are left are also logged
+    workers_finish(workers, true, &ignored);
+}
+
+void workers_add_cost(const Workers *workers, cJSON *result) {
+    if (workers->fleet)
+        json_add_real(result, "vm_hours", fleet_vm_hours(workers->fleet));
+}
+
+void workers_print_cost(const Workers *workers) {
+    if (workers->fleet)
+        printf("VM-hours     %.3f\n", fleet_vm_hours(workers->fleet));
 }
 
 cJSON *worker_reports_json(const WorkerReport *reports, size_t count) {

@@ -17,6 +17,13 @@ Farm *workers_farm(const Workers *workers);
 // Stops the transports, then closes the farm. Accepts NULL.
 void workers_close(Workers *workers);
 
+// workers_close() for a command whose result so far is `ok`. It fails too if VMs may be left.
+bool workers_finish(Workers *workers, bool ok, Error *error);
+
+// With --vms, these add `vm_hours` to a result and print a line of its summary.
+void workers_add_cost(const Workers *workers, cJSON *result);
+void workers_print_cost(const Workers *workers);
+
 // The value of a result's `workers` key.
 cJSON *workers_json(Farm *farm);
 cJSON *worker_reports_json(const WorkerReport *reports, size_t count);

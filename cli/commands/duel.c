@@ -48,12 +48,16 @@ static bool run(const Call *call, Error *error) {
     if (ok) {
         // The result is worth having even if the games cannot be saved.
         ok = venue_save(&venue, &match.order, error);
-        if (call->common.json)
-            json_print(match_json(&match, &venue));
-        else
+        if (call->common.json) {
+            cJSON *result = match_json(&match, &venue);
+            workers_add_cost(venue.hired, result);
+            json_print(result);
+        } else {
             print_match(&match);
+            workers_print_cost(venue.hired);
+        }
     }
-    venue_close(&venue);
+    ok = venue_finish(&venue, ok, error);
     openings_free(&plan.openings);
     players_free(players, 2);
     return ok;

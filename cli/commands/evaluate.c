@@ -59,6 +59,9 @@ static bool play_all(Venue *venue, const MatchPlan *plan, const NamedPlayer *pla
     }
     cJSON *result = cJSON_CreateObject();
     json_add(result, "matches", matches);
+    workers_add_cost(venue->hired, result);
+    if (!json && finished > 0)
+        workers_print_cost(venue->hired);
     if (json && finished > 0)
         json_print(result);
     else
@@ -78,7 +81,7 @@ static bool run(const Call *call, Error *error) {
               match_plan(call, &settings->match, players, names.count, size, &plan, error) &&
               venue_open(&venue, call, NULL, error) &&
               play_all(&venue, &plan, players, names.count, error);
-    venue_close(&venue);
+    ok = venue_finish(&venue, ok, error);
     openings_free(&plan.openings);
     players_free(players, names.count);
     free(players);

@@ -17,7 +17,7 @@ static const Option options[] = {
     {0},
 };
 
-static void print_json(const Order *order, const Outcome *outcome, Farm *farm) {
+static void print_json(const Order *order, const Outcome *outcome, const Venue *venue) {
     cJSON *result = cJSON_CreateObject();
     json_add_count(result, "size", (uint64_t)order->job.size);
     json_add_count(result, "games", outcome->games);
@@ -26,7 +26,8 @@ static void print_json(const Order *order, const Outcome *outcome, Farm *farm) {
     json_add_real(result, "seconds", outcome->seconds);
     json_add(result, "repeatable", cJSON_CreateBool(job_is_pure(&order->job)));
     json_add_hash(result, "digest", outcome->digest);
-    json_add(result, "workers", workers_json(farm));
+    json_add(result, "workers", workers_json(venue->farm));
+    workers_add_cost(venue->hired, result);
     json_print(result);
 }
 
@@ -74,11 +75,13 @@ static bool run(const Call *call, Error *error) {
     if (ok) {
         ok = venue_save(&venue, &order, error);
         if (call->common.json)
-            print_json(&order, &outcome, venue.farm);
+            print_json(&order, &outcome, &venue);
         else
             print_text(player.name, &order, &outcome);
+        if (!call->common.json)
+            workers_print_cost(venue.hired);
     }
-    venue_close(&venue);
+    ok = venue_finish(&venue, ok, error);
     players_free(&player, 1);
     return ok;
 }

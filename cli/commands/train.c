@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cli/players.h"
 #include "cli/run_view.h"
+#include "cli/worker_options.h"
 #include "cli/workers.h"
 #include "farm/learn/loop.h"
 #include "net/architecture.h"
@@ -142,17 +143,21 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
 
 static bool run_command(const Call *call, Error *error) {
     Run *run = workers_check(call, error) ? open_run(call, error) : NULL;
+    call->worker_options->gce.run_folder = call->arguments.items[0];
+    call->worker_options->gce.run_is_over = run && !loop_needs_workers(run);
     Workers *workers = run ? workers_open(call, run->ledger, error) : NULL;
     Farm *farm = workers ? workers_farm(workers) : NULL;
     bool ok = farm && train(call, run, farm, error);
     if (ok && call->common.json) {
         cJSON *result = run_json(run);
         json_add(result, "workers", workers_json(farm));
+        workers_add_cost(workers, result);
         json_print(result);
     } else if (ok) {
         run_print_summary(run);
+        workers_print_cost(workers);
     }
-    workers_close(workers);
+    ok = workers_finish(workers, ok, error);
     run_close(run);
     return ok;
 }

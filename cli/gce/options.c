@@ -7,6 +7,10 @@
 const Option GCE_SCOPE_OPTIONS[] = {
     {"project", OPTION_TEXT, FIELD(project), "ID", .help = "The Google Cloud project"},
     {"zone", OPTION_LIST, FIELD(zones), "ZONE", .help = "A zone, or several with commas between"},
+    {0},
+};
+
+const Option GCE_LABEL_OPTIONS[] = {
     {"label", OPTION_LIST, FIELD(labels), "KEY=VALUE",
      .help = "A label that new VMs get, and that others must have"},
     {0},

@@ -14,14 +14,19 @@ typedef struct {
     bool dry_run;
     int vms;
     double poll_seconds;
+
+    // Set by a command that can resume, before it opens its workers.
+    const char *run_folder;
+    bool run_is_over; // no VM is then made, but any that were left are deleted
 } GceOptions;
 
-extern const Option GCE_SCOPE_OPTIONS[], GCE_API_OPTIONS[], GCE_BLUEPRINT_OPTIONS[];
+extern const Option GCE_SCOPE_OPTIONS[], GCE_LABEL_OPTIONS[], GCE_API_OPTIONS[],
+    GCE_BLUEPRINT_OPTIONS[];
 extern const Option GCE_DRY_RUN_OPTIONS[], GCE_FLEET_OPTIONS[];
 
 // Of every `cloud` command, whose settings are a GceOptions.
 #define GCE_COMMAND_GROUPS                                                                         \
-    {.table = GCE_SCOPE_OPTIONS}, {.table = GCE_DRY_RUN_OPTIONS}, {                                \
+    {.table = GCE_SCOPE_OPTIONS}, {.table = GCE_LABEL_OPTIONS}, {.table = GCE_DRY_RUN_OPTIONS}, {  \
         .table = GCE_API_OPTIONS                                                                   \
     }
 
