@@ -1,7 +1,5 @@
 #include "cloud/gce/login_key.h"
 
-#define LIBSSH_LEGACY_0_4 // leaves out old names of libssh, such as buffer_free
-
 #include <errno.h>
 #include <fcntl.h>
 #include <libssh/libssh.h>
