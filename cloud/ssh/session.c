@@ -79,7 +79,10 @@ static bool session_choose_host_keys(Session *session) {
 static bool session_configure(Session *session, Error *error) {
     const SshTarget *target = session->target;
     if (!session_set(session, SSH_OPTIONS_HOST, target->host))
-        return error_set(error, ERROR_INPUT, "libssh refuses '%s' as a host's name", target->host);
+        return error_set(
+            error, ERROR_INPUT,
+            "libssh refuses '%s' as a host's name; use its address, or an alias with no underscore",
+            target->host);
     bool ok = session_set(session, SSH_OPTIONS_USER, target->user) &&
               session_read_config(session) &&
               session_set(session, SSH_OPTIONS_PROCESS_CONFIG, &(bool){false}) &&

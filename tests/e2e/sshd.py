@@ -70,7 +70,7 @@ class Host:
     runs the command. `settings` are more lines for sshd_config.
     """
 
-    def __init__(  # noqa: PLR0913
+    def __init__(
         self,
         folder: Path,
         authorized: str,

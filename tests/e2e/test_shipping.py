@@ -90,7 +90,9 @@ def test_a_bad_disk_costs_only_the_cache_and_is_reported_once(script, cause):
     need(probe.returncode == 0, "this user cannot mount a small disk")
     command = f"{script}; {WORKER} --cache-dir disk; find disk -type f -size +0 >litter"
     options = [*TRAIN, "--iterations", 3]
-    result = run("train", "far", *options, "--worker", f"exec:{prefix} sh -c {shlex.quote(command)}")
+    result = run(
+        "train", "far", *options, "--worker", f"exec:{prefix} sh -c {shlex.quote(command)}"
+    )
     assert result.stderr.count(WARNING) == 1
     assert cause in result.stderr
     assert Path("litter").read_text() == ""

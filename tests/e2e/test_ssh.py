@@ -117,9 +117,9 @@ def test_a_refused_key_sets_the_host_aside(rig):
 
 def test_the_configuration_and_the_agent(rig, tmp_path):
     host = rig.add_host()
-    settings = f"Host my_box\nHostName 127.0.0.1\nPort {host.port}\n"
+    settings = f"Host my-box\nHostName 127.0.0.1\nPort {host.port}\n"
     settings += f"UserKnownHostsFile {rig.known_hosts}\n"
-    options = ("--worker", "ssh://my_box", "--ssh-config", rig.config)
+    options = ("--worker", "ssh://my-box", "--ssh-config", rig.config)
     rig.config.write_text(f"{settings}IdentityFile {rig.key}\n")
     play(*options)
     jump = f"ssh -F none -i {rig.key} -o UserKnownHostsFile={rig.known_hosts} -p {host.port}"
@@ -135,6 +135,10 @@ def test_the_configuration_and_the_agent(rig, tmp_path):
             play(*options, env=environment)
         finally:
             agent.kill()
+
+
+def test_an_alias_that_libssh_cannot_take_is_explained(rig):
+    fails(*SHORT, "--worker", "ssh://my_box", *rig.options, saying=["my_box", "no underscore"])
 
 
 def test_an_ipv6_address(rig):
