@@ -51,6 +51,11 @@ static void put_option(Buffer *script, const char *name, const char *value) {
     put_quoted(script, value);
 }
 
+static void put_cache_dir(Buffer *script, const SshTarget *target) {
+    buffer_printf(script, " cache_dir=");
+    put_quoted(script, target->cache_dir ? target->cache_dir : "");
+}
+
 static void compose_script(const Session *session, const Programs *programs, Buffer *script) {
     const SshTarget *target = session->target;
     buffer_printf(script, "programs='");
@@ -63,6 +68,7 @@ static void compose_script(const Session *session, const Programs *programs, Buf
     buffer_printf(script, "' silence=%d network=%s image=", silence,
                   target->network ? "host" : "none");
     put_quoted(script, target->image ? target->image : "");
+    put_cache_dir(script, target);
     buffer_printf(script, "\nset -- --stdio --silence %ds", silence);
     if (target->threads > 0)
         buffer_printf(script, " --threads %d", target->threads);
@@ -234,40 +240,67 @@ static void launch_explain_end(const Launch *launch, Error *cause) {
                   cause->message);
 }
 
-void launch_worker(Session *session, const Programs *programs, Log log, Error *cause) {
-    Buffer script = {0};
-    compose_script(session, programs, &script);
-    Launch launch = {.session = session,
-                     .programs = programs,
-                     .log = log,
-                     .channel = ssh_channel_new(session->ssh),
-                     .unsent = reader_of(script.data, script.size),
-                     .exit_code = -1};
+// Gives the script to the host's shell. Returns true once that has ended.
+static bool launch_run(Launch *launch, Reader script, Error *cause) {
+    Session *session = launch->session;
+    launch->channel = ssh_channel_new(session->ssh);
+    launch->unsent = script;
+    launch->exit_code = -1;
+    bool ended = false;
     struct ssh_channel_callbacks_struct callbacks = {
         .size = sizeof callbacks,
-        .userdata = &launch,
+        .userdata = launch,
         .channel_data_function = on_data,
         .channel_close_function = on_close,
         .channel_exit_status_function = on_exit_code,
         .channel_exit_signal_function = on_signal,
     };
     ssh_event events = ssh_event_new();
-    if (!launch.channel || !events || ssh_set_channel_callbacks(launch.channel, &callbacks) != 0) {
+    if (!launch->channel || !events ||
+        ssh_set_channel_callbacks(launch->channel, &callbacks) != 0) {
         session_fail(session, "cannot open a channel", cause);
-    } else if (launch_open(&launch, cause)) {
+    } else if (launch_open(launch, cause)) {
         ssh_event_add_session(events, session->ssh);
-        if (launch_carry(&launch, events, cause))
-            launch_explain_end(&launch, cause);
+        ended = launch_carry(launch, events, cause);
         ssh_event_remove_session(events, session->ssh);
     }
     if (events)
         ssh_event_free(events);
-    if (launch.channel) {
-        ssh_remove_channel_callbacks(launch.channel, &callbacks);
-        ssh_channel_free(launch.channel);
+    if (launch->channel) {
+        ssh_remove_channel_callbacks(launch->channel, &callbacks);
+        ssh_channel_free(launch->channel);
     }
+    return ended;
+}
+
+static void launch_free(Launch *launch) {
+    buffer_free(&launch->heard);
+    buffer_free(&launch->tail);
+    buffer_free(&launch->chatter);
+}
+
+void launch_worker(Session *session, const Programs *programs, Log log, Error *cause) {
+    Buffer script = {0};
+    compose_script(session, programs, &script);
+    Launch launch = {.session = session, .programs = programs, .log = log};
+    if (launch_run(&launch, reader_of(script.data, script.size), cause))
+        launch_explain_end(&launch, cause);
+    launch_free(&launch);
     buffer_free(&script);
-    buffer_free(&launch.heard);
-    buffer_free(&launch.tail);
-    buffer_free(&launch.chatter);
+}
+
+bool launch_script(Session *session, const char *script, Buffer *output, Error *error) {
+    Launch launch = {.session = session, .programs = &(Programs){0}};
+    Buffer whole = {0};
+    put_cache_dir(&whole, session->target);
+    buffer_printf(&whole, "\n%s", script);
+    bool ok = launch_run(&launch, reader_of(whole.data, whole.size), error);
+    buffer_free(&whole);
+    if (ok && launch.exit_code != 0) {
+        ok = error_set(error, ERROR_SYSTEM, "its shell failed");
+        tail_explain(&launch.tail, error);
+    }
+    buffer_printf(output, "%s", buffer_text(&launch.chatter));
+    launch_free(&launch);
+    return ok;
 }

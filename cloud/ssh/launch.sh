@@ -8,6 +8,7 @@
 #   silence   the seconds for which an upload may stall
 #   image     a Docker image, or nothing
 #   network   the container's network
+#   cache_dir the worker's --cache-dir, or nothing
 #   "$@"      the worker's arguments
 # shellcheck disable=SC2154
 
@@ -111,9 +112,15 @@ run_in_docker() {
         tell_manager pulling
         docker pull --quiet "$image" </dev/null >/dev/null || exit 1
     fi
+    set -- "$image" "$@" --cache-dir /flipfarm-cache
+    weights=${cache_dir:-${XDG_CACHE_HOME:-$HOME/.cache}/flipfarm}/weights
+    # The host's folder is mounted, so that the weights outlast the container.
+    if mkdir -p -- "$weights" 2>/dev/null && weights=$(realpath -- "$weights"); then
+        set -- --volume "$weights:/flipfarm-cache/weights" "$@"
+    fi
     tell_manager starting
     exec docker run --rm --interactive --log-driver none --no-healthcheck --network "$network" \
-        --volume "$program:/flipfarm-worker:ro" --entrypoint /flipfarm-worker "$image" "$@"
+        --volume "$program:/flipfarm-worker:ro" --entrypoint /flipfarm-worker "$@"
 }
 
 main() {

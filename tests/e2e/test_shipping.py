@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, need, run, run_json
+import sshd
+from support import PROGRAM, fails, need, run, run_json, wait_for
 
 WORKER = f"{shlex.quote(str(PROGRAM))} worker --stdio --threads 1"
 TRAIN = ["--size", 4, "--games", 100, "--sims", 8, "--exact", 4, "--uses", 1, "--eval-every", 0]
@@ -98,3 +99,41 @@ def test_a_bad_disk_costs_only_the_cache_and_is_reported_once(script, cause):
     assert Path("litter").read_text() == ""
     expected = run_json("train", "near", *options)["weights_sha256"]
     assert run_json("status", "far")["weights_sha256"] == expected
+
+
+def test_clean_empties_the_cache_and_spares_other_files(nets, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))
+    size = play(nets(1), *worker())
+    notes = local_cache() / "weights" / "notes"
+    notes.touch()
+    assert run_json("clean")["hosts"] == [
+        {"name": "this machine", "files": 1, "bytes": size, "error": None}
+    ]
+    assert list(notes.parent.iterdir()) == [notes]
+    assert "removed 0 files" in run("clean").stdout
+    fails("clean", *worker(), saying="only ssh:// hosts")
+
+
+@pytest.fixture
+def rig(tmp_path):
+    need(sshd.is_available(), "openssh-server is not installed")
+    with sshd.Rig(tmp_path / "rig") as made:
+        yield made
+
+
+@pytest.mark.threads
+def test_an_ssh_host_keeps_weights_until_it_is_cleaned(nets, rig):
+    host, gone = rig.add_host(), rig.add_host()
+    gone.stop()
+    root = host.home / ".cache" / "flipfarm"
+    options = ["--worker", host.url(threads=1), *rig.options]
+    size = play(nets(1), *options)
+    wait_for(lambda: not host.processes(), "the worker to end")
+    assert len(cached(root)) == 1
+    assert play(nets(1), *options) == 0
+    assert play(nets(1), "--worker", host.url(threads=1) + "&cache-mb=0", *rig.options) == size
+
+    result = fails("clean", "--worker", gone.url(), *options, saying=gone.url(), code=1)
+    assert "removed 2 files" in result.stdout
+    assert not [path for path in root.rglob("*") if path.is_file()]
+    assert play(nets(1), *options) == size

@@ -1,0 +1,102 @@
+#include "cloud/ssh/clean.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "cloud/ssh/launch.h"
+#include "cloud/tail.h"
+
+enum { LOCAL_SECONDS = 600 };
+
+static const double TICK_SECONDS = 0.01;
+
+// The folders and names are those of disk_cache.c and launch.sh.
+static const char SCRIPT[] =
+    "files=0 bytes=0\n"
+    "remove() {\n"
+    "    for file; do\n"
+    "        [ -f \"$file\" ] || continue\n"
+    "        size=$(stat -c %s -- \"$file\") || continue\n"
+    "        rm -f -- \"$file\" || exit 1\n"
+    "        files=$((files + 1)) bytes=$((bytes + size))\n"
+    "    done\n"
+    "}\n"
+    "root=${XDG_CACHE_HOME:-$HOME/.cache}/flipfarm\n"
+    "hash='[0-9a-f]'\n"
+    "for doubling in 1 2 3 4 5 6; do hash=$hash$hash; done\n"
+    "remove \"${cache_dir:-$root}\"/weights/$hash*\n"
+    "for folder in \"$root/programs\" \"${TMPDIR:-/tmp}/flipfarm-programs-$(id -u)\"; do\n"
+    "    [ ! -L \"$folder\" ] && [ -O \"$folder\" ] || continue\n"
+    "    remove \"$folder\"/worker-* \"$folder\"/partial.*\n"
+    "done\n"
+    "echo \"@removed $files $bytes\"\n"
+    "exit 0\n";
+static const char MARK[] = "@removed ";
+
+static bool read_report(const Buffer *output, Removed *removed, Error *error) {
+    const char *report = strstr(buffer_text(output), MARK);
+    if (!report)
+        return error_set(error, ERROR_SYSTEM, "the cleaning did not finish");
+    char *rest;
+    removed->files = strtoull(report + strlen(MARK), &rest, 10);
+    removed->bytes = strtoull(rest, NULL, 10);
+    return true;
+}
+
+bool clean_here(const atomic_bool *stop, Removed *removed, Error *error) {
+    Process *shell = process_start("env cache_dir= /bin/sh", error);
+    if (!shell)
+        return false;
+    Wait wait = {clock_seconds() + LOCAL_SECONDS, stop};
+    Buffer output = {0};
+    ProcessStatus status = process_write(shell, SCRIPT, strlen(SCRIPT), wait);
+    while (status == PROCESS_OK)
+        status = process_read(shell, &output, wait);
+    bool ok = read_report(&output, removed, error);
+    if (!ok)
+        tail_explain(process_error_tail(shell), error);
+    process_close(shell, 0);
+    buffer_free(&output);
+    return ok;
+}
+
+typedef struct {
+    Session session;
+    Buffer output;
+    bool ok;
+    Error error;
+    atomic_bool done;
+} Visit;
+
+static void visit_dial(void *context, Line *line, Error *cause) {
+    (void)cause;
+    Visit *visit = context;
+    visit->session.line = line;
+    visit->ok = session_open(&visit->session, &visit->error) &&
+                launch_script(&visit->session, SCRIPT, &visit->output, &visit->error);
+    session_close(&visit->session);
+    line_hang_up(line);
+    visit->done = true;
+}
+
+bool clean_host(Farm *farm, const SshOptions *options, const SshTarget *target,
+                const atomic_bool *stop, Removed *removed, Error *error) {
+    pthread_mutex_t known_hosts_lock = PTHREAD_MUTEX_INITIALIZER;
+    Visit visit = {.session = {.options = options,
+                               .target = target,
+                               .known_hosts_lock = &known_hosts_lock,
+                               .lease_seconds = FARM_LEASE_SECONDS},
+                   .error = {ERROR_INTERRUPTED, "stopped"}};
+    Line *line = line_start(farm, target->host, visit_dial, &visit, error);
+    if (!line)
+        return false;
+    while (!visit.done && !*stop)
+        clock_sleep(TICK_SECONDS);
+    line_stop(line);
+    *error = visit.error;
+    bool ok = visit.ok && read_report(&visit.output, removed, error);
+    buffer_free(&visit.output);
+    return ok;
+}
