@@ -12,7 +12,7 @@ from harness import PROGRAM, finish, flipfarm, start
 
 
 def measure(player: str, games: int, worker_core: int) -> str:
-    """The worker is a process on another core. /proc gives the manager's use without its child's."""
+    """The worker is a process on another core. /proc gives the use of the manager alone."""
     worker = f"exec:taskset -c {worker_core} {shlex.quote(str(PROGRAM))} worker --stdio"
     process = start("selfplay", player, "--games", games, "--worker", worker)
     proc = Path(f"/proc/{process.pid}")
