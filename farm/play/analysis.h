@@ -1,0 +1,41 @@
+// What every legal move of a position is worth, in discs: for hints and for reviewing games.
+#pragma once
+
+#include "farm/play/job.h"
+#include "net/kernels.h"
+#include "net/model.h"
+
+// From this many empty squares every move is solved, even if the player's own exact= is lower.
+enum { ANALYSIS_EXACT_EMPTIES = 16 };
+
+typedef struct {
+    int move;
+    float discs; // the final margin that the mover can expect after this move
+    bool exact;  // `discs` is the margin under perfect play, and a whole number
+} MoveValue;
+
+typedef struct {
+    int count;                  // 0 if the mover has no move
+    MoveValue moves[MAX_MOVES]; // best first; ties go to the lowest square
+} Analysis;
+
+typedef struct Analyst Analyst;
+
+// The inverse of margin_value(), joined by straight lines between the margins that can occur.
+float value_discs(float value, int size);
+
+// `model` is borrowed, and NULL unless the player is a net. `stop` may be NULL, and may be cleared
+// between calls. `perfect` solves whatever it is given, so check its reach first.
+Analyst *analyst_new(const Player *player, Model *model, const Kernels *kernels,
+                     const atomic_bool *stop);
+void analyst_free(Analyst *analyst);
+
+// Nets and `perfect` always have values; other players only where the solver takes over.
+bool analyst_has_values(const Analyst *analyst, Board board, int size);
+
+// A net gives each move a search of its own with all its simulations, or an equal share of its
+// time. Fails with ERROR_INPUT if there are no values, and ERROR_INTERRUPTED once *stop is set.
+bool analyst_rank(Analyst *analyst, Board board, int size, Analysis *analysis, Error *error);
+
+// NULL unless the move is legal.
+const MoveValue *analysis_find(const Analysis *analysis, int move);
