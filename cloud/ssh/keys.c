@@ -16,7 +16,7 @@ static ssh_key private_key_parse(const char *text) {
             buffer_put_u8(&clean, (uint8_t)*at);
     ssh_key key = NULL;
     // With no passphrase at all, OpenSSL would ask for one at the terminal.
-    if (start) {
+    if (clean.data) {
         ssh_pki_import_privkey_base64(buffer_text(&clean), "", NULL, NULL, &key);
         explicit_bzero(clean.data, clean.size);
     }
