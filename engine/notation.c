@@ -70,7 +70,7 @@ static const char *skip_number(const char *text, int moves, long *latest) {
     return next;
 }
 
-static bool refuse_move(const Game *game, int square, Error *error) {
+bool move_refuse(const Game *game, int square, Error *error) {
     int size = game->now.size;
     SquareText move = square_text(square, size);
     if (position_is_over(&game->now))
@@ -88,8 +88,13 @@ static bool refuse_move(const Game *game, int square, Error *error) {
 
 bool transcript_parse(const char *text, int size, Game *game, Error *error) {
     *game = game_start(size);
+    return transcript_play(text, game, error);
+}
+
+bool transcript_play(const char *text, Game *game, Error *error) {
+    int size = game->now.size;
     long number = -2;
-    bool may_pass = false;
+    bool may_pass = !board_moves(board_pass(game->now.board), size);
     for (text = skip_separators(text); *text; text = skip_separators(text)) {
         text = skip_number(text, game->length, &number);
         int square = PASS;
@@ -100,7 +105,7 @@ bool transcript_parse(const char *text, int size, Game *game, Error *error) {
                              game->length + 1, text_quote_length(text), text, 'a' + size - 1, size);
         Colour mover = game->now.mover;
         if (square == PASS ? !may_pass : !game_play(game, square))
-            return refuse_move(game, square, error);
+            return move_refuse(game, square, error);
         may_pass = (square != PASS && game->now.mover == mover) || position_is_over(&game->now);
         text += length;
     }

@@ -18,3 +18,9 @@ void transcript_format(const Game *game, Buffer *text);
 // Plays a transcript as people type it: either case, with or without spaces, commas, move numbers
 // and passes. The error names the move and its number.
 bool transcript_parse(const char *text, int size, Game *game, Error *error);
+
+// The same, onwards from where `game` stands.
+bool transcript_play(const char *text, Game *game, Error *error);
+
+// Says why `square` cannot be the next move, and returns false.
+bool move_refuse(const Game *game, int square, Error *error);

@@ -1,0 +1,253 @@
+#include "engine/formats/ggf.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "engine/notation.h"
+
+#define SPACES " \t\r\n\v\f"
+
+static const char ENDING_LETTERS[] = " rts"; // by Ending
+
+static const char *skip_spaces(const char *text) {
+    return text + strspn(text, SPACES);
+}
+
+static size_t key_length(const char *text) {
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]))
+        length++;
+    return length;
+}
+
+static bool is_escape(const char *text) {
+    return text[0] == '\\' && (text[1] == ']' || text[1] == '\\');
+}
+
+// The "]" that closes the value after a "[", or NULL. Servers do not escape names, so brackets
+// may come in pairs inside one.
+static const char *value_end(const char *text) {
+    int depth = 0;
+    for (; *text; text++) {
+        if (is_escape(text)) {
+            text++;
+        } else if (*text == '[') {
+            depth++;
+        } else if (*text == ']') {
+            const char *next = skip_spaces(text + 1);
+            if (depth-- == 0 || *next == ';' || next[key_length(next)] == '[')
+                return text;
+        }
+    }
+    return NULL;
+}
+
+const char *ggf_find_end(const char *text) {
+    for (text += 2; *text; text++) {
+        if (text[0] == '(' && text[1] == ';')
+            return text;
+        if (text[0] == ';' && *skip_spaces(text + 1) == ')')
+            return skip_spaces(text + 1) + 1;
+        if (*text == '[')
+            text = value_end(text + 1);
+        if (!text)
+            break;
+    }
+    return NULL;
+}
+
+static bool refuse_size(long size, Error *error) {
+    return error_set(error, ERROR_INPUT,
+                     "the board has size %ld, and only 4, 6 and 8 are played; remove the game",
+                     size);
+}
+
+static bool parse_board(const char *text, Game *game, Error *error) {
+    char *squares;
+    long size = strtol(text, &squares, 10);
+    if (size < 4 || size > 8 || !size_is_valid((int)size))
+        return refuse_size(size, error);
+    if (game->length > 0)
+        return error_set(error, ERROR_INPUT, "BO comes after a move; put it before the moves");
+    // The side may follow the last square without a space.
+    Buffer spaced = {0};
+    int count = 0;
+    for (const char *at = skip_spaces(squares); *at; at = skip_spaces(at + 1)) {
+        buffer_put_u8(&spaced, (uint8_t)*at);
+        if (++count == size * size)
+            buffer_put_u8(&spaced, ' ');
+    }
+    ObfRecord record;
+    bool ok =
+        count > size * size
+            ? obf_parse(buffer_text(&spaced), &record, error)
+            : error_set(error, ERROR_INPUT, "write %ld squares, then * or O to move", size * size);
+    buffer_free(&spaced);
+    if (!ok)
+        return error_prefix(error, "BO");
+    *game = game_from(record.position);
+    return true;
+}
+
+// Such as 8, s8r20 or 10k: the size among letters for the rules.
+static bool parse_type(const char *text, Game *game, Error *error) {
+    long size = strtol(text + strcspn(text, "0123456789"), NULL, 10);
+    if (size == 0)
+        return true;
+    if (size > 8 || !size_is_valid((int)size))
+        return refuse_size(size, error);
+    if (strpbrk(text, "aA") && strlen(text) < 8)
+        return error_set(error, ERROR_INPUT,
+                         "TY[%s] is anti-Othello, where fewer discs win; remove the game", text);
+    if (game->length == 0 && game->start.size != size && game_has_standard_start(game))
+        *game = game_start((int)size);
+    return true;
+}
+
+static bool parse_result(const char *text, TaggedGame *game, Error *error) {
+    if (!text[strspn(text, SPACES "?")])
+        return true;
+    char *end;
+    double value = strtod(text, &end);
+    const char *rest = skip_spaces(end);
+    const char *letter = NULL;
+    if (rest[0] == ':' && isalpha((unsigned char)rest[1]))
+        letter = strchr(ENDING_LETTERS, tolower((unsigned char)rest[1]));
+    if (end == text || !(fabs(value) <= 2 * SQUARES) || (*rest && !letter))
+        return error_set(error, ERROR_INPUT,
+                         "RE is \"%.*s\"; write Black's margin, such as +12 or -64:r, or ?",
+                         text_quote_length(text), text);
+    game->result = (Number){true, value};
+    game->ending = letter ? (Ending)(letter - ENDING_LETTERS) : ENDING_PLAYED;
+    return true;
+}
+
+static bool parse_move(const char *text, Colour colour, Game *game, Error *error) {
+    char word[8] = {0};
+    text = skip_spaces(text);
+    size_t length = strcspn(text, SPACES "/");
+    memcpy(word, text, MIN(length, sizeof word - 1));
+    int size = game->now.size;
+    int square = square_parse(word, size);
+    if (square < 0)
+        return error_set(error, ERROR_INPUT,
+                         "move %d, at \"%.*s\", is not a square; write squares from a1 to %c%d",
+                         game->length + 1, text_quote_length(text), text, 'a' + size - 1, size);
+    if (position_is_over(&game->now))
+        return square == PASS || move_refuse(game, square, error);
+    if (colour == game->now.mover)
+        return (square != PASS && game_play(game, square)) || move_refuse(game, square, error);
+    // Forced passes are made already, so the one who passes is never the mover.
+    if (square == PASS)
+        return true;
+    return error_set(error, ERROR_INPUT, "move %d, %s, is given to %s, but it is not that turn",
+                     game->length + 1, word, colour == BLACK ? "Black" : "White");
+}
+
+static bool parse_property(const char *key, const char *value, TaggedGame *game, Error *error) {
+    if (strcasecmp(key, "B") == 0 || strcasecmp(key, "W") == 0)
+        return parse_move(value, strcasecmp(key, "B") == 0 ? BLACK : WHITE, &game->game, error);
+    if (strcasecmp(key, "BO") == 0)
+        return parse_board(value, &game->game, error);
+    if (strcasecmp(key, "TY") == 0)
+        return parse_type(value, &game->game, error);
+    if (strcasecmp(key, "RE") == 0)
+        return parse_result(value, game, error);
+    if (strcasecmp(key, "GM") == 0 && strcasecmp(value, "Othello") != 0 &&
+        strcasecmp(value, "Reversi") != 0)
+        return error_set(error, ERROR_INPUT, "this is a game of \"%.*s\", not Othello; remove it",
+                         text_quote_length(value), value);
+    return tagged_game_parse_tag(game, KEY_GGF, key, value, error);
+}
+
+static bool parse_properties(const char *text, TaggedGame *game, Buffer *value, Error *error) {
+    for (text = skip_spaces(text); *text != ';'; text = skip_spaces(text)) {
+        size_t length = key_length(text);
+        const char *open = skip_spaces(text + length);
+        const char *close = length > 0 && *open == '[' ? value_end(open + 1) : NULL;
+        if (!*text)
+            return error_set(error, ERROR_INPUT,
+                             "the game is cut off after move %d; end it with \";)\"",
+                             game->game.length);
+        if (!close)
+            return error_set(error, ERROR_INPUT,
+                             "\"%.*s\", after move %d, is not KEY[value] or the closing \";)\"",
+                             text_quote_length(text), text, game->game.length);
+        char key[8] = {0};
+        memcpy(key, text, MIN(length, sizeof key - 1));
+        buffer_clear(value);
+        for (const char *at = open + 1; at < close; at++) {
+            at += is_escape(at);
+            buffer_put_u8(value, (uint8_t)*at);
+        }
+        if (!parse_property(key, buffer_text(value), game, error))
+            return false;
+        text = close + 1;
+    }
+    return *skip_spaces(text + 1) == ')' ||
+           error_set(error, ERROR_INPUT, "a stray \";\" follows move %d; end the game with \";)\"",
+                     game->game.length);
+}
+
+bool ggf_parse(const char *text, TaggedGame *game, Error *error) {
+    *game = (TaggedGame){.game = game_start(8)};
+    const char *start = strstr(text, "(;");
+    if (!start)
+        return error_set(error, ERROR_INPUT, "this is not GGF, where a game starts with \"(;\"");
+    Buffer value = {0};
+    bool ok = parse_properties(start + 2, game, &value, error);
+    buffer_free(&value);
+    return ok;
+}
+
+static void format_tags(const TaggedGame *game, Buffer *text) {
+    for (Tag tag = 0; tag < TAG_COUNT; tag++) {
+        if (!game->tags[tag][0])
+            continue;
+        buffer_printf(text, "%s[", tag_key(tag, KEY_GGF));
+        for (const char *at = game->tags[tag]; *at; at++) {
+            if (*at == ']' || *at == '\\')
+                buffer_put_u8(text, '\\');
+            buffer_put_u8(text, (uint8_t)*at);
+        }
+        buffer_put_u8(text, ']');
+    }
+    for (NumberTag tag = 0; tag < NUMBER_COUNT; tag++)
+        if (game->numbers[tag].known)
+            buffer_printf(text, "%s[%g]", number_key(tag, KEY_GGF), game->numbers[tag].value);
+}
+
+static void format_moves(const Game *game, Buffer *text) {
+    Position position = game->start;
+    for (int ply = 0; ply < game->length; ply++) {
+        Colour mover = position.mover;
+        buffer_put(text, mover == BLACK ? "B[" : "W[", 2);
+        buffer_put(text, square_text(game->moves[ply], position.size).text, 2);
+        buffer_put_u8(text, ']');
+        position_play(&position, game->moves[ply]);
+        if (position.mover == mover && !position_is_over(&position))
+            buffer_printf(text, "%c[PA]", mover == BLACK ? 'W' : 'B');
+    }
+}
+
+void ggf_format(const TaggedGame *game, Buffer *text) {
+    int size = game->game.start.size;
+    buffer_printf(text, "(;GM[Othello]");
+    format_tags(game, text);
+    buffer_printf(text, "TY[%d]RE[", size);
+    Number result = tagged_game_result(game);
+    if (result.known)
+        buffer_printf(text, "%+.3f", result.value);
+    else
+        buffer_put_u8(text, '?');
+    if (result.known && game->ending != ENDING_PLAYED)
+        buffer_printf(text, ":%c", ENDING_LETTERS[game->ending]);
+    buffer_printf(text, "]BO[%d ", size);
+    position_format(&game->game.start, '*', " ", text);
+    buffer_put_u8(text, ']');
+    format_moves(&game->game, text);
+    buffer_printf(text, ";)");
+}

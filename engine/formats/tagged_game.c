@@ -1,0 +1,157 @@
+#include "engine/formats/tagged_game.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "engine/notation.h"
+
+static const char *const TAG_KEYS[TAG_COUNT][KEY_STYLES] = {
+    [TAG_EVENT] = {"EV", "Event", "event"},
+    [TAG_SITE] = {"PC", "Site", "site"},
+    [TAG_DATE] = {"DT", "Date", "date"},
+    [TAG_ROUND] = {"RO", "Round", "round"},
+    [TAG_BLACK] = {"PB", "Black", "black"},
+    [TAG_WHITE] = {"PW", "White", "white"},
+    [TAG_BLACK_RATING] = {"RB", "BlackElo", "black_rating"},
+    [TAG_WHITE_RATING] = {"RW", "WhiteElo", "white_rating"},
+    [TAG_CLOCK] = {"TI", "TimeControl", "clock"},
+};
+
+static const struct {
+    const char *keys[KEY_STYLES];
+    int least, most;
+} NUMBERS[NUMBER_COUNT] = {
+    [NUMBER_KOMI] = {{"KM", "Komi", "komi"}, -SQUARES, SQUARES},
+    [NUMBER_EVENT_ID] = {{"XE", "EventId", "event_id"}, 0, UINT16_MAX},
+    [NUMBER_BLACK_ID] = {{"XB", "BlackId", "black_id"}, 0, UINT16_MAX},
+    [NUMBER_WHITE_ID] = {{"XW", "WhiteId", "white_id"}, 0, UINT16_MAX},
+    [NUMBER_THEORY_SCORE] = {{"XS", "TheoryScore", "theory_score"}, -SQUARES, SQUARES},
+    [NUMBER_THEORY_EMPTIES] = {{"XN", "TheoryEmpties", "theory_empties"}, 0, SQUARES},
+};
+
+const char *tag_key(Tag tag, KeyStyle style) {
+    return TAG_KEYS[tag][style];
+}
+
+const char *number_key(NumberTag tag, KeyStyle style) {
+    return NUMBERS[tag].keys[style];
+}
+
+void tagged_game_set(TaggedGame *game, Tag tag, const char *text) {
+    size_t length = strnlen(text, MAX_TAG_BYTES);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(game->tags[tag], text, length);
+    game->tags[tag][length] = '\0';
+    for (char *at = game->tags[tag]; *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = ' ';
+}
+
+static bool parse_number(TaggedGame *game, NumberTag tag, const char *key, const char *text,
+                         Error *error) {
+    if (!text[strspn(text, " ?")])
+        return true;
+    char *end;
+    double value = strtod(text, &end);
+    bool fits = value >= NUMBERS[tag].least && value <= NUMBERS[tag].most;
+    if (end[strspn(end, " ")] || !fits || (tag != NUMBER_KOMI && value != floor(value)))
+        return error_set(error, ERROR_INPUT, "%s is \"%.*s\"; write a %snumber from %d to %d", key,
+                         text_quote_length(text), text, tag == NUMBER_KOMI ? "" : "whole ",
+                         NUMBERS[tag].least, NUMBERS[tag].most);
+    game->numbers[tag] = (Number){true, value};
+    return true;
+}
+
+bool tagged_game_parse_tag(TaggedGame *game, KeyStyle style, const char *key, const char *text,
+                           Error *error) {
+    for (Tag tag = 0; tag < TAG_COUNT; tag++) {
+        if (strcasecmp(key, tag_key(tag, style)) != 0)
+            continue;
+        if (strlen(text) > MAX_TAG_BYTES)
+            return error_set(error, ERROR_INPUT,
+                             "%s is longer than the limit of %d bytes; shorten it", key,
+                             MAX_TAG_BYTES);
+        tagged_game_set(game, tag, text);
+        return true;
+    }
+    for (NumberTag tag = 0; tag < NUMBER_COUNT; tag++)
+        if (strcasecmp(key, number_key(tag, style)) == 0)
+            return parse_number(game, tag, key, text, error);
+    return true;
+}
+
+// Servers differ on the sign of komi, and round the result.
+static bool result_fits(const TaggedGame *game, int margin) {
+    double gap = fabs(game->result.value - margin);
+    return gap < 0.011 || fabs(gap - fabs(game->numbers[NUMBER_KOMI].value)) < 0.011;
+}
+
+bool tagged_game_check_result(const TaggedGame *game, Error *error) {
+    const Position *end = &game->game.now;
+    if (!game->result.known || game->ending != ENDING_PLAYED || !position_is_over(end))
+        return true;
+    int black = bits_count(position_discs(end, BLACK));
+    int white = bits_count(position_discs(end, WHITE));
+    if (result_fits(game, position_margin(end, BLACK)) || result_fits(game, black - white))
+        return true;
+    return error_set(error, ERROR_INPUT,
+                     "the recorded result is %+g for Black, but move %d ends the game at %d-%d, "
+                     "which is %+d; correct the result or the moves",
+                     game->result.value, game->game.length, black, white,
+                     position_margin(end, BLACK));
+}
+
+Number tagged_game_result(const TaggedGame *game) {
+    if (game->result.known || !position_is_over(&game->game.now))
+        return game->result;
+    return (Number){true, position_margin(&game->game.now, BLACK)};
+}
+
+bool tagged_game_theory(const TaggedGame *game, Position *position, int *black_margin) {
+    Number score = game->numbers[NUMBER_THEORY_SCORE];
+    Number empties = game->numbers[NUMBER_THEORY_EMPTIES];
+    const Position *start = &game->game.start;
+    int length = board_empties(start->board, start->size) - (int)empties.value;
+    if (!score.known || !empties.known || length < 0 || length > game->game.length)
+        return false;
+    *position = game_prefix(&game->game, length).now;
+    *black_margin = (int)score.value;
+    return true;
+}
+
+const char *ending_name(Ending ending) {
+    static const char *const NAMES[] = {"played", "resigned", "timeout", "agreed"};
+    return NAMES[ending];
+}
+
+Ending ending_parse(const char *text) {
+    static const struct {
+        const char *part;
+        Ending ending;
+    } WORDS[] = {{"resign", ENDING_RESIGNED}, {"abandon", ENDING_RESIGNED},
+                 {"time", ENDING_TIMEOUT},    {"forfeit", ENDING_RESIGNED},
+                 {"agree", ENDING_AGREED},    {"adjudic", ENDING_AGREED}};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        for (const char *at = text; *at; at++)
+            if (strncasecmp(at, WORDS[i].part, strlen(WORDS[i].part)) == 0)
+                return WORDS[i].ending;
+    return ENDING_PLAYED;
+}
+
+void position_format(const Position *position, char black, const char *gap, Buffer *text) {
+    int count = 0;
+    for (uint64_t area = size_area(position->size); area; area &= area - 1) {
+        uint64_t bit = square_bit(bits_first(area));
+        if (count > 0 && count % position->size == 0)
+            buffer_put(text, gap, strlen(gap));
+        count++;
+        if (position_discs(position, BLACK) & bit)
+            buffer_put_u8(text, (uint8_t)black);
+        else
+            buffer_put_u8(text, position_discs(position, WHITE) & bit ? 'O' : '-');
+    }
+    buffer_printf(text, " %c", position->mover == BLACK ? black : 'O');
+}

@@ -1,0 +1,79 @@
+// A game as files hold it: the moves, and what is said about them.
+#pragma once
+
+#include "engine/game.h"
+#include "engine/obf.h"
+
+enum { MAX_TAG_BYTES = 255, MAX_GAME_BYTES = 1 << 16 };
+
+typedef enum {
+    TAG_EVENT,
+    TAG_SITE,
+    TAG_DATE,
+    TAG_ROUND,
+    TAG_BLACK,
+    TAG_WHITE,
+    TAG_BLACK_RATING,
+    TAG_WHITE_RATING,
+    TAG_CLOCK,
+    TAG_COUNT
+} Tag;
+
+typedef enum {
+    NUMBER_KOMI,           // in discs
+    NUMBER_EVENT_ID,       // WTHOR's numbers for the tournament and the players
+    NUMBER_BLACK_ID,       //
+    NUMBER_WHITE_ID,       //
+    NUMBER_THEORY_SCORE,   // Black's margin under perfect play from the position that has
+    NUMBER_THEORY_EMPTIES, // this many empty squares
+    NUMBER_COUNT
+} NumberTag;
+
+typedef enum { ENDING_PLAYED, ENDING_RESIGNED, ENDING_TIMEOUT, ENDING_AGREED } Ending;
+
+typedef struct {
+    bool known;
+    double value;
+} Number;
+
+// A plain value; {.game = game} is a game without tags.
+typedef struct {
+    Game game;
+    char tags[TAG_COUNT][MAX_TAG_BYTES + 1]; // UTF-8; empty if unknown
+    Number numbers[NUMBER_COUNT];
+    Number result; // Black's margin as recorded, with any komi counted
+    Ending ending;
+    bool is_position; // from OBF: `game` has no moves, and `obf` has the line as written
+    ObfRecord obf;
+    size_t index, line; // its place in the file, from 1; WTHOR has no lines, so 0
+} TaggedGame;
+
+// What each format calls a tag.
+typedef enum { KEY_GGF, KEY_PGN, KEY_JSON, KEY_STYLES } KeyStyle;
+const char *tag_key(Tag tag, KeyStyle style);
+const char *number_key(NumberTag tag, KeyStyle style);
+
+// Control codes become spaces, and text past MAX_TAG_BYTES is cut between characters.
+void tagged_game_set(TaggedGame *game, Tag tag, const char *text);
+
+// Sets the tag or number with this key, in any case; unknown keys are ignored. Long text is
+// refused.
+bool tagged_game_parse_tag(TaggedGame *game, KeyStyle style, const char *key, const char *text,
+                           Error *error);
+
+// Fails if a game that was played to its end has a recorded result that its moves contradict.
+bool tagged_game_check_result(const TaggedGame *game, Error *error);
+
+// The recorded result, or else the final margin of a finished game.
+Number tagged_game_result(const TaggedGame *game);
+
+// The position that the theoretical score is for, and that score for Black. False if there is no
+// score or the game stops sooner.
+bool tagged_game_theory(const TaggedGame *game, Position *position, int *black_margin);
+
+// "resigned", "timeout", "agreed" or "played". Parsing takes usual synonyms too.
+const char *ending_name(Ending ending);
+Ending ending_parse(const char *text);
+
+// Appends "SQUARES SIDE" as in OBF, with `black` for Black's discs and `gap` between rows.
+void position_format(const Position *position, char black, const char *gap, Buffer *text);
