@@ -49,7 +49,10 @@ int main(int argc, char **argv) {
     const atomic_bool *stop = signals_install();
     ServeOptions options = {0};
     Error error;
-    if (parse(argv + 1, &options, &error) && serve_stdio(&options, kernels_builtin(), stop, &error))
+    bool ok =
+        parse(argv + 1, &options, &error) && serve_stdio(&options, kernels_builtin(), stop, &error);
+    free(options.allowed_engines.items);
+    if (ok)
         return EXIT_SUCCESS;
     fprintf(stderr, "flipfarm-worker: %s\n", error.message);
     if (error.kind == ERROR_INTERRUPTED)

@@ -18,6 +18,9 @@ const Option SERVE_OPTIONS[] = {
      .help = "Keep weights here; without it, in flipfarm under $XDG_CACHE_HOME or ~/.cache"},
     {"cache-mb", OPTION_INT, FIELD(cache_megabytes), "N", "512",
      "Keep at most so many MiB of weights on disk; 0 for none", 0, MAX_CACHE_MEGABYTES},
+    {"allow-engine", OPTION_LIST, FIELD(allowed_engines), "PROGRAM",
+     .help = "Run outside engines whose command has exactly this first word, with any arguments; "
+             "repeatable"},
     {0},
 };
 
@@ -37,6 +40,7 @@ bool serve_stdio(const ServeOptions *options, const Kernels *kernels, const atom
         .silence_seconds = options->silence_seconds,
         .stop = stop,
         .disk = disk_cache_at(options->cache_dir, (uint64_t)options->cache_megabytes << 20),
+        .allowed_engines = options->allowed_engines,
     };
     return worker_serve(&setup, error) &&
            (!*stop || error_set(error, ERROR_INTERRUPTED, "the worker was told to stop"));

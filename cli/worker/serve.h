@@ -13,6 +13,7 @@ typedef struct {
     double silence_seconds;
     const char *cache_dir; // NULL for the default
     int cache_megabytes;
+    TextList allowed_engines;
 } ServeOptions;
 
 extern const Option SERVE_OPTIONS[];

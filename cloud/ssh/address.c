@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -20,6 +21,7 @@ static const Option SETTINGS[] = {
     {"cache-mb", OPTION_TEXT, .offset = FIELD(cache_megabytes)},
     {"network", OPTION_TEXT, .offset = FIELD(network)},
     {"address", OPTION_TEXT, .offset = FIELD(internal_address)},
+    {"allow-engine", OPTION_TEXT, .offset = FIELD(allowed_engines)},
     {0},
 };
 
@@ -62,7 +64,15 @@ static bool parse_host(char *text, SshTarget *target, Error *error) {
     return !port || option_parse(&PORT, port, target, error) || error_prefix(error, "the port");
 }
 
-static bool parse_settings(char *text, SshTarget *target, Error *error) {
+// Unlike the other settings, this one adds up.
+static void allow_engine(SshAddress *address, const char *program) {
+    size_t used = strlen(address->engines);
+    snprintf(address->engines + used, sizeof address->engines - used, "%s&", program);
+    address->target.allowed_engines = address->engines;
+}
+
+static bool parse_settings(char *text, SshAddress *address, Error *error) {
+    SshTarget *target = &address->target;
     for (char *next; text && *text; text = next) {
         next = cut_at(text, '&');
         const char *value = cut_at(text, '=');
@@ -70,11 +80,13 @@ static bool parse_settings(char *text, SshTarget *target, Error *error) {
         if (!setting)
             return error_set(error, ERROR_INPUT,
                              "unknown setting '%.100s'; use threads, image, cache-dir, cache-mb, "
-                             "network or address",
+                             "network, address or allow-engine",
                              text);
         if (!value || !*value)
             return error_set(error, ERROR_INPUT, "%s needs a value", text);
-        if (!option_parse(setting, value, target, error))
+        if (setting->offset == FIELD(allowed_engines))
+            allow_engine(address, value);
+        else if (!option_parse(setting, value, target, error))
             return error_prefix(error, "%s", text);
     }
     if (!target->network != !target->internal_address)
@@ -108,8 +120,7 @@ bool ssh_address_parse(const char *text, SshAddress *address, Error *error) {
         address->target.user = host;
         host = at + 1;
     }
-    return parse_host(host, &address->target, error) &&
-           parse_settings(settings, &address->target, error);
+    return parse_host(host, &address->target, error) && parse_settings(settings, address, error);
 }
 
 static char *bare_address(char *line) {

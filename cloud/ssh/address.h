@@ -9,6 +9,7 @@ enum { MAX_SSH_ADDRESS_BYTES = 1000, MAX_LISTED_HOSTS = 4096 };
 typedef struct {
     SshTarget target;
     char text[MAX_SSH_ADDRESS_BYTES + 1];
+    char engines[MAX_SSH_ADDRESS_BYTES + 1];
 } SshAddress;
 
 // [USER@]HOST[:PORT][?KEY=VALUE&...], with an IPv6 address in brackets. No error quotes a password.

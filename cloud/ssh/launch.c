@@ -51,6 +51,15 @@ static void put_option(Buffer *script, const char *name, const char *value) {
     put_quoted(script, value);
 }
 
+static void put_allowed_engines(Buffer *script, const char *engines) {
+    if (!engines)
+        return;
+    char *copy = memory_copy_text(engines), *rest = NULL;
+    for (char *name = strtok_r(copy, "&", &rest); name; name = strtok_r(NULL, "&", &rest))
+        put_option(script, "allow-engine", name);
+    free(copy);
+}
+
 static void put_cache_dir(Buffer *script, const SshTarget *target) {
     buffer_printf(script, " cache_dir=");
     put_quoted(script, target->cache_dir ? target->cache_dir : "");
@@ -74,6 +83,7 @@ static void compose_script(const Session *session, const Programs *programs, Buf
         buffer_printf(script, " --threads %d", target->threads);
     put_option(script, "cache-dir", target->cache_dir);
     put_option(script, "cache-mb", target->cache_megabytes);
+    put_allowed_engines(script, target->allowed_engines);
     buffer_printf(script, "\n%s", SCRIPT);
 }
 

@@ -26,11 +26,17 @@ struct SshWorker {
 };
 
 static const size_t TARGET_TEXTS[] = {
-    offsetof(SshTarget, user),      offsetof(SshTarget, host),
-    offsetof(SshTarget, image),     offsetof(SshTarget, private_key),
-    offsetof(SshTarget, key_file),  offsetof(SshTarget, host_keys),
-    offsetof(SshTarget, network),   offsetof(SshTarget, internal_address),
-    offsetof(SshTarget, cache_dir), offsetof(SshTarget, cache_megabytes),
+    offsetof(SshTarget, user),
+    offsetof(SshTarget, host),
+    offsetof(SshTarget, image),
+    offsetof(SshTarget, private_key),
+    offsetof(SshTarget, key_file),
+    offsetof(SshTarget, host_keys),
+    offsetof(SshTarget, network),
+    offsetof(SshTarget, internal_address),
+    offsetof(SshTarget, cache_dir),
+    offsetof(SshTarget, cache_megabytes),
+    offsetof(SshTarget, allowed_engines),
 };
 
 static const char **target_text(SshTarget *target, size_t which) {

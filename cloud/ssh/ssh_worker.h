@@ -22,6 +22,7 @@ typedef struct {
     int threads;                             // 0 for all of the host's cores
     const char *cache_dir, *cache_megabytes; // the worker's --cache-dir and --cache-mb
     const char *image;                       // runs the worker in this Docker image
+    const char *allowed_engines;             // each --allow-engine of the worker, followed by &
 
     // With either, no other key is offered and the agent is not asked.
     const char *private_key; // the text of a key without a passphrase: OpenSSH's format or PEM

@@ -8,6 +8,7 @@
 #include "farm/manager/channel.h"
 #include "farm/manager/crew.h"
 #include "farm/manager/supply.h"
+#include "farm/play/permit.h"
 #include "farm/play/signature.h"
 
 enum {
@@ -69,6 +70,9 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
     if (is_new) {
         worker_drop_job(worker);
         if (!job_decode(&assign.job, &worker->job, error))
+            return false;
+        const WorkerSetup *setup = worker->setup;
+        if (!setup->shared_models && !permit_check(setup->allowed_engines, &worker->job, error))
             return false;
         worker->tag = tag;
     }

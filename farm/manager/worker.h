@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/option.h"
 #include "farm/manager/disk_cache.h"
 #include "farm/manager/model_cache.h"
 #include "net/kernels.h"
@@ -20,8 +21,11 @@ typedef struct {
     ModelCache *shared_models;
 
     DiskCache disk; // {0} keeps nothing on disk
+
+    // See permit_check(). A worker in the manager's process runs any engine.
+    TextList allowed_engines;
 } WorkerSetup;
 
-// Serves a manager until its input ends or *stop is set. Fails if the manager falls silent or
-// breaks the protocol.
+// Serves a manager until its input ends or *stop is set. Fails if the manager falls silent,
+// breaks the protocol or asks for an engine that is not allowed.
 bool worker_serve(const WorkerSetup *setup, Error *error);

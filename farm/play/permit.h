@@ -1,0 +1,9 @@
+// Which outside engines the owner of a worker lets a job run.
+#pragma once
+
+#include "base/option.h"
+#include "farm/play/job.h"
+
+// The first word of each outside command must equal one of `programs`, byte for byte. Paths are not
+// resolved, and the other words are free. The error speaks of the worker as "it".
+bool permit_check(TextList programs, const Job *job, Error *error);
