@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/store.h"
 
 const Option match_options[] = {
     {"games", OPTION_INT, offsetof(MatchOptions, games), "N", "100",
@@ -11,6 +12,9 @@ const Option match_options[] = {
     {"openings", OPTION_TEXT, offsetof(MatchOptions, openings), "FILE",
      .help = "Draw the openings from a file with one transcript a line; without it they are "
              "short and random"},
+    {"store", OPTION_TEXT, offsetof(MatchOptions, store), "DIR",
+     .help = "Keep the games in this folder: the same command then resumes after any stop, and a "
+             "higher --games extends it"},
     {0},
 };
 
@@ -34,6 +38,14 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     for (size_t i = 0; i < count; i++)
         if (!player_check_reach(&players[i], empties, error))
             return false;
+    StoreTerms terms = {players,
+                        count,
+                        size,
+                        options->openings ? "a file" : "random moves",
+                        options->openings != NULL,
+                        pairs};
+    if (options->store && !store_agree(call, &terms, &plan->openings, &plan->store_edition, error))
+        return false;
 
     Log log = console_log(call->console);
     if (options->games % 2 == 1)
@@ -77,6 +89,19 @@ static bool tally_match(Ledger *ledger, Match *match, Error *error) {
     return ok;
 }
 
+// In a store each pairing has a job of its own. Elsewhere a match replaces the one before.
+static bool name_job(Venue *venue, const MatchPlan *plan, Order *order, Error *error) {
+    if (!venue->store)
+        return ledger_drop_job(venue->ledger, order->name, error);
+    Buffer bytes = {0};
+    job_encode(&order->job, &bytes);
+    venue->job_name = hash_text(hash_of(bytes.data, bytes.size));
+    buffer_free(&bytes);
+    order->name = venue->job_name.text;
+    order->openings_are_kept = true;
+    return store_check_edition(venue->ledger, plan->store_edition, error);
+}
+
 bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error) {
     *match = (Match){.players = {first, second}};
@@ -92,7 +117,7 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
     };
     char label[48];
     snprintf(label, sizeof label, "against %s", second->name);
-    return ledger_drop_job(venue->ledger, match->order.name, error) &&
+    return name_job(venue, plan, &match->order, error) &&
            venue_play(venue, &match->order, label, &match->outcome, error) &&
            tally_match(venue->ledger, match, error);
 }

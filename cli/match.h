@@ -8,6 +8,7 @@
 typedef struct {
     int games;
     const char *openings;
+    const char *store; // venue_open() finds it too
 } MatchOptions;
 
 extern const Option match_options[];
@@ -17,10 +18,12 @@ typedef struct {
     int size;
     uint32_t games; // even
     Openings openings;
+    int64_t store_edition;
 } MatchPlan;
 
 // Logs a note if the games must be rounded up or openings repeated, and refuses players that
-// cannot start from the openings. Free plan->openings whatever the result.
+// cannot start from the openings. With --store it settles the terms with the folder, so call it
+// once, with all the players, before venue_open(). Free plan->openings whatever the result.
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error);
 
@@ -33,7 +36,7 @@ typedef struct {
     uint64_t distinct_games; // as sequences of moves, whoever played them
 } Match;
 
-// Its games stay in the venue's ledger until the next match.
+// Its games stay in the venue's ledger until the next match, or with --store for good.
 bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error);
 

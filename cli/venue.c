@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cli/store.h"
 #include "engine/notation.h"
 
 static bool try_out(Venue *venue, Error *error) {
@@ -28,7 +29,9 @@ bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *err
     *venue = (Venue){.call = call, .out_path = out_path};
     if (out_path && !try_out(venue, error))
         return false;
-    venue->ledger = ledger_open(NULL, DATABASE_WRITE, error);
+    venue->store = store_folder(call);
+    venue->ledger =
+        venue->store ? store_open(venue->store, error) : ledger_open(NULL, DATABASE_WRITE, error);
     if (venue->ledger)
         venue->hired = workers_open(call, venue->ledger, error);
     if (venue->hired)
@@ -52,11 +55,18 @@ bool venue_finish(Venue *venue, bool ok, Error *error) {
 }
 
 static bool explain_stop(const Venue *venue, uint32_t done, uint32_t total, Error *error) {
+    if (venue->store)
+        return error_set(error, ERROR_INTERRUPTED,
+                         "stopped after %u of %u games, which are kept in %s; run the same command "
+                         "again to go on",
+                         done, total, venue->store);
     Path file = path_format(" and %s is as it was", venue->out_path ? venue->out_path : "");
     return error_set(error, ERROR_INTERRUPTED,
                      "stopped after %u of %u games; none was kept%s. Run the command again to "
-                     "start over, with fewer --games to finish sooner",
-                     done, total, venue->out_path && !venue->out.stream ? file.text : "");
+                     "start over, with %s",
+                     done, total, venue->out_path && !venue->out.stream ? file.text : "",
+                     store_is_offered(venue->call) ? "--store DIR to be able to resume"
+                                                   : "fewer --games to finish sooner");
 }
 
 typedef struct {

@@ -1,4 +1,5 @@
-// Where a command that stores nothing plays its jobs: a farm over a temporary ledger.
+// Where a command other than `train` plays its jobs: a farm over a temporary ledger, or over that
+// of --store.
 #pragma once
 
 #include "base/file.h"
@@ -7,6 +8,8 @@
 // Starts as {0}.
 typedef struct {
     const Call *call;
+    const char *store; // the folder, or NULL
+    HashText job_name; // of the latest match in it
     Ledger *ledger;
     Workers *hired;
     Farm *farm; // theirs

@@ -35,6 +35,9 @@ typedef struct {
     uint32_t games;
     Model *models[2];  // of the players that are nets
     Openings openings; // of a match; pair k plays opening k modulo their count. Borrowed.
+
+    // The caller vouches that stored games keep their openings, so the list of them may grow.
+    bool openings_are_kept;
 } Order;
 
 typedef struct {

@@ -38,7 +38,7 @@ static Hash ticket_identity(const Ticket *ticket) {
     Hasher hasher = hasher_start();
     hasher_add(&hasher, ticket->encoded_job.data, ticket->encoded_job.size);
     Buffer bytes = {0};
-    for (size_t i = 0; i < ticket->order.openings.count; i++) {
+    for (size_t i = 0; !ticket->order.openings_are_kept && i < ticket->order.openings.count; i++) {
         buffer_clear(&bytes);
         game_encode(&ticket->order.openings.games[i], &bytes);
         hasher_add(&hasher, bytes.data, bytes.size);
