@@ -30,7 +30,7 @@ flipfarm_library(cli cloud)
 # The script that starts a worker on a host, as the bytes of a C string.
 file(READ cloud/ssh/launch.sh script HEX)
 string(REGEX REPLACE "(..)" "0x\\1," script "${script}00")
-file(CONFIGURE OUTPUT generated/launch_script.inc CONTENT "${script}\n")
+file(CONFIGURE OUTPUT generated/cloud/ssh/launch_script.inc CONTENT "${script}\n")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cloud/ssh/launch.sh)
 target_include_directories(cloud PRIVATE ${PROJECT_BINARY_DIR}/generated)
 

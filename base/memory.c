@@ -6,11 +6,14 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
+_Noreturn void memory_exhausted(void) {
+    fputs("flipfarm: out of memory\n", stderr);
+    abort();
+}
+
 static void *checked(void *memory) {
-    if (!memory) {
-        fputs("flipfarm: out of memory\n", stderr);
-        abort();
-    }
+    if (!memory)
+        memory_exhausted();
     return memory;
 }
 

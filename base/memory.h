@@ -21,3 +21,6 @@ NEVER_NULL void *memory_new_table(size_t count, size_t size);
 
 // Returns `items` with room for at least `needed` of them, growing *capacity geometrically.
 void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t size);
+
+// For a library's own allocation that has failed.
+_Noreturn void memory_exhausted(void);

@@ -26,7 +26,7 @@ Http *http_open(void) {
     if (curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
         http->multi = curl_multi_init();
     if (!http->multi)
-        abort(); // out of memory, as in base/memory.h
+        memory_exhausted();
     return http;
 }
 
@@ -95,7 +95,7 @@ static Transfer transfer_start(Http *http, HttpRequest *request) {
     CURL *easy = curl_easy_init();
     struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
     if (!easy || !headers)
-        abort();
+        memory_exhausted();
     for (size_t i = 0; i < MAX_HEADERS; i++)
         if (request->headers[i])
             headers = curl_slist_append(headers, request->headers[i]);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 cJSON *object_parse(const Buffer *text) {
     cJSON *json = cJSON_ParseWithOpts(buffer_text(text), NULL, true);
     if (cJSON_IsObject(json))
@@ -33,7 +35,7 @@ void member_printf(cJSON *object, const char *key, const char *format, ...) {
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     if (length < 0 || !cJSON_AddStringToObject(object, key, text))
-        abort(); // out of memory, as in base/memory.h
+        memory_exhausted();
     free(text);
 }
 
@@ -41,6 +43,6 @@ cJSON *member_append(cJSON *object, const char *key) {
     cJSON *array = cJSON_GetObjectItemCaseSensitive(object, key);
     cJSON *item = cJSON_CreateObject();
     if (!cJSON_AddItemToArray(array ? array : cJSON_AddArrayToObject(object, key), item))
-        abort();
+        memory_exhausted();
     return item;
 }

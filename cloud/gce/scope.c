@@ -28,7 +28,7 @@ bool name_parse(const char *text, const char *what, Name *name, Error *error) {
 Name name_random(int digits) {
     Hash bits;
     if (RAND_bytes(bits.bytes, sizeof bits.bytes) != 1)
-        abort();
+        memory_exhausted();
     Name name;
     HashText text = hash_text(bits);
     snprintf(name.text, sizeof name.text, "%.*s", MIN(digits, 32), text.text);
