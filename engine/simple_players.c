@@ -74,3 +74,7 @@ int minimax_move(Board board, int size, int depth) {
     }
     return best;
 }
+
+double minimax_value(Board board, int size, int depth) {
+    return (double)negamax(board, size, depth, -UNBEATABLE, UNBEATABLE) / MOVE;
+}

@@ -13,3 +13,7 @@ int greedy_move(Board board, int size);
 
 // Alpha-beta over a hand-written evaluation. Ties go to the lowest square.
 int minimax_move(Board board, int size, int depth);
+
+// That search's value for the mover, where 1 is worth as much as one more legal move. A game that
+// ends within the search counts for over a thousand a disc.
+double minimax_value(Board board, int size, int depth);

@@ -1,0 +1,25 @@
+// The result of a tournament, as tables and as JSON.
+#pragma once
+
+#include "cli/field.h"
+#include "cli/json.h"
+
+typedef struct {
+    size_t player; // in the field
+    EloEstimate rating;
+    double games, points;
+} Standing;
+
+// It borrows the field and the pairings.
+typedef struct {
+    const Field *field;
+    const Pairing *pairings;
+    size_t pairing_count, anchor;
+    Standing rows[MAX_RATED_PLAYERS]; // strongest first
+} Standings;
+
+// Fills the rows from the other members.
+bool standings_rank(Standings *standings, Error *error);
+
+cJSON *standings_json(const Standings *standings); // an array
+void standings_print(const Standings *standings);
