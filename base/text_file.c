@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/bytes.h"
 #include "base/memory.h"
 
 enum { CHUNK_BYTES = 4096, MAX_TITLE_LINES = 5, MAX_QUOTE_BYTES = 16 };
@@ -90,6 +89,21 @@ static int next_byte(TextFile *file) {
     if (file->chunk_used == file->chunk_size)
         fill_chunk(file);
     return file->chunk_size ? file->chunk[file->chunk_used++] : END;
+}
+
+Reader text_file_peek(const TextFile *file) {
+    return reader_of(file->chunk + file->chunk_used, file->chunk_size - file->chunk_used);
+}
+
+bool text_file_read(TextFile *file, uint8_t *data, size_t size, size_t *got, Error *error) {
+    for (*got = 0; *got < size; ++*got) {
+        int byte = next_byte(file);
+        if (byte == END)
+            break;
+        data[*got] = (uint8_t)byte;
+    }
+    errno = file->failure;
+    return !file->failure || fail_to_read(file->path, error);
 }
 
 // A byte, or 16 bits of UTF-16.

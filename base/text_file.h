@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "base/bytes.h"
 
 enum { MAX_LINE_BYTES = 1 << 20 };
 
@@ -26,6 +26,12 @@ bool text_file_next(TextFile *file, char **line, Error *error);
 // that a mistyped record reaches the caller's parser.
 bool text_file_next_record(TextFile *file, bool (*resembles_record)(const char *line), char **line,
                            Error *error);
+
+// For telling formats apart: the first few thousand bytes. Only before anything is read.
+Reader text_file_peek(const TextFile *file);
+
+// For a file that turns out to be binary: up to `size` bytes as they are; *got is less at its end.
+bool text_file_read(TextFile *file, uint8_t *data, size_t size, size_t *got, Error *error);
 
 // Of the latest line, from 1.
 size_t text_file_line_number(const TextFile *file);

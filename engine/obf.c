@@ -122,7 +122,7 @@ bool obf_parse(const char *text, ObfRecord *record, Error *error) {
 
 // Whether some 16 characters in a row, gaps aside, are nearly all squares, in this notation or a
 // common other one, and show discs. A ruler of dashes or stars does not.
-static bool resembles_position(const char *line) {
+bool obf_resembles(const char *line) {
     uint16_t squares = 0; // a bit for each of the latest characters
     uint16_t discs = 0;
     for (; *line; line++) {
@@ -139,7 +139,7 @@ static bool resembles_position(const char *line) {
 bool obf_next(TextFile *file, ObfRecord *record, bool *found, Error *error) {
     char *line;
     *found = false;
-    if (!text_file_next_record(file, resembles_position, &line, error))
+    if (!text_file_next_record(file, obf_resembles, &line, error))
         return false;
     *found = line != NULL;
     return !line || obf_parse(line, record, error) || text_file_blame(file, error);

@@ -6,15 +6,10 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/source.h"
 #include "engine/notation.h"
 
-#define SPACES " \t\r\n\v\f"
-
 static const char ENDING_LETTERS[] = " rts"; // by Ending
-
-static const char *skip_spaces(const char *text) {
-    return text + strspn(text, SPACES);
-}
 
 static size_t key_length(const char *text) {
     size_t length = 0;

@@ -83,6 +83,32 @@ bool tagged_game_parse_tag(TaggedGame *game, KeyStyle style, const char *key, co
     return true;
 }
 
+bool tagged_game_parse_size(TaggedGame *game, double size, Error *error) {
+    if (size != 4 && size != 6 && size != 8)
+        return error_set(error, ERROR_INPUT, "the size must be 4, 6 or 8; remove the game");
+    if (game_has_standard_start(&game->game))
+        game->game = game_start((int)size);
+    return true;
+}
+
+bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *error) {
+    ObfRecord record;
+    if (!obf_parse(position, &record, error))
+        return false;
+    game->game = game_from(record.position);
+    return true;
+}
+
+void tag_quote(const char *value, Buffer *text) {
+    buffer_put_u8(text, '"');
+    for (; *value; value++) {
+        if (*value == '"' || *value == '\\')
+            buffer_put_u8(text, '\\');
+        buffer_put_u8(text, (uint8_t)*value);
+    }
+    buffer_put_u8(text, '"');
+}
+
 // Servers differ on the sign of komi, and round the result.
 static bool result_fits(const TaggedGame *game, int margin) {
     double gap = fabs(game->result.value - margin);

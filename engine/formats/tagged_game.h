@@ -61,6 +61,13 @@ void tagged_game_set(TaggedGame *game, Tag tag, const char *text);
 bool tagged_game_parse_tag(TaggedGame *game, KeyStyle style, const char *key, const char *text,
                            Error *error);
 
+// These set the start, before any move. The position is written as in OBF.
+bool tagged_game_parse_size(TaggedGame *game, double size, Error *error);
+bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *error);
+
+// Appends a tag's text in double quotes, with the escapes of PGN and JSON.
+void tag_quote(const char *value, Buffer *text);
+
 // Fails if a game that was played to its end has a recorded result that its moves contradict.
 bool tagged_game_check_result(const TaggedGame *game, Error *error);
 

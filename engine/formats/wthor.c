@@ -1,0 +1,169 @@
+#include "engine/formats/wthor.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "engine/formats/source.h"
+#include "engine/notation.h"
+
+enum { HEADER_BYTES = 16, RECORD_BYTES = 68, RECORD_MOVES = 60, NO_THEORY = 255 };
+
+static bool refuse_count(const Source *source, const char *truth, Error *error) {
+    return error_set(error, ERROR_INPUT,
+                     "%s: the WTHOR header counts %" PRIu32 " games, but the file is %s; it is "
+                     "damaged or not a file of games, so get a new copy",
+                     source->path, source->header.games, truth);
+}
+
+// The length of a pipe shows only at its end.
+static bool check_length(const Source *source, Error *error) {
+    struct stat info;
+    off_t expected = HEADER_BYTES + (off_t)source->header.games * RECORD_BYTES;
+    if (stat(source->path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == expected)
+        return true;
+    return refuse_count(source, info.st_size < expected ? "too short" : "too long", error);
+}
+
+static bool read_header(Source *source, Error *error) {
+    uint8_t bytes[HEADER_BYTES];
+    size_t got;
+    if (!text_file_read(source->file, bytes, sizeof bytes, &got, error))
+        return false;
+    Reader header = reader_of(bytes, got);
+    reader_u32(&header); // the day it was made
+    source->header.games = reader_u32(&header);
+    reader_u16(&header); // counts only in files of names
+    source->header.year = reader_u16(&header);
+    int size = reader_u8(&header);
+    int type = reader_u8(&header);
+    source->header.theory_empties = reader_u8(&header);
+    source->header.read = true;
+    if (got < sizeof bytes || (size != 0 && size != 8) || type != 0 ||
+        source->header.theory_empties > RECORD_MOVES)
+        return error_set(error, ERROR_INPUT,
+                         "%s does not start with the header of a WTHOR file of 8x8 games; check "
+                         "the path and the format",
+                         source->path);
+    return check_length(source, error);
+}
+
+static bool parse_moves(Reader *record, Game *game, Error *error) {
+    for (int ply = 0; ply < RECORD_MOVES; ply++) {
+        int code = reader_u8(record);
+        int row = code / 10 - 1;
+        int column = code % 10 - 1;
+        if (code == 0)
+            continue;
+        if (ply != game->length)
+            return error_set(error, ERROR_INPUT, "move %d is missing, but later ones are there",
+                             game->length + 1);
+        if (row < 0 || row > 7 || column < 0 || column > 7)
+            return error_set(error, ERROR_INPUT, "move %d has the code %d, which is not a square",
+                             ply + 1, code);
+        if (!game_play(game, 8 * row + column))
+            return move_refuse(game, 8 * row + column, error);
+    }
+    return true;
+}
+
+static bool parse_record(const Source *source, Reader record, TaggedGame *game, Error *error) {
+    game->game = game_start(8);
+    for (NumberTag id = NUMBER_EVENT_ID; id <= NUMBER_WHITE_ID; id++)
+        game->numbers[id] = (Number){true, reader_u16(&record)};
+    int discs = reader_u8(&record);
+    int theory = reader_u8(&record);
+    if (discs > SQUARES || (theory > SQUARES && theory != NO_THEORY))
+        return error_set(error, ERROR_INPUT, "a score is above 64 discs, so the record is damaged");
+    game->result = (Number){true, 2 * discs - SQUARES};
+    if (source->header.theory_empties > 0 && theory != NO_THEORY) {
+        game->numbers[NUMBER_THEORY_SCORE] = (Number){true, 2 * theory - SQUARES};
+        game->numbers[NUMBER_THEORY_EMPTIES] = (Number){true, source->header.theory_empties};
+    }
+    if (source->header.year > 0)
+        snprintf(game->tags[TAG_DATE], sizeof game->tags[TAG_DATE], "%d", source->header.year);
+    return parse_moves(&record, &game->game, error);
+}
+
+ReadStatus wthor_read(Source *source, TaggedGame *game, Error *error) {
+    uint8_t bytes[RECORD_BYTES];
+    size_t got;
+    if ((!source->header.read && !read_header(source, error)) ||
+        !text_file_read(source->file, bytes, sizeof bytes, &got, error))
+        return READ_FAILED;
+    bool expected = source->games < source->header.games;
+    if (got != (expected ? sizeof bytes : 0)) {
+        refuse_count(source, expected ? "too short" : "too long", error);
+        return READ_FAILED;
+    }
+    if (!expected)
+        return READ_END;
+    return parse_record(source, reader_of(bytes, got), game, error) ? READ_GAME : READ_BAD;
+}
+
+static bool is_disc_margin(Number margin) {
+    return margin.known && fabs(margin.value) <= SQUARES && fmod(margin.value, 2) == 0;
+}
+
+bool wthor_holds(const TaggedGame *game, Error *error) {
+    int size = game->game.start.size;
+    if (size != 8)
+        return error_set(error, ERROR_INPUT, "WTHOR holds only 8x8 games, not %dx%d", size, size);
+    if (!game_has_standard_start(&game->game))
+        return error_set(error, ERROR_INPUT, "WTHOR cannot hold a custom start");
+    // The archive itself has a few games that stop early, with a score. Those may go back in.
+    bool archived = game->numbers[NUMBER_EVENT_ID].known && is_disc_margin(game->result);
+    return position_is_over(&game->game.now) || archived ||
+           error_set(error, ERROR_INPUT, "WTHOR cannot hold a game left unfinished after move %d",
+                     game->game.length);
+}
+
+static uint8_t discs_of(double margin) {
+    return (uint8_t)((margin + SQUARES) / 2);
+}
+
+static int year_of(const char *date) {
+    return strspn(date, "0123456789") == 4 ? (int)strtol(date, NULL, 10) : 0;
+}
+
+void wthor_format(const TaggedGame *game, WthorSummary *summary, Buffer *out) {
+    Number theory = game->numbers[NUMBER_THEORY_SCORE];
+    int empties = is_disc_margin(theory) ? (int)game->numbers[NUMBER_THEORY_EMPTIES].value : 0;
+    int year = year_of(game->tags[TAG_DATE]);
+    if (summary->games++ == 0)
+        *summary = (WthorSummary){1, year, empties <= RECORD_MOVES ? empties : 0};
+    if (year != summary->year)
+        summary->year = 0;
+
+    for (NumberTag id = NUMBER_EVENT_ID; id <= NUMBER_WHITE_ID; id++)
+        buffer_put_u16(out, (uint16_t)game->numbers[id].value);
+    const Position *end = &game->game.now;
+    uint8_t discs =
+        discs_of(position_is_over(end) ? position_margin(end, BLACK) : game->result.value);
+    buffer_put_u8(out, discs);
+    if (summary->theory_empties == 0) // with no square empty, theory and result agree
+        buffer_put_u8(out, discs);
+    else
+        buffer_put_u8(out, empties == summary->theory_empties ? discs_of(theory.value) : NO_THEORY);
+    for (int ply = 0; ply < RECORD_MOVES; ply++) {
+        int square = ply < game->game.length ? game->game.moves[ply] : -1;
+        buffer_put_u8(out, (uint8_t)(square < 0 ? 0 : 10 * (square / 8 + 1) + square % 8 + 1));
+    }
+}
+
+void wthor_format_header(const WthorSummary *summary, Buffer *out) {
+    time_t now = time(NULL);
+    struct tm day = {0};
+    gmtime_r(&now, &day);
+    const uint8_t date[] = {(uint8_t)(19 + day.tm_year / 100), (uint8_t)(day.tm_year % 100),
+                            (uint8_t)(day.tm_mon + 1), (uint8_t)day.tm_mday};
+    buffer_put(out, date, sizeof date);
+    buffer_put_u32(out, summary->games);
+    buffer_put_u16(out, 0);
+    buffer_put_u16(out, (uint16_t)summary->year);
+    const uint8_t kind[] = {8, 0, (uint8_t)summary->theory_empties, 0};
+    buffer_put(out, kind, sizeof kind);
+}
