@@ -5,13 +5,14 @@
 
 #include "base/memory.h"
 #include "cli/store.h"
+#include "engine/balanced_openings.h"
 
 const Option match_options[] = {
     {"games", OPTION_INT, offsetof(MatchOptions, games), "N", "100",
      "Games in a match; each opening is played with both colours", 1, 2 * MAX_OPENINGS},
     {"openings", OPTION_TEXT, offsetof(MatchOptions, openings), "FILE",
      .help = "Draw the openings from a file with one transcript a line; without it they are "
-             "short and random"},
+             "generated and balanced"},
     {"store", OPTION_TEXT, offsetof(MatchOptions, store), "DIR",
      .help = "Keep the games in this folder: the same command then resumes after any stop, and a "
              "higher --games extends it"},
@@ -30,9 +31,9 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     uint32_t pairs = ((uint32_t)options->games + 1) / 2;
     *plan = (MatchPlan){.size = size, .games = 2 * pairs};
     uint64_t seed = call->common.seed;
-    if (!options->openings)
-        plan->openings = openings_generate(size, pairs, seed);
-    else if (!openings_read(options->openings, size, pairs, seed, &plan->openings, error))
+    if (options->openings
+            ? !openings_read(options->openings, size, pairs, seed, &plan->openings, error)
+            : !openings_for_match(size, pairs, seed, call->stop, &plan->openings, error))
         return false;
     int empties = most_empties(&plan->openings, size);
     for (size_t i = 0; i < count; i++)
@@ -41,7 +42,7 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     StoreTerms terms = {players,
                         count,
                         size,
-                        options->openings ? "a file" : "random moves",
+                        options->openings ? "a file" : "the balanced list",
                         options->openings != NULL,
                         pairs};
     if (options->store && !store_agree(call, &terms, &plan->openings, &plan->store_edition, error))

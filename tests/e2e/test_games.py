@@ -79,9 +79,9 @@ def test_a_duel_plays_distinct_openings_with_both_colours():
     games = lines_of("ab.txt")
     assert games[0::2] == lines_of("ba.txt")[1::2]
     assert games[1::2] == lines_of("ba.txt")[0::2]
-    # Four moves are the fewest that give 50 positions.
-    assert [game[:8] for game in games[0::2]] == [game[:8] for game in games[1::2]]
-    assert len({game[:8] for game in games}) == 50
+    # The openings have eight moves.
+    assert [game[:16] for game in games[0::2]] == [game[:16] for game in games[1::2]]
+    assert len({game[:16] for game in games}) == 50
     assert result["distinct_games"] == len(set(games))
     assert (result["wins"], result["draws"]) == (swapped["losses"], swapped["draws"])
     assert result["wins"] + result["draws"] + result["losses"] == result["games"] == 100
