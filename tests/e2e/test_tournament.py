@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import pytest
+
 from support import fails, run, run_json
 
 PLAYERS = ("minimax,depth=2", "greedy", "random")
