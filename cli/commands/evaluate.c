@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 #include "cli/match.h"
+#include "cli/positions.h"
 
 typedef struct {
     TextList opponents;
     MatchOptions match;
+    PositionOptions positions;
 } Settings;
 
 static const Option options[] = {
@@ -72,6 +74,8 @@ static bool play_all(Venue *venue, const MatchPlan *plan, const NamedPlayer *pla
 
 static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
+    if (settings->positions.file)
+        return positions_evaluate(call, &settings->positions, error);
     TextList names = player_names(call);
     NamedPlayer *players = memory_new(names.count, sizeof *players);
     int size;
@@ -91,7 +95,7 @@ static bool run(const Call *call, Error *error) {
 
 const Command evaluate_command = {
     .name = "evaluate",
-    .summary = "Measure a player against fixed opponents",
+    .summary = "Measure a player against fixed opponents or solved positions",
     .usage = "PLAYER",
     .details = "Plays one duel against each opponent, all on the same openings.",
     .min_arguments = 1,
@@ -99,12 +103,15 @@ const Command evaluate_command = {
     .takes_players = true,
     .has_workers = true,
     .settings_size = sizeof(Settings),
-    .groups = {{.table = options}, {.table = match_options, .offset = offsetof(Settings, match)}},
+    .groups = {{.table = options},
+               {.table = match_options, .offset = offsetof(Settings, match)},
+               {position_options, offsetof(Settings, positions), "Solved positions"}},
     .examples =
         {
             {"evaluate run", "A run's best net against random, greedy and minimax"},
             {"evaluate run,sims=0 --against minimax,depth=2 --against run@5 --games 400",
              "The raw policy against two chosen opponents"},
+            {"evaluate run,sims=400 --positions endgames.obf", "Best moves and discs lost"},
         },
     .run = run,
 };

@@ -1,5 +1,7 @@
 #include "farm/play/thinker.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "farm/play/turn.h"
 
@@ -42,4 +44,9 @@ int thinker_move(Thinker *thinker, Board board, int size, Random *random) {
         search_feed(turn->search, &prediction);
     }
     return turn->result.move;
+}
+
+float thinker_value(const Thinker *thinker) {
+    const Turn *turn = &thinker->turn;
+    return turn->exact || thinker->player.kind == PLAYER_NET ? turn->result.value : NAN;
 }
