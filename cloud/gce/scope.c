@@ -1,8 +1,9 @@
 #include "cloud/gce/scope.h"
 
-#include <openssl/rand.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
@@ -26,11 +27,14 @@ bool name_parse(const char *text, const char *what, Name *name, Error *error) {
 }
 
 Name name_random(int digits) {
-    Hash bits;
-    if (RAND_bytes(bits.bytes, sizeof bits.bytes) != 1)
-        memory_exhausted();
+    // A name must be new, not secret, so the time and the process serve if there is no entropy.
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    uint64_t seed[5] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uint64_t)getpid()};
+    if (getentropy(seed + 3, 2 * sizeof *seed) != 0)
+        seed[3] = seed[4] = 0;
     Name name;
-    HashText text = hash_text(bits);
+    HashText text = hash_text(hash_of(seed, sizeof seed));
     snprintf(name.text, sizeof name.text, "%.*s", MIN(digits, 32), text.text);
     return name;
 }
