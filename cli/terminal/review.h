@@ -1,0 +1,42 @@
+// A game's moves measured against the best ones, as text and as JSON.
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/json.h"
+#include "cli/players.h"
+#include "engine/game.h"
+#include "farm/play/analysis.h"
+
+typedef struct {
+    Colour mover;
+    int empties; // before the move
+    bool valued; // if not, only played.move is set
+    bool exact;  // every legal move was solved, so the loss is certain
+    bool forces_pass;
+    MoveValue played, best; // `best` is the played move if none is better
+} Verdict;
+
+typedef struct {
+    int moves, exact_moves; // those with values
+    double lost;            // in discs
+    int exact_lost;         // the part of `lost` that is certain
+} Losses;
+
+typedef struct {
+    Game game;
+    Verdict verdicts[SQUARES];
+    Losses losses[2]; // by Colour
+} Review;
+
+// For one of our own players. `perfect` has no values beyond its reach, where it would never end.
+Analyst *named_analyst(const NamedPlayer *named, const Kernels *kernels, const atomic_bool *stop);
+
+// Shows its progress on the console, as the game with this number.
+bool review_game(Analyst *analyst, const Game *game, size_t number, Console *console,
+                 Review *review, Error *error);
+void review_print(const Review *review);
+void review_to_json(const Review *review, cJSON *object);
+
+void ranking_print(FILE *stream, const Analysis *analysis, int size);
+cJSON *ranking_to_json(const Analysis *analysis, int size);
