@@ -77,6 +77,8 @@ static void pump(Process *process, bool reading, bool writing, int milliseconds)
 }
 
 static ProcessStatus wait_status(Wait wait) {
+    if (wait.ticks)
+        atomic_fetch_add_explicit(wait.ticks, 1, memory_order_relaxed);
     if (wait.stop && atomic_load(wait.stop))
         return PROCESS_STOPPED;
     return clock_seconds() < wait.deadline ? PROCESS_OK : PROCESS_TIMED_OUT;

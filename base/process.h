@@ -12,6 +12,7 @@ typedef struct Process Process;
 typedef struct {
     double deadline;         // on clock_seconds()
     const atomic_bool *stop; // may be NULL
+    _Atomic uint64_t *ticks; // grows for as long as the wait goes on; may be NULL
 } Wait;
 
 typedef enum {

@@ -16,6 +16,9 @@ static const Example player_names[] = {
      "A net with settings: sims (0 plays the raw policy), exact (perfect play from this many "
      "empty squares), time (a clock, such as 0.1s), root (gumbel or puct), cpuct"},
     {"gtp:COMMAND", "An outside engine; no shell runs the command"},
+    {"nboard:DEPTH:COMMAND", "The same, over the NBoard protocol"},
+    {"gtp,time=1s:COMMAND", "An engine with settings: time (for each move), grace (by which it may "
+                            "be late), timeout (for other answers)"},
     {0},
 };
 

@@ -1,19 +1,20 @@
 #include "cli/players.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "cli/suggest.h"
 #include "engine/simple_players.h"
 #include "farm/learn/run_nets.h"
+#include "farm/play/nboard_client.h"
 #include "net/weight_file.h"
-
-#define GTP_PREFIX "gtp:"
 
 // What may follow a name, after commas.
 typedef struct {
     int depth, exact, simulations, root;
-    double seconds, exploration;
+    double seconds, exploration, grace, timeout;
+    bool has_budget;
 } Settings;
 
 #define FIELD(name) offsetof(Settings, name)
@@ -35,6 +36,12 @@ static const Option net_settings[] = {
     {"cpuct", OPTION_REAL, FIELD(exploration), .min = 0, .max = MAX_EXPLORATION},
     {0},
 };
+static const Option engine_settings[] = {
+    {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
+    {"grace", OPTION_DURATION, FIELD(grace), .min = 0, .max = MAX_MOVE_SECONDS},
+    {"timeout", OPTION_DURATION, FIELD(timeout), .min = 0.1, .max = MAX_MOVE_SECONDS},
+    {0},
+};
 
 typedef struct {
     const char *name;
@@ -47,6 +54,17 @@ static const BuiltIn built_ins[] = {
     {"greedy", PLAYER_GREEDY, simple_settings},
     {"minimax", PLAYER_MINIMAX, minimax_settings},
     {"perfect", PLAYER_PERFECT, no_settings},
+};
+
+typedef struct {
+    const char *name;
+    PlayerKind kind;
+    const char *form;
+} EngineKind;
+
+static const EngineKind engine_kinds[] = {
+    {"gtp", PLAYER_GTP, "gtp:PROGRAM OPTIONS"},
+    {"nboard", PLAYER_NBOARD, "nboard:DEPTH:PROGRAM OPTIONS"},
 };
 
 static bool refuse_setting(const Option *table, const char *name, Error *error) {
@@ -87,11 +105,14 @@ static bool parse_settings(const Option *table, const char *text, Settings *sett
     }
     if ((given & setting_bit(table, "sims")) && (given & setting_bit(table, "time")))
         return error_set(error, ERROR_INPUT, "sims= and time= both set the budget; keep one");
+    settings->has_budget = given & (setting_bit(table, "depth") | setting_bit(table, "sims") |
+                                    setting_bit(table, "time"));
     return true;
 }
 
-static bool configure(Player *player, PlayerKind kind, const Option *table, const char *text,
+static bool configure(NamedPlayer *named, PlayerKind kind, const Option *table, const char *text,
                       Error *error) {
+    Player *player = &named->player;
     *player = player_default(kind);
     Settings settings = {
         .depth = player->depth,
@@ -100,6 +121,7 @@ static bool configure(Player *player, PlayerKind kind, const Option *table, cons
         .root = (int)player->search.root,
         .seconds = player->seconds,
         .exploration = player->search.exploration,
+        .grace = player->grace,
     };
     if (!parse_settings(table, text, &settings, error))
         return false;
@@ -109,18 +131,42 @@ static bool configure(Player *player, PlayerKind kind, const Option *table, cons
     player->search.root = (RootRule)settings.root;
     player->search.exploration = (float)settings.exploration;
     player->seconds = (float)settings.seconds;
+    player->grace = (float)settings.grace;
+    player->timeout = (float)settings.timeout;
+    named->has_budget = settings.has_budget;
     return true;
 }
 
-static bool load_outside(NamedPlayer *named, const char *command, Error *error) {
-    named->player = player_default(PLAYER_GTP);
+// Takes "DEPTH:" off the front of *text.
+static bool take_depth(Player *player, const EngineKind *kind, const char **text, Error *error) {
+    static const Option depth = {"depth", OPTION_INT, .min = 1, .max = MAX_NBOARD_DEPTH};
+    size_t length = strcspn(*text, ":");
+    Path word = path_format("%.*s", (int)MIN(length, 100), *text);
+    if (!option_parse(&depth, word.text, &player->depth, error))
+        return error_prefix(error, "the depth in '%s'", kind->form);
+    *text += length + ((*text)[length] == ':');
+    return true;
+}
+
+// `text` follows the protocol's name: any settings, a colon, and the rest.
+static bool load_outside(NamedPlayer *named, const EngineKind *kind, const char *text,
+                         Error *error) {
+    Player *player = &named->player;
+    const char *command = strchr(text, ':') + 1;
+    Path settings = path_format("%.*s", (int)MIN(command - 1 - text, PATH_MAX - 1), text);
+    if (!configure(named, kind->kind, engine_settings, settings.text, error) ||
+        (kind->kind == PLAYER_NBOARD && !take_depth(player, kind, &command, error)))
+        return false;
+    if (player->seconds != floorf(player->seconds))
+        return error_set(error, ERROR_INPUT,
+                         "engines are told their time in whole seconds; write time=1s or more");
     size_t length = strlen(command);
     if (strspn(command, " \t") == length)
-        return error_set(error, ERROR_INPUT, "the command is missing; write 'gtp:PROGRAM OPTIONS'");
+        return error_set(error, ERROR_INPUT, "the command is missing; write '%s'", kind->form);
     if (length >= MAX_COMMAND)
         return error_set(error, ERROR_INPUT, "a command may have %d bytes at most; use a script",
                          MAX_COMMAND - 1);
-    memcpy(named->player.command, command, length + 1);
+    memcpy(player->command, command, length + 1);
     return true;
 }
 
@@ -146,7 +192,7 @@ static bool find_source(const char *name, size_t length, Source *source) {
 
 static bool load_net(NamedPlayer *named, const Source *source, const char *settings, Error *error) {
     Path file = source->path;
-    if (!configure(&named->player, PLAYER_NET, net_settings, settings, error) ||
+    if (!configure(named, PLAYER_NET, net_settings, settings, error) ||
         (path_is_folder(source->path.text) &&
          !run_net_path(source->path.text, source->iteration, &file, error)))
         return false;
@@ -166,15 +212,18 @@ static bool refuse_name(const char *name, Error *error) {
                          suggestion.best);
     return error_set(error, ERROR_INPUT,
                      "there is no such run or file; a player is random, greedy, minimax, perfect, "
-                     "RUN, RUN@ITERATION, FILE.safetensors or gtp:COMMAND");
+                     "RUN, RUN@ITERATION, FILE.safetensors, gtp:COMMAND or nboard:DEPTH:COMMAND");
 }
 
 // A path may hold commas, so the longest part of the name that means something is the player, and
 // the rest its settings. A built-in name wins over a file that is called just that.
 static bool load(NamedPlayer *named, Error *error) {
     const char *name = named->name;
-    if (strncmp(name, GTP_PREFIX, strlen(GTP_PREFIX)) == 0)
-        return load_outside(named, name + strlen(GTP_PREFIX), error);
+    size_t head = strcspn(name, ",:");
+    for (const EngineKind *kind = engine_kinds; kind < engine_kinds + COUNT_OF(engine_kinds);
+         kind++)
+        if (strchr(name, ':') && strlen(kind->name) == head && strncmp(name, kind->name, head) == 0)
+            return load_outside(named, kind, name + head, error);
     if (strlen(name) >= PATH_MAX)
         return error_set(error, ERROR_INPUT, "a name may have %d bytes at most", PATH_MAX - 1);
     for (size_t length = strlen(name); length > 0; length--) {
@@ -182,7 +231,7 @@ static bool load(NamedPlayer *named, Error *error) {
             continue;
         for (const BuiltIn *kind = built_ins; kind < built_ins + COUNT_OF(built_ins); kind++)
             if (strlen(kind->name) == length && strncmp(name, kind->name, length) == 0)
-                return configure(&named->player, kind->kind, kind->settings, name + length, error);
+                return configure(named, kind->kind, kind->settings, name + length, error);
         Source source;
         if (find_source(name, length, &source))
             return load_net(named, &source, name + length, error);
@@ -210,6 +259,11 @@ static bool agree_on_size(const Call *call, const NamedPlayer *players, size_t c
         *size = own;
         first_net = first_net ? first_net : named;
     }
+    for (const NamedPlayer *named = players; named < players + count; named++)
+        if (named->player.kind == PLAYER_NBOARD && *size != NBOARD_SIZE)
+            return error_set(error, ERROR_INPUT,
+                             "'%.200s' cannot play on %dx%d: NBoard engines play on 8x8 only",
+                             named->name, *size, *size);
     return true;
 }
 
@@ -242,4 +296,11 @@ bool player_check_reach(const NamedPlayer *player, int empties, Error *error) {
         "start nearer the end, or play only the endgame exactly, as with "
         "'minimax,exact=14'",
         MAX_SOLVED_EMPTIES, empties);
+}
+
+bool player_check_servable(const NamedPlayer *player, int size, Error *error) {
+    if (player_is_outside(&player->player))
+        return error_set(error, ERROR_INPUT, "'%s' is an engine already; run its command instead",
+                         player->name);
+    return player_check_reach(player, board_empties(board_start(), size), error);
 }

@@ -11,7 +11,8 @@ enum { MAX_SOLVED_EMPTIES = 24 };
 typedef struct {
     const char *name; // borrowed
     Player player;
-    Model *model; // NULL unless the player is a net
+    Model *model;    // NULL unless the player is a net
+    bool has_budget; // the name sets depth=, sims= or time=
 } NamedPlayer;
 
 // Fills players[0..count), and *size with the board size that the weights and --size agree on.
@@ -22,3 +23,6 @@ void players_free(NamedPlayer *players, size_t count);
 
 // Refuses `perfect` if it would have to solve a position with this many empty squares.
 bool player_check_reach(const NamedPlayer *player, int empties, Error *error);
+
+// Refuses a player that flipfarm cannot serve as an engine on this board.
+bool player_check_servable(const NamedPlayer *player, int size, Error *error);

@@ -23,15 +23,11 @@ static int choose(void *context, const Game *game) {
     return *engine->call->stop ? -1 : square;
 }
 
-static bool check_size(const Engine *engine, int size, Error *error) {
-    return player_check_reach(&engine->named, board_empties(board_start(), size), error);
-}
-
 static bool plays_on(void *context, int size) {
     const Engine *engine = context;
     Error ignored;
     return engine->named.model ? model_board_size(engine->named.model) == size
-                               : check_size(engine, size, &ignored);
+                               : player_check_servable(&engine->named, size, &ignored);
 }
 
 // Each reply goes out at once, since the controller waits for it.
@@ -65,13 +61,6 @@ static bool serve(GtpServer *server, const atomic_bool *stop, Error *error) {
     return true;
 }
 
-static bool check_player(const Engine *engine, int size, Error *error) {
-    if (player_is_outside(&engine->named.player))
-        return error_set(error, ERROR_INPUT, "'%s' is an engine already; run its command instead",
-                         engine->named.name);
-    return check_size(engine, size, error);
-}
-
 static bool run(const Call *call, Error *error) {
     if (call->common.json)
         return error_set(error, ERROR_INPUT, "this command answers in GTP; leave out --json");
@@ -80,7 +69,7 @@ static bool run(const Call *call, Error *error) {
     int size;
     if (!kernels || !players_load(call, call->arguments.items, 1, &engine.named, &size, error))
         return false;
-    bool ok = check_player(&engine, size, error);
+    bool ok = player_check_servable(&engine.named, size, error);
     if (ok) {
         engine.thinker = thinker_new(&engine.named.player, engine.named.model, kernels, call->stop);
         GtpServer server;

@@ -180,7 +180,7 @@ static bool run_command(Credentials *credentials, const atomic_bool *stop, Error
     Process *process = process_start(credentials->command, error);
     if (!process)
         return error_prefix(error, "--token-command");
-    Wait wait = {clock_seconds() + TIMEOUT_SECONDS, stop};
+    Wait wait = {.deadline = clock_seconds() + TIMEOUT_SECONDS, .stop = stop};
     Buffer output = {0};
     Buffer end = {0};
     ProcessStatus status = PROCESS_OK;

@@ -49,7 +49,7 @@ bool clean_here(const atomic_bool *stop, Removed *removed, Error *error) {
     Process *shell = process_start("env cache_dir= /bin/sh", error);
     if (!shell)
         return false;
-    Wait wait = {clock_seconds() + LOCAL_SECONDS, stop};
+    Wait wait = {.deadline = clock_seconds() + LOCAL_SECONDS, .stop = stop};
     Buffer output = {0};
     ProcessStatus status = process_write(shell, SCRIPT, strlen(SCRIPT), wait);
     while (status == PROCESS_OK)

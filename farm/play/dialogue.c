@@ -15,22 +15,21 @@ static const Option TIMEOUT = {.name = "FLIPFARM_ENGINE_TIMEOUT",
                                .type = OPTION_DURATION,
                                .initial = "60s",
                                .min = 0.1,
-                               .max = 24 * 3600};
+                               .max = MAX_MOVE_SECONDS};
 
-bool dialogue_open(Dialogue *dialogue, const char *command, const atomic_bool *stop, Error *error) {
-    *dialogue = (Dialogue){.command = memory_copy_text(command), .wait.stop = stop};
+bool dialogue_open(Dialogue *dialogue, const Player *player, Wait wait, Error *error) {
+    *dialogue = (Dialogue){.player = *player, .patience = player->timeout, .wait = wait};
     const char *timeout = getenv(TIMEOUT.name);
     if (!timeout || !*timeout)
         timeout = TIMEOUT.initial;
-    if (!option_parse(&TIMEOUT, timeout, &dialogue->patience, error))
+    if (player->timeout <= 0 && !option_parse(&TIMEOUT, timeout, &dialogue->patience, error))
         return error_prefix(error, "%s", TIMEOUT.name);
-    dialogue->process = process_start(command, error);
+    dialogue->process = process_start(player->command, error);
     return dialogue->process || error_prefix(error, "check the engine's command");
 }
 
 void dialogue_close(Dialogue *dialogue) {
     process_close(dialogue->process, dialogue->failed ? 0 : QUIT_SECONDS);
-    free(dialogue->command);
     buffer_free(&dialogue->request);
     buffer_free(&dialogue->line);
     buffer_free(&dialogue->output_tail);
@@ -64,8 +63,8 @@ bool dialogue_fail(Dialogue *dialogue, Error *error, const char *format, ...) {
     Buffer last = {0};
     quote("its last output", &dialogue->output_tail, &last);
     quote("its standard error", process_error_tail(dialogue->process), &last);
-    error_set(error, ERROR_SYSTEM, "the engine '%.*s' %s%s", QUOTED_BYTES, dialogue->command, what,
-              buffer_text(&last));
+    error_set(error, ERROR_SYSTEM, "the engine '%.*s' %s%s", QUOTED_BYTES, dialogue->player.command,
+              what, buffer_text(&last));
     buffer_free(&last);
     dialogue->failed = true;
     return false;
@@ -80,9 +79,15 @@ static bool fail_with_status(Dialogue *dialogue, ProcessStatus status, Error *er
     if (status == PROCESS_TOO_LONG)
         return dialogue_fail(dialogue, error, "answered '%.*s' with a line of more than %d bytes",
                              length, request, MAX_LINE);
+    if (status == PROCESS_TIMED_OUT && dialogue->on_clock)
+        return dialogue_fail(dialogue, error,
+                             "overran its clock: no move within %gs and a grace of %gs (raise "
+                             "time= or grace=, or lower its level)",
+                             (double)dialogue->player.seconds, (double)dialogue->player.grace);
     if (status == PROCESS_TIMED_OUT)
         return dialogue_fail(dialogue, error,
-                             "hung: no answer to '%.*s' within %gs (if it is only slow, raise %s)",
+                             "hung: no answer to '%.*s' within %gs (if it is only slow, raise "
+                             "timeout= in its name, or %s)",
                              length, request, dialogue->patience, TIMEOUT.name);
     Buffer end = {0};
     process_describe_end(dialogue->process, &end);
@@ -92,15 +97,27 @@ static bool fail_with_status(Dialogue *dialogue, ProcessStatus status, Error *er
     return false;
 }
 
-bool dialogue_send(Dialogue *dialogue, const char *request, Error *error) {
+static bool send_line(Dialogue *dialogue, const char *request, bool on_clock, Error *error) {
     Buffer *line = &dialogue->request;
     buffer_clear(line);
     buffer_printf(line, "%s\n", request);
-    dialogue->wait.deadline = clock_seconds() + dialogue->patience;
+    dialogue->requests++;
+    dialogue->on_clock = on_clock;
+    const Player *player = &dialogue->player;
+    dialogue->wait.deadline =
+        clock_seconds() + (on_clock ? player->seconds + player->grace : dialogue->patience);
     ProcessStatus status = process_write(dialogue->process, line->data, line->size, dialogue->wait);
     // An engine that has died is reported by the next read, which first collects its last words.
     return status == PROCESS_OK || status == PROCESS_CLOSED ||
            fail_with_status(dialogue, status, error);
+}
+
+bool dialogue_send(Dialogue *dialogue, const char *request, Error *error) {
+    return send_line(dialogue, request, false, error);
+}
+
+bool dialogue_request_move(Dialogue *dialogue, const char *request, Error *error) {
+    return send_line(dialogue, request, dialogue->player.seconds > 0, error);
 }
 
 static void remember_line(Dialogue *dialogue) {

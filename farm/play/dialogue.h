@@ -3,22 +3,29 @@
 #pragma once
 
 #include "base/process.h"
+#include "farm/play/job.h"
 
 typedef struct {
     Process *process;
-    char *command;
+    Player player;
     double patience; // seconds for the whole answer to one request
     Wait wait;
     Buffer request, line, output_tail;
+    unsigned requests; // sent so far
+    bool on_clock;     // the present request is for a move, and the player has a time for it
     bool failed;
 } Dialogue;
 
-// The patience is $FLIPFARM_ENGINE_TIMEOUT, or else a minute. Close it even after a failure.
-bool dialogue_open(Dialogue *dialogue, const char *command, const atomic_bool *stop, Error *error);
+// The patience is the player's timeout, or else $FLIPFARM_ENGINE_TIMEOUT, or else a minute. The
+// deadline of `wait` is ignored. Close it even after a failure.
+bool dialogue_open(Dialogue *dialogue, const Player *player, Wait wait, Error *error);
 void dialogue_close(Dialogue *dialogue);
 
 // Sends one line and starts the clock.
 bool dialogue_send(Dialogue *dialogue, const char *request, Error *error);
+
+// The same, but a player with a time for each move has that and its grace to answer.
+bool dialogue_request_move(Dialogue *dialogue, const char *request, Error *error);
 
 // The next line without blanks around it, valid until the next call; NULL on failure.
 const char *dialogue_receive(Dialogue *dialogue, Error *error);

@@ -15,10 +15,7 @@ static const char *colour_word(Colour colour) {
     return colour == BLACK ? "black" : "white";
 }
 
-static bool ask(Dialogue *dialogue, const char *request, Reply *reply, Error *error) {
-    *reply = (Reply){0};
-    if (!dialogue_send(dialogue, request, error))
-        return false;
+static bool read_reply(Dialogue *dialogue, const char *request, Reply *reply, Error *error) {
     const char *line = dialogue_receive(dialogue, error);
     while (line && !*line)
         line = dialogue_receive(dialogue, error);
@@ -33,10 +30,36 @@ static bool ask(Dialogue *dialogue, const char *request, Reply *reply, Error *er
     return line != NULL;
 }
 
-// Like ask(), but a refusal is an error.
-static bool order(Dialogue *dialogue, const char *request, Reply *reply, Error *error) {
-    return ask(dialogue, request, reply, error) &&
+static bool ask(Dialogue *dialogue, const char *request, Reply *reply, Error *error) {
+    *reply = (Reply){0};
+    return dialogue_send(dialogue, request, error) && read_reply(dialogue, request, reply, error);
+}
+
+// A refusal is an error.
+static bool read_consent(Dialogue *dialogue, const char *request, Reply *reply, Error *error) {
+    *reply = (Reply){0};
+    return read_reply(dialogue, request, reply, error) &&
            (reply->accepted || dialogue_fail(dialogue, error, "refused '%s'", request));
+}
+
+static bool order(Dialogue *dialogue, const char *request, Error *error) {
+    Reply reply;
+    return dialogue_send(dialogue, request, error) &&
+           read_consent(dialogue, request, &reply, error);
+}
+
+// A time for each move is byo-yomi with one stone a period. Both commands are optional in GTP, so
+// the engine may refuse them.
+static bool send_clock(Dialogue *dialogue, Colour mover, bool new_game, Error *error) {
+    int seconds = (int)dialogue->player.seconds;
+    if (seconds == 0)
+        return true;
+    char settings[48], left[48];
+    snprintf(settings, sizeof settings, "time_settings 0 %d 1", seconds);
+    snprintf(left, sizeof left, "time_left %s %d 1", colour_word(mover), seconds);
+    Reply reply;
+    return (!new_game || ask(dialogue, settings, &reply, error)) &&
+           ask(dialogue, left, &reply, error);
 }
 
 bool gtp_client_greet(Dialogue *dialogue, int size, Error *error) {
@@ -56,8 +79,7 @@ static bool send_moves(Dialogue *dialogue, const Game *game, int first, Error *e
         char request[32];
         snprintf(request, sizeof request, "play %s %s", colour_word(position.mover),
                  square_text(game->moves[i], position.size).text);
-        Reply reply;
-        if (!order(dialogue, request, &reply, error))
+        if (!order(dialogue, request, error))
             return false;
         position_play(&position, game->moves[i]);
     }
@@ -67,14 +89,17 @@ static bool send_moves(Dialogue *dialogue, const Game *game, int first, Error *e
 bool gtp_client_move(Dialogue *dialogue, const Game *game, int seen, int *square, Error *error) {
     if (!game_has_standard_start(game))
         return error_set(error, ERROR_INPUT,
-                         "GTP cannot set up a position; use openings that are lists of moves");
+                         "GTP cannot set up a position; use openings that are lists of moves from "
+                         "the standard start, or an nboard: engine");
     Reply reply;
-    if (seen < 0 && !order(dialogue, "clear_board", &reply, error))
+    if (seen < 0 && !order(dialogue, "clear_board", error))
         return false;
     char request[32];
     snprintf(request, sizeof request, "genmove %s", colour_word(game->now.mover));
     if (!send_moves(dialogue, game, seen < 0 ? 0 : seen, error) ||
-        !order(dialogue, request, &reply, error))
+        !send_clock(dialogue, game->now.mover, seen < 0, error) ||
+        !dialogue_request_move(dialogue, request, error) ||
+        !read_consent(dialogue, request, &reply, error))
         return false;
     if (strcasecmp(reply.text, "resign") == 0)
         return dialogue_fail(dialogue, error, "resigned, but games are played to the end");

@@ -8,11 +8,13 @@ Player player_default(PlayerKind kind) {
         player.depth = 4;
     if (kind == PLAYER_NET)
         player.search = (SearchSettings){.simulations = 32, .exploration = 0.7F};
+    if (player_is_outside(&player))
+        player.grace = 1;
     return player;
 }
 
 bool player_is_outside(const Player *player) {
-    return player->kind == PLAYER_GTP;
+    return player->kind == PLAYER_GTP || player->kind == PLAYER_NBOARD;
 }
 
 int job_player_count(const Job *job) {
@@ -42,6 +44,10 @@ static void player_encode(const Player *player, Buffer *out) {
     }
     buffer_put_f32(out, player->seconds);
     buffer_put_string(out, player->command);
+    if (player_is_outside(player)) {
+        buffer_put_f32(out, player->grace);
+        buffer_put_f32(out, player->timeout);
+    }
 }
 
 // False for NaN.
@@ -62,12 +68,19 @@ static bool player_decode(Reader *reader, Player *player) {
     }
     player->seconds = reader_f32(reader);
     reader_string(reader, player->command, sizeof player->command);
+    if (player_is_outside(player)) {
+        player->grace = reader_f32(reader);
+        player->timeout = reader_f32(reader);
+    }
+    if (player->kind == PLAYER_NBOARD && (player->depth < 1 || player->depth > MAX_NBOARD_DEPTH))
+        return false;
     if (player->kind == PLAYER_MINIMAX && (player->depth < 1 || player->depth > MAX_MINIMAX_DEPTH))
         return false;
     return player->kind < PLAYER_KINDS && player->exact <= SQUARES && search->simulations >= 0 &&
            search->simulations <= MAX_SIMULATIONS && search->root <= ROOT_PUCT &&
            within(search->exploration, MAX_EXPLORATION) &&
-           within(player->seconds, MAX_MOVE_SECONDS);
+           within(player->seconds, MAX_MOVE_SECONDS) && within(player->grace, MAX_MOVE_SECONDS) &&
+           within(player->timeout, MAX_MOVE_SECONDS);
 }
 
 void job_encode(const Job *job, Buffer *out) {

@@ -14,6 +14,7 @@ enum {
     MAX_TEMPERATURE = 100,
     MAX_EXPLORATION = 100,
     MAX_MOVE_SECONDS = 86400,
+    MAX_NBOARD_DEPTH = 60,
 };
 
 // These numbers are stored: add new kinds at the end.
@@ -24,17 +25,20 @@ typedef enum {
     PLAYER_PERFECT,
     PLAYER_NET,
     PLAYER_GTP,
+    PLAYER_NBOARD,
     PLAYER_KINDS,
 } PlayerKind;
 
 typedef struct {
     PlayerKind kind;
-    int depth;                 // of minimax
+    int depth;                 // of minimax and of an NBoard engine
     int exact;                 // plays perfectly from this many empty squares
     SearchSettings search;     // of a net
-    float seconds;             // above 0, a net searches this long for a move
+    float seconds;             // above 0, the time that a net or an outside engine has for a move
     Hash model;                // of a net: model_hash()
     char command[MAX_COMMAND]; // of an outside engine
+    float grace;               // seconds by which an outside engine may overrun `seconds`
+    float timeout;             // seconds for its other answers; 0 leaves that to the worker
 } Player;
 
 // What makes episodes differ from each other.

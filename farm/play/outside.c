@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "engine/notation.h"
 #include "farm/play/gtp_client.h"
+#include "farm/play/nboard_client.h"
 
 // What differs between protocols. See gtp_client.h for the contract.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 
 static const Protocol PROTOCOLS[PLAYER_KINDS] = {
     [PLAYER_GTP] = {gtp_client_greet, gtp_client_move, gtp_client_quit},
+    [PLAYER_NBOARD] = {nboard_client_greet, nboard_client_move, nboard_client_quit},
 };
 
 struct Outside {
@@ -21,11 +23,12 @@ struct Outside {
     int seen; // the moves of this game that are on the engine's board; -1 before the first request
 };
 
-Outside *outside_start(const Player *player, int size, const atomic_bool *stop, Error *error) {
+Outside *outside_start_with_progress(const Player *player, int size, const atomic_bool *stop,
+                                     _Atomic uint64_t *progress, Error *error) {
     Outside *engine = memory_new(1, sizeof *engine);
     engine->protocol = &PROTOCOLS[player->kind];
     engine->seen = -1;
-    if (dialogue_open(&engine->dialogue, player->command, stop, error)) {
+    if (dialogue_open(&engine->dialogue, player, (Wait){.stop = stop, .ticks = progress}, error)) {
         if (engine->protocol->greet(&engine->dialogue, size, error))
             return engine;
         // Whatever fails this early is a wrong command or size, and another try will not help.
@@ -34,6 +37,10 @@ Outside *outside_start(const Player *player, int size, const atomic_bool *stop, 
     }
     outside_close(engine);
     return NULL;
+}
+
+Outside *outside_start(const Player *player, int size, const atomic_bool *stop, Error *error) {
+    return outside_start_with_progress(player, size, stop, NULL, error);
 }
 
 void outside_close(Outside *engine) {

@@ -11,6 +11,10 @@ typedef struct Outside Outside;
 // Waits give up with ERROR_INTERRUPTED once *stop is set. `stop` may be NULL.
 Outside *outside_start(const Player *player, int size, const atomic_bool *stop, Error *error);
 
+// The same, and *progress grows for as long as the engine is waited for.
+Outside *outside_start_with_progress(const Player *player, int size, const atomic_bool *stop,
+                                     _Atomic uint64_t *progress, Error *error);
+
 // Ends the engine and any children it has. Accepts NULL.
 void outside_close(Outside *engine);
 
@@ -18,5 +22,6 @@ void outside_close(Outside *engine);
 void outside_new_game(Outside *engine);
 
 // Tells the engine the moves that it has not seen, and asks for its own, which is checked to be
-// legal. An error says whether it crashed, hung or misplayed, and quotes its last output.
+// legal. An error says whether it crashed, hung, overran its clock or misplayed, and quotes its
+// last output.
 bool outside_move(Outside *engine, const Game *game, int *square, Error *error);

@@ -82,8 +82,8 @@ static bool ready_engines(Runner *runner, Error *error) {
         if (!player_is_outside(&job->players[i]))
             continue;
         if (!runner->engines[i])
-            runner->engines[i] =
-                outside_start(&job->players[i], job->size, runner->setup.stop, error);
+            runner->engines[i] = outside_start_with_progress(
+                &job->players[i], job->size, runner->setup.stop, runner->setup.progress, error);
         if (!runner->engines[i])
             return false;
         outside_new_game(runner->engines[i]);

@@ -90,7 +90,8 @@ START_TEST(waits_end_on_time_or_on_request_and_lose_nothing) {
     expect_line(process, within(60), PROCESS_OK, "a");
     expect_line(process, within(0.05), PROCESS_TIMED_OUT, "b");
     atomic_bool stop = true;
-    expect_line(process, (Wait){clock_seconds() + 600, &stop}, PROCESS_STOPPED, "b");
+    expect_line(process, (Wait){.deadline = clock_seconds() + 600, .stop = &stop}, PROCESS_STOPPED,
+                "b");
     ck_assert_int_eq(process_write(process, "c\n", 2, within(60)), PROCESS_OK);
     expect_line(process, within(60), PROCESS_OK, "bc");
     process_close(process, 60);

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import command_line, fails, is_running, run, run_json, wait_for
-
-BLACK_MUST_PASS = "d3c3b3b2f5a3a1c1"
+from engines import BLACK_MUST_PASS, engine_command, expect_engines_to_end
+from support import command_line, fails, run, run_json
 
 
 def replies(*arguments, commands):
@@ -22,22 +21,10 @@ def served(player):
     return "gtp:" + shlex.join(command_line("gtp", player))
 
 
-def fake_engine(on_genmove):
-    """An engine with a child of its own. Both add their numbers to the file `pids`."""
-    Path("fake engine").write_text(
-        "sleep 600 & echo $$ $! >>pids\n"
-        "while read -r line; do case $line in\n"
-        f"genmove*) {on_genmove} ;;\n"
-        "*) printf '=\\n\\n' ;;\n"
-        "esac; done\n"
-    )
-    return "gtp:sh 'fake engine'"
-
-
-def expect_engines_to_end():
-    pids = Path("pids").read_text().split()
-    assert pids
-    wait_for(lambda: not any(map(is_running, pids)), "the engines to end")
+def fake_engine(on_genmove, settings=""):
+    cases = f"genmove*) {on_genmove} ;;\n"
+    cases += "time*) printf '? unknown\\n\\n' ;;\n*) printf '=\\n\\n' ;;"
+    return f"gtp{settings}:{engine_command(cases)}"
 
 
 def test_perfect_play_on_4x4_is_a_win_for_white():
@@ -139,4 +126,26 @@ def test_no_engine_outlives_the_match(start, number, code):
     duel.wait_for(Path("asked").exists, "the engine was asked to move")
     duel.process.send_signal(number)
     duel.finish(code)
+    expect_engines_to_end()
+
+
+def test_the_clock_is_enforced_even_if_the_engine_does_not_know_it():
+    engine = fake_engine("echo deep >&2; wait", ",time=1s,grace=0.1s")
+    match = ["duel", "random", engine, "--games", 2, "--worker", "threads:1"]
+    fails(*match, code=1, saying=["overran its clock", "within 1s and a grace of 0.1s", "deep"])
+    assert "time_settings 0 1 1\ntime_left white 1 1\ngenmove white\n" in Path("log").read_text()
+    expect_engines_to_end()
+
+
+def test_grhino_plays_on_a_clock(grhino):
+    engine = grhino(1).replace("gtp:", "gtp,time=60s:")
+    assert run_json("duel", engine, "random", "--games", 2)["games"] == 2
+
+
+def test_a_remote_worker_keeps_its_lease_until_the_timeout():
+    worker = shlex.join(command_line("worker", "--stdio", "--threads", 1, "--allow-engine", "sh"))
+    match = ["duel", "random", fake_engine("wait", ",timeout=5s"), "--games", 2]
+    options = ["--worker", f"exec:{worker}", "--lease", "3s"]
+    result = fails(*match, *options, code=1, saying=["hung", "within 5s"])
+    assert "no progress" not in result.stderr
     expect_engines_to_end()

@@ -148,7 +148,28 @@ START_TEST(a_set_up_position_is_refused) {
 }
 END_TEST
 
+START_TEST(an_nboard_engine_gets_a_set_up_position) {
+    Player player = fake_engine(
+        "[gp]", "case $line in go) echo === d6 ;; ping*) echo pong ${line#ping} ;; esac");
+    player.kind = PLAYER_NBOARD;
+    Outside *engine = start(player, NULL);
+    Error error;
+    int square;
+    Game game = game_from(game_of("f5").now);
+    ASSERT_OK(outside_move(engine, &game, &square, &error));
+    ck_assert_str_eq(square_text(square, 8).text, "d6");
+    close_and_check(engine);
+
+    Buffer log = {0};
+    ASSERT_OK(file_read(scratch_path("log"), 1000, &log, &error));
+    ck_assert_ptr_nonnull(
+        strstr(buffer_text(&log), "---O*--- ---***-- -------- -------- -------- O];)"));
+    buffer_free(&log);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, an_nboard_engine_gets_a_set_up_position);
     tcase_add_test(tests, sends_each_move_once_and_no_pass);
     tcase_add_loop_test(tests, names_each_fault, 0, COUNT_OF(FAULTS));
     tcase_add_loop_test(tests, a_hang_ends_at_the_time_limit, 0, COUNT_OF(HANGS));
