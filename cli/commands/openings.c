@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "base/file.h"
 #include "cli/json.h"
 #include "cli/players.h"
 #include "engine/balanced_openings.h"
+#include "engine/formats/game_file.h"
 #include "engine/notation.h"
 #include "farm/play/analysis.h"
 
@@ -26,7 +26,7 @@ static const Option options[] = {
     {"player", OPTION_TEXT, offsetof(Settings, player), "NET",
      .help = "Judge by this net's search, such as run,sims=32"},
     {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
-     .help = "Write them here, one transcript a line, instead of to standard output"},
+     .help = "Write them here, in the format of its ending, instead of to standard output"},
     {0},
 };
 
@@ -102,17 +102,22 @@ static bool check_count(const Call *call, const OpeningRecipe *recipe, size_t fo
     return found > 0;
 }
 
-// Either of `stream` and `array` may be NULL.
-static void list_openings(const Openings *openings, FILE *stream, cJSON *array) {
+static bool write_openings(GameWriter *writer, const Openings *openings, Error *error) {
+    for (size_t i = 0; i < openings->count; i++)
+        if (!game_writer_put(writer, &(TaggedGame){.game = openings->games[i]}, error))
+            return false;
+    return game_writer_commit(writer, error);
+}
+
+static cJSON *openings_json(const Openings *openings) {
+    cJSON *array = cJSON_CreateArray();
     for (size_t i = 0; i < openings->count; i++) {
         Buffer line = {0};
         transcript_format(&openings->games[i], &line);
-        if (stream)
-            fprintf(stream, "%s\n", buffer_text(&line));
-        if (array)
-            json_add_text(array, NULL, buffer_text(&line));
+        json_add_text(array, NULL, buffer_text(&line));
         buffer_free(&line);
     }
+    return array;
 }
 
 static void print_result(const Call *call, const OpeningRecipe *recipe, const Openings *openings,
@@ -122,8 +127,6 @@ static void print_result(const Call *call, const OpeningRecipe *recipe, const Op
         if (out)
             log_line(console_log(call->console), "wrote %zu openings to %s, of %zu judged",
                      openings->count, out, judged);
-        else
-            list_openings(openings, stdout, NULL);
         return;
     }
     cJSON *result = cJSON_CreateObject();
@@ -132,26 +135,24 @@ static void print_result(const Call *call, const OpeningRecipe *recipe, const Op
     json_add_count(result, "judged", judged);
     json_add_real(result, "margin", recipe->margin);
     if (!out)
-        list_openings(openings, NULL, cJSON_AddArrayToObject(result, "openings"));
+        json_add(result, "openings", openings_json(openings));
     json_print(result);
 }
 
 static bool make(const Call *call, const OpeningRecipe *recipe, Error *error) {
     const Settings *settings = call->settings;
-    AtomicFile file = {0};
+    const char *path = settings->out || call->common.json ? settings->out : "-";
+    GameWriter *writer = path ? game_writer_open(path, FORMAT_AUTO, error) : NULL;
     Openings openings = {0};
     size_t judged = 0;
-    bool ok = (!settings->out || atomic_file_open(&file, settings->out, error)) &&
+    bool ok = (!path || writer) &&
               openings_balanced(recipe, (size_t)settings->count, &openings, &judged, error) &&
               check_count(call, recipe, openings.count, judged, error);
     console_clear(call->console);
-    if (ok && settings->out) {
-        list_openings(&openings, file.stream, NULL);
-        ok = atomic_file_commit(&file, error);
-    }
+    ok = ok && (!writer || write_openings(writer, &openings, error));
     if (ok)
         print_result(call, recipe, &openings, judged);
-    atomic_file_discard(&file);
+    game_writer_close(writer);
     openings_free(&openings);
     return ok;
 }

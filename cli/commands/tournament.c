@@ -1,10 +1,11 @@
 #include "base/memory.h"
 #include "cli/match.h"
 #include "cli/standings.h"
+#include "engine/formats/game_file.h"
 
 typedef struct {
     bool gauntlet;
-    const char *anchor;
+    const char *anchor, *out;
     TextList opponents;
     MatchOptions match;
 } Settings;
@@ -13,9 +14,12 @@ static const Option options[] = {
     {"gauntlet", OPTION_FLAG, offsetof(Settings, gauntlet),
      .help = "Only the first player, or a run's newest net, meets the others"},
     {"anchor", OPTION_TEXT, offsetof(Settings, anchor), "NAME",
-     .help = "The player rated 0; without it the last one, or in a gauntlet the first"},
+     .help = "The player rated 0; without it the last one, the first of a gauntlet, or the newest "
+             "of a run's nets alone"},
     {"against", OPTION_LIST, offsetof(Settings, opponents), "PLAYER",
      .help = "One more player, such as a fixed opponent for a run's nets"},
+    {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
+     .help = "Write all the games, match after match; .ggf, .pgn and .jsonl name the players"},
     {0},
 };
 
@@ -25,6 +29,8 @@ typedef struct {
     Venue venue;
     Pairing *pairings;
     size_t count, anchor;
+    GameWriter *writer; // NULL without --out
+    Error unsaved;      // the result is worth having even if the games cannot be saved
 } Tournament;
 
 static bool draw_up(Tournament *tournament, const Settings *settings, Error *error) {
@@ -33,10 +39,53 @@ static bool draw_up(Tournament *tournament, const Settings *settings, Error *err
     for (size_t a = 0; a < (settings->gauntlet ? 1 : players); a++)
         for (size_t b = a + 1; b < players; b++)
             tournament->pairings[tournament->count++] = (Pairing){.first = a, .second = b};
-    tournament->anchor = settings->gauntlet ? 0 : players - 1;
+    // A run's oldest net may lose every game, which would leave all the intervals wide.
+    bool only_checkpoints = tournament->field.entrants[players - 1].iteration >= 0;
+    tournament->anchor = settings->gauntlet || only_checkpoints ? 0 : players - 1;
     return !settings->anchor ||
            field_find(&tournament->field, settings->anchor, &tournament->anchor, error) ||
            error_prefix(error, "--anchor");
+}
+
+static bool open_out(Tournament *tournament, const char *path, Error *error) {
+    if (!path)
+        return true;
+    if (format_of_path(path) == FORMAT_WTB && tournament->field.size != 8)
+        return error_set(error, ERROR_INPUT, "a .wtb file holds only 8x8 games; name a .ggf file");
+    tournament->writer = game_writer_open(path, FORMAT_AUTO, error);
+    return tournament->writer != NULL;
+}
+
+typedef struct {
+    GameWriter *writer;
+    const Match *match;
+    const atomic_bool *stop;
+} Scribe;
+
+static bool write_game(void *context, const GameRecord *record, Error *error) {
+    const Scribe *scribe = context;
+    if (*scribe->stop)
+        return error_set(error, ERROR_INTERRUPTED, "stopped");
+    size_t black = record_first_colour(record) == BLACK ? 0 : 1;
+    TaggedGame game = {.game = record->game};
+    tagged_game_set(&game, TAG_BLACK, scribe->match->players[black]->name);
+    tagged_game_set(&game, TAG_WHITE, scribe->match->players[1 - black]->name);
+    return game_writer_put(scribe->writer, &game, error);
+}
+
+static void save_match(Tournament *tournament, const Match *match) {
+    Scribe scribe = {tournament->writer, match, tournament->venue.call->stop};
+    if (tournament->writer && tournament->unsaved.kind == ERROR_NONE)
+        ledger_each_game(tournament->venue.ledger, match->order.name, match->order.games,
+                         write_game, &scribe, &tournament->unsaved);
+}
+
+static bool finish_out(Tournament *tournament, Error *error) {
+    if (!tournament->writer || (tournament->unsaved.kind == ERROR_NONE &&
+                                game_writer_commit(tournament->writer, &tournament->unsaved)))
+        return true;
+    *error = tournament->unsaved;
+    return error_prefix(error, "the games were not saved");
 }
 
 // Each result is logged at once, so that a failure later on does not hide it.
@@ -52,6 +101,7 @@ static bool play_all(Tournament *tournament, cJSON *matches, Error *error) {
         if (!match_play(venue, &tournament->plan, first, second, &match, error))
             return error_prefix(error, "%s", title.text);
         pairing->score = match.score;
+        save_match(tournament, &match);
         json_add(matches, NULL, match_json(&match, venue));
         log_line(console_log(venue->call->console), "%s: %.1f%%", title.text,
                  100 * match_score(&match.score));
@@ -96,9 +146,12 @@ static bool run(const Call *call, Error *error) {
               draw_up(tournament, settings, error) &&
               match_plan(call, &settings->match, field->players, field->count, field->size,
                          &tournament->plan, error) &&
-              venue_open(&tournament->venue, call, NULL, error) && hold(tournament, call, error);
+              open_out(tournament, settings->out, error) &&
+              venue_open(&tournament->venue, call, NULL, error) && hold(tournament, call, error) &&
+              finish_out(tournament, error);
     ok = venue_finish(&tournament->venue, ok, error);
     openings_free(&tournament->plan.openings);
+    game_writer_close(tournament->writer);
     field_free(field);
     free(tournament->pairings);
     free(tournament);

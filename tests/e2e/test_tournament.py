@@ -1,5 +1,6 @@
 """The tournament and openings commands."""
 
+import json
 import math
 from pathlib import Path
 
@@ -80,6 +81,8 @@ def test_a_run_stands_for_its_nets(small_run):
     assert list(ratings) == ["greedy"]
     assert "iteration" not in ratings["greedy"]
     assert "iteration  trained" in run(*command).stdout
+    assert run_json(*command)["anchor"] == "greedy"
+    assert run_json(*command[:2], "--games", 2)["anchor"] == f"{small_run}@2,sims=2"
     fails("tournament", f"{small_run}@1", saying="nobody to play")
 
 
@@ -93,6 +96,27 @@ def test_a_stored_tournament_resumes_after_a_kill_and_extends(start):
     assert resumed["ratings"] == run_json(*command, "--games", 200)["ratings"]
     extended = run_json(*command, "--games", 220, "--store", "kept")
     assert extended["ratings"] == run_json(*command, "--games", 220)["ratings"]
+
+
+def test_all_games_are_written_with_their_players():
+    result = run_json("tournament", *PLAYERS, *SMALL, "--out", "games.jsonl")
+    games = [json.loads(line) for line in Path("games.jsonl").read_text().splitlines()]
+    assert len(games) == 60
+    for rating in result["ratings"]:
+        name = rating["name"]
+        margins = [game["result"] for game in games if game["black"] == name]
+        margins += [-game["result"] for game in games if game["white"] == name]
+        points = sum(0.5 if margin == 0 else margin > 0 for margin in margins)
+        assert points == pytest.approx(rating["score"] * rating["games"])
+    for path in ("missing/games.txt", "games.wtb"):
+        assert (
+            "match 1"
+            not in fails("tournament", *PLAYERS, *SMALL, "--out", path, saying=path[-4:]).stderr
+        )
+    unsaved = fails(
+        "tournament", *PLAYERS, *SMALL, "--out", "/dev/full", code=1, saying="not saved"
+    )
+    assert "anchor" in unsaved.stdout
 
 
 def test_a_bad_field_is_refused():
