@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/game_input.h"
 #include "cli/store.h"
 #include "engine/balanced_openings.h"
 
@@ -11,8 +12,11 @@ const Option match_options[] = {
     {"games", OPTION_INT, offsetof(MatchOptions, games), "N", "100",
      "Games in a match; each opening is played with both colours", 1, 2 * MAX_OPENINGS},
     {"openings", OPTION_TEXT, offsetof(MatchOptions, openings), "FILE",
-     .help = "Draw the openings from a file with one transcript a line; without it they are "
+     .help = "Draw the openings from a file of games or positions; without it they are "
              "generated and balanced"},
+    {"openings-cut", OPTION_INT, offsetof(MatchOptions, openings_cut), "N", "0",
+     "Take only the first N moves of each game in --openings; 0 takes all", 0, SQUARES},
+    SKIP_BAD_OPTION(offsetof(MatchOptions, skip_bad)),
     {"store", OPTION_TEXT, offsetof(MatchOptions, store), "DIR",
      .help = "Keep the games in this folder: the same command then resumes after any stop, and a "
              "higher --games extends it"},
@@ -26,13 +30,24 @@ static int most_empties(const Openings *openings, int size) {
     return most;
 }
 
+static bool read_openings(const Call *call, const MatchOptions *options, int size, size_t wanted,
+                          Openings *openings, Error *error) {
+    SkipLog skips;
+    OpeningsFile file = {options->openings, game_input_options(call, options->skip_bad, &skips),
+                         options->openings_cut};
+    file.reading.size = size;
+    bool ok = openings_read(&file, wanted, call->common.seed, openings, error);
+    game_input_report(&skips);
+    return ok;
+}
+
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error) {
     uint32_t pairs = ((uint32_t)options->games + 1) / 2;
     *plan = (MatchPlan){.size = size, .games = 2 * pairs};
     uint64_t seed = call->common.seed;
     if (options->openings
-            ? !openings_read(options->openings, size, pairs, seed, &plan->openings, error)
+            ? !read_openings(call, options, size, pairs, &plan->openings, error)
             : !openings_for_match(size, pairs, seed, call->stop, &plan->openings, error))
         return false;
     int empties = most_empties(&plan->openings, size);

@@ -8,6 +8,8 @@
 typedef struct {
     int games;
     const char *openings;
+    int openings_cut;
+    bool skip_bad;
     const char *store; // venue_open() finds it too
 } MatchOptions;
 

@@ -6,23 +6,39 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cli/store.h"
-#include "engine/notation.h"
 
 static bool try_out(Venue *venue, Error *error) {
-    static const char *const other_formats[] = {".ggf",  ".pgn",   ".wtb",
-                                                ".json", ".jsonl", ".safetensors"};
     const char *ending = strrchr(venue->out_path, '.');
-    for (size_t i = 0; ending && i < COUNT_OF(other_formats); i++)
-        if (strcasecmp(ending, other_formats[i]) == 0)
-            return error_set(error, ERROR_INPUT,
-                             "--out writes one transcript a line, not %s; name a .txt file",
-                             ending);
-    if (!atomic_file_open(&venue->out, venue->out_path, error))
+    if (ending && (strcasecmp(ending, ".json") == 0 || strcasecmp(ending, ".safetensors") == 0))
+        return error_set(error, ERROR_INPUT,
+                         "--out cannot write %s; name a .txt, .ggf, .pgn, .wtb or .jsonl file",
+                         ending);
+    venue->out = game_writer_open(venue->out_path, FORMAT_AUTO, error);
+    if (!venue->out)
         return false;
     // A file is opened again at the end, so that a kill leaves no litter. A pipe must stay open.
-    if (venue->out.partial.text[0])
-        atomic_file_discard(&venue->out);
+    if (!game_writer_is_direct(venue->out)) {
+        game_writer_close(venue->out);
+        venue->out = NULL;
+    }
     return true;
+}
+
+// Whether --out can hold a finished game from this start.
+static bool out_holds(const Venue *venue, Position start, Error *error) {
+    TaggedGame game = {.game = game_from(start)};
+    while (!position_is_over(&game.game.now))
+        game_play(&game.game, bits_first(position_moves(&game.game.now)));
+    Format format = format_of_path(venue->out_path);
+    return format_holds(format == FORMAT_AUTO ? FORMAT_TXT : format, &game, error) ||
+           error_prefix(error, "--out %s", venue->out_path);
+}
+
+static bool out_holds_order(const Venue *venue, const Order *order, Error *error) {
+    for (size_t i = 0; i < order->openings.count; i++)
+        if (!game_has_standard_start(&order->openings.games[i]))
+            return out_holds(venue, order->openings.games[i].start, error);
+    return out_holds(venue, position_start(order->job.size), error);
 }
 
 bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error) {
@@ -43,7 +59,7 @@ void venue_close(Venue *venue) {
     workers_close(venue->hired);
     if (venue->ledger)
         ledger_close(venue->ledger);
-    atomic_file_discard(&venue->out);
+    game_writer_close(venue->out);
     free(venue->workers);
 }
 
@@ -64,7 +80,7 @@ static bool explain_stop(const Venue *venue, uint32_t done, uint32_t total, Erro
     return error_set(error, ERROR_INTERRUPTED,
                      "stopped after %u of %u games; none was kept%s. Run the command again to "
                      "start over, with %s",
-                     done, total, venue->out_path && !venue->out.stream ? file.text : "",
+                     done, total, venue->out_path && !venue->out ? file.text : "",
                      store_is_offered(venue->call) ? "--store DIR to be able to resume"
                                                    : "fewer --games to finish sooner");
 }
@@ -92,6 +108,8 @@ static void show_progress(void *context, uint32_t done, uint32_t total) {
 
 bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
                 Error *error) {
+    if (venue->out_path && !out_holds_order(venue, order, error))
+        return false;
     size_t count_before;
     WorkerReport *before = farm_workers(venue->farm, &count_before);
     Meter meter = {venue->call->console, label, clock_seconds(), 0};
@@ -111,27 +129,39 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
     return ok;
 }
 
+typedef struct {
+    Venue *venue;
+    const Job *job;
+    const NamedPlayer *players;
+} Saving;
+
 static bool write_game(void *context, const GameRecord *record, Error *error) {
-    Venue *venue = context;
-    if (*venue->call->stop)
+    const Saving *saving = context;
+    if (*saving->venue->call->stop)
         return error_set(error, ERROR_INTERRUPTED, "stopped");
-    Buffer line = {0};
-    transcript_format(&record->game, &line);
-    bool ok = fprintf(venue->out.stream, "%s\n", buffer_text(&line)) >= 0 ||
-              error_errno(error, "cannot write %s", venue->out_path);
-    buffer_free(&line);
-    return ok;
+    bool is_match = saving->job->kind == JOB_MATCH;
+    Colour first = is_match ? record_first_colour(record) : BLACK;
+    TaggedGame game = {.game = record->game};
+    tagged_game_set(&game, TAG_EVENT, is_match ? "flipfarm duel" : "flipfarm selfplay");
+    tagged_game_set(&game, first == BLACK ? TAG_BLACK : TAG_WHITE, saving->players[0].name);
+    tagged_game_set(&game, first == BLACK ? TAG_WHITE : TAG_BLACK, saving->players[is_match].name);
+    return game_writer_put(saving->venue->out, &game, error);
 }
 
-bool venue_save(Venue *venue, const Order *order, Error *error) {
+bool venue_save(Venue *venue, const Order *order, const NamedPlayer *players, Error *error) {
     if (!venue->out_path)
         return true;
-    if ((venue->out.stream || atomic_file_open(&venue->out, venue->out_path, error)) &&
-        ledger_each_game(venue->ledger, order->name, order->games, write_game, venue, error) &&
-        atomic_file_commit(&venue->out, error))
+    if (!venue->out)
+        venue->out = game_writer_open(venue->out_path, FORMAT_AUTO, error);
+    Saving saving = {venue, &order->job, players};
+    if (venue->out &&
+        ledger_each_game(venue->ledger, order->name, order->games, write_game, &saving, error) &&
+        game_writer_commit(venue->out, error))
         return true;
-    if (venue->out.partial.text[0])
-        atomic_file_discard(&venue->out);
+    if (venue->out && !game_writer_is_direct(venue->out)) {
+        game_writer_close(venue->out);
+        venue->out = NULL;
+    }
     if (*venue->call->stop)
         return explain_stop(venue, order->games, order->games, error);
     return error_set(error, error->kind, "%s; the games were not saved, so try another --out",

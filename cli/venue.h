@@ -3,7 +3,9 @@
 #pragma once
 
 #include "base/file.h"
+#include "cli/players.h"
 #include "cli/workers.h"
+#include "engine/formats/game_file.h"
 
 // Starts as {0}.
 typedef struct {
@@ -14,7 +16,7 @@ typedef struct {
     Workers *hired;
     Farm *farm; // theirs
     const char *out_path;
-    AtomicFile out;
+    GameWriter *out;       // open between the games only if it is a pipe or a device
     WorkerReport *workers; // after venue_play(), with the games of that job alone
     size_t worker_count;
 } Venue;
@@ -31,8 +33,9 @@ bool venue_finish(Venue *venue, bool ok, Error *error);
 bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
                 Error *error);
 
-// Writes the order's games to `out_path`, if there is one: a transcript a line, in index order.
-bool venue_save(Venue *venue, const Order *order, Error *error);
+// Writes the order's games to `out_path`, if there is one, in index order and in the format of
+// its ending. `players` are those of the order's job, for their names.
+bool venue_save(Venue *venue, const Order *order, const NamedPlayer *players, Error *error);
 
 // The last line of a readable result.
 void print_digest(const Job *job, const Outcome *outcome);

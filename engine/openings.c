@@ -1,11 +1,7 @@
 #include "engine/openings.h"
 
-#include <ctype.h>
-
 #include "base/memory.h"
 #include "base/random.h"
-#include "base/text_file.h"
-#include "engine/notation.h"
 
 typedef struct {
     uint64_t rank; // a seeded hash of `position`
@@ -106,52 +102,47 @@ Openings openings_generate(int size, size_t wanted, uint64_t seed) {
     return level;
 }
 
-// It starts with something like a square, or holds two.
-static bool resembles_transcript(const char *line) {
-    int evidence = 0;
-    for (const char *at = line; *at; at++) {
-        int letter = tolower((unsigned char)*at);
-        if (letter >= 'a' && letter <= 'h' && isdigit((unsigned char)at[1]))
-            evidence += at == line ? 2 : 1;
-    }
-    return evidence >= 2;
-}
-
-static bool parse_opening(const char *line, int size, Game *game, Error *error) {
-    if (!transcript_parse(line, size, game, error))
-        return false;
-    if (game->length == 0)
-        return error_set(error, ERROR_INPUT, "the line has no moves; remove it");
+// Cuts the game down to the opening.
+static bool take_opening(const OpeningsFile *file, Game *game, Error *error) {
+    int size = game->start.size;
+    if (size != file->reading.size)
+        return error_set(error, ERROR_INPUT, "the board is %dx%d, but the match is on %dx%d", size,
+                         size, file->reading.size, file->reading.size);
+    if (file->moves > 0 && file->moves < game->length)
+        *game = game_prefix(game, file->moves);
     if (position_is_over(&game->now))
         return error_set(error, ERROR_INPUT,
-                         "the game is over after move %d; an opening must leave moves to play",
+                         "the game is over after move %d; an opening must leave moves to play, so "
+                         "cut whole games short with --openings-cut",
                          game->length);
     return true;
 }
 
-static bool sample_file(Sample *sample, TextFile *file, int size, Error *error) {
-    char *line;
-    while (text_file_next_record(file, resembles_transcript, &line, error)) {
-        if (!line)
+static bool sample_file(Sample *sample, GameReader *reader, const OpeningsFile *file,
+                        Error *error) {
+    TaggedGame game;
+    bool found;
+    while (game_reader_next(reader, &game, &found, error)) {
+        if (!found)
             return true;
-        Game game;
-        if (!parse_opening(line, size, &game, error))
-            return text_file_blame(file, error);
-        sample_offer(sample, &game);
+        if (take_opening(file, &game.game, error))
+            sample_offer(sample, &game.game);
+        else if (!game_reader_reject(reader, error))
+            return false;
     }
     return false;
 }
 
-bool openings_read(const char *path, int size, size_t wanted, uint64_t seed, Openings *openings,
+bool openings_read(const OpeningsFile *file, size_t wanted, uint64_t seed, Openings *openings,
                    Error *error) {
     *openings = (Openings){0};
     Sample sample = {.wanted = MIN(wanted, MAX_OPENINGS), .seed = seed};
-    TextFile *file = text_file_open(path, error);
-    bool ok = file && sample_file(&sample, file, size, error);
-    text_file_close(file);
+    GameReader *reader = game_reader_open(file->path, file->reading, error);
+    bool ok = reader && sample_file(&sample, reader, file, error);
+    game_reader_close(reader);
     if (ok && sample.offered == 0)
         ok = error_set(error, ERROR_INPUT, "%s holds no openings; write one a line, such as f5d6c3",
-                       path);
+                       file->path);
     if (ok)
         *openings = sample_finish(&sample);
     else

@@ -9,7 +9,7 @@ typedef struct {
 
 static const Option options[] = {
     {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
-     .help = "Write the games, one transcript a line; A is Black on odd lines"},
+     .help = "Write the games as .txt, .ggf, .pgn, .wtb or .jsonl; A is Black in odd ones"},
     {0},
 };
 
@@ -47,7 +47,7 @@ static bool run(const Call *call, Error *error) {
               match_play(&venue, &plan, &players[0], &players[1], &match, error);
     if (ok) {
         // The result is worth having even if the games cannot be saved.
-        ok = venue_save(&venue, &match.order, error);
+        ok = venue_save(&venue, &match.order, players, error);
         if (call->common.json) {
             cJSON *result = match_json(&match, &venue);
             workers_add_cost(venue.hired, result);

@@ -13,7 +13,7 @@ typedef struct {
 static const Option options[] = {
     {"games", OPTION_INT, offsetof(Settings, games), "N", "100", "Games to play", 1, MAX_JOB_GAMES},
     {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
-     .help = "Write the games, one transcript a line"},
+     .help = "Write the games as .txt, .ggf, .pgn, .wtb or .jsonl"},
     {0},
 };
 
@@ -73,7 +73,7 @@ static bool run(const Call *call, Error *error) {
               venue_open(&venue, call, settings->out, error) &&
               venue_play(&venue, &order, "selfplay", &outcome, error);
     if (ok) {
-        ok = venue_save(&venue, &order, error);
+        ok = venue_save(&venue, &order, &player, error);
         if (call->common.json)
             print_json(&order, &outcome, &venue);
         else

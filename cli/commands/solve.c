@@ -4,15 +4,27 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "cli/game_input.h"
 #include "engine/notation.h"
-#include "engine/obf.h"
 #include "engine/solver.h"
 
 enum { MAX_POSITIONS = 1000000, NOT_RECORDED = -SQUARES - 1, SLOW_EMPTIES = 30 };
 
 typedef struct {
+    int empties;
+    bool skip_bad;
+} Settings;
+
+static const Option options[] = {
+    {"empties", OPTION_INT, offsetof(Settings, empties), "N", NULL,
+     "Of each game, solve the position with this many empty squares", 0, SQUARES},
+    SKIP_BAD_OPTION(offsetof(Settings, skip_bad)),
+    {0},
+};
+
+typedef struct {
     Position position;
-    size_t line;
+    size_t line;  // or the index, in a file without lines
     int recorded; // the best score in the file
     Solution solution;
 } Problem;
@@ -20,25 +32,62 @@ typedef struct {
 typedef struct {
     Problem *items;
     size_t count, capacity;
+    SkipLog skips;
 } Problems;
 
 static bool problem_differs(const Problem *problem) {
     return problem->recorded != NOT_RECORDED && problem->recorded != problem->solution.score;
 }
 
-static bool add_problem(const Call *call, Problems *problems, const ObfRecord *record, size_t line,
-                        Error *error) {
-    int size = record->position.size;
+// Of a game: the position that --empties names, or that of its theoretical score, or its last.
+static bool choose_position(const Call *call, const TaggedGame *game, Problem *problem,
+                            Error *error) {
+    if (game->is_position) {
+        problem->position = game->obf.position;
+        for (int i = 0; i < game->obf.count; i++)
+            problem->recorded = MAX(problem->recorded, game->obf.moves[i].score);
+        return true;
+    }
+    Position theory = game->game.now;
+    int margin = 0;
+    bool has_theory = tagged_game_theory(game, &theory, &margin);
+    problem->position = theory;
+    if (call_given(call, "empties")) {
+        const Settings *settings = call->settings;
+        const Position *start = &game->game.start;
+        int length = board_empties(start->board, start->size) - settings->empties;
+        if (length < 0 || length > game->game.length)
+            return error_set(error, ERROR_INPUT,
+                             "the game never has %d empty squares; change --empties, or use "
+                             "--skip-bad",
+                             settings->empties);
+        problem->position = game_prefix(&game->game, length).now;
+    }
+    if (has_theory && board_equal(problem->position.board, theory.board))
+        problem->recorded = theory.mover == BLACK ? margin : -margin;
+    return true;
+}
+
+static bool make_problem(const Call *call, const TaggedGame *game, Problem *problem, Error *error) {
+    int size = game->game.start.size;
     if (call_given(call, "size") && size != call->common.size)
         return error_set(error, ERROR_INPUT,
                          "the board is %dx%d but --size is %d; leave --size out", size, size,
                          call->common.size);
-    if (problems->count == MAX_POSITIONS)
-        return error_set(error, ERROR_INPUT, "more than the limit of %d positions; split the file",
-                         MAX_POSITIONS);
-    Problem problem = {.position = record->position, .line = line, .recorded = NOT_RECORDED};
-    for (int i = 0; i < record->count; i++)
-        problem.recorded = MAX(problem.recorded, record->moves[i].score);
+    *problem = (Problem){.line = game->line ? game->line : game->index, .recorded = NOT_RECORDED};
+    return choose_position(call, game, problem, error);
+}
+
+static bool add_problem(const Call *call, GameReader *reader, const TaggedGame *game,
+                        Problems *problems, Error *error) {
+    Problem problem;
+    if (!make_problem(call, game, &problem, error))
+        return game_reader_reject(reader, error);
+    if (problems->count == MAX_POSITIONS) {
+        error_set(error, ERROR_INPUT, "more than the limit of %d positions; split the file",
+                  MAX_POSITIONS);
+        return game_reader_blame(reader, error);
+    }
     problems->items =
         memory_reserve(problems->items, &problems->capacity, problems->count + 1, sizeof problem);
     problems->items[problems->count++] = problem;
@@ -47,17 +96,19 @@ static bool add_problem(const Call *call, Problems *problems, const ObfRecord *r
 
 // All of the file comes first, so that a mistake in its last line does not wait for hours of work.
 static bool read_problems(const Call *call, Problems *problems, Error *error) {
+    const Settings *settings = call->settings;
     const char *path = call->arguments.items[0];
-    TextFile *file = text_file_open(path, error);
-    bool ok = file != NULL;
+    ReadOptions reading = game_input_options(call, settings->skip_bad, &problems->skips);
+    reading.fallback = FORMAT_OBF;
+    GameReader *reader = game_reader_open(path, reading, error);
+    bool ok = reader != NULL;
     for (bool found = true; ok && found;) {
-        ObfRecord record;
-        ok = obf_next(file, &record, &found, error);
-        if (ok && found &&
-            !add_problem(call, problems, &record, text_file_line_number(file), error))
-            ok = text_file_blame(file, error);
+        TaggedGame game;
+        ok = game_reader_next(reader, &game, &found, error) &&
+             (!found || add_problem(call, reader, &game, problems, error));
     }
-    text_file_close(file);
+    game_reader_close(reader);
+    game_input_report(&problems->skips);
     if (ok && problems->count == 0)
         return error_set(error, ERROR_INPUT,
                          "%s holds no positions; write one a line: 64 squares of X, O or -, a "
@@ -97,8 +148,8 @@ static void print_json(const Problems *problems, size_t differences, uint64_t no
         else
             printf("%d}", problem->recorded);
     }
-    printf("],\"differences\":%zu,\"nodes\":%" PRIu64 ",\"seconds\":%.6f}\n", differences, nodes,
-           seconds);
+    printf("],\"skipped\":%zu,\"differences\":%zu,\"nodes\":%" PRIu64 ",\"seconds\":%.6f}\n",
+           problems->skips.count, differences, nodes, seconds);
 }
 
 static bool solve_problems(const Call *call, Solver *solver, Problems *problems, Error *error) {
@@ -150,12 +201,17 @@ const Command solve_command = {
     .details = "FILE is OBF, with one position a line: 64 squares (or 36, or 16) of X, O or -, a "
                "space, and X or O to move. A score is the mover's final margin under perfect play, "
                "with empty squares going to the winner. Where the file lists scores, the best of "
-               "them is compared with the result.",
+               "them is compared with the result. FILE may also hold games in any format of "
+               "`convert`. Each then gives the position of --empties, or else that of its "
+               "theoretical score, or else its last.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options}},
     .examples =
         {
             {"solve endgames.obf", "A best move and the score of each position"},
+            {"solve games.pgn --empties 16", "How each game stood with 16 squares left"},
             {"solve /dev/stdin --json", "The same for positions from a pipe, as JSON"},
         },
     .run = run,

@@ -11,6 +11,7 @@
 
 struct GameWriter {
     Format format;
+    Path path; // as the user wrote it
     AtomicFile file;
     Buffer bytes;
     WthorSummary summary;
@@ -33,7 +34,7 @@ bool format_holds(Format format, const TaggedGame *game, Error *error) {
 }
 
 static bool fail_to_write(const GameWriter *writer, Error *error) {
-    return error_errno(error, "cannot write %s", writer->file.path.text);
+    return error_errno(error, "cannot write %s", writer->path.text);
 }
 
 // Writes `bytes` and empties it.
@@ -79,6 +80,7 @@ GameWriter *game_writer_open(const char *path, Format format, Error *error) {
         return NULL;
     }
     GameWriter *writer = memory_new(1, sizeof *writer);
+    writer->path = path_format("%s", path);
     writer->format = format == FORMAT_AUTO ? FORMAT_TXT : format;
     if (atomic_file_open(&writer->file, strcmp(path, "-") == 0 ? "/dev/stdout" : path, error) &&
         (format != FORMAT_WTB || start_wthor(writer, error)))

@@ -165,7 +165,7 @@ def test_an_illegal_opening_is_named_and_the_old_output_stays():
     assert Path("games.txt").read_text() == "old"
 
 
-@pytest.mark.parametrize("out", ["missing/games.txt", ".", "games.pgn"])
+@pytest.mark.parametrize("out", ["missing/games.txt", ".", "games.obf", "games.json"])
 def test_a_bad_output_is_refused_before_any_game(out):
     fails("selfplay", "minimax,depth=10", "--games", 10**8, "--out", out, saying=out[-4:])
 

@@ -16,8 +16,8 @@ static void assert_distinct(const Openings *openings) {
 }
 
 static bool read_text(const char *text, size_t wanted, Openings *openings, Error *error) {
-    return openings_read(scratch_file("book.txt", text, strlen(text)), 8, wanted, 1, openings,
-                         error);
+    OpeningsFile file = {scratch_file("book.txt", text, strlen(text)), .reading = {.size = 8}};
+    return openings_read(&file, wanted, 1, openings, error);
 }
 
 START_TEST(generated_ones_are_distinct_short_and_seeded) {
