@@ -41,3 +41,6 @@ bool text_file_blame(const TextFile *file, Error *error);
 
 // The bytes of the first word of `text` that are worth quoting in a message, for "%.*s".
 int text_quote_length(const char *text);
+
+// The length of the UTF-8 character that starts here, or 0 if there is none.
+size_t text_character_length(const char *character);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/bytes.h"
+#include "base/text_file.h"
 
 void json_add(cJSON *parent, const char *key, cJSON *item) {
     if (!(key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)))
@@ -27,24 +27,6 @@ void json_add_hash(cJSON *parent, const char *key, Hash hash) {
     json_add_text(parent, key, digits.text);
 }
 
-// The length of the UTF-8 character at `text`, or 0 if there is none.
-static size_t character_length(const uint8_t *text) {
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    size_t length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-    uint32_t code = text[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-    bool surrogate = code >= 0xd800 && code < 0xe000;
-    return overlong || surrogate || code > 0x10ffff ? 0 : length;
-}
-
 void json_add_text(cJSON *parent, const char *key, const char *text) {
     if (!text) {
         json_add(parent, key, cJSON_CreateNull());
@@ -52,7 +34,7 @@ void json_add_text(cJSON *parent, const char *key, const char *text) {
     }
     Buffer valid = {0};
     while (*text) {
-        size_t length = character_length((const uint8_t *)text);
+        size_t length = text_character_length(text);
         buffer_put(&valid, length ? text : "\xef\xbf\xbd", length ? length : 3);
         text += length ? length : 1;
     }

@@ -88,7 +88,6 @@ ReadStatus jsonl_read(Source *source, TaggedGame *game, Error *error) {
     return parse_line(line, game, error) ? READ_GAME : READ_BAD;
 }
 
-// Tags hold no control codes, so only two characters need an escape.
 static void format_text(const char *key, const char *value, Buffer *text) {
     buffer_printf(text, ",\"%s\":", key);
     tag_quote(value, text);

@@ -136,7 +136,11 @@ static bool starts_next_game(const Parser *parser, const char *text) {
 // Takes one tag, word or mark from *text, unless it belongs to the next game.
 static bool parse_next(Parser *parser, const char **text, Error *error) {
     char mark = **text;
-    if (parser->in_comment || mark == '{') {
+    char key[sizeof parser->first_key];
+    // A comment that is left open must not swallow the games after it.
+    if (parser->in_comment && mark == '[' && *scan_key(*text, key, sizeof key) == '"') {
+        parser->ended = true;
+    } else if (parser->in_comment || mark == '{') {
         *text += strcspn(*text, "}");
         parser->in_comment = !**text;
         *text += !parser->in_comment;

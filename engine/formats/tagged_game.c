@@ -45,9 +45,12 @@ void tagged_game_set(TaggedGame *game, Tag tag, const char *text) {
         length--;
     memcpy(game->tags[tag], text, length);
     game->tags[tag][length] = '\0';
-    for (char *at = game->tags[tag]; *at; at++)
+    for (char *at = game->tags[tag]; *at; at += text_character_length(at)) {
         if ((unsigned char)*at < ' ')
             *at = ' ';
+        if (text_character_length(at) == 0)
+            *at = '?';
+    }
 }
 
 static bool parse_number(TaggedGame *game, NumberTag tag, const char *key, const char *text,

@@ -53,7 +53,8 @@ typedef enum { KEY_GGF, KEY_PGN, KEY_JSON, KEY_STYLES } KeyStyle;
 const char *tag_key(Tag tag, KeyStyle style);
 const char *number_key(NumberTag tag, KeyStyle style);
 
-// Control codes become spaces, and text past MAX_TAG_BYTES is cut between characters.
+// Control codes become spaces and bytes that are not UTF-8 "?". Text past MAX_TAG_BYTES is cut
+// between characters.
 void tagged_game_set(TaggedGame *game, Tag tag, const char *text);
 
 // Sets the tag or number with this key, in any case; unknown keys are ignored. Long text is
