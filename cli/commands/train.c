@@ -79,6 +79,9 @@ static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, 
     TrainSettings *settings = &plan->settings;
     if (plan->limits.time == 0 && plan->limits.iterations == 0)
         plan->limits.time = DEFAULT_SECONDS;
+    Sprt sprt;
+    if (!settings_sprt(settings, &sprt, error))
+        return false;
     if (!architecture_find(settings->net, error))
         return error_prefix(error, "--net");
     if (!settings->from || start->model)

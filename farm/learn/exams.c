@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "farm/learn/run_nets.h"
 
+enum { DEFAULT_SPRT_GAMES = 2000 };
+
 // The strongest comes last, and is the one that progress lines show.
 static const struct {
     const char *name;
@@ -12,15 +14,9 @@ static const struct {
     int depth;
 } OPPONENTS[] = {{"greedy", PLAYER_GREEDY, 0}, {"minimax,depth=4", PLAYER_MINIMAX, 4}};
 
-static bool score_game(void *score, const GameRecord *record, Error *error) {
-    (void)error;
-    match_add(score, record_first_margin(record));
-    return true;
-}
-
 // Takes the order's players, models and number of games, and fills in the rest.
 static bool play_match(const Examiner *examiner, Order *order, int seed_iteration,
-                       MatchScore *score, Error *error) {
+                       Standing *standing, Error *error) {
     const TrainSettings *settings = &examiner->run->plan.settings;
     Job *job = &order->job;
     job->kind = JOB_MATCH;
@@ -29,11 +25,9 @@ static bool play_match(const Examiner *examiner, Order *order, int seed_iteratio
     order->openings = openings_generate(job->size, (order->games + 1) / 2, job->seed);
     order->games = 2 * (uint32_t)order->openings.count;
     Outcome outcome = {0};
-    *score = (MatchScore){0};
     Ticket *ticket = farm_submit(examiner->farm, order);
-    bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error) &&
-              ledger_each_game(examiner->run->ledger, order->name, outcome.games, score_game, score,
-                               error);
+    bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error);
+    *standing = outcome.standing;
     *examiner->seconds += outcome.seconds;
     openings_free(&order->openings);
     return ok;
@@ -46,14 +40,18 @@ bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Ite
     Order order = {
         .name = "promotion",
         .job.players = {settings_player(settings, candidate), settings_player(settings, best)},
-        .games = (uint32_t)settings->promotion_games,
+        .games =
+            settings->promotion_games ? (uint32_t)settings->promotion_games : DEFAULT_SPRT_GAMES,
         .models = {candidate, best},
     };
-    MatchScore score;
-    if (!play_match(examiner, &order, iteration->number, &score, error))
+    Standing standing;
+    if (!settings_sprt(settings, &order.sprt, error) ||
+        !play_match(examiner, &order, iteration->number, &standing, error))
         return false;
-    iteration->promotion_score = match_score(&score);
-    if (iteration->promotion_score >= settings->promotion_threshold)
+    iteration->promotion_score = match_score(&standing.score);
+    if (standing.verdict == VERDICT_UNDECIDED
+            ? iteration->promotion_score >= settings->promotion_threshold
+            : standing.verdict == VERDICT_H1)
         iteration->best = iteration->number;
     return true;
 }
@@ -90,8 +88,10 @@ bool exam_evaluation(const Examiner *examiner, Error *error) {
             .models = {model},
         };
         // Always the same openings, so that iterations can be compared.
-        ok = play_match(examiner, &order, 0, &evaluation.score, error) &&
-             run_add_evaluation(run, &evaluation, error);
+        Standing standing;
+        ok = play_match(examiner, &order, 0, &standing, error);
+        evaluation.score = standing.score;
+        ok = ok && run_add_evaluation(run, &evaluation, error);
     }
     model_release(model);
     return ok;

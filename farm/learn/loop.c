@@ -107,7 +107,8 @@ static bool submit_selfplay(Loop *loop, Error *error) {
 }
 
 static bool judge(Loop *loop, Model *model, Iteration *iteration, Error *error) {
-    if (loop->setup.run->plan.settings.promotion_games == 0) {
+    const TrainSettings *settings = &loop->setup.run->plan.settings;
+    if (settings->promotion_games == 0 && !settings->promotion_sprt) {
         iteration->best = iteration->number;
         return true;
     }

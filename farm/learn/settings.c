@@ -37,6 +37,9 @@ const Option TRAIN_OPTIONS[] = {
      "A new net must pass a duel this long against the best net; 0 promotes every net", 0, 1e6},
     {"promotion-threshold", OPTION_REAL, SETTING(promotion_threshold), "X", "0.55",
      "The score that passes that duel", 0, 1},
+    {"promotion-sprt", OPTION_TEXT, SETTING(promotion_sprt), "ELO0,ELO1", NULL,
+     "End that duel by SPRT and promote on H1; --promotion-games is then the cap (2000 if 0)", 0,
+     0},
     {0},
 };
 
@@ -119,6 +122,13 @@ bool plan_merge(TrainPlan *stored, const TrainPlan *asked, OptionGiven given, co
 
 uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use) {
     return random_stream(settings->seed, (uint64_t)iteration, use).state;
+}
+
+bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error) {
+    *sprt = (Sprt){0};
+    return !settings->promotion_sprt ||
+           sprt_parse(settings->promotion_sprt, SPRT_ERROR_RATE, SPRT_ERROR_RATE, sprt, error) ||
+           error_prefix(error, "--promotion-sprt");
 }
 
 Player settings_player(const TrainSettings *settings, const Model *model) {

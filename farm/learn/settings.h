@@ -2,6 +2,7 @@
 #pragma once
 
 #include "farm/play/exploration.h"
+#include "farm/stats/sprt.h"
 #include "net/model.h"
 
 // These decide the weights, so a run stores them and they cannot change.
@@ -22,6 +23,7 @@ typedef struct {
     double uses;
     int promotion_games;
     double promotion_threshold;
+    const char *promotion_sprt; // "ELO0,ELO1"; NULL for none
     ExplorationOptions exploration;
 } TrainSettings;
 
@@ -69,6 +71,9 @@ typedef enum { SEED_SELFPLAY, SEED_TRAINING, SEED_MATCH } SeedUse;
 
 // An independent seed for each part of each iteration.
 uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use);
+
+// The test that a new net must pass; {0} if the run has none.
+bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error);
 
 // A net as it plays in the run's self-play and matches.
 Player settings_player(const TrainSettings *settings, const Model *model);

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "engine/openings.h"
 #include "farm/manager/ledger.h"
+#include "farm/stats/sprt.h"
 #include "net/kernels.h"
 #include "net/model.h"
 
@@ -38,13 +39,23 @@ typedef struct {
 
     // The caller vouches that stored games keep their openings, so the list of them may grow.
     bool openings_are_kept;
+
+    // If set, a match ends with the first pair that decides it, and `games` is only a cap.
+    Sprt sprt;
 } Order;
 
+// Of a match, over the games before the first that is missing, and no further than a verdict.
 typedef struct {
-    uint32_t games;
-    Hash digest;    // over the encoded records in index order
-    GameCost cost;  // summed over all the games
-    double seconds; // from the first assignment to the last result, in this process
+    MatchScore score;
+    Verdict verdict;
+} Standing;
+
+typedef struct {
+    uint32_t games;    // fewer than were ordered after a verdict
+    Standing standing; // set even if the wait fails
+    Hash digest;       // over the encoded records in index order
+    GameCost cost;     // summed over all the games
+    double seconds;    // from the first assignment to the last result, in this process
 } Outcome;
 
 typedef struct {
@@ -78,6 +89,9 @@ Ticket *farm_submit(Farm *farm, const Order *order);
 
 // Waits until all of the job's games are in the ledger, and frees the ticket.
 bool farm_wait(Farm *farm, Ticket *ticket, Progress progress, Outcome *outcome, Error *error);
+
+// For the callback of farm_wait().
+Standing farm_standing(Ticket *ticket);
 
 // A snapshot, released with free().
 WorkerReport *farm_workers(Farm *farm, size_t *count);

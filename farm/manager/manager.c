@@ -89,7 +89,7 @@ bool manager_tend_job(Manager *manager) {
     // Ctrl-C reaches child processes too, so it outranks the failures that it causes.
     if (!ticket_may_go_on(ticket, &ticket->error))
         return true;
-    bool complete = scheduler_done(ticket->scheduler) == ticket->order.games;
+    bool complete = ticket_is_complete(ticket);
     Error error;
     if (!complete && !manager_check_workers(manager, now, &error))
         ticket_fail(ticket, &error);

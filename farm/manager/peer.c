@@ -171,7 +171,7 @@ void peer_send(Peer *peer) {
     Ticket *ticket = peer->manager->ticket;
     double now = clock_seconds();
     Range range;
-    while (ticket && peer->threads > 0 &&
+    while (ticket && peer->threads > 0 && !ticket_is_complete(ticket) &&
            scheduler_next(ticket->scheduler, peer->number, now, &range))
         ticket_assign(ticket, range, &peer->channel);
     shipping_send(peer);

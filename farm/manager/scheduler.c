@@ -368,6 +368,12 @@ uint32_t scheduler_done(const Scheduler *scheduler) {
     return scheduler->done_count;
 }
 
+uint32_t scheduler_first_missing(const Scheduler *scheduler, uint32_t from) {
+    while (from < scheduler->setup.games && !not_done(scheduler, from, 1))
+        from++;
+    return from;
+}
+
 double scheduler_rate(const Scheduler *scheduler, int worker) {
     return member_rate(&scheduler->members[worker]);
 }

@@ -48,6 +48,8 @@ bool scheduler_expired(const Scheduler *scheduler, int worker, double now);
 bool scheduler_culprit(const Scheduler *scheduler, uint32_t *index);
 
 uint32_t scheduler_done(const Scheduler *scheduler);
+uint32_t scheduler_first_missing(const Scheduler *scheduler,
+                                 uint32_t from);               // or the count of games
 double scheduler_rate(const Scheduler *scheduler, int worker); // games a second; 0 if not yet known
 
 // Whether a worker keeps failing without finishing any game. Left to go on alone while others are

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "farm/manager/standing.h"
 #include "farm/play/runner.h"
 
 enum { MAX_BATCH_BYTES = 1 << 20 };
@@ -68,6 +69,7 @@ Ticket *ticket_new(const FarmSetup *setup, const Order *order, uint64_t tag) {
     Ticket *ticket = memory_new(1, sizeof *ticket);
     ticket->setup = setup;
     ticket->tag = tag;
+    pthread_mutex_init(&ticket->standing_mutex, NULL);
     ticket->order = *order;
     ticket->order.name = ticket->name = memory_copy_text(order->name);
     model_retain(order->models[0]);
@@ -87,6 +89,7 @@ Ticket *ticket_new(const FarmSetup *setup, const Order *order, uint64_t tag) {
         !ticket_each_stored(ticket, mark_stored, ticket, &error))
         ticket_fail(ticket, &error);
     ticket->done = scheduler_done(ticket->scheduler);
+    standing_advance(ticket);
     return ticket;
 }
 
@@ -96,6 +99,7 @@ void ticket_free(Ticket *ticket) {
     scheduler_free(ticket->scheduler);
     buffer_free(&ticket->encoded_job);
     buffer_free(&ticket->batch);
+    pthread_mutex_destroy(&ticket->standing_mutex);
     free(ticket->name);
     free(ticket);
 }
@@ -107,6 +111,11 @@ void ticket_fail(Ticket *ticket, const Error *error) {
 
 bool ticket_failed(const Ticket *ticket) {
     return ticket->error.kind != ERROR_NONE;
+}
+
+bool ticket_is_complete(const Ticket *ticket) {
+    return ticket->standing.verdict != VERDICT_UNDECIDED ||
+           scheduler_done(ticket->scheduler) == ticket->order.games;
 }
 
 void ticket_assign(Ticket *ticket, Range range, Channel *channel) {
@@ -162,6 +171,7 @@ void ticket_commit(Ticket *ticket) {
     ticket->committed = clock_seconds();
     if (!ticket_failed(ticket))
         ticket->done = scheduler_done(ticket->scheduler);
+    standing_advance(ticket);
 }
 
 void ticket_audit(Ticket *ticket, const StoredGame *game) {
@@ -241,6 +251,7 @@ uint32_t ticket_revoke(Ticket *ticket, int64_t worker) {
                             &error) ||
         !ledger_drop_games_of(ticket->setup->ledger, ticket->id, worker, &error))
         ticket_fail(ticket, &error);
+    standing_recount(ticket);
     return before - scheduler_done(ticket->scheduler);
 }
 
@@ -263,16 +274,20 @@ static bool tally_stored(void *context, const StoredGame *game, Error *error) {
 }
 
 bool ticket_outcome(const Ticket *ticket, Outcome *outcome, Error *error) {
-    *outcome = (Outcome){.seconds = ticket->seconds};
+    *outcome = (Outcome){.standing = ticket->standing, .seconds = ticket->seconds};
     if (ticket_failed(ticket)) {
         *error = ticket->error;
         return false;
     }
     Tally tally = {ticket, outcome, hasher_start()};
-    if (!ticket_each_stored(ticket, tally_stored, &tally, error))
+    uint32_t games = ticket->standing.verdict == VERDICT_UNDECIDED
+                         ? ticket->order.games
+                         : (uint32_t)ticket->standing.score.games;
+    if (!ledger_each_stored(ticket->setup->ledger, ticket->id, 0, games, tally_stored, &tally,
+                            error))
         return false;
     outcome->digest = hasher_finish(tally.hasher);
-    return outcome->games == ticket->order.games ||
+    return outcome->games == games ||
            error_set(error, ERROR_SYSTEM, "the ledger holds %u of the %u games of %s",
-                     outcome->games, ticket->order.games, ticket->name);
+                     outcome->games, games, ticket->name);
 }

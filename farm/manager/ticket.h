@@ -2,6 +2,8 @@
 // thread makes it, the manager's thread has it until it is over, and the waiting thread ends it.
 #pragma once
 
+#include <pthread.h>
+
 #include "farm/manager/auditor.h"
 #include "farm/manager/channel.h"
 #include "farm/manager/scheduler.h"
@@ -20,6 +22,9 @@ struct Ticket {
     double committed, started, seconds;
     Error error; // the first failure, or of kind ERROR_NONE
 
+    Standing standing; // written under the mutex, for farm_standing()
+    pthread_mutex_t standing_mutex;
+
     _Atomic uint32_t done; // committed games
     Ticket *next;          // under the farm's mutex, as is `over`
     bool over;
@@ -32,6 +37,9 @@ void ticket_free(Ticket *ticket);
 void ticket_fail(Ticket *ticket, const Error *error);
 bool ticket_failed(const Ticket *ticket);
 bool ticket_may_go_on(const Ticket *ticket, Error *error); // fails once the farm is told to stop
+
+// Whether no more games are needed, unless an audit revokes some.
+bool ticket_is_complete(const Ticket *ticket);
 
 void ticket_assign(Ticket *ticket, Range range, Channel *channel);
 

@@ -26,19 +26,45 @@ static double elo_of(double score) {
     return 400 * log10(score / (1 - score));
 }
 
-EloEstimate match_elo(const MatchScore *match) {
-    double pairs = 0;
+uint64_t match_pairs(const MatchScore *match) {
+    uint64_t pairs = 0;
+    for (int i = 0; i < 5; i++)
+        pairs += match->pentanomial[i];
+    return pairs;
+}
+
+// Of the score of one pair, from 0 to 1. There must be a pair.
+static void pair_moments(const MatchScore *match, double *mean, double *variance) {
+    double pairs = (double)match_pairs(match);
     double sum = 0;
-    for (int i = 0; i < 5; i++) {
-        pairs += (double)match->pentanomial[i];
+    for (int i = 0; i < 5; i++)
         sum += (double)match->pentanomial[i] * i / 4;
-    }
+    *mean = sum / pairs;
+    *variance = 0;
+    for (int i = 0; i < 5; i++)
+        *variance += (double)match->pentanomial[i] / pairs * pow(i / 4.0 - *mean, 2);
+}
+
+double match_superiority(const MatchScore *match) {
+    double pairs = (double)match_pairs(match), mean, variance;
+    if (pairs == 0)
+        return 0.5;
+    pair_moments(match, &mean, &variance);
+    if (variance > 0)
+        return erfc((0.5 - mean) / sqrt(2 * variance / pairs)) / 2;
+    if (mean == 0.5)
+        return 0.5;
+    // One side led in every pair, and the normal rule would be certain after one. This is the
+    // chance that it leads in most pairs, from a uniform prior.
+    double doubt = pow(0.5, pairs + 1);
+    return mean > 0.5 ? 1 - doubt : doubt;
+}
+
+EloEstimate match_elo(const MatchScore *match) {
+    double pairs = (double)match_pairs(match), mean, variance;
     if (pairs == 0)
         return (EloEstimate){elo_of(match_score(match)), -INFINITY, INFINITY};
-    double mean = sum / pairs;
-    double variance = 0;
-    for (int i = 0; i < 5; i++)
-        variance += (double)match->pentanomial[i] / pairs * pow(i / 4.0 - mean, 2);
+    pair_moments(match, &mean, &variance);
     if (variance > 0) {
         double reach = 1.959964 * sqrt(variance / pairs);
         // The normal interval can run past 0 or 1, though both sides have scored. A side with a
