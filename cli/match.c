@@ -1,6 +1,5 @@
 #include "cli/match.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -44,7 +43,7 @@ static bool read_openings(const Call *call, const MatchOptions *options, int siz
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error) {
     uint32_t pairs = ((uint32_t)options->games + 1) / 2;
-    *plan = (MatchPlan){.size = size, .games = 2 * pairs};
+    *plan = (MatchPlan){.size = size, .games = 2 * pairs, .sprt = options->sprt};
     uint64_t seed = call->common.seed;
     if (options->openings
             ? !read_openings(call, options, size, pairs, &plan->openings, error)
@@ -67,7 +66,7 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     if (options->games % 2 == 1)
         log_line(log, "note: --games %d is odd; playing %u, so that each opening gets both colours",
                  options->games, plan->games);
-    if (plan->openings.count < pairs)
+    if (plan->openings.count < pairs && !sprt_is_set(&plan->sprt))
         log_line(log,
                  "note: %u games need %u distinct openings, but %s has only %zu, so they repeat. "
                  "Repeated games make the Elo interval too narrow; --games %zu avoids them",
@@ -77,7 +76,7 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
 }
 
 typedef struct {
-    MatchScore *score;
+    Match *match;
     uint64_t *fingerprints; // of each game's moves
 } Tally;
 
@@ -85,8 +84,9 @@ static bool tally_game(void *context, const GameRecord *record, Error *error) {
     (void)error;
     Tally *tally = context;
     Hash hash = hash_of(record->game.moves, (size_t)record->game.length);
-    memcpy(&tally->fingerprints[tally->score->games], hash.bytes, sizeof(uint64_t));
-    match_add(tally->score, record_first_margin(record));
+    memcpy(&tally->fingerprints[record->index], hash.bytes, sizeof(uint64_t));
+    match_add(&tally->match->score, record_first_margin(record));
+    match_add(&tally->match->by_colour[record_first_colour(record)], record_first_margin(record));
     return true;
 }
 
@@ -95,8 +95,9 @@ static int compare_fingerprints(const void *a, const void *b) {
 }
 
 static bool tally_match(Ledger *ledger, Match *match, Error *error) {
-    uint32_t games = match->order.games;
-    Tally tally = {&match->score, memory_new(games, sizeof(uint64_t))};
+    uint32_t games = match->order.games = match->outcome.games;
+    match->order.openings.count = MIN(match->order.openings.count, (size_t)games / 2);
+    Tally tally = {match, memory_new(games, sizeof(uint64_t))};
     bool ok = ledger_each_game(ledger, match->order.name, games, tally_game, &tally, error);
     qsort(tally.fingerprints, games, sizeof(uint64_t), compare_fingerprints);
     for (uint32_t i = 0; i < games; i++)
@@ -118,6 +119,11 @@ static bool name_job(Venue *venue, const MatchPlan *plan, Order *order, Error *e
     return store_check_edition(venue->ledger, plan->store_edition, error);
 }
 
+// Only `random` is known to play another game when an opening comes again. With `exact` it may not.
+static bool plays_at_random(const Player *player) {
+    return player->kind == PLAYER_RANDOM && player->exact == 0;
+}
+
 bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error) {
     *match = (Match){.players = {first, second}};
@@ -130,7 +136,12 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
         .games = plan->games,
         .models = {first->model, second->model},
         .openings = plan->openings,
+        .sprt = plan->sprt,
     };
+    match->out_of_openings = sprt_is_set(&plan->sprt) && 2 * plan->openings.count < plan->games &&
+                             !plays_at_random(&first->player) && !plays_at_random(&second->player);
+    if (match->out_of_openings)
+        match->order.games = 2 * (uint32_t)plan->openings.count;
     char label[48];
     snprintf(label, sizeof label, "against %s", second->name);
     return name_job(venue, plan, &match->order, error) &&
@@ -140,6 +151,42 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
 
 double match_mean_margin(const Match *match) {
     return (double)match->score.margin_sum / (double)match->score.games;
+}
+
+static cJSON *colour_json(const MatchScore *score) {
+    cJSON *result = cJSON_CreateObject();
+    json_add_count(result, "wins", score->wins);
+    json_add_count(result, "draws", score->draws);
+    json_add_count(result, "losses", score->losses);
+    json_add_real(result, "score", match_score(score));
+    return result;
+}
+
+static const char *stop_reason(const Match *match) {
+    if (match->outcome.standing.verdict != VERDICT_UNDECIDED)
+        return "bound";
+    return match->out_of_openings ? "openings" : "games";
+}
+
+static cJSON *sprt_json(const Match *match) {
+    const Sprt *sprt = &match->order.sprt;
+    if (!sprt_is_set(sprt))
+        return cJSON_CreateNull();
+    cJSON *result = cJSON_CreateObject();
+    json_add_real(result, "llr", sprt_llr(sprt, &match->score));
+    json_add_text(result, "verdict", verdict_name(match->outcome.standing.verdict));
+    json_add_text(result, "stopped_by", stop_reason(match));
+    json_add_real(result, "lower_bound", sprt_lower(sprt));
+    json_add_real(result, "upper_bound", sprt_upper(sprt));
+    json_add_real(result, "elo0", sprt->elo0);
+    json_add_real(result, "elo1", sprt->elo1);
+    json_add_real(result, "alpha", sprt->alpha);
+    json_add_real(result, "beta", sprt->beta);
+    return result;
+}
+
+double match_thinking_seconds(const Match *match, int player) {
+    return (double)match->outcome.cost.microseconds[player] / 1e6;
 }
 
 cJSON *match_json(const Match *match, const Venue *venue) {
@@ -157,25 +204,22 @@ cJSON *match_json(const Match *match, const Venue *venue) {
     json_add_real(result, "elo", elo.elo);
     json_add_real(result, "elo_low", elo.low);
     json_add_real(result, "elo_high", elo.high);
+    json_add_real(result, "superiority", match_superiority(score));
+    json_add(result, "sprt", sprt_json(match));
     cJSON *pairs = cJSON_CreateArray();
     for (size_t i = 0; i < COUNT_OF(score->pentanomial); i++)
         json_add_count(pairs, NULL, score->pentanomial[i]);
     json_add(result, "pentanomial", pairs);
     json_add_real(result, "mean_margin", match_mean_margin(match));
+    json_add(result, "as_black", colour_json(&match->by_colour[BLACK]));
+    json_add(result, "as_white", colour_json(&match->by_colour[WHITE]));
+    json_add_real(result, "player_seconds", match_thinking_seconds(match, 0));
+    json_add_real(result, "opponent_seconds", match_thinking_seconds(match, 1));
     json_add_count(result, "openings", match->order.openings.count);
     json_add_count(result, "distinct_games", match->distinct_games);
     json_add_real(result, "seconds", match->outcome.seconds);
     json_add(result, "repeatable", cJSON_CreateBool(job_is_pure(&match->order.job)));
     json_add_hash(result, "digest", match->outcome.digest);
     json_add(result, "workers", worker_reports_json(venue->workers, venue->worker_count));
-    return result;
-}
-
-EloText elo_text(const MatchScore *score) {
-    EloEstimate elo = match_elo(score);
-    EloText result;
-    // Adding zero turns a rounded -0 into +0.
-    snprintf(result.text, sizeof result.text, "%+.0f [%+.0f, %+.0f]", round(elo.elo) + 0.0,
-             round(elo.low) + 0.0, round(elo.high) + 0.0);
     return result;
 }

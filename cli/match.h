@@ -11,6 +11,7 @@ typedef struct {
     int openings_cut;
     bool skip_bad;
     const char *store; // venue_open() finds it too
+    Sprt sprt;         // no row of match_options: a command that offers it fills it in
 } MatchOptions;
 
 extern const Option match_options[];
@@ -20,6 +21,7 @@ typedef struct {
     int size;
     uint32_t games; // even
     Openings openings;
+    Sprt sprt;
     int64_t store_edition;
 } MatchPlan;
 
@@ -32,9 +34,11 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
 // From the side of players[0]. It borrows from the players and the plan.
 typedef struct {
     const NamedPlayer *players[2];
-    Order order;
+    Order order; // once played, with only the games and openings that count
     Outcome outcome;
     MatchScore score;
+    MatchScore by_colour[2]; // their pairs mean nothing
+    bool out_of_openings;    // an SPRT was cut short, since more games would repeat earlier ones
     uint64_t distinct_games; // as sequences of moves, whoever played them
 } Match;
 
@@ -45,9 +49,5 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
 // The duel object of the venue's latest match.
 cJSON *match_json(const Match *match, const Venue *venue);
 
-typedef struct {
-    char text[64];
-} EloText;
-
-EloText elo_text(const MatchScore *score); // "+56 [+28, +83]"
 double match_mean_margin(const Match *match);
+double match_thinking_seconds(const Match *match, int player); // summed over the games

@@ -93,10 +93,11 @@ static bool refuse_term(void *context, sqlite3_stmt *row, Error *error) {
     const char *stored = database_text(row, 0);
     const char *advice = "Repeat the first command to go on, or name another folder";
     if (strcmp(stored, term->shown) == 0)
-        return error_set(error, ERROR_INPUT,
-                         "%s, %.200s, has other weights than in the stored games. Name the earlier "
-                         "net, as in RUN@12, or another folder",
-                         term->name, stored);
+        return error_set(
+            error, ERROR_INPUT,
+            "%s, %.200s, has other weights or settings than in the stored games. Name the earlier "
+            "net, as in RUN@12, or another folder",
+            term->name, stored);
     return error_set(error, ERROR_INPUT, "in the stored games %s is %.300s, not %.300s. %s",
                      term->name, stored, term->shown, advice);
 }

@@ -1,5 +1,7 @@
 #include "cli/venue.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -88,22 +90,51 @@ static bool explain_stop(const Venue *venue, uint32_t done, uint32_t total, Erro
 typedef struct {
     Console *console;
     const char *label;
+    const Order *order;
+    Ticket *ticket;
     double start;
-    uint32_t done;
+    uint32_t done, stored; // `stored` were there at the start, and say nothing of the speed
 } Meter;
+
+static void format_standing(const Order *order, const MatchScore *score, Buffer *line) {
+    const Sprt *sprt = &order->sprt;
+    buffer_printf(line, "score %.1f%%", 100 * match_score(score));
+    if (sprt_is_set(sprt))
+        buffer_printf(line, ", LLR %.2f", sprt_llr(sprt, score));
+}
 
 static void show_progress(void *context, uint32_t done, uint32_t total) {
     Meter *meter = context;
     meter->done = done;
-    double seconds = clock_seconds() - meter->start;
-    if (done == 0 || seconds <= 0) {
-        console_progress(meter->console, "%s: 0/%u games", meter->label, total);
-        return;
+    Buffer line = {0};
+    buffer_printf(&line, "%u/%u games", done, total);
+    MatchStanding standing = farm_standing(meter->ticket);
+    if (standing.score.games > 0) {
+        buffer_printf(&line, ", ");
+        format_standing(meter->order, &standing.score, &line);
     }
-    double rate = done / seconds;
-    DurationText left = duration_text((total - done) / rate);
-    console_progress(meter->console, "%s: %u/%u games, %.*f games/s, %s left", meter->label, done,
-                     total, rate < 10 ? 2 : 0, rate, left.text);
+    double seconds = clock_seconds() - meter->start;
+    if (done > meter->stored && seconds > 0) {
+        double rate = (done - meter->stored) / seconds;
+        buffer_printf(&line, ", %.*f games/s", rate < 10 ? 2 : 0, rate);
+        if (!sprt_is_set(&meter->order->sprt))
+            buffer_printf(&line, ", %s left", duration_text((total - done) / rate).text);
+    }
+    console_progress(meter->console, "%s: %s", meter->label, buffer_text(&line));
+    buffer_free(&line);
+}
+
+static void log_standing(const Meter *meter, const MatchScore *score) {
+    if (score->games == 0)
+        return;
+    Buffer line = {0};
+    format_standing(meter->order, score, &line);
+    log_line(console_log(meter->console),
+             "%s, in the first %" PRIu64 " games: %" PRIu64 " won, %" PRIu64 " drawn, %" PRIu64
+             " lost, %s, Elo %s",
+             meter->label, score->games, score->wins, score->draws, score->losses,
+             buffer_text(&line), elo_text(score).text);
+    buffer_free(&line);
 }
 
 bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
@@ -112,9 +143,15 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
         return false;
     size_t count_before;
     WorkerReport *before = farm_workers(venue->farm, &count_before);
-    Meter meter = {venue->call->console, label, clock_seconds(), 0};
-    bool ok = farm_wait(venue->farm, farm_submit(venue->farm, order),
-                        (Progress){show_progress, &meter}, outcome, error);
+    Meter meter = {
+        .console = venue->call->console, .label = label, .order = order, .start = clock_seconds()};
+    meter.ticket = farm_submit(venue->farm, order);
+    meter.stored = farm_stored(meter.ticket);
+    if (meter.stored > 0)
+        log_line(console_log(meter.console), "%s: %u games are already stored", label,
+                 meter.stored);
+    bool ok =
+        farm_wait(venue->farm, meter.ticket, (Progress){show_progress, &meter}, outcome, error);
     console_clear(meter.console);
 
     free(venue->workers);
@@ -124,6 +161,8 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
         venue->workers[i].weight_bytes -= before[i].weight_bytes;
     }
     free(before);
+    if (!ok)
+        log_standing(&meter, &outcome->standing.score);
     if (!ok && *venue->call->stop)
         return explain_stop(venue, meter.done, order->games, error);
     return ok;
@@ -173,4 +212,13 @@ void print_digest(const Job *job, const Outcome *outcome) {
     printf("digest       %s\n", digest.text);
     if (!job_is_pure(job))
         puts("             (with a clock or an outside engine, the games may not repeat)");
+}
+
+EloText elo_text(const MatchScore *score) {
+    EloEstimate elo = match_elo(score);
+    EloText result;
+    // Adding zero turns a rounded -0 into +0.
+    snprintf(result.text, sizeof result.text, "%+.0f [%+.0f, %+.0f]", round(elo.elo) + 0.0,
+             round(elo.low) + 0.0, round(elo.high) + 0.0);
+    return result;
 }

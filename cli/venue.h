@@ -39,3 +39,9 @@ bool venue_save(Venue *venue, const Order *order, const NamedPlayer *players, Er
 
 // The last line of a readable result.
 void print_digest(const Job *job, const Outcome *outcome);
+
+typedef struct {
+    char text[64];
+} EloText;
+
+EloText elo_text(const MatchScore *score); // "+56 [+28, +83]"

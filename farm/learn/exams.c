@@ -16,7 +16,7 @@ static const struct {
 
 // Takes the order's players, models and number of games, and fills in the rest.
 static bool play_match(const Examiner *examiner, Order *order, int seed_iteration,
-                       Standing *standing, Error *error) {
+                       MatchStanding *standing, Error *error) {
     const TrainSettings *settings = &examiner->run->plan.settings;
     Job *job = &order->job;
     job->kind = JOB_MATCH;
@@ -44,7 +44,7 @@ bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Ite
             settings->promotion_games ? (uint32_t)settings->promotion_games : DEFAULT_SPRT_GAMES,
         .models = {candidate, best},
     };
-    Standing standing;
+    MatchStanding standing;
     if (!settings_sprt(settings, &order.sprt, error) ||
         !play_match(examiner, &order, iteration->number, &standing, error))
         return false;
@@ -88,7 +88,7 @@ bool exam_evaluation(const Examiner *examiner, Error *error) {
             .models = {model},
         };
         // Always the same openings, so that iterations can be compared.
-        Standing standing;
+        MatchStanding standing;
         ok = play_match(examiner, &order, 0, &standing, error);
         evaluation.score = standing.score;
         ok = ok && run_add_evaluation(run, &evaluation, error);

@@ -253,6 +253,10 @@ Ticket *farm_submit(Farm *farm, const Order *order) {
     return ticket;
 }
 
+uint32_t farm_stored(const Ticket *ticket) {
+    return ticket->stored;
+}
+
 // Waits a little while. If the ticket is over by then, it leaves the list.
 static bool farm_collect_ticket(Farm *farm, Ticket *ticket) {
     struct timespec until;

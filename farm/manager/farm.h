@@ -48,14 +48,14 @@ typedef struct {
 typedef struct {
     MatchScore score;
     Verdict verdict;
-} Standing;
+} MatchStanding;
 
 typedef struct {
-    uint32_t games;    // fewer than were ordered after a verdict
-    Standing standing; // set even if the wait fails
-    Hash digest;       // over the encoded records in index order
-    GameCost cost;     // summed over all the games
-    double seconds;    // from the first assignment to the last result, in this process
+    uint32_t games;         // fewer than were ordered after a verdict
+    MatchStanding standing; // set even if the wait fails
+    Hash digest;            // over the encoded records in index order
+    GameCost cost;          // summed over all the games
+    double seconds;         // from the first assignment to the last result, in this process
 } Outcome;
 
 typedef struct {
@@ -90,8 +90,11 @@ Ticket *farm_submit(Farm *farm, const Order *order);
 // Waits until all of the job's games are in the ledger, and frees the ticket.
 bool farm_wait(Farm *farm, Ticket *ticket, Progress progress, Outcome *outcome, Error *error);
 
+// How many of the games were in the ledger when the job was submitted.
+uint32_t farm_stored(const Ticket *ticket);
+
 // For the callback of farm_wait().
-Standing farm_standing(Ticket *ticket);
+MatchStanding farm_standing(Ticket *ticket);
 
 // A snapshot, released with free().
 WorkerReport *farm_workers(Farm *farm, size_t *count);

@@ -6,12 +6,12 @@ enum { STEP_GAMES = 256 }; // read between looks at the verdict and at Ctrl-C
 
 typedef struct {
     const Sprt *sprt;
-    Standing standing;
+    MatchStanding standing;
 } Count;
 
 static bool count_game(void *context, const StoredGame *game, Error *error) {
     Count *count = context;
-    Standing *standing = &count->standing;
+    MatchStanding *standing = &count->standing;
     if (standing->verdict != VERDICT_UNDECIDED)
         return true;
     GameRecord record;
@@ -23,7 +23,7 @@ static bool count_game(void *context, const StoredGame *game, Error *error) {
     return true;
 }
 
-static void count_from(Ticket *ticket, Standing start) {
+static void count_from(Ticket *ticket, MatchStanding start) {
     Count count = {&ticket->order.sprt, start};
     Error error;
     uint32_t first = (uint32_t)start.score.games;
@@ -49,12 +49,12 @@ void standing_advance(Ticket *ticket) {
 }
 
 void standing_recount(Ticket *ticket) {
-    count_from(ticket, (Standing){0});
+    count_from(ticket, (MatchStanding){0});
 }
 
-Standing farm_standing(Ticket *ticket) {
+MatchStanding farm_standing(Ticket *ticket) {
     pthread_mutex_lock(&ticket->standing_mutex);
-    Standing standing = ticket->standing;
+    MatchStanding standing = ticket->standing;
     pthread_mutex_unlock(&ticket->standing_mutex);
     return standing;
 }

@@ -88,7 +88,7 @@ Ticket *ticket_new(const FarmSetup *setup, const Order *order, uint64_t tag) {
                          &error) ||
         !ticket_each_stored(ticket, mark_stored, ticket, &error))
         ticket_fail(ticket, &error);
-    ticket->done = scheduler_done(ticket->scheduler);
+    ticket->done = ticket->stored = scheduler_done(ticket->scheduler);
     standing_advance(ticket);
     return ticket;
 }

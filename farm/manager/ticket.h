@@ -22,9 +22,10 @@ struct Ticket {
     double committed, started, seconds;
     Error error; // the first failure, or of kind ERROR_NONE
 
-    Standing standing; // written under the mutex, for farm_standing()
+    MatchStanding standing; // written under the mutex, for farm_standing()
     pthread_mutex_t standing_mutex;
 
+    uint32_t stored;       // games found in the ledger
     _Atomic uint32_t done; // committed games
     Ticket *next;          // under the farm's mutex, as is `over`
     bool over;
