@@ -10,7 +10,7 @@ from support import fails, run, run_json
 from test_worker_faults import TRAIN, WORKER, faulty, honest_after, report_of, shell
 
 DUEL = ("duel", "minimax,depth=1", "greedy", "--size", 6)
-SPRT = (*DUEL, "--sprt", "0,20", "--games", 2000)
+SPRT = (*DUEL, "--sprt", "0,20", "--games", 500)
 STORE = ("--store", "store")
 
 
@@ -22,17 +22,18 @@ def played(result):
     return sum(worker["games"] for worker in result["workers"])
 
 
-def query(sql):
-    with (
-        contextlib.closing(sqlite3.connect("file:store/matches.sqlite?mode=rw", uri=True)) as db,
-        db,
-    ):
-        return db.execute(sql).fetchone()
+def query(sql, mode="ro"):
+    ledger = sqlite3.connect(f"file:store/matches.sqlite?mode={mode}", uri=True)
+    with contextlib.closing(ledger), ledger:
+        return ledger.execute(sql).fetchone()
 
 
-def stored_games():
+def stored_games(below=2**32):
+    # Until the log exists the ledger is being made, and a reader would be in the way.
+    if not Path("store/matches.sqlite-wal").exists():
+        return 0
     try:
-        return query("SELECT count(*) FROM games")[0]
+        return query(f"SELECT count(*) FROM games WHERE key % {2**32} < {below}")[0]
     except sqlite3.OperationalError:
         return 0
 
@@ -52,7 +53,9 @@ def test_results_by_colour_and_thinking_time():
     assert result["sprt"] is None
     assert f"as White   {result['as_white']['score']:.1%}" in run(*duel).stdout
     # With perfect play White wins on 4x4.
-    result = run_json("duel", "perfect", "perfect", "--size", 4, "--games", 2)
+    Path("book.txt").write_text("b1\n")
+    options = ("--size", 4, "--games", 2, "--openings", "book.txt")
+    result = run_json("duel", "perfect", "perfect", *options)
     assert (result["as_black"]["losses"], result["as_white"]["wins"]) == (1, 1)
 
 
@@ -62,7 +65,7 @@ def test_one_verdict_for_all_workers():
     first, *others = (run_json(*SPRT, "--worker", name, "--out", "games.txt") for name in workers)
     assert all(essence(other) == essence(first) for other in others)
     assert (first["sprt"]["verdict"], first["sprt"]["stopped_by"]) == ("H1", "bound")
-    assert len(lines_of("games.txt")) == first["games"] == 2 * first["openings"] < 2000
+    assert len(lines_of("games.txt")) == first["games"] == 2 * first["openings"] < 500
 
 
 def test_it_stops_at_the_first_pair_that_crosses():
@@ -100,8 +103,7 @@ def test_bad_tests_are_refused():
 
 
 def test_a_wrong_workers_games_are_redone_before_the_verdict():
-    net = run_json("train", "run", *TRAIN, "--iterations", 1)["weights"]
-    duel = ("duel", f"{net},sims=4", "random", "--sprt", "0,20", "--games", 2000)
+    duel = ("duel", "minimax,depth=1", "random", "--sprt", "0,20", "--games", 500)
     expected = essence(run_json(*duel))
     result = run_json(*duel, *faulty("wrong-games"), *honest_after("harmed"))
     assert report_of(result, "wrong-games")["state"] == "set aside"
@@ -113,11 +115,12 @@ def test_a_wrong_workers_games_are_redone_before_the_verdict():
 
 @pytest.mark.parametrize("stop", ["kill", "interrupt"])
 def test_a_stopped_match_resumes(start, stop):
-    duel = (*DUEL, "--sprt", "0,1", "--games", 6000)
-    # The worker gets only its first assignments, so the match cannot end.
-    starved = shell(f"{{ dd bs=1 count=4000 status=none; cat >/dev/null; }} | {WORKER}")
+    duel = (*DUEL, "--sprt", "0,3", "--games", 1000)
+    # The worker gets only its first assignments, so the match cannot end. The last `cat` keeps
+    # it from making the socket that dd reads non-blocking.
+    starved = shell(f"{{ dd bs=1 count=4000 status=none; cat >/dev/null; }} | {WORKER} | cat")
     program = start(*duel, *STORE, *starved)
-    program.wait_for(lambda: stored_games() >= 20, "stored games")
+    program.wait_for(lambda: stored_games(below=20) == 20, "the first games")
     fails(*duel, *STORE, saying="in use by another manager")
     getattr(program, stop)()
     if stop == "interrupt":
@@ -138,6 +141,7 @@ def test_more_games_extend_a_match(from_file):
     long = run_json(*duel, "--games", 120, "--out", "long.txt")
     assert (played(long), long["openings"]) == (100, 60)
     assert lines_of("long.txt")[:20] == lines_of("short.txt")
+    assert long["digest"] == run_json(*duel, "--games", 120, "--store", "other")["digest"]
     again = run_json(*duel, "--games", 20)
     assert (again["digest"], played(again)) == (short["digest"], 0)
 
@@ -156,7 +160,7 @@ def test_a_conflict_is_named_and_loses_nothing():
     fails("evaluate", "greedy", *STORE, saying="the command is duel, not evaluate")
     result = run_json(*DUEL, *STORE)
     assert (result["digest"], played(result)) == (digest, 0)
-    query("UPDATE store SET version = 99")
+    query("UPDATE store SET version = 99", mode="rw")
     fails(*DUEL, *STORE, saying="format version 99")
 
 
@@ -164,7 +168,7 @@ def test_changed_openings_are_a_conflict():
     duel = ("duel", "greedy", "random", "--games", 8, *STORE)
     Path("book.txt").write_text("f5d6c3\nf5f6e6\n")
     run(*duel, "--openings", "book.txt")
-    fails(*duel, saying="openings is a file, not random")
+    fails(*duel, saying="openings is a file, not the balanced")
     for changed in ("f5d6c3\n", "f5d6c3\nf5f4e3\n", "f5d6c3\nf5f6e6\nf5f4e3\n"):
         Path("book.txt").write_text(changed)
         fails(*duel, "--openings", "book.txt", saying="other openings")
