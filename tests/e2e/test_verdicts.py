@@ -116,9 +116,10 @@ def test_a_wrong_workers_games_are_redone_before_the_verdict():
 @pytest.mark.parametrize("stop", ["kill", "interrupt"])
 def test_a_stopped_match_resumes(start, stop):
     duel = (*DUEL, "--sprt", "0,3", "--games", 1000)
-    # The worker gets only its first assignments, so the match cannot end. The last `cat` keeps
-    # it from making the socket that dd reads non-blocking.
-    starved = shell(f"{{ dd bs=1 count=4000 status=none; cat >/dev/null; }} | {WORKER} | cat")
+    # The worker gets only its first assignments, so the match cannot end. `true` keeps its input
+    # open, and the last `cat` keeps it from making the socket that dd reads non-blocking.
+    first_bytes = "dd bs=1 count=4000 status=none; cat >/dev/null; true"
+    starved = shell(f"{{ {first_bytes}; }} | {WORKER} | cat")
     program = start(*duel, *STORE, *starved)
     program.wait_for(lambda: stored_games(below=20) == 20, "the first games")
     fails(*duel, *STORE, saying="in use by another manager")
