@@ -77,13 +77,16 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
 
 typedef struct {
     Match *match;
-    uint64_t *fingerprints; // of each game's moves
+    uint64_t *fingerprints; // of each game's start and moves
 } Tally;
 
 static bool tally_game(void *context, const GameRecord *record, Error *error) {
     (void)error;
     Tally *tally = context;
-    Hash hash = hash_of(record->game.moves, (size_t)record->game.length);
+    Buffer bytes = {0};
+    game_encode(&record->game, &bytes);
+    Hash hash = hash_of(bytes.data, bytes.size);
+    buffer_free(&bytes);
     memcpy(&tally->fingerprints[record->index], hash.bytes, sizeof(uint64_t));
     match_add(&tally->match->score, record_first_margin(record));
     match_add(&tally->match->by_colour[record_first_colour(record)], record_first_margin(record));
