@@ -3,6 +3,7 @@
 #include <cJSON.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "engine/formats/source.h"
@@ -33,6 +34,15 @@ static bool parse_moves(const cJSON *moves, Game *game, Error *error) {
     return true;
 }
 
+// NaN unless the whole text is a number.
+static double number_of(const char *text) {
+    if (!text)
+        return NAN;
+    char *end;
+    double value = strtod(text, &end);
+    return end == text || *skip_spaces(end) ? NAN : value;
+}
+
 static bool parse_member(const cJSON *item, TaggedGame *game, Error *error) {
     const char *key = item->string;
     char number[32];
@@ -42,12 +52,12 @@ static bool parse_member(const cJSON *item, TaggedGame *game, Error *error) {
         text = number;
     }
     if (strcasecmp(key, "result") == 0) {
-        game->result = (Number){true, item->valuedouble};
-        return (cJSON_IsNumber(item) && fabs(item->valuedouble) <= 2 * SQUARES) ||
+        game->result = (Number){true, number_of(text)};
+        return fabs(game->result.value) <= 2 * SQUARES ||
                refuse(key, "Black's margin in discs, as a number", error);
     }
     if (strcasecmp(key, "size") == 0)
-        return tagged_game_parse_size(game, cJSON_GetNumberValue(item), error);
+        return tagged_game_parse_size(game, number_of(text), error);
     if (strcasecmp(key, "start") == 0)
         return tagged_game_parse_start(game, text ? text : "", error) ||
                error_prefix(error, "start");

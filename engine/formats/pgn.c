@@ -129,16 +129,16 @@ static bool parse_word(Parser *parser, const char **text, Error *error) {
 
 static bool starts_next_game(const Parser *parser, const char *text) {
     char key[sizeof parser->first_key];
-    scan_key(text, key, sizeof key);
+    const char *value = scan_key(text, key, sizeof key);
+    if (parser->in_comment) // one that is left open must not swallow the games after it
+        return *value == '"';
     return parser->in_moves || (key[0] && strcasecmp(key, parser->first_key) == 0);
 }
 
 // Takes one tag, word or mark from *text, unless it belongs to the next game.
 static bool parse_next(Parser *parser, const char **text, Error *error) {
     char mark = **text;
-    char key[sizeof parser->first_key];
-    // A comment that is left open must not swallow the games after it.
-    if (parser->in_comment && mark == '[' && *scan_key(*text, key, sizeof key) == '"') {
+    if (mark == '[' && starts_next_game(parser, *text)) {
         parser->ended = true;
     } else if (parser->in_comment || mark == '{') {
         *text += strcspn(*text, "}");
@@ -151,8 +151,6 @@ static bool parse_next(Parser *parser, const char **text, Error *error) {
         ++*text;
     } else if (mark != '[') {
         return parse_word(parser, text, error);
-    } else if (starts_next_game(parser, *text)) {
-        parser->ended = true;
     } else {
         return parse_tag(parser, text, error);
     }

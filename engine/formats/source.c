@@ -10,7 +10,8 @@ enum { MAX_TITLES = 5 };
 
 bool text_is_idle(const char *text) {
     text += strspn(text, SPACES ",;\"");
-    return !*text || *text == '#' || *text == '%' || strncmp(text, "//", 2) == 0;
+    return !*text || *text == '#' || *text == '%' || strncmp(text, "//", 2) == 0 ||
+           strncmp(text, "```", 3) == 0;
 }
 
 bool source_advance(Source *source, Error *error) {

@@ -34,7 +34,7 @@ static inline const char *skip_spaces(const char *text) {
     return text + strspn(text, SPACES);
 }
 
-// Whether nothing but spaces, empty cells or a comment is left.
+// Whether nothing but spaces, empty cells, a comment or a Markdown fence is left.
 bool text_is_idle(const char *text);
 
 // Makes `rest` the next text that is not idle, or NULL at the end of the file.

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Time and memory of `convert` on N games and on ten times as many, for each format."""
+"""Time and memory of `convert` on N games and on ten times as many, for each format.
+
+Linux counts this script's own memory in a child's peak, so the peak is an upper bound.
+"""
 
 import argparse
 import tempfile

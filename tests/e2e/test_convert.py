@@ -102,6 +102,11 @@ def test_names_that_other_programs_leave_unescaped():
     assert games_of(save("a.pgn", '[Black "Al "Ace" #1"]\n1. f5'))[0]["black"] == 'Al "Ace" #1'
 
 
+def test_pasted_json_with_numbers_as_text():
+    save("a.jsonl", '```json\n{"size":"4","moves":"b1","result":"+2"}\n```\n')
+    assert games_of("a.jsonl") == [{"size": 4, "moves": "b1", "result": 2}]
+
+
 def test_ggf_as_servers_write_it():
     custom = CUSTOM.replace("X", "*").replace(" ", "")
     lines = [
