@@ -6,7 +6,10 @@
 
 // The row of --skip-bad, for a bool at this offset.
 #define SKIP_BAD_OPTION(offset)                                                                    \
-    { "skip-bad", OPTION_FLAG, offset, .help = "Skip and count bad games in the file, and go on" }
+    {                                                                                              \
+        "skip-bad", OPTION_FLAG, offset,                                                           \
+            .help = "Skip and count the bad games or positions of a file"                          \
+    }
 
 // Starts as {0}.
 typedef struct {

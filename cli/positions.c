@@ -22,7 +22,6 @@ const Option position_options[] = {
      "Solve a move that the file has no score for in positions up to this deep", 0, 32},
     {"limit", OPTION_INT, FIELD(limit), "N", NULL, "Use only the first N positions", 1,
      MAX_PUZZLES},
-    {"skip-bad", OPTION_FLAG, FIELD(skip_bad), .help = "Skip and count bad or unscored entries"},
     {0},
 };
 

@@ -7,7 +7,7 @@ typedef struct {
     const char *file;
     int solve_empties;
     int limit;
-    bool skip_bad;
+    bool skip_bad; // not in the table: `evaluate` has the option among those of matches
 } PositionOptions;
 
 extern const Option position_options[];

@@ -74,8 +74,10 @@ static bool play_all(Venue *venue, const MatchPlan *plan, const NamedPlayer *pla
 
 static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
-    if (settings->positions.file)
-        return positions_evaluate(call, &settings->positions, error);
+    PositionOptions positions = settings->positions;
+    positions.skip_bad = settings->match.skip_bad;
+    if (positions.file)
+        return positions_evaluate(call, &positions, error);
     TextList names = player_names(call);
     NamedPlayer *players = memory_new(names.count, sizeof *players);
     int size;
