@@ -5,9 +5,9 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "cli/game_input.h"
 #include "cli/json.h"
 #include "cli/players.h"
-#include "engine/formats/game_file.h"
 #include "farm/play/truth.h"
 
 enum { MAX_PUZZLES = 1000000 };
@@ -52,9 +52,12 @@ static bool add_puzzle(Puzzles *puzzles, const TaggedGame *game, Error *error) {
     return true;
 }
 
-static bool read_puzzles(const PositionOptions *options, Puzzles *puzzles, Error *error) {
-    ReadOptions reading = {
-        .fallback = FORMAT_OBF, .size = puzzles->size, .skip_bad = options->skip_bad};
+static bool read_puzzles(const Call *call, const PositionOptions *options, Puzzles *puzzles,
+                         Error *error) {
+    SkipLog skips = {0};
+    ReadOptions reading = game_input_options(call, options->skip_bad, &skips);
+    reading.fallback = FORMAT_OBF;
+    reading.size = puzzles->size;
     GameReader *reader = game_reader_open(options->file, reading, error);
     if (!reader)
         return false;
@@ -162,8 +165,8 @@ bool positions_evaluate(const Call *call, const PositionOptions *options, Error 
     if (!players_load(call, call->arguments.items, 1, &player, &size, error))
         return false;
     Puzzles puzzles = {.size = player.model || call_given(call, "size") ? size : 0};
-    bool ok =
-        read_puzzles(options, &puzzles, error) && grade(call, options, &player, &puzzles, error);
+    bool ok = read_puzzles(call, options, &puzzles, error) &&
+              grade(call, options, &player, &puzzles, error);
     free(puzzles.items);
     players_free(&player, 1);
     return ok;

@@ -13,8 +13,7 @@ typedef struct {
 static const Option options[] = {
     {"game", OPTION_INT, offsetof(Settings, game), "N",
      .help = "Only this game or position of the file, from 1", .min = 1, .max = INT_MAX},
-    {"skip-bad", OPTION_FLAG, offsetof(Settings, skip_bad),
-     .help = "Skip and count bad games instead of stopping"},
+    SKIP_BAD_OPTION(offsetof(Settings, skip_bad)),
     {0},
 };
 
@@ -132,15 +131,9 @@ static bool study_chosen(Study *study, int number, Error *error) {
            study_one(study, &tagged, error);
 }
 
-static void note_skip(void *context, const Error *why) {
-    Study *study = context;
-    study->skipped++;
-    log_line(console_log(study->call->console), "skipped %s", why->message);
-}
-
 static bool study_all(Study *study, bool skip_bad, Error *error) {
-    ReadOptions read = {
-        .size = study->size, .skip_bad = skip_bad, .on_skip = note_skip, .context = study};
+    ReadOptions read = game_input_options(study->call, skip_bad, &study->skips);
+    read.size = study->size;
     GameReader *reader = game_reader_open(study->path, read, error);
     bool ok = reader != NULL;
     for (bool found = true; ok && found;) {

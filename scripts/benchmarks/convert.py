@@ -1,8 +1,5 @@
 #!/usr/bin/env python3
-"""Time and memory of `convert` on N games and on ten times as many, for each format.
-
-Linux counts this script's own memory in a child's peak, so the peak is an upper bound.
-"""
+"""Time and memory of `convert` on N games and on ten times as many, for each format."""
 
 import argparse
 import tempfile

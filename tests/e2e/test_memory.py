@@ -1,19 +1,20 @@
 """Memory does not grow with the games played."""
 
-import os
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from support import command_line, run
+from support import command_line, need, run
 
 
 def peak_kilobytes(*arguments):
-    process = subprocess.Popen(command_line(*arguments), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0
-    return usage.ru_maxrss
+    """Through GNU time, since the peak of pytest's own child would include pytest's memory."""
+    need(shutil.which("time"), "the package time is not installed")
+    words = ["time", "--format=%M", "--output=peak", *command_line(*arguments)]
+    subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
+    return int(Path("peak").read_text())
 
 
 @pytest.mark.slow
