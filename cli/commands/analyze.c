@@ -1,5 +1,6 @@
 #include <limits.h>
 
+#include "cli/game_input.h"
 #include "cli/terminal/board_view.h"
 #include "cli/terminal/review.h"
 #include "cli/terminal/saved_game.h"
@@ -26,7 +27,8 @@ typedef struct {
     // With --json, the items so far. On disk they take no memory, and a failure prints no half.
     FILE *spool;
     bool positions; // the file is OBF
-    size_t done, skipped, unvalued;
+    size_t done, unvalued;
+    SkipLog skips;
 } Study;
 
 static cJSON *item_new(const TaggedGame *tagged) {
@@ -147,7 +149,7 @@ static bool study_all(Study *study, bool skip_bad, Error *error) {
     game_reader_close(reader);
     if (ok && !study->done)
         return error_set(error, ERROR_INPUT, "%s holds no %sgames or positions", study->path,
-                         study->skipped ? "good " : "");
+                         study->skips.count ? "good " : "");
     return ok;
 }
 
@@ -159,8 +161,8 @@ static bool finish(const Study *study, Error *error) {
                  "to value them all",
                  study->unvalued, study->positions ? "position" : "move",
                  study->unvalued == 1 ? " has" : "s have", study->named.name);
-    if (study->skipped)
-        log_line(log, "analysed %zu and skipped %zu", study->done, study->skipped);
+    if (study->skips.count)
+        log_line(log, "analysed %zu and skipped %zu", study->done, study->skips.count);
     if (!study->spool)
         return true;
     if (fseek(study->spool, 0, SEEK_SET) != 0)
@@ -169,7 +171,7 @@ static bool finish(const Study *study, Error *error) {
     char block[BUFSIZ];
     while (!feof(study->spool) && !ferror(study->spool))
         fwrite(block, 1, fread(block, 1, sizeof block, study->spool), stdout);
-    printf("],\"skipped\":%zu}\n", study->skipped);
+    printf("],\"skipped\":%zu}\n", study->skips.count);
     return !ferror(study->spool) || error_errno(error, "cannot read a temporary file");
 }
 
