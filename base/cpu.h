@@ -2,8 +2,13 @@
 
 #include <stdbool.h>
 
-// The cores that this process may use.
+// The cores that this process may use: the lesser of its affinity and its CPU limit. It reads
+// several files, so ask once.
 int cpu_count(void);
+
+// The tightest CPU quota of this process's cgroups (v1 or v2) and their parents, in cores, rounded
+// up; INT_MAX without one. `root` goes before every path that is read: "" for the real ones.
+int cpu_limit(const char *root);
 
 // AVX2 with BMI2: whether code in *_avx2.c files may run. Cheap enough for inner loops.
 static inline bool cpu_has_avx2(void) {
