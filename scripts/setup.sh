@@ -10,7 +10,7 @@ TEST_PACKAGES=(check strace time python3-pytest python3-pytest-xdist openssh-ser
     python3-google-auth-httplib2)
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
-CI_PACKAGES=(ca-certificates clang clang-format clang-tidy libclang-rt-dev ninja-build
+CI_PACKAGES=(ca-certificates debootstrap clang clang-format clang-tidy libclang-rt-dev ninja-build
     python3-venv shellcheck)
 
 # Tests run in other folders.

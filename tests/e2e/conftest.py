@@ -10,6 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+import images  # noqa: E402
 import sshd  # noqa: E402
 from support import GRHINO, Background, need  # noqa: E402
 
@@ -100,3 +101,10 @@ def rig(tmp_path):
     need(sshd.is_available(), "the package openssh-server is not installed")
     with sshd.Rig(tmp_path / "rig") as hosts:
         yield hosts
+
+
+@pytest.fixture(scope="session")
+def image():
+    """The name of a Docker image that holds the program under test."""
+    with images.program_image() as name:
+        yield name

@@ -1,0 +1,67 @@
+"""Docker images for tests, made without a registry."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support import PROGRAM, ROOT, need
+
+BASE = "flipfarm-test-base:12"
+
+
+def docker(*words, **options):
+    result = subprocess.run(["docker", *words], capture_output=True, check=False, **options)
+    assert result.returncode == 0, (result.stdout + result.stderr).decode()
+    return result.stdout.decode()
+
+
+def exists(image):
+    return bool(docker("images", "--quiet", image))
+
+
+def make_base():
+    need(os.getuid() == 0 and shutil.which("debootstrap"), "this needs root and debootstrap")
+    with tempfile.TemporaryDirectory() as root:
+        words = ["debootstrap", "--variant=minbase", "bookworm", root]
+        subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+        archive = ["tar", "-C", root, "--exclude=*.deb", "--exclude=*_Packages", "-c", "."]
+        with subprocess.Popen(archive, stdout=subprocess.PIPE) as tar:
+            docker("import", "-", BASE, stdin=tar.stdout)
+
+
+def make_runtime():
+    """The Dockerfile's own runtime stage. It takes a minute or two, so later runs reuse it."""
+    recipe = b"".join(path.read_bytes() for path in sorted((ROOT / "docker").iterdir()))
+    name = f"flipfarm-test-runtime:{hashlib.sha256(recipe).hexdigest()[:12]}"
+    with Path(tempfile.gettempdir(), "flipfarm-test-images.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not exists(BASE):
+            make_base()
+        if not exists(name):
+            stage = ["--target=runtime", f"--build-arg=BASE={BASE}", "--network=host"]
+            docker("build", *stage, "-f", ROOT / "docker/Dockerfile", "-t", name, ROOT)
+    return name
+
+
+@contextlib.contextmanager
+def program_image():
+    """Like the real image, with the program under test in place of a new build."""
+    info = shutil.which("docker") and subprocess.run(
+        ["docker", "info"], capture_output=True, check=False
+    )
+    need(info and info.returncode == 0, "Docker is not running")
+    name = f"flipfarm-test:{os.getpid()}"
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(PROGRAM, Path(folder, "flipfarm"))
+        recipe = f"FROM {make_runtime()}\nCOPY flipfarm /usr/local/bin/\n"
+        Path(folder, "Dockerfile").write_text(recipe)
+        docker("build", "-t", name, folder)
+    try:
+        yield name
+    finally:
+        docker("rmi", "--force", name)
