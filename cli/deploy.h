@@ -17,7 +17,8 @@ typedef struct {
 
 extern const Option DEPLOY_OPTIONS[];
 
-#define DEPLOY_USAGE "render|up|status|scale|logs|fetch|down NAME [N]"
+#define DEPLOY_ACTIONS "render|up|status|scale|logs|fetch|down"
+#define DEPLOY_USAGE DEPLOY_ACTIONS " NAME [N]"
 #define DEPLOY_GROUPS                                                                              \
     {.table = DEPLOY_OPTIONS},                                                                     \
         {EXPERIMENT_OPTIONS, offsetof(DeployOptions, experiment), "Containers (render, up)"},      \

@@ -41,7 +41,7 @@ const Option EXPERIMENT_OPTIONS[] = {
 // The password reaches Redis on its standard input, so that no command line shows it. Nothing is
 // saved, since the manager's ledger is the only authority.
 static const char REDIS_SCRIPT[] = "exec redis-server - <<END\n"
-                                   "requirepass \"$" PASSWORD_VARIABLE "\"\n"
+                                   "requirepass \"${" PASSWORD_VARIABLE ":?}\"\n"
                                    "save \"\"\n"
                                    "END\n";
 
@@ -166,7 +166,7 @@ cJSON *experiment_command(const Experiment *experiment, Role role, const char *r
 
 cJSON *experiment_health_check(Role role) {
     static const char *const SCRIPTS[ROLE_COUNT] = {
-        "test \"$(redis-cli ping)\" = PONG",
+        "test \"$(" REDIS_CLI_PASSWORD_VARIABLE "=$" PASSWORD_VARIABLE " redis-cli ping)\" = PONG",
         "flipfarm status " RUN_FOLDER " >/dev/null",
         "flipfarm --version",
     };

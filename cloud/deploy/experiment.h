@@ -9,7 +9,7 @@
 #define RUN_FOLDER DATA_FOLDER "/run"
 #define START_WEIGHTS "start.safetensors" // in DATA_FOLDER, for --from
 
-// Every container gets the password in this variable. Redis's own also needs it in the second.
+// Every container gets the password in this variable. redis-cli reads it from the second.
 #define PASSWORD_VARIABLE "FLIPFARM_REDIS_PASSWORD"
 #define REDIS_CLI_PASSWORD_VARIABLE "REDISCLI_AUTH"
 

@@ -16,6 +16,7 @@ typedef struct {
     const Experiment *experiment;
     const void *options; // the target's own struct
     FILE *seed;          // for `up`: feed it to SEED_SCRIPT before the manager starts; may be NULL
+    bool described;      // for `up`: false if the user gave only the name, meaning "as before"
     bool delete_data;    // for `down`
     bool follow;         // for `logs`
     Log log;

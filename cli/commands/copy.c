@@ -1,0 +1,27 @@
+#include "cli/command.h"
+#include "cli/run_view.h"
+#include "farm/learn/run_copy.h"
+
+static bool run_command(const Call *call, Error *error) {
+    Run *copy = run_copy(call->arguments.items[0], call->arguments.items[1], error);
+    if (!copy)
+        return false;
+    if (call->common.json)
+        json_print(run_json(copy));
+    else
+        run_print_summary(copy);
+    run_close(copy);
+    return true;
+}
+
+const Command copy_command = {
+    .name = "copy",
+    .summary = "Copy a run, even while it trains",
+    .usage = "RUN FOLDER",
+    .details = "The copy is the run at one moment, and can be played or trained further. FOLDER "
+               "must be new, empty or an earlier copy, which is then brought up to date.",
+    .min_arguments = 2,
+    .max_arguments = 2,
+    .examples = {{"copy run backup", "Save the run as it is now"}},
+    .run = run_command,
+};
