@@ -18,6 +18,18 @@ Path path_format(const char *format, ...) {
     return path;
 }
 
+bool path_of_config(Path *folder) {
+    const char *config = getenv("XDG_CONFIG_HOME");
+    const char *home = getenv("HOME");
+    if (config && config[0] == '/')
+        *folder = path_format("%s/flipfarm", config);
+    else if (home && *home)
+        *folder = path_format("%s/.config/flipfarm", home);
+    else
+        return false;
+    return true;
+}
+
 bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }

@@ -15,6 +15,9 @@ Path path_format(const char *format, ...) PRINTF_LIKE(1, 2);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 
+// The user's folder for flipfarm: ~/.config/flipfarm, or under XDG_CONFIG_HOME. False without HOME.
+bool path_of_config(Path *folder);
+
 // With any missing parents.
 bool folder_make(const char *path, Error *error);
 

@@ -38,13 +38,9 @@ bool login_key_find(const char *given, Path *path, Error *error) {
         *path = path_format("%s", given);
         return access(given, R_OK) == 0 || error_errno(error, "--ssh-key: cannot read %s", given);
     }
-    const char *config = getenv("XDG_CONFIG_HOME");
-    const char *home = getenv("HOME");
-    bool has_config = config && config[0] == '/';
-    if (!has_config && !(home && *home))
+    Path folder;
+    if (!path_of_config(&folder))
         return error_set(error, ERROR_INPUT, "HOME is not set, so give --ssh-key FILE");
-    Path folder =
-        path_format(has_config ? "%s/flipfarm" : "%s/.config/flipfarm", has_config ? config : home);
     *path = path_format("%s/gce_ed25519", folder.text);
     return path_exists(path->text) ||
            (folder_make(folder.text, error) && make_key(path->text, error));
