@@ -24,7 +24,7 @@ flipfarm_library(base Threads::Threads PkgConfig::CRYPTO m)
 flipfarm_library(engine base PkgConfig::CJSON)
 flipfarm_library(net engine PkgConfig::OPENBLAS)
 flipfarm_library(farm net PkgConfig::SQLITE)
-flipfarm_library(cloud farm PkgConfig::SSH PkgConfig::CURL)
+flipfarm_library(cloud farm PkgConfig::SSH PkgConfig::CURL PkgConfig::HIREDIS)
 flipfarm_library(cli cloud)
 
 # The script that starts a worker on a host, as the bytes of a C string.

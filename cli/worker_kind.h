@@ -5,7 +5,8 @@
 #include "cli/workers.h"
 #include "cloud/gce/fleet.h"
 
-// Both functions get what follows the prefix. `check` starts nothing.
+// Both functions get what follows the prefix. `check` starts nothing. Both are NULL for a kind
+// whose workers are handled together.
 typedef struct {
     const char *prefix;
     const char *form; // for messages

@@ -1,5 +1,7 @@
 #include "cli/worker_options.h"
 
+#include "cli/redis_workers.h"
+
 #define FIELD(name) offsetof(WorkerOptions, name)
 
 static const Option farm_options[] = {
@@ -15,6 +17,7 @@ static const Option farm_options[] = {
 const OptionGroup worker_option_groups[] = {
     {farm_options, 0, "Workers in other processes"},
     {SSH_OPTIONS, offsetof(WorkerOptions, ssh), "SSH workers"},
+    {REDIS_PASSWORD_OPTIONS, FIELD(redis_password_file), "Redis workers"},
     {GCE_FLEET_OPTIONS, FIELD(gce), "Compute Engine workers"},
     {GCE_LABEL_OPTIONS, FIELD(gce), NULL},
     {GCE_BLUEPRINT_OPTIONS, FIELD(gce), NULL},

@@ -11,6 +11,7 @@ struct WorkerOptions {
     int audit_every;
     SshOptions ssh;
     GceOptions gce;
+    const char *redis_password_file;
 };
 
 // Ends with {0}. Offsets are within WorkerOptions.

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/gce/worker.h"
+#include "cli/redis_workers.h"
 #include "cli/ssh_workers.h"
 #include "cli/worker_kind.h"
 #include "cli/worker_options.h"
@@ -17,6 +18,7 @@ struct Workers {
     const Call *call;
     Farm *farm;
     Fleet *fleet;
+    Pool *pool;
     Transport *transports;
     size_t count, capacity;
     SshFleet *ssh_fleet;
@@ -111,6 +113,7 @@ static const WorkerKind kinds[] = {
     {"exec:", "exec:COMMAND", check_exec, add_exec},
     {"ssh://", "ssh://[USER@]HOST[:PORT]", ssh_workers_check, ssh_workers_add},
     {GCE_PREFIX, "gce://PROJECT/ZONE", gce_worker_check, gce_worker_add},
+    {REDIS_PREFIX, REDIS_FORM, NULL, NULL},
 };
 
 static const WorkerKind *find_kind(const char *name, Error *error) {
@@ -134,11 +137,15 @@ static bool visit_workers(const Call *call, Workers *workers, Error *error) {
         const WorkerKind *kind = find_kind(name, error);
         if (!kind)
             return false;
+        if (!kind->add)
+            continue;
         const char *address = name + strlen(kind->prefix);
         if (!(workers ? kind->add(workers, address, error) : kind->check(call, address, error)))
             return error_prefix(error, "--worker %s", kind->form);
     }
-    return ssh_workers_visit_files(call, workers, error);
+    return ssh_workers_visit_files(call, workers, error) &&
+           (workers ? redis_workers_open(call, workers->farm, &workers->pool, error)
+                    : redis_workers_check(call, error));
 }
 
 bool workers_check(const Call *call, Error *error) {
@@ -178,6 +185,7 @@ bool workers_finish(Workers *workers, bool ok, Error *error) {
     for (size_t i = 0; i < workers->count; i++)
         if (transports[i].hang_up)
             transports[i].hang_up(transports[i].self);
+    pool_close(workers->pool, ok);
     for (size_t i = workers->count; i-- > 0;)
         transports[i].stop(transports[i].self);
     ssh_fleet_close(workers->ssh_fleet);

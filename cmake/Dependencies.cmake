@@ -8,6 +8,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(SSH REQUIRED IMPORTED_TARGET libssh)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
 
 # Hides libssh's old names, one of which (buffer_free) is also ours.
 set_property(TARGET PkgConfig::SSH APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS LIBSSH_LEGACY_0_4)

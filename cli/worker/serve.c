@@ -4,7 +4,6 @@
 
 #include "base/cpu.h"
 #include "farm/manager/protocol.h"
-#include "farm/manager/worker.h"
 
 #define FIELD(name) offsetof(ServeOptions, name)
 
@@ -24,15 +23,9 @@ const Option SERVE_OPTIONS[] = {
     {0},
 };
 
-bool serve_stdio(const ServeOptions *options, const Kernels *kernels, const atomic_bool *stop,
-                 Error *error) {
-    if (!options->stdio)
-        return error_set(error, ERROR_INPUT, "say where the manager is: add --stdio");
-    if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
-        return error_set(error, ERROR_INPUT,
-                         "a worker talks to a manager, not a terminal; have --worker exec:COMMAND "
-                         "start it, with no -t or --pty in the command");
-    WorkerSetup setup = {
+WorkerSetup serve_setup(const ServeOptions *options, const Kernels *kernels,
+                        const atomic_bool *stop) {
+    return (WorkerSetup){
         .input = STDIN_FILENO,
         .output = STDOUT_FILENO,
         .threads = options->threads ? options->threads : cpu_count(),
@@ -42,6 +35,17 @@ bool serve_stdio(const ServeOptions *options, const Kernels *kernels, const atom
         .disk = disk_cache_at(options->cache_dir, (uint64_t)options->cache_megabytes << 20),
         .allowed_engines = options->allowed_engines,
     };
+}
+
+bool serve_stdio(const ServeOptions *options, const Kernels *kernels, const atomic_bool *stop,
+                 Error *error) {
+    if (!options->stdio)
+        return error_set(error, ERROR_INPUT, "say where the manager is: add --stdio");
+    if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
+        return error_set(error, ERROR_INPUT,
+                         "a worker talks to a manager, not a terminal; have --worker exec:COMMAND "
+                         "start it, with no -t or --pty in the command");
+    WorkerSetup setup = serve_setup(options, kernels, stop);
     return worker_serve(&setup, error) &&
            (!*stop || error_set(error, ERROR_INTERRUPTED, "the worker was told to stop"));
 }

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/option.h"
-#include "net/kernels.h"
+#include "farm/manager/worker.h"
 
 typedef struct {
     bool stdio;
@@ -17,6 +17,10 @@ typedef struct {
 } ServeOptions;
 
 extern const Option SERVE_OPTIONS[];
+
+// For a worker on standard input and output.
+WorkerSetup serve_setup(const ServeOptions *options, const Kernels *kernels,
+                        const atomic_bool *stop);
 
 // Serves a manager on standard input and output.
 bool serve_stdio(const ServeOptions *options, const Kernels *kernels, const atomic_bool *stop,

@@ -192,6 +192,17 @@ void farm_report(Farm *farm, const char *name, WorkerState state, const Error *c
     roster_set_state(roster, roster_number(roster, name), state, cause);
 }
 
+bool farm_models(Farm *farm, Model *models[2]) {
+    pthread_mutex_lock(&farm->mutex);
+    const Ticket *ticket = farm->tickets;
+    while (ticket && ticket->over)
+        ticket = ticket->next;
+    for (int i = 0; ticket && i < 2; i++)
+        models[i] = model_retain(ticket->order.models[i]);
+    pthread_mutex_unlock(&farm->mutex);
+    return ticket != NULL;
+}
+
 WorkerState farm_worker_state(Farm *farm, const char *name) {
     Roster *roster = farm->manager.roster;
     return roster_state(roster, roster_number(roster, name));

@@ -21,5 +21,9 @@ void farm_locate(Farm *farm, const char *name, const Site *site);
 // may be NULL. Once every worker is set aside, jobs fail at once with the last cause.
 void farm_report(Farm *farm, const char *name, WorkerState state, const Error *cause);
 
+// New references to the models of the job that is being played, with NULL for a player that has
+// none. False, setting nothing, between jobs.
+bool farm_models(Farm *farm, Model *models[2]);
+
 // WORKER_CONNECTING for a new name.
 WorkerState farm_worker_state(Farm *farm, const char *name);

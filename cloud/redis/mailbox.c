@@ -1,0 +1,111 @@
+#include "cloud/redis/mailbox.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#define GROUP "flipfarm"
+
+enum { BATCH_LETTERS = 256, BLOCK_MILLISECONDS = 2000, SILENCE_SECONDS = 15 };
+
+static const char *const KIND_NAMES[] = {"join", "frames", "refusal"};
+
+bool mailbox_connect(Mailbox *mailbox, const RedisAddress *address, Error *error) {
+    *mailbox = (Mailbox){0};
+    return client_open(&mailbox->client, address, error) &&
+           client_open(&mailbox->reader, address, error);
+}
+
+static bool mailbox_ask(Mailbox *mailbox, Error *error) {
+    mailbox->heard = clock_seconds();
+    client_queue(&mailbox->reader,
+                 "XREADGROUP GROUP " GROUP " owner COUNT %d BLOCK %d STREAMS %s >", BATCH_LETTERS,
+                 BLOCK_MILLISECONDS, mailbox->key.text);
+    return client_send(&mailbox->reader, error);
+}
+
+bool mailbox_listen(Mailbox *mailbox, Key key, Error *error) {
+    mailbox->key = key;
+    client_queue(&mailbox->client, "XGROUP CREATE %s " GROUP " 0 MKSTREAM", key.text);
+    client_queue(&mailbox->client, "EXPIRE %s %d", key.text, KEY_SECONDS);
+    return client_wait(&mailbox->client, error) && mailbox_ask(mailbox, error);
+}
+
+void mailbox_close(Mailbox *mailbox) {
+    Error ignored; // the stream also expires
+    client_close(&mailbox->reader);
+    if (mailbox->key.text[0])
+        client_call(&mailbox->client, &ignored, "DEL %s", mailbox->key.text);
+    client_close(&mailbox->client);
+    *mailbox = (Mailbox){0};
+}
+
+int mailbox_descriptor(const Mailbox *mailbox) {
+    return mailbox->reader.context->fd;
+}
+
+// `fields` reads: "visit", the visit, the kind, the data.
+static bool letter_decode(const redisReply *fields, Letter *letter) {
+    if (fields->elements != 4)
+        return false;
+    redisReply **parts = fields->element;
+    for (size_t kind = 0; kind < COUNT_OF(KIND_NAMES); kind++) {
+        if (strcmp(parts[2]->str, KIND_NAMES[kind]) == 0) {
+            *letter =
+                (Letter){(LetterKind)kind, id_of(parts[1]->str), parts[3]->str, parts[3]->len};
+            return true;
+        }
+    }
+    return false;
+}
+
+static void mailbox_discard(Mailbox *mailbox, const redisReply *entries) {
+    const char **words = memory_new(entries->elements + 3, sizeof *words);
+    int count = 3;
+    for (size_t i = 0; i < entries->elements; i++)
+        words[count++] = entries->element[i]->element[0]->str;
+    words[0] = "XACK";
+    words[1] = mailbox->key.text;
+    words[2] = GROUP;
+    client_queue_words(&mailbox->reader, count, words);
+    words[1] = "XDEL";
+    words[2] = mailbox->key.text;
+    client_queue_words(&mailbox->reader, count - 1, words + 1);
+    free(words);
+}
+
+bool mailbox_read(Mailbox *mailbox, void (*handle)(void *context, const Letter *letter),
+                  void *context, Error *error) {
+    if (!client_wait(&mailbox->reader, error))
+        return false;
+    const redisReply *streams = mailbox->reader.reply; // nil, or [[key, [[id, fields]...]]]
+    if (streams->elements > 0) {
+        const redisReply *entries = streams->element[0]->element[1];
+        Letter letter;
+        for (size_t i = 0; i < entries->elements; i++)
+            if (letter_decode(entries->element[i]->element[1], &letter))
+                handle(context, &letter);
+        mailbox_discard(mailbox, entries);
+    }
+    return client_wait(&mailbox->reader, error) && mailbox_ask(mailbox, error);
+}
+
+bool mailbox_renew(Mailbox *mailbox, Error *error) {
+    if (clock_seconds() - mailbox->heard > SILENCE_SECONDS)
+        return error_set(error, ERROR_SYSTEM, "Redis has been silent for %d seconds",
+                         SILENCE_SECONDS);
+    return client_call(&mailbox->client, error, "EXPIRE %s %d", mailbox->key.text, KEY_SECONDS);
+}
+
+void mailbox_post(Mailbox *mailbox, Key to, Letter letter) {
+    client_queue(&mailbox->client, "XADD %s NOMKSTREAM * visit %s %s %b", to.text,
+                 letter.visit.text, KIND_NAMES[letter.kind], letter.data, letter.size);
+}
+
+void mailbox_post_frames(Mailbox *mailbox, Key to, Id visit, Buffer *frames) {
+    if (frames->size > 0)
+        mailbox_post(mailbox, to,
+                     (Letter){LETTER_FRAMES, visit, buffer_text(frames), frames->size});
+    buffer_clear(frames);
+}

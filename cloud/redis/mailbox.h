@@ -1,0 +1,50 @@
+// A stream that one process reads through a consumer group, and the means to post to others'.
+#pragma once
+
+#include "cloud/redis/client.h"
+#include "cloud/redis/keys.h"
+#include "farm/manager/channel.h"
+
+typedef enum {
+    LETTER_JOIN,    // worker: its name
+    LETTER_FRAMES,  // both: whole frames of the worker protocol
+    LETTER_REFUSAL, // manager: why the worker is set aside
+} LetterKind;
+
+typedef struct {
+    LetterKind kind;
+    Id visit;
+    const char *data; // a zero byte follows it
+    size_t size;
+} Letter;
+
+// {0} is closed.
+typedef struct {
+    Client client; // for any command
+    Client reader; // always in a blocking read
+    Key key;
+    double heard;
+} Mailbox;
+
+// Each of these two leaves the mailbox to be closed, even if it fails. The second makes the stream.
+bool mailbox_connect(Mailbox *mailbox, const RedisAddress *address, Error *error);
+bool mailbox_listen(Mailbox *mailbox, Key key, Error *error);
+
+// Deletes the stream, if Redis can be reached.
+void mailbox_close(Mailbox *mailbox);
+
+// Readable when mailbox_read() will not wait.
+int mailbox_descriptor(const Mailbox *mailbox);
+
+// Handles a batch of letters, then acknowledges and deletes them.
+bool mailbox_read(Mailbox *mailbox, void (*handle)(void *context, const Letter *letter),
+                  void *context, Error *error);
+
+// Keeps the stream from expiring, and fails if the reader's connection has fallen silent.
+bool mailbox_renew(Mailbox *mailbox, Error *error);
+
+// Queues a letter on `client`. One to a stream that is gone is dropped, with a nil reply.
+void mailbox_post(Mailbox *mailbox, Key to, Letter letter);
+
+// Posts `frames`, unless it is empty, and clears it.
+void mailbox_post_frames(Mailbox *mailbox, Key to, Id visit, Buffer *frames);

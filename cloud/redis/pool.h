@@ -1,0 +1,15 @@
+// The manager's side of a pool. Each shard has a thread, and a row among the farm's workers that
+// shows its state and keeps jobs waiting while no worker has come.
+#pragma once
+
+#include "cloud/redis/address.h"
+#include "farm/manager/farm.h"
+
+typedef struct Pool Pool;
+
+// Fails on a wrong password or another live manager. A shard that cannot be reached is tried again
+// until the pool is closed. Setting *stop ends the wait for a killed manager's lock.
+Pool *pool_open(Farm *farm, RedisAddresses addresses, const atomic_bool *stop, Error *error);
+
+// Unless the run has ended, workers wait for the next manager. Accepts NULL.
+void pool_close(Pool *pool, bool run_has_ended);
