@@ -31,7 +31,7 @@ static bool explain_refusal(const redisReply *reply, Error *error) {
     if (reply_is_error(reply, "OOM"))
         return error_set(error, ERROR_SYSTEM, "Redis is full (OOM); raise its maxmemory");
     if (reply_is_error(reply, "NOGROUP") || reply_is_error(reply, "UNBLOCKED"))
-        return error_set(error, ERROR_SYSTEM, "a stream is gone from Redis");
+        return error_set(error, ERROR_SYSTEM, "a stream was closed, or Redis has lost its data");
     return error_set(error, ERROR_SYSTEM, "Redis answered: %.300s", reply->str);
 }
 

@@ -15,7 +15,7 @@ static const double LOOK_SECONDS = 0.25, NAP_SECONDS = 0.05;
 typedef struct {
     Client client; // open only between visits
     Id term;       // empty without a manager
-    bool has_ended;
+    bool has_ended, is_down;
     double pause, resume; // after a failure
     Error reported;
 } Lookout;
@@ -61,7 +61,10 @@ static bool member_survey(PoolMember *member, Error *error) {
         Lookout *lookout = &member->lookouts[i];
         lookout->term = (Id){0};
         lookout->has_ended = false;
-        if (lookout_read(lookout, &addresses.items[i], error))
+        if (lookout->is_down && clock_seconds() < lookout->resume)
+            continue;
+        lookout->is_down = !lookout_read(lookout, &addresses.items[i], error);
+        if (!lookout->is_down)
             continue;
         if (error->kind == ERROR_INPUT)
             return error_prefix(error, "%s", addresses.items[i].name);
@@ -109,7 +112,7 @@ static void member_close_lookouts(PoolMember *member) {
         client_close(&member->lookouts[i].client);
 }
 
-// Fails if the worker is set aside and does not wait.
+// Fails like member_survey(), or if the worker is set aside and does not wait.
 static bool member_visit(PoolMember *member, size_t shard, Error *error) {
     const PoolMemberSetup *setup = member->setup;
     Lookout *lookout = &member->lookouts[shard];
@@ -129,7 +132,11 @@ static bool member_visit(PoolMember *member, size_t shard, Error *error) {
         member->refuser = visit.term;
     if (clock_seconds() - start >= STEADY_SECONDS)
         *lookout = (Lookout){0};
-    member_shun(member, shard, error);
+    Error cause = *error;
+    if (!member_survey(member, error))
+        return false;
+    if (!member_sees_end(member) && !lookout->is_down) // neither explains it
+        member_shun(member, shard, &cause);
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include "cloud/redis/mailbox.h"
 #include "cloud/redis/weights.h"
 
-enum { WAIT_MILLISECONDS = 100, CHECK_SECONDS = 1 };
+enum { WAIT_MILLISECONDS = 100, CHECK_SECONDS = 1, MAX_LAPSES = 10 };
 
 typedef struct {
     const VisitSetup *setup;
@@ -19,6 +19,7 @@ typedef struct {
     Buffer frames;   // from the worker, not yet posted
     Download download;
     double checked;
+    int lapses; // checks in a row that found no lock
     Error refusal;
 
     WorkerSetup worker; // these two are its thread's
@@ -69,7 +70,7 @@ static bool visit_forward(Visit *visit, Error *error) {
            (!visit->channel.ended || error_set(error, ERROR_SYSTEM, "the worker has ended"));
 }
 
-// A lock that has only lapsed may be a slow manager's, so that is left to the limit on silence.
+// A lock that has only lapsed may be a slow manager's, so the worker stays a little longer.
 static bool visit_check_manager(Visit *visit, Error *error) {
     const VisitSetup *setup = visit->setup;
     if (clock_seconds() - visit->checked < CHECK_SECONDS)
@@ -81,7 +82,8 @@ static bool visit_check_manager(Visit *visit, Error *error) {
     if (!state)
         return false;
     const char *term = state->element[0]->str, *ended = state->element[1]->str;
-    if (ended || (term && strcmp(term, setup->term.text) != 0))
+    visit->lapses = term ? 0 : visit->lapses + 1;
+    if (ended || visit->lapses == MAX_LAPSES || (term && strcmp(term, setup->term.text) != 0))
         return error_set(error, ERROR_SYSTEM, "the manager has left or started afresh");
     return mailbox_renew(&visit->mailbox, error);
 }
