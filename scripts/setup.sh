@@ -7,7 +7,7 @@ BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libssl-dev libopenblas-pthre
     libcjson-dev libsqlite3-dev libssh-dev libcurl4-openssl-dev libhiredis-dev)
 TEST_PACKAGES=(check strace time python3-pytest python3-pytest-xdist openssh-server openssh-client
     iproute2 nftables tcsh libnss-wrapper python3-cryptography python3-googleapi python3-google-auth
-    python3-google-auth-httplib2 redis-server)
+    python3-google-auth-httplib2 openssl redis-server)
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
 CI_PACKAGES=(ca-certificates debootstrap clang clang-format clang-tidy libclang-rt-dev ninja-build
