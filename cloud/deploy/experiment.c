@@ -6,7 +6,6 @@
 #include <sys/random.h>
 
 #include "base/memory.h"
-#include "base/text_file.h"
 
 #define FIELD(name) offsetof(Experiment, name)
 #define MEBIBYTE (1024.0 * 1024.0)
@@ -91,16 +90,16 @@ static bool check_redis(const Experiment *experiment, Error *error) {
         return error_set(error, ERROR_INPUT,
                          "--redis-password-file goes with --redis; an experiment's own Redis gets "
                          "a generated password");
-    for (size_t i = 0; i < experiment->redis.count; i++) {
-        const char *url = experiment->redis.items[i];
-        if (strchr(url, '@'))
+    for (size_t i = 0; i < experiment->redis.count; i++)
+        if (strchr(experiment->redis.items[i], '@'))
             return error_set(error, ERROR_INPUT,
                              "--redis: a password in the URL would show in manifests; put it in "
                              "--redis-password-file");
-        if (strncmp(url, "redis://", strlen("redis://")) != 0 || !url[strlen("redis://")])
-            return error_set(error, ERROR_INPUT, "--redis: expected redis://HOST[:PORT]");
-    }
-    return true;
+    RedisAddresses addresses = {0};
+    bool ok = experiment_has_redis(experiment) ||
+              redis_addresses_parse(experiment->redis, NULL, &addresses, error);
+    free(addresses.items);
+    return ok || error_prefix(error, "--redis");
 }
 
 bool experiment_check(Experiment *experiment, Error *error) {
@@ -134,9 +133,8 @@ static void add_pools(cJSON *words, const Experiment *experiment, const char *op
             buffer_printf(&url, "redis://%s:%d", redis_host, REDIS_PORT);
         else
             buffer_printf(&url, "%s", experiment->redis.items[i]);
-        if (!strstr(buffer_text(&url), "?pool=") && !strstr(buffer_text(&url), "&pool="))
-            buffer_printf(&url, "%cpool=%s", strchr(buffer_text(&url), '?') ? '&' : '?',
-                          experiment->name);
+        if (!strchr(buffer_text(&url), '?'))
+            buffer_printf(&url, "?pool=%s", experiment->name);
         add_word(words, option);
         add_word(words, buffer_text(&url));
         buffer_free(&url);
@@ -173,22 +171,19 @@ cJSON *experiment_health_check(Role role) {
     return shell_words(SCRIPTS[role]);
 }
 
-static bool read_password(const char *path, Buffer *password, Error *error) {
-    TextFile *file = text_file_open(path, error);
-    char *line = NULL;
-    bool ok = file && text_file_next(file, &line, error);
-    if (ok && line && *line)
-        buffer_printf(password, "%s", line);
-    else if (ok)
-        ok = error_set(error, ERROR_INPUT, "the first line of %s holds no password", path);
-    text_file_close(file);
-    return ok || error_prefix(error, "--redis-password-file");
+static bool read_password(const Experiment *experiment, Buffer *password, Error *error) {
+    RedisAddresses addresses;
+    if (!redis_addresses_parse(experiment->redis, experiment->redis_password_file, &addresses,
+                               error))
+        return error_prefix(error, "--redis-password-file");
+    buffer_printf(password, "%s", addresses.items[0].password);
+    free(addresses.items);
+    return true;
 }
 
 bool experiment_password(const Experiment *experiment, Buffer *password, Error *error) {
     if (!experiment_has_redis(experiment))
-        return !experiment->redis_password_file ||
-               read_password(experiment->redis_password_file, password, error);
+        return read_password(experiment, password, error);
     uint8_t bytes[24];
     if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
         return error_errno(error, "cannot generate a password");

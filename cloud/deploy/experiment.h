@@ -3,14 +3,14 @@
 
 #include <cJSON.h>
 
-#include "base/option.h"
+#include "cloud/redis/address.h"
 
 #define DATA_FOLDER "/data" // the manager's volume, and Redis's working folder
 #define RUN_FOLDER DATA_FOLDER "/run"
 #define START_WEIGHTS "start.safetensors" // in DATA_FOLDER, for --from
 
 // Every container gets the password in this variable. redis-cli reads it from the second.
-#define PASSWORD_VARIABLE "FLIPFARM_REDIS_PASSWORD"
+#define PASSWORD_VARIABLE REDIS_PASSWORD_VARIABLE
 #define REDIS_CLI_PASSWORD_VARIABLE "REDISCLI_AUTH"
 
 enum { IMAGE_USER = 10001, REDIS_PORT = 6379, MAX_EXPERIMENT_NAME = 30, MAX_REPLICAS = 10000 };
@@ -56,6 +56,6 @@ cJSON *experiment_command(const Experiment *experiment, Role role, const char *r
 // The same for a command that exits with code 0 while the container is well.
 cJSON *experiment_health_check(Role role);
 
-// Appends the password in --redis-password-file, a new random one for the experiment's own Redis,
-// or nothing for an existing Redis without a password. A target keeps the one that it made first.
+// Appends a new random password for the experiment's own Redis; a target keeps the one that it made
+// first. That of an existing Redis comes from its file or our environment, and may be empty.
 bool experiment_password(const Experiment *experiment, Buffer *password, Error *error);

@@ -1,6 +1,5 @@
 """`deploy compose`: its manifests, and experiments in real containers."""
 
-import importlib.util
 import json
 import os
 import shutil
@@ -13,7 +12,7 @@ from images import docker
 from support import fails, need, run, run_json, wait_for
 
 SETTINGS = ["--size", 4, "--games", 40, "--sims", 8, "--exact", 0, "--eval-every", 0, "--seed", 7]
-HOSTILE = "$HOME${X:?}$$ \"'\\ #: {a}\n- b\t`id` \x7f\x85\u2028 é😀"
+HOSTILE = "$HOME${X:?}$$ \"'\\ #: {a} - b\t`id` \x7f\x85 é😀"
 
 
 def render(*options, name="demo"):
@@ -75,15 +74,26 @@ def test_an_existing_redis_replaces_ours_and_its_password_is_not_shown():
     assert "hunter2" not in refusal.stderr
 
 
-def test_compose_reads_hostile_values_as_they_were_typed(compose):
-    need(importlib.util.find_spec("yaml"), "python3-yaml is not installed")
-    import yaml
+def test_compose_accepts_what_render_prints(compose):
+    limits = ["--manager-cpus", 1.5, "--manager-memory", "2g"]
+    Path("compose.json").write_text(run("deploy", "compose", "render", "a", *limits).stdout)
+    words = [*compose, "--file", "compose.json", "config", "--services"]
+    services = subprocess.check_output(words, text=True).split()
+    assert sorted(services) == ["manager", "redis", "worker"]
 
-    url = f"redis://a?pool={HOSTILE}"
-    Path("compose.json").write_text(run("deploy", "compose", "render", "a", "--redis", url).stdout)
-    read = subprocess.check_output([*compose, "--file", "compose.json", "config"])
-    # Compose prints a file for itself to read again, so with each $ doubled.
-    assert url.replace("$", "$$") in yaml.safe_load(read)["services"]["worker"]["entrypoint"]
+
+@pytest.mark.parametrize(
+    "option", ["image", "redis-image", "redis", "worker-memory", "net", "promotion-sprt"]
+)
+def test_hostile_values_are_refused(option):
+    start = {"redis": "redis://a?pool=", "net": "pattern", "promotion-sprt": "0,5"}.get(
+        option, "1g"
+    )
+    fails("deploy", "compose", "render", "a", f"--{option}={start}{HOSTILE}", saying=f"--{option}")
+
+
+def test_the_name_of_starting_weights_stays_out_of_the_manifest():
+    assert render("--from", HOSTILE) == render("--from", "plain")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +106,7 @@ def test_compose_reads_hostile_values_as_they_were_typed(compose):
         ("render a --worker 3", "--workers N"),
         ("render a --image=-v", "--image: expected an image"),
         ("render a --worker-memory 512", "--worker-memory: expected a size"),
-        ("render a --redis localhost", "redis://HOST"),
+        ("render a --redis localhost", "must start with redis://"),
         ("render a --redis-password-file p", "goes with --redis"),
         ("up a --net nonsense", "--net"),
         ("up a --from-run missing", "--from-run: there is no run"),
@@ -218,3 +228,37 @@ def test_an_experiment_trains_through_faults_to_the_weights_of_a_local_run(exper
     for kind in ("container", "network", "volume"):
         assert experiment.leftovers(kind) == []
     assert not list(remembered().iterdir())
+
+
+@pytest.fixture
+def existing_redis(experiment, image):
+    """The host name of a Redis with the password HOSTILE, on the network that `up` will use."""
+    project = f"flipfarm-{experiment.name}"
+    labels = [
+        f"--label=com.docker.compose.{it}" for it in (f"project={project}", "network=default")
+    ]
+    docker("network", "create", *labels, f"{project}_default")
+    place = [f"--network={project}_default", "--network-alias=theirs"]
+    server = ["--entrypoint=redis-server", image, "--requirepass", HOSTILE]
+    container = docker("run", "--detach", *place, *server).strip()
+    yield "theirs"
+    docker("rm", "--force", container)
+
+
+@pytest.mark.slow
+def test_local_weights_train_on_an_existing_redis_with_a_hostile_password(
+    experiment, image, existing_redis
+):
+    run("train", "start", *SETTINGS, "--iterations", 1)
+    Path("password").write_text(HOSTILE + "\n")
+    training = [*SETTINGS, "--from", "start", "--iterations", 2]
+    redis = ["--redis", f"redis://{existing_redis}", "--redis-password-file", "password"]
+    started = experiment.do("up", "--image", image, "--workers", 1, *redis, *training)
+    assert [it["role"] for it in started["containers"]] == ["manager", "worker"]
+    wait_for(lambda: experiment.containers("manager", "finished"), "the manager to end")
+    local = run_json("train", "local", *training)
+    assert experiment.do("fetch")["weights_sha256"] == local["weights_sha256"]
+
+    again = ["deploy", "compose", "up", experiment.name, "--image", image, *redis]
+    fails(*again, "--from", "local", saying="already has another run", code=1)
+    fails(*again, "--games", 41, saying=["--games is 40, not 41", "does not run"], code=1)
