@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "cli/suggest.h"
 #include "cli/worker_options.h"
@@ -211,6 +212,13 @@ bool call_parse(Call *call, const Command *command, TextList words, Error *error
     return true;
 }
 
+// For messages, since a misplaced URL may hold a password.
+static Path hide_login(const char *argument) {
+    const char *slashes = strstr(argument, "://"), *at = slashes ? strrchr(slashes, '@') : NULL;
+    return at ? path_format("%.*s://...%s", (int)(slashes - argument), argument, at)
+              : path_format("%s", argument);
+}
+
 bool call_check_arguments(const Call *call, Error *error) {
     const Command *command = call->command;
     if (call->arguments.count < (size_t)command->min_arguments)
@@ -220,8 +228,8 @@ bool call_check_arguments(const Call *call, Error *error) {
     if (call->arguments.count > (size_t)command->max_arguments)
         return error_set(error, ERROR_INPUT,
                          "unexpected argument '%s'; '%s' takes %s (quote any that has spaces)",
-                         call->arguments.items[command->max_arguments], command->name,
-                         command->usage ? command->usage : "no argument");
+                         hide_login(call->arguments.items[command->max_arguments]).text,
+                         command->name, command->usage ? command->usage : "no argument");
     return true;
 }
 

@@ -1,7 +1,6 @@
 """A Redis pool gives the games of a local run, whatever happens to workers, manager or Redis."""
 
 import contextlib
-import json
 import os
 import sqlite3
 from pathlib import Path
@@ -9,13 +8,16 @@ from pathlib import Path
 import pytest
 
 import redis_server
-from support import fails, need, run, run_json, wait_for
+from support import fails, need, run, run_json
 
 TRAIN = ["--size", 4, "--games", 200, "--sims", 8, "--exact", 4, "--uses", 1, "--eval-every", 0]
 TRAIN += ["--lag", 1]
 PASSWORD = "s3cret p@ss/w:rd#%"
 PASSWORD_IN_URL = "s3cret%20p%40ss%2Fw%3Ard%23%25"
 VARIABLE = "FLIPFARM_REDIS_PASSWORD"
+STORE = "store/matches.sqlite"
+INDEX = "(key & 0xffffffff)"  # of a game in a ledger
+ENDLESS = 1_000_000  # games, of a match that the test stops
 
 
 @pytest.fixture
@@ -156,11 +158,18 @@ def test_redis_fills_up_and_the_manager_says_so(redis, join, train):
     ends_as_local(manager)
 
 
-def test_either_shard_may_be_lost(new_redis, join, train):
+def test_shards_share_the_workers_and_either_may_be_lost(new_redis, join, train):
     shards = [new_redis(), new_redis()]
     urls = [shard.url() for shard in shards]
-    join("anna", *urls)
     manager = train(*urls)
+
+    def each_has(keys):
+        return all(shard.call("KEYS", f"flipfarm:default:{keys}") for shard in shards)
+
+    manager.wait_for(lambda: each_has("weights:*"), "weights on both shards")
+    join("anna", *urls)
+    join("bert", *urls)
+    manager.wait_for(lambda: each_has("work:*"), "a worker on each shard")
     goes_on(manager)
     shards[0].stop()
     goes_on(manager)
@@ -191,17 +200,16 @@ def test_a_killed_manager_resumes_with_the_same_worker(redis, join, train):
 
 def test_sigterm_hands_games_back_without_waiting_for_the_lease(redis, start, join, net):
     # Games on a clock are never copied from a straggler, so only handing back can free them.
-    duel = ["duel", f"{net},time=5ms", "random", "--games", 60, "--store", "store", "--json"]
+    duel = ["duel", f"{net},time=1ms", "random", "--games", ENDLESS, "--store", "store"]
     manager = start(*duel, *through(redis.url()), "--lease", "1h")
     first = join("anna", redis.url())
-    manager.wait_for(lambda: recorded("anna", "store/matches.sqlite"), "a game")
+    manager.wait_for(lambda: recorded("anna", STORE), "a game")
     first.process.terminate()
     first.finish(130)
+    goal = recorded("anna", STORE) + 200
     join("bert", redis.url())
-    manager.finish()
-    result = json.loads(manager.stdout)
-    assert games_by(result, "bert") > 0
-    assert games_by(result, "anna") + games_by(result, "bert") == 60
+    before_goal = f"SELECT count(*) FROM games WHERE {INDEX} < {goal}"
+    manager.wait_for(lambda: query(STORE, before_goal) == goal, "the games that anna held")
 
 
 def test_after_the_run_a_worker_exits_or_waits_as_told(redis, join, job):
@@ -252,6 +260,19 @@ def test_a_wrong_password_is_refused_at_once_and_not_shown(new_redis, way):
         assert "s3cret" not in result.stdout + result.stderr
 
 
+def test_a_misplaced_url_is_refused_without_its_password(redis):
+    url = redis.url(password="s3cret@s3cret")
+    for command in ["worker", url], ["selfplay", "random", "--worker", url, url]:
+        saying = f"unexpected argument 'redis://...@127.0.0.1:{redis.port}'"
+        assert "s3cret" not in fails(*command, saying=saying).stderr
+
+
+def test_without_redis_the_job_fails_with_the_cause(redis):
+    redis.stop()
+    saying = [redis.url(), "cannot connect to Redis"]
+    fails("selfplay", "random", *through(redis.url()), "--patience", "1s", saying=saying, code=1)
+
+
 def test_two_pools_share_a_redis_and_nothing_else(redis, join, train, job):
     arguments, digest = job
     first = join("anna", redis.url("one"))
@@ -291,14 +312,19 @@ def test_keys_and_memory_stay_bounded(redis, join, train):
 
 
 @pytest.mark.slow
-def test_200_workers_record_each_game_once(redis, join, net):
-    duel = ["duel", f"{net},sims=8", "random", "--games", 20000]
+def test_200_workers_record_each_game_once(redis, start, join, net):
+    duel = ["duel", f"{net},sims=8", "random", "--games"]
+    pool = [*through(redis.url()), "--store", "store"]
     workers = [join(f"w{number}", redis.url()) for number in range(200)]
-    wait_for(lambda: int(redis.info("clients")["connected_clients"]) > 200, "the workers")
-    result = run_json(*duel, *through(redis.url()), "--store", "store")
-    assert result["digest"] == run_json(*duel)["digest"]
-    assert sum(worker["games"] for worker in result["workers"]) == 20000
-    assert recorded(ledger="store/matches.sqlite") == 20000
-    assert sum(worker["games"] > 0 for worker in result["workers"]) > 100
+    manager = start(*duel, ENDLESS, *pool)
+    givers = "SELECT count(DISTINCT worker) FROM games"
+    manager.wait_for(lambda: query(STORE, givers) == 200, "a game from every worker")
+    manager.interrupt()
+
+    before, last = recorded(ledger=STORE), query(STORE, f"SELECT max({INDEX}) FROM games")
+    total = last // 2 * 2 + 2000
+    result = run_json(*duel, total, *pool)
+    assert result["digest"] == run_json(*duel, total)["digest"]
+    assert before + games_by(result, "") == recorded(ledger=STORE) == total
     for worker in workers:
         worker.finish()
