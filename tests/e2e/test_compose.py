@@ -253,12 +253,19 @@ def test_local_weights_train_on_an_existing_redis_with_a_hostile_password(
     Path("password").write_text(HOSTILE + "\n")
     training = [*SETTINGS, "--from", "start", "--iterations", 2]
     redis = ["--redis", f"redis://{existing_redis}", "--redis-password-file", "password"]
-    started = experiment.do("up", "--image", image, "--workers", 1, *redis, *training)
+    Path("source/docker").mkdir(parents=True)
+    Path("source/docker/Dockerfile").write_text("ARG BASE\nFROM $BASE\n")
+    build = ["--build", "--source", "source", "--base-image", image, "--image", f"{image}-built"]
+    started = experiment.do("up", *build, "--workers", 1, *redis, *training)
     assert [it["role"] for it in started["containers"]] == ["manager", "worker"]
     wait_for(lambda: experiment.containers("manager", "finished"), "the manager to end")
     local = run_json("train", "local", *training)
     assert experiment.do("fetch")["weights_sha256"] == local["weights_sha256"]
+    docker("rmi", f"{image}-built")
 
     again = ["deploy", "compose", "up", experiment.name, "--image", image, *redis]
+    stored = remembered() / experiment.name / "compose.json"
+    before = stored.read_text()
     fails(*again, "--from", "local", saying="already has another run", code=1)
+    assert stored.read_text() == before
     fails(*again, "--games", 41, saying=["--games is 40, not 41", "does not run"], code=1)

@@ -91,15 +91,26 @@ static bool await_manager(const Deployment *deployment, Error *error) {
     return false;
 }
 
+// Creating the manager's container makes its volume. If the seed is refused, the description that
+// came with it gives way to `*previous`, which may be NULL.
+static bool plant_seed(Project *project, cJSON **previous, Error *error) {
+    if (project_run(project, WORDS("up", "--no-start", "--no-recreate", "manager"), NULL, error) &&
+        run_script(project, SEED_SCRIPT, project->deployment->seed, NULL, error))
+        return true;
+    if (*previous) {
+        cJSON_Delete(project->manifest);
+        project->manifest = *previous;
+        *previous = NULL;
+        Error ignored;
+        project_save(project, &ignored);
+    }
+    return false;
+}
+
 // Workers start last: before the manager is back, they would take the end of a run that is being
 // extended as theirs, and exit.
 static bool start(Project *project, Error *error) {
     const Deployment *deployment = project->deployment;
-    if (deployment->seed &&
-        !(project_run(project, WORDS("up", "--no-start", "--no-recreate", "manager"), NULL,
-                      error) &&
-          run_script(project, SEED_SCRIPT, deployment->seed, NULL, error)))
-        return false;
     return project_run(project, WORDS("up", "--detach", "--remove-orphans", "manager"), NULL,
                        error) &&
            await_manager(deployment, error) &&
@@ -108,9 +119,11 @@ static bool start(Project *project, Error *error) {
 
 static bool up(const Deployment *deployment, Error *error) {
     Project project;
-    bool ok = project_open(&project, deployment, false, error) &&
-              ((project.manifest && !deployment->described) || describe(&project, error)) &&
-              start(&project, error);
+    bool ok = project_open(&project, deployment, false, error);
+    cJSON *previous = cJSON_Duplicate(project.manifest, true);
+    ok = ok && ((previous && !deployment->described) || describe(&project, error)) &&
+         (!deployment->seed || plant_seed(&project, &previous, error)) && start(&project, error);
+    cJSON_Delete(previous);
     project_close(&project);
     return ok;
 }
