@@ -231,6 +231,7 @@ def test_two_experiments_go_up_scale_and_go_down(space):
     others = {name for name in space.names(*running) if name.startswith("flipfarm-b-")}
     space.deploy("down", "a")
     assert space.names(*running) == others
+    space.fails("fetch", "a", "--pod-timeout", "1s", saying="waiting for a node", code=1)
     space.deploy("down", "b", "--delete-data")
     assert not space.names(*running)
     assert space.names("persistentvolumeclaims", "secrets", "configmaps") == {
@@ -307,7 +308,8 @@ def test_existing_redis_and_refused_pods(space):
     Path("password").write_text('se"same $1\n')
     space.deploy("up", "a")
     options = ["--redis", "redis://cache", "--redis-password-file", "password"]
-    space.deploy("up", "a", *options, "--volume", "manager:/b=host:/mnt")
+    options += ["--volume", "manager:/b=host:/mnt", "--namespace", space.name]
+    assert "would violate PodSecurity" in run(*DEPLOY, "up", "a", *options).stderr
     assert space.password() == 'se"same $1'
     assert space.names("deployments", "services") == {"flipfarm-a-worker"}
     wait_for(lambda: "violates PodSecurity" in space.manager()["detail"], "the refusal")
@@ -326,8 +328,12 @@ def test_run_is_carried_in_and_fetched(space, spy):
     assert fetched["weights_sha256"] == trained["weights_sha256"]
     assert not space.names("pods")
 
+    run("train", "other", "--size", 4, "--iterations", 1, "--games", 4, "--sims", 4)
+    space.fails("up", "a", "--from-run", "other", saying="already has another run", code=1)
+    assert not space.names("pods", "jobs", "deployments")
+
     calls = (spy / "calls").read_text()
     used = re.findall(r'"exec", "flipfarm-a-(\w+)', calls)
-    assert used == ["shuttle", "manager", "shuttle"]
+    assert used == ["shuttle", "manager", "shuttle", "shuttle"]
     for secret in [space.password(), base64.b64encode(space.password().encode()).decode()]:
         assert secret not in calls

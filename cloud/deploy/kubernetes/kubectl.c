@@ -1,5 +1,7 @@
 #include "cloud/deploy/kubernetes/kubectl.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 bool kubectl_run(const Deployment *deployment, ToolCall call, Error *error) {
@@ -19,6 +21,12 @@ bool kubectl_run(const Deployment *deployment, ToolCall call, Error *error) {
     return tool_run(&call, error);
 }
 
+// The other lines of standard error are quoted by the error.
+static void pass_warning(void *log, const char *line) {
+    if (strncmp(line, "Warning:", strlen("Warning:")) == 0)
+        log_line(*(Log *)log, "%s", line);
+}
+
 bool kubectl_send(const Deployment *deployment, const char *const *words, const cJSON *object,
                   Error *error) {
     TextList all = {0};
@@ -27,9 +35,11 @@ bool kubectl_send(const Deployment *deployment, const char *const *words, const 
     text_list_add(&all, "--validate=strict");
     text_list_add(&all, "--filename=-");
     text_list_add(&all, NULL);
+    Log log = deployment->log;
     char *text = cJSON_PrintUnformatted(object);
     bool ok = kubectl_run(
-        deployment, (ToolCall){.words = all.items, .input = text, .log = deployment->log}, error);
+        deployment, (ToolCall){.words = all.items, .input = text, .log = {pass_warning, &log}},
+        error);
     free(text);
     free(all.items);
     return ok;

@@ -49,7 +49,9 @@ static bool keep_claim(const Deployment *deployment, const cJSON *claim, Error *
                        tree_text(old, "spec.storageClassName"));
     } else if (options->storage && !tree_is(old, CLAIM_SIZE, options->storage)) {
         tree_set_text(old, CLAIM_SIZE, options->storage);
-        ok = kubectl_send(deployment, WORDS("replace"), old, error);
+        ok = kubectl_send(deployment, WORDS("replace"), old, error) ||
+             error_prefix(error, "--storage: a claim can only grow, once it has a volume and if "
+                                 "its class allows it");
     }
     cJSON_Delete(old);
     return ok;
