@@ -75,9 +75,9 @@ const Command worker_command = {
                "with its input; the program flipfarm-worker does the same, and needs no library. "
                "With --redis, it joins the pool of a manager that has --worker redis://HOST.",
     .settings_size = sizeof(Settings),
-    .groups = {{SERVE_OPTIONS, FIELD(serve)},
+    .groups = {{SERVE_OPTIONS, FIELD(serve), NULL},
                {pool_options, 0, "In a Redis pool"},
-               {REDIS_PASSWORD_OPTIONS, FIELD(password_file)}},
+               {REDIS_PASSWORD_OPTIONS, FIELD(password_file), NULL}},
     .examples = {{"worker --stdio --threads 8", "What the command of an exec: worker runs"},
                  {"worker --redis redis://queue --after-run wait",
                   "Play for one run after another"}},
