@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -59,6 +60,10 @@ def program_image():
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(PROGRAM, Path(folder, "flipfarm"))
         recipe = f"FROM {make_runtime()}\nCOPY flipfarm /usr/local/bin/\n"
+        # Training gives the weights of a local run only with the same OpenBLAS kernel.
+        for key, value in os.environ.items():
+            if key.startswith("OPENBLAS_"):
+                recipe += f"ENV {key}={json.dumps(value)}\n"
         Path(folder, "Dockerfile").write_text(recipe)
         docker("build", "-t", name, folder)
     try:
