@@ -10,10 +10,16 @@ function(flipfarm_library folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(${folder} STATIC ${sources})
   target_link_libraries(${folder} PUBLIC ${ARGN})
-  # Files named *_avx2.c are entered only after cpu_has_avx2().
+  # Files named *_avx2.c and *_avx512.c are entered only after cpu_has_avx2() and cpu_has_avx512().
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    list(FILTER sources INCLUDE REGEX "_avx2\\.c$")
-    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2")
+    set(avx2 -mavx2 -mbmi -mbmi2)
+    set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni
+               -mprefer-vector-width=512)
+    foreach(source ${sources})
+      if(source MATCHES "_(avx2|avx512)\\.c$")
+        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${${CMAKE_MATCH_1}}")
+      endif()
+    endforeach()
   endif()
 endfunction()
 

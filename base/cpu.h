@@ -19,6 +19,17 @@ static inline bool cpu_has_avx2(void) {
 #endif
 }
 
+// AVX-512 with VNNI: the same for *_avx512.c files.
+static inline bool cpu_has_avx512(void) {
+#ifdef __x86_64__
+    return cpu_has_avx2() && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
+
 // Compiles a static function both with and without AVX2, to be picked when the program loads.
 // That happens before ThreadSanitizer is ready, so its builds get the plain version alone.
 #if defined(__has_feature)

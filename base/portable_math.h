@@ -42,17 +42,8 @@ static inline float portable_tanh(float x) {
     return x < 0 ? -size : size;
 }
 
-// In place. Every result is a normal number above zero, however far apart the logits are.
-static inline void portable_softmax(float *values, int count) {
-    float top = values[0];
-    for (int i = 1; i < count; i++)
-        top = values[i] > top ? values[i] : top;
-    for (int i = 0; i < count; i++)
-        values[i] = portable_exp(values[i] - top > -40.0F ? values[i] - top : -40.0F);
-    float sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += values[i];
-    float scale = 1 / sum;
-    for (int i = 0; i < count; i++)
-        values[i] *= scale;
-}
+enum { SOFTMAX_BLOCK = 16 };
+
+// In place. Every result is a normal number above zero, however far apart the logits are. It works
+// in whole blocks, so `values` must be set up to a multiple of SOFTMAX_BLOCK, and is spoilt there.
+void portable_softmax(float *values, int count);

@@ -14,7 +14,7 @@ static const Example player_names[] = {
     {"RUN, RUN@12, FILE", "A run's best net, its net of iteration 12, a .safetensors file"},
     {"RUN,sims=400,exact=12",
      "A net with settings: sims (0 plays the raw policy), exact (perfect play from this many "
-     "empty squares), time (a clock, such as 0.1s), root (gumbel or puct), cpuct"},
+     "empty squares), time (a clock, such as 0.1s), root (gumbel, puct or auto), cpuct"},
     {"gtp:COMMAND", "An outside engine; no shell runs the command"},
     {"nboard:DEPTH:COMMAND", "The same, over the NBoard protocol"},
     {"gtp,time=1s:COMMAND", "An engine with settings: time (for each move), grace (by which it may "

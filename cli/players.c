@@ -32,7 +32,7 @@ static const Option net_settings[] = {
     {"sims", OPTION_INT, FIELD(simulations), .min = 0, .max = MAX_SIMULATIONS},
     EXACT_SETTING,
     {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
-    {"root", OPTION_CHOICE, FIELD(root), .value = "gumbel|puct"},
+    {"root", OPTION_CHOICE, FIELD(root), .value = "gumbel|puct|auto"},
     {"cpuct", OPTION_REAL, FIELD(exploration), .min = 0, .max = MAX_EXPLORATION},
     {0},
 };

@@ -64,6 +64,13 @@ cJSON *run_json(const Run *run) {
     json_add_count(result, "games", latest->games);
     json_add_count(result, "positions", latest->positions);
     json_add_real(result, "seconds", latest->elapsed);
+    double play = 0, train = 0;
+    for (const Iteration *iteration = run->iterations; iteration <= latest; iteration++) {
+        play += iteration->play_seconds;
+        train += iteration->train_seconds;
+    }
+    json_add_real(result, "play_seconds", play);
+    json_add_real(result, "train_seconds", train);
     json_add(result, "finished", cJSON_CreateBool(loop_is_finished(run)));
     json_add_count(result, "best_iteration", (uint64_t)latest->best);
     json_add_text(result, "weights", run_net_file(run, latest->best).text);

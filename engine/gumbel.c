@@ -4,7 +4,10 @@
 #include "base/portable_math.h"
 
 static const float VISIT_OFFSET = 50;
-static const float VALUE_SCALE = 0.1F;
+static const GumbelMix CHOICE = {0.25F, 0.25F, 1};
+const GumbelMix GUMBEL_TARGET = {0.125F, 0.25F, 0.2F};
+
+enum { MAX_WIDTH = 16 };
 
 // Unvisited moves get a blend of the net's value and the values of the visited ones.
 static void complete_values(const Node *root, const Edge *edges, float *values) {
@@ -25,7 +28,7 @@ static void complete_values(const Node *root, const Edge *edges, float *values) 
 
 // Sigma: what the values add to the logits.
 static void value_bonuses(const Node *root, const Edge *edges, const float *values,
-                          float *bonuses) {
+                          const GumbelMix *mix, float *bonuses) {
     float low = 1;
     float high = -1;
     int most_visits = 0;
@@ -34,7 +37,8 @@ static void value_bonuses(const Node *root, const Edge *edges, const float *valu
         high = MAX(high, values[i]);
         most_visits = MAX(most_visits, edges[i].visits);
     }
-    float scale = (VISIT_OFFSET + (float)most_visits) * VALUE_SCALE / MAX(high - low, 1e-6F);
+    float scale =
+        (VISIT_OFFSET + (float)most_visits) * mix->value_scale / MAX(high - low, mix->least_range);
     for (int i = 0; i < root->edge_count; i++)
         bonuses[i] = scale * (values[i] - low);
 }
@@ -44,7 +48,7 @@ static void rank(Halving *halving, const Node *root, const Edge *edges, float te
     float values[MAX_MOVES];
     float scores[MAX_MOVES];
     complete_values(root, edges, values);
-    value_bonuses(root, edges, values, scores);
+    value_bonuses(root, edges, values, &CHOICE, scores);
     for (int i = 0; i < root->edge_count; i++)
         scores[i] += halving->logits[i] + temperature * halving->noise[i];
     uint8_t *order = halving->candidates;
@@ -66,8 +70,11 @@ void halving_start(Halving *halving, const Node *root, const Edge *edges, int si
         halving->noise[i] = random ? random_gumbel(random) : 0;
     }
     rank(halving, root, edges, 1);
-    int width = simulations > 64 ? 16 : MIN(simulations, 8);
-    halving->count = MIN(halving->count, MAX(width, 1));
+    // 4 moves for 10 simulations, 8 for 32: a small budget does better deep than wide.
+    int width = 1;
+    while (width < MIN(simulations, MAX_WIDTH) && 5 * width * width < 8 * simulations)
+        width++;
+    halving->count = MIN(halving->count, width);
     int phases = 1;
     while (1 << phases < halving->count)
         phases++;
@@ -90,15 +97,27 @@ int halving_choose(Halving *halving, const Node *root, const Edge *edges, float 
     return halving->candidates[0];
 }
 
-float gumbel_improve(const Node *root, const Edge *edges, float *policy) {
-    float values[MAX_MOVES];
+static void mix_scores(const Node *root, const Edge *edges, const GumbelMix *mix, float *values,
+                       float *scores) {
     complete_values(root, edges, values);
-    value_bonuses(root, edges, values, policy);
+    value_bonuses(root, edges, values, mix, scores);
     for (int i = 0; i < root->edge_count; i++)
-        policy[i] += portable_log(edges[i].prior);
+        scores[i] += mix->prior_weight * portable_log(edges[i].prior);
+}
+
+float gumbel_value(const Node *root, const Edge *edges) {
+    float values[MAX_MOVES] = {0};
+    float scores[MAX_MOVES];
+    mix_scores(root, edges, &CHOICE, values, scores);
+    int best = 0;
+    for (int i = 1; i < root->edge_count; i++)
+        best = scores[i] > scores[best] ? i : best;
+    return values[best];
+}
+
+void gumbel_improve(const Node *root, const Edge *edges, const GumbelMix *mix, float *policy) {
+    float values[MAX_MOVES];
+    memset(policy, 0, MAX_MOVES * sizeof *policy);
+    mix_scores(root, edges, mix, values, policy);
     portable_softmax(policy, root->edge_count);
-    float value = 0;
-    for (int i = 0; i < root->edge_count; i++)
-        value += policy[i] * values[i];
-    return value;
 }

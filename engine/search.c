@@ -14,10 +14,8 @@ struct Search {
     Solver *solver;
     SearchTask task;
     Halving halving;
-    Node *nodes;
-    Edge *edges;
-    size_t node_capacity, edge_capacity;
-    int node_count, edge_count;
+    Tree tree;
+    int kept_visits;    // of the root, from earlier searches
     Step path[SQUARES]; // from the root to the leaf
     int depth;
     Node leaf; // waits for its prediction
@@ -39,22 +37,52 @@ Search *search_new(Solver *solver) {
 void search_free(Search *search) {
     if (!search)
         return;
-    free(search->nodes);
-    free(search->edges);
+    tree_free(&search->tree);
     free(search);
 }
 
+static RootRule root_rule(const SearchTask *task) {
+    // Without simulations there is only the prior, which the Gumbel rule handles.
+    if (task->settings.simulations == 0)
+        return ROOT_GUMBEL;
+    if (task->settings.root == ROOT_AUTO)
+        return task->noise ? ROOT_GUMBEL : ROOT_PUCT;
+    return task->settings.root;
+}
+
+static void prepare_root(Search *search) {
+    const SearchTask *task = &search->task;
+    const Tree *tree = &search->tree;
+    if (task->settings.root == ROOT_GUMBEL) {
+        // With a single candidate, the noise that picks it is all that picks the move.
+        bool greedy = task->settings.simulations <= 1 && task->temperature == 0;
+        halving_start(&search->halving, tree->nodes, tree->edges, task->settings.simulations,
+                      greedy ? NULL : task->noise);
+    } else if (task->noise) {
+        puct_add_noise(tree->edges, tree->nodes[0].edge_count, task->noise);
+    }
+}
+
 void search_start(Search *search, const SearchTask *task) {
+    Tree *tree = &search->tree;
     search->task = *task;
-    search->node_count = search->edge_count = search->depth = 0;
+    search->depth = search->kept_visits = 0;
     search->leaf = (Node){.board = task->board, .moves = board_moves(task->board, task->size)};
     if (bits_count(search->leaf.moves) == 1)
         search->task.settings.simulations = 0;
+    search->task.settings.root = root_rule(&search->task);
+    if (task->same_game && tree_move_root(tree, task->board) &&
+        tree->node_count <= MAX_SIMULATIONS) {
+        search->kept_visits = tree->nodes[0].visits;
+        prepare_root(search);
+    } else {
+        tree->node_count = tree->edge_count = 0;
+    }
 }
 
 bool search_extend(Search *search, int simulations) {
     int *budget = &search->task.settings.simulations;
-    if (search->nodes[0].edge_count == 1 || *budget == MAX_SIMULATIONS)
+    if (search->tree.nodes[0].edge_count == 1 || *budget == MAX_SIMULATIONS)
         return false;
     *budget = MIN(*budget + simulations, MAX_SIMULATIONS);
     return true;
@@ -63,8 +91,8 @@ bool search_extend(Search *search, int simulations) {
 // `value` is for the player who chose the last edge of the path.
 static void back_up(Search *search, float value) {
     for (int i = search->depth - 1; i >= 0; i--) {
-        Node *node = &search->nodes[search->path[i].node];
-        Edge *edge = &search->edges[search->path[i].edge];
+        Node *node = &search->tree.nodes[search->path[i].node];
+        Edge *edge = &search->tree.edges[search->path[i].edge];
         edge->visits++;
         edge->value += (value - edge->value) / (float)edge->visits;
         node->visits++;
@@ -78,8 +106,8 @@ static Edge *descend(Search *search) {
     const SearchSettings *settings = &search->task.settings;
     search->depth = 0;
     for (int at = 0;;) {
-        const Node *node = &search->nodes[at];
-        Edge *edges = &search->edges[node->first_edge];
+        const Node *node = &search->tree.nodes[at];
+        Edge *edges = &search->tree.edges[node->first_edge];
         int choice = at == 0 && settings->root == ROOT_GUMBEL
                          ? halving_next(&search->halving, node, edges)
                          : puct_select(node, edges, settings->exploration);
@@ -95,7 +123,7 @@ static Edge *descend(Search *search) {
 static void open_edge(Search *search, Edge *edge) {
     int size = search->task.size;
     Step last = search->path[search->depth - 1];
-    const Node *parent = &search->nodes[last.node];
+    const Node *parent = &search->tree.nodes[last.node];
     Node *leaf = &search->leaf;
     int square = bits_nth(parent->moves, last.edge - parent->first_edge);
     leaf->board = board_play(parent->board, square);
@@ -119,8 +147,8 @@ static void open_edge(Search *search, Edge *edge) {
 }
 
 bool search_next_leaf(Search *search, Board *leaf) {
-    while (search->node_count > 0) {
-        if (search->nodes[0].visits >= search->task.settings.simulations)
+    while (search->tree.node_count > 0) {
+        if (search->tree.nodes[0].visits - search->kept_visits >= search->task.settings.simulations)
             return false;
         Edge *edge = descend(search);
         if (edge->child == CHILD_NONE)
@@ -133,63 +161,31 @@ bool search_next_leaf(Search *search, Board *leaf) {
     return true;
 }
 
-static void add_node(Search *search, const Prediction *prediction) {
-    Node node = search->leaf;
-    float priors[MAX_MOVES];
-    priors[0] = 0;
-    int count = 0;
-    for (uint64_t moves = node.moves; moves; moves &= moves - 1)
-        priors[count++] = prediction->logits[bits_first(moves)];
-    portable_softmax(priors, count);
-
-    node.estimate = node.total = prediction->value;
-    node.visits = 0;
-    node.first_edge = search->edge_count;
-    node.edge_count = (uint8_t)count;
-    search->nodes = memory_reserve(search->nodes, &search->node_capacity,
-                                   (size_t)search->node_count + 1, sizeof(Node));
-    search->edges = memory_reserve(search->edges, &search->edge_capacity,
-                                   (size_t)search->edge_count + MAX_MOVES, sizeof(Edge));
-    search->nodes[search->node_count++] = node;
-    for (int i = 0; i < count; i++)
-        search->edges[search->edge_count++] = (Edge){.prior = priors[i]};
-}
-
-// Without simulations there is only the prior, which the Gumbel rule handles for both roots.
-static bool root_is_gumbel(const Search *search) {
-    return search->task.settings.root == ROOT_GUMBEL || search->task.settings.simulations == 0;
-}
-
 void search_feed(Search *search, const Prediction *prediction) {
-    const SearchTask *task = &search->task;
-    add_node(search, prediction);
-    if (search->depth > 0) {
-        search->edges[search->path[search->depth - 1].edge].child = search->node_count - 1;
-        back_up(search, search->leaf.after_pass ? prediction->value : -prediction->value);
-    } else if (root_is_gumbel(search)) {
-        // With a single candidate, the noise that picks it is all that picks the move.
-        bool greedy = task->settings.simulations <= 1 && task->temperature == 0;
-        halving_start(&search->halving, search->nodes, search->edges, task->settings.simulations,
-                      greedy ? NULL : task->noise);
-    } else if (task->noise) {
-        puct_add_noise(search->edges, search->edge_count, task->noise);
+    int node = tree_add(&search->tree, search->leaf, prediction->logits, prediction->value);
+    if (node == 0) {
+        prepare_root(search);
+        return;
     }
+    search->tree.edges[search->path[search->depth - 1].edge].child = node;
+    back_up(search, search->leaf.after_pass ? prediction->value : -prediction->value);
 }
 
 void search_result(Search *search, SearchResult *result) {
-    const Node *root = search->nodes;
-    const Edge *edges = search->edges;
+    const Node *root = search->tree.nodes;
+    const Edge *edges = search->tree.edges;
     float temperature = search->task.noise ? search->task.temperature : 0;
     int choice;
-    if (root_is_gumbel(search)) {
+    if (search->task.settings.root == ROOT_GUMBEL) {
         choice = halving_choose(&search->halving, root, edges, temperature);
-        result->value = gumbel_improve(root, edges, result->policy);
+        result->value = gumbel_value(root, edges);
+        gumbel_improve(root, edges, &GUMBEL_TARGET, result->policy);
     } else {
         choice = puct_choose(edges, root->edge_count, temperature, search->task.noise);
-        result->value = root->total / (float)(root->visits + 1);
+        result->value = edges[puct_choose(edges, root->edge_count, 0, NULL)].value;
         for (int i = 0; i < root->edge_count; i++)
             result->policy[i] = (float)edges[i].visits / (float)root->visits;
     }
     result->move = bits_nth(root->moves, choice);
-    result->simulations = root->visits;
+    result->simulations = root->visits - search->kept_visits;
 }

@@ -11,7 +11,8 @@
 
 enum { MAX_SIMULATIONS = 1000000 };
 
-typedef enum { ROOT_GUMBEL, ROOT_PUCT } RootRule;
+// ROOT_AUTO is Gumbel with noise, which learns more, and PUCT without, which plays better.
+typedef enum { ROOT_GUMBEL, ROOT_PUCT, ROOT_AUTO } RootRule;
 
 typedef struct {
     int simulations; // 0 plays the raw policy
@@ -26,6 +27,7 @@ typedef struct {
     int solved_empties; // leaves with this many empty squares or fewer go to the solver
     Random *noise;      // makes the root explore, as in self-play; NULL searches for the best move
     float temperature;  // of the choice of move, given noise
+    bool same_game;     // as the last search, whose tree is kept below this board
 } SearchTask;
 
 // For the mover. Logits of illegal squares are ignored.
@@ -36,8 +38,8 @@ typedef struct {
 
 typedef struct {
     int move;
-    float value;             // for the mover
-    int simulations;         // those really run: a forced move needs none
+    float value;             // of the best move, for the mover
+    int simulations;         // the new ones: a forced move needs none
     float policy[MAX_MOVES]; // the improved policy, over the legal moves in order of square
 } SearchResult;
 

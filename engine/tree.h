@@ -1,6 +1,7 @@
-// The parts of a search tree, as the selection rules see them.
+// A search tree in two arrays. A node always comes after its parent.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "engine/board.h"
@@ -23,6 +24,25 @@ typedef struct {
     float total;    // the sum of the estimate and of all values backed up through here
     int32_t visits; // the sum over its edges
     int32_t first_edge;
+    int32_t kept_by; // only within tree_move_root(): its edge from the parent, counting from 1
     uint8_t edge_count;
     bool after_pass; // the parent's mover moves again
 } Node;
+
+// Zeroed, it is empty.
+typedef struct {
+    Node *nodes;
+    Edge *edges;
+    size_t node_capacity, edge_capacity;
+    int node_count, edge_count;
+} Tree;
+
+void tree_free(Tree *tree);
+
+// Adds an unvisited node and returns its place. Of `node` it takes the board, the moves and
+// after_pass; `logits` are by square.
+int tree_add(Tree *tree, Node node, const float *logits, float value);
+
+// Makes the node with this board the root, and drops all that is not below it. If no node below the
+// present root has the board, it changes nothing and returns false.
+bool tree_move_root(Tree *tree, Board board);

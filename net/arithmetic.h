@@ -18,7 +18,8 @@ enum {
     EMBED_BLOCKS = 8,
     EMBED_BLOCK = 16,
     EMBED_WIDTH = EMBED_BLOCKS * EMBED_BLOCK,
-    EMBED_SHIFT = 2,
+    SQUARE_SHIFT = 11,
+    MAX_EMBED_SUM = 510, // the largest whose square is an activation
 };
 
 // A row of an embedding table, times 8, plus the symmetry under which it is seen.
@@ -31,7 +32,7 @@ extern const uint8_t EMBED_ORDER[EMBED_BLOCKS][EMBED_BLOCKS];
 
 // A fully connected layer, with its weights in the form that each set of kernels reads.
 typedef struct {
-    int inputs, outputs;   // multiples of 4 and of 8
+    int inputs, outputs;   // multiples of 4 and of 16
     const int8_t *weights; // [outputs][inputs]; borrowed
     const int32_t *biases; // borrowed
     int8_t *quads;         // [inputs / 4][outputs][4]
@@ -47,9 +48,14 @@ static inline uint8_t activate(int32_t sum, int shift) {
     return (uint8_t)(value < 0 ? 0 : value > MAX_ACTIVATION ? MAX_ACTIVATION : value);
 }
 
+static inline uint8_t activate_square(int32_t sum) {
+    int32_t value = sum < 0 ? 0 : sum > MAX_EMBED_SUM ? MAX_EMBED_SUM : sum;
+    return activate(value * value, SQUARE_SHIFT);
+}
+
 struct Kernels {
     const char *name;
-    // out[EMBED_WIDTH] = activate(the sum of up to 256 features' rows, EMBED_SHIFT).
+    // out[EMBED_WIDTH] = activate_square(the sum of up to 256 features' rows).
     void (*embed)(const int8_t *table, const Feature *features, int count, uint8_t *out);
     // sums[count][outputs] = biases + weights x inputs[count][stride].
     void (*dense)(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
@@ -58,7 +64,7 @@ struct Kernels {
 
 extern const Kernels KERNELS_PLAIN;
 #ifdef __x86_64__
-extern const Kernels KERNELS_AVX2;
+extern const Kernels KERNELS_AVX2, KERNELS_AVX512;
 #endif
 
 void embed_plain(const int8_t *table, const Feature *features, int count, uint8_t *out);

@@ -43,7 +43,7 @@ void embed_plain(const int8_t *table, const Feature *features, int count, uint8_
         }
     }
     for (int j = 0; j < EMBED_WIDTH; j++)
-        out[j] = activate(sums[j / EMBED_BLOCK][j % EMBED_BLOCK], EMBED_SHIFT);
+        out[j] = activate_square(sums[j / EMBED_BLOCK][j % EMBED_BLOCK]);
 }
 
 static void dense_plain(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
@@ -63,6 +63,8 @@ const Kernels KERNELS_PLAIN = {"reference", embed_plain, dense_plain};
 
 const Kernels *kernels_builtin(void) {
 #ifdef __x86_64__
+    if (cpu_has_avx512())
+        return &KERNELS_AVX512;
     if (cpu_has_avx2())
         return &KERNELS_AVX2;
 #endif

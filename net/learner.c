@@ -11,8 +11,7 @@ static float entropy_term(float p) {
 }
 
 float policy_loss(float *logits, const float *target, uint64_t legal) {
-    float chances[MAX_MOVES];
-    chances[0] = 0;
+    float chances[MAX_MOVES] = {0};
     float top = -INFINITY;
     int count = 0;
     float loss = 0;

@@ -30,7 +30,7 @@ typedef struct {
 extern const Learner PATTERN_LEARNER;
 
 // Training minimises the policy loss plus this many times the value loss.
-enum { VALUE_WEIGHT = 12 };
+enum { VALUE_WEIGHT = 7 };
 
 // Each returns the loss of one example and replaces the outputs by its gradient.
 // The policy loss is over the legal squares alone; `raw` is the value before tanh.

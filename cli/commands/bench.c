@@ -171,7 +171,7 @@ static bool run(const Call *call, Error *error) {
     if (call->arguments.count == 0) {
         TrainPlan plan = plan_default();
         named.model = model_synthetic(call->common.size, call->common.seed);
-        named.player = settings_player(&plan.settings, named.model);
+        named.player = settings_examinee(&plan.settings, named.model);
     } else if (!players_load(call, call->arguments.items, 1, &named, &(int){0}, error)) {
         return false;
     }
@@ -188,7 +188,7 @@ const Command bench_command = {
     .summary = "Measure this machine's speed, and print the signature",
     .usage = "[PLAYER]",
     .details = "Programs with the same signature play the same games. Without a player, speeds are "
-               "those of an untrained net with the settings of `train`.",
+               "those of an untrained net at 32 simulations.",
     .max_arguments = 1,
     .takes_players = true,
     .settings_size = sizeof(Settings),

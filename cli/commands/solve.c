@@ -136,18 +136,24 @@ static void print_row(const Problem *problem, bool first) {
 // Printed piece by piece: a cJSON tree of a million positions would take half a gigabyte.
 static void print_json(const Problems *problems, size_t differences, uint64_t nodes,
                        double seconds) {
+    Buffer board = {0};
     printf("{\"positions\":[");
     for (size_t i = 0; i < problems->count; i++) {
         const Problem *problem = &problems->items[i];
         const Position *position = &problem->position;
-        printf("%s{\"line\":%zu,\"empties\":%d,\"move\":\"%s\",\"score\":%d,\"recorded\":",
-               i ? "," : "", problem->line, board_empties(position->board, position->size),
+        buffer_clear(&board);
+        obf_format_position(position, &board);
+        printf("%s{\"line\":%zu,\"position\":\"%s\",", i ? "," : "", problem->line,
+               buffer_text(&board));
+        printf("\"empties\":%d,\"move\":\"%s\",\"score\":%d,\"recorded\":",
+               board_empties(position->board, position->size),
                square_text(problem->solution.move, position->size).text, problem->solution.score);
         if (problem->recorded == NOT_RECORDED)
             printf("null}");
         else
             printf("%d}", problem->recorded);
     }
+    buffer_free(&board);
     printf("],\"skipped\":%zu,\"differences\":%zu,\"nodes\":%" PRIu64 ",\"seconds\":%.6f}\n",
            problems->skips.count, differences, nodes, seconds);
 }

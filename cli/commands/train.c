@@ -33,8 +33,12 @@ static double seconds_left(const Run *run, double elapsed) {
     const TrainLimits *limits = &run->plan.limits;
     const Iteration *latest = run_latest(run);
     double end = limits->time > 0 ? limits->time : NAN;
-    if (limits->iterations > 0 && latest->number > 0)
-        end = fmin(end, latest->elapsed / latest->number * limits->iterations);
+    if (limits->iterations > 0 && latest->number > 0) {
+        // The iteration midway stands for all that are left.
+        int left = limits->iterations - latest->number;
+        double games = settings_games(&run->plan.settings, latest->number + (left + 1) / 2);
+        end = fmin(end, latest->elapsed * (1 + left * games / (double)latest->games));
+    }
     return isnan(end) ? NAN : fmax(0, end - elapsed);
 }
 
@@ -49,7 +53,8 @@ static void show_progress(void *context, const LoopProgress *progress) {
         buffer_printf(&line, ", %s left", duration_text(left).text);
     if (latest->number > 0)
         buffer_printf(&line, ", %.0f games/s%s",
-                      display->run->plan.settings.games / latest->seconds,
+                      settings_games(&display->run->plan.settings, latest->number) /
+                          latest->seconds,
                       run_standing_text(display->run).text);
     console_progress(display->console, "%s", buffer_text(&line));
     buffer_free(&line);

@@ -39,7 +39,7 @@ bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Ite
     const TrainSettings *settings = &examiner->run->plan.settings;
     Order order = {
         .name = "promotion",
-        .job.players = {settings_player(settings, candidate), settings_player(settings, best)},
+        .job.players = {settings_examinee(settings, candidate), settings_examinee(settings, best)},
         .games =
             settings->promotion_games ? (uint32_t)settings->promotion_games : DEFAULT_SPRT_GAMES,
         .models = {candidate, best},
@@ -71,10 +71,10 @@ bool exam_is_evaluated(const Run *run) {
     return true;
 }
 
-bool exam_evaluation(const Examiner *examiner, Error *error) {
+bool exam_evaluation(const Examiner *examiner, Model *latest, Error *error) {
     Run *run = examiner->run;
     Evaluation evaluation = {.iteration = run_latest(run)->number};
-    Model *model = run_net_read(run, evaluation.iteration, error);
+    Model *model = latest ? model_retain(latest) : run_net_read(run, evaluation.iteration, error);
     bool ok = model != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(OPPONENTS); i++) {
         if (has_evaluation(run, evaluation.iteration, OPPONENTS[i].name))
@@ -82,7 +82,7 @@ bool exam_evaluation(const Examiner *examiner, Error *error) {
         snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", OPPONENTS[i].name);
         Order order = {
             .name = "evaluation",
-            .job.players = {settings_player(&run->plan.settings, model),
+            .job.players = {settings_examinee(&run->plan.settings, model),
                             {.kind = OPPONENTS[i].kind, .depth = OPPONENTS[i].depth}},
             .games = (uint32_t)run->plan.limits.eval_games,
             .models = {model},

@@ -17,7 +17,8 @@ bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Ite
                     Error *error);
 
 // Plays and records the matches of the latest net that the run does not have yet.
-bool exam_evaluation(const Examiner *examiner, Error *error);
+// `latest` is that net, or NULL to read it from the run.
+bool exam_evaluation(const Examiner *examiner, Model *latest, Error *error);
 
 // Whether exam_evaluation() has nothing left to play.
 bool exam_is_evaluated(const Run *run);

@@ -95,7 +95,7 @@ static bool submit_selfplay(Loop *loop, Error *error) {
                     .seed = settings_seed(settings, number, SEED_SELFPLAY),
                     .players = {settings_player(settings, model)},
                     .exploration = exploration_from(&settings->exploration, settings->size)},
-            .games = (uint32_t)settings->games,
+            .games = settings_games(settings, number),
             .models = {model},
         };
         loop->tickets[(size_t)number % COUNT_OF(loop->tickets)] =
@@ -129,11 +129,9 @@ static bool iterate(Loop *loop, Error *error) {
     next.games = before.games + outcome.games;
 
     enter_phase(loop, "training");
-    double started = clock_seconds();
     Model *model = student_learn(loop->student, &next, error);
     bool ok = model &&
               weight_file_write(run_net_file(run, next.number).text, model, &next.weights, error);
-    next.train_seconds = clock_seconds() - started;
     ok = ok && judge(loop, model, &next, error);
     next.play_seconds = outcome.seconds + loop->match_seconds;
     loop->match_seconds = 0;
@@ -155,7 +153,7 @@ static bool evaluate_if_due(Loop *loop, Error *error) {
     if (every == 0 || number == 0 || (number % every != 0 && number != 1 && !loop_is_finished(run)))
         return true;
     Examiner examiner = examiner_for(loop, "evaluating");
-    return exam_evaluation(&examiner, error);
+    return exam_evaluation(&examiner, run_latest(run)->best == number ? loop->best : NULL, error);
 }
 
 static bool run_iterations(Loop *loop, Error *error) {

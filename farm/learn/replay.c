@@ -6,9 +6,9 @@
 enum { SAMPLE_MOVES = 44 };
 
 // A position's value is its own search's, mixed with this share of the next position's.
-static const float LOOK_AHEAD = 0.85F;
+static const float LOOK_AHEAD = 0.78F;
 
-// One cache line.
+// 64 bytes.
 typedef struct {
     Board board;
     float value;
@@ -65,11 +65,20 @@ uint64_t replay_total(const Replay *replay) {
     return replay->total;
 }
 
-void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example) {
+static const Sample *pick(const Replay *replay, uint64_t span, Random *random) {
     uint64_t age = random_below(random, (uint32_t)span);
+    return &replay->samples[(replay->total - replay->skipped - 1 - age) % replay->capacity];
+}
+
+void replay_prefetch(const Replay *replay, uint64_t span, Random random) {
+    const Sample *sample = pick(replay, span, &random);
+    __builtin_prefetch(sample);
+    __builtin_prefetch(&sample->policy[SAMPLE_MOVES - 1]);
+}
+
+void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example) {
+    const Sample *sample = pick(replay, span, random);
     int symmetry = (int)random_below(random, SYMMETRIES);
-    const Sample *sample =
-        &replay->samples[(replay->total - replay->skipped - 1 - age) % replay->capacity];
     *example = (Example){.board = board_transform(sample->board, symmetry), .value = sample->value};
     uint64_t moves = board_moves(sample->board, replay->size);
     int count = MIN(bits_count(moves), SAMPLE_MOVES);

@@ -16,3 +16,6 @@ uint64_t replay_total(const Replay *replay);
 
 // One of the newest `span` positions, under a random symmetry. It needs 1 <= span <= capacity.
 void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example);
+
+// Asks memory for the position that a draw with this stream will take.
+void replay_prefetch(const Replay *replay, uint64_t span, Random random);

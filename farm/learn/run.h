@@ -19,7 +19,7 @@ typedef struct {
     double elapsed;            // the run's total time, in seconds
     double policy_loss, value_loss;
     double promotion_score; // NaN without a duel
-    // This iteration's time: all of it, the workers' on its games, and the trainer's.
+    // This iteration's time: all of it, the workers' on its games, and the trainer's on its steps.
     double seconds, play_seconds, train_seconds;
     Hash weights; // of its file
 } Iteration;

@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "net/trainer.h"
 
 #define SETTING(name) offsetof(TrainSettings, name)
 #define LIMIT(name) offsetof(TrainLimits, name)
+
+enum { MORE_GAMES = 500, MOST_GAMES = 20000 };
 
 const Option TRAIN_OPTIONS[] = {
     {"size", OPTION_INT, SETTING(size), "4|6|8", "8", "The side of the board", 4, 8},
@@ -13,9 +16,10 @@ const Option TRAIN_OPTIONS[] = {
     {"net", OPTION_TEXT, SETTING(net), "NAME", "pattern", "The kind of net", 0, 0},
     {"from", OPTION_TEXT, SETTING(from), "WEIGHTS", NULL,
      "Start from this weight file, RUN or RUN@N", 0, 0},
-    {"games", OPTION_INT, SETTING(games), "N", "500", "Self-play games in each iteration", 1,
+    {"games", OPTION_INT, SETTING(games), "N", NULL,
+     "Self-play games in each iteration; without it, 1,000 at first and up to 20,000 later", 1,
      MAX_JOB_GAMES},
-    {"sims", OPTION_INT, SETTING(sims), "N", "32", "Simulations for each move", 1, MAX_SIMULATIONS},
+    {"sims", OPTION_INT, SETTING(sims), "N", "10", "Simulations for each move", 1, MAX_SIMULATIONS},
     {"root", OPTION_CHOICE, SETTING(root), "gumbel|puct", "gumbel",
      "How the search spends simulations at its root", 0, 0},
     {"cpuct", OPTION_REAL, SETTING(cpuct), "X", "0.7", "The search's exploration constant", 0,
@@ -25,14 +29,14 @@ const Option TRAIN_OPTIONS[] = {
     {"lag", OPTION_INT, SETTING(lag), "N", "0",
      "Self-play runs this many iterations ahead of training, so that remote workers never wait", 0,
      MAX_LAG},
-    {"window", OPTION_INT, SETTING(window), "N", "2000000",
+    {"window", OPTION_INT, SETTING(window), "N", "4000000",
      "Train on at most this many of the newest positions (64 bytes of memory each)", 1, 2e9},
     {"learning-rate", OPTION_REAL, SETTING(learning_rate), "X", "0.001",
      "The rate at the start; it falls as the run goes on", 1e-9, 1e9},
-    {"batch", OPTION_INT, SETTING(batch), "N", "512", "Positions in each training step", 1,
+    {"batch", OPTION_INT, SETTING(batch), "N", "256", "Positions in each training step", 1,
      MAX_BATCH},
-    {"uses", OPTION_REAL, SETTING(uses), "X", "4", "How often a position is trained on, on average",
-     0.001, 1000},
+    {"uses", OPTION_REAL, SETTING(uses), "X", "1.5",
+     "How often a position is trained on, on average", 0.001, 1000},
     {"promotion-games", OPTION_INT, SETTING(promotion_games), "N", "0",
      "A new net must pass a duel this long against the best net; 0 promotes every net", 0, 1e6},
     {"promotion-threshold", OPTION_REAL, SETTING(promotion_threshold), "X", "0.55",
@@ -131,6 +135,13 @@ bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error) {
            error_prefix(error, "--promotion-sprt");
 }
 
+// A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
+uint32_t settings_games(const TrainSettings *settings, int iteration) {
+    if (settings->games)
+        return (uint32_t)settings->games;
+    return MORE_GAMES * (uint32_t)(MIN(iteration, MOST_GAMES / MORE_GAMES - 1) + 1);
+}
+
 Player settings_player(const TrainSettings *settings, const Model *model) {
     return (Player){
         .kind = PLAYER_NET,
@@ -138,4 +149,12 @@ Player settings_player(const TrainSettings *settings, const Model *model) {
         .search = {settings->sims, (RootRule)settings->root, (float)settings->cpuct},
         .model = model_hash(model),
     };
+}
+
+Player settings_examinee(const TrainSettings *settings, const Model *model) {
+    SearchSettings usual = player_default(PLAYER_NET).search;
+    Player player = settings_player(settings, model);
+    player.search.simulations = MAX(settings->sims, usual.simulations);
+    player.search.root = usual.root;
+    return player;
 }

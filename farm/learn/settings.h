@@ -11,7 +11,7 @@ typedef struct {
     uint64_t seed;
     const char *net;
     const char *from; // the starting weights as the user named them; NULL for none
-    int games;
+    int games;        // 0 leaves it to settings_games()
     int sims;
     int root; // a RootRule
     double cpuct;
@@ -75,5 +75,11 @@ uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use
 // The test that a new net must pass; {0} if the run has none.
 bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error);
 
-// A net as it plays in the run's self-play and matches.
+// The self-play games of an iteration.
+uint32_t settings_games(const TrainSettings *settings, int iteration);
+
+// A net as it plays in the run's self-play.
 Player settings_player(const TrainSettings *settings, const Model *model);
+
+// A net as it plays in the run's matches: with no fewer simulations than a player has by default.
+Player settings_examinee(const TrainSettings *settings, const Model *model);

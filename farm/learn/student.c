@@ -17,6 +17,8 @@ static const double DIVERGED_LOSS = 20;  // a blind guess loses less than 3
 static const double SAVE_INTERVAL = 100; // in units of the time that a save takes
 static const double FIRST_SAVE_SECONDS = 20;
 
+enum { DRAWS_AHEAD = 8 };
+
 struct Student {
     StudentSetup setup;
     Trainer *trainer;
@@ -58,7 +60,8 @@ static bool skip_game(void *context, const GameRecord *record, Error *error) {
 static bool read_games(Student *student, int iteration, Error *error) {
     const Run *run = student->setup.run;
     return ledger_each_game(run->ledger, run_selfplay_job(iteration).text,
-                            (uint32_t)run->plan.settings.games, add_game, student->replay, error);
+                            settings_games(&run->plan.settings, iteration), add_game,
+                            student->replay, error);
 }
 
 // The last iteration whose positions had all left the window when `iteration` ended.
@@ -156,6 +159,8 @@ void student_close(Student *student) {
 static void draw_example(const void *context, int index, Example *example) {
     const Draw *draw = context;
     Random random = random_stream(draw->seed, draw->step, (uint64_t)index);
+    replay_prefetch(draw->replay, draw->span,
+                    random_stream(draw->seed, draw->step, (uint64_t)index + DRAWS_AHEAD));
     replay_draw(draw->replay, draw->span, &random, example);
 }
 
@@ -192,13 +197,17 @@ static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error 
 }
 
 Model *student_learn(Student *student, Iteration *iteration, Error *error) {
+    double started = clock_seconds();
     uint64_t before = replay_total(student->replay);
     if (!read_games(student, ++student->learned, error))
         return NULL;
     iteration->positions = replay_total(student->replay);
-    if (!train(student, iteration->positions - before, iteration, error))
+    uint64_t fresh = iteration->positions - before;
+    if (!train(student, fresh, iteration, error))
         return NULL;
-    double share = MIN(1, 1 / (AVERAGE_SHARE * student->learned + 0.5));
+    iteration->train_seconds = clock_seconds() - started;
+    double span = AVERAGE_SHARE * (double)iteration->positions / (double)MAX(fresh, 1);
+    double share = MIN(1, 1 / (span + 0.5));
     return trainer_publish(student->trainer, (float)share, error);
 }
 

@@ -25,7 +25,8 @@ Student *student_open(const StudentSetup *setup, Error *error);
 void student_close(Student *student);
 
 // Learns from the next iteration's games, which must be in the ledger, and returns the new net.
-// Sets the iteration's positions and losses. After a failure the student can only be closed.
+// Sets the iteration's positions, losses and train_seconds. After a failure the student can only be
+// closed.
 Model *student_learn(Student *student, Iteration *iteration, Error *error);
 
 // Saves the state if that is due, or `now`, and drops the games that are no longer needed.

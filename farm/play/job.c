@@ -7,7 +7,7 @@ Player player_default(PlayerKind kind) {
     if (kind == PLAYER_MINIMAX)
         player.depth = 4;
     if (kind == PLAYER_NET)
-        player.search = (SearchSettings){.simulations = 32, .exploration = 0.7F};
+        player.search = (SearchSettings){32, ROOT_AUTO, 0.7F};
     if (player_is_outside(&player))
         player.grace = 1;
     return player;
@@ -77,7 +77,7 @@ static bool player_decode(Reader *reader, Player *player) {
     if (player->kind == PLAYER_MINIMAX && (player->depth < 1 || player->depth > MAX_MINIMAX_DEPTH))
         return false;
     return player->kind < PLAYER_KINDS && player->exact <= SQUARES && search->simulations >= 0 &&
-           search->simulations <= MAX_SIMULATIONS && search->root <= ROOT_PUCT &&
+           search->simulations <= MAX_SIMULATIONS && search->root <= ROOT_AUTO &&
            within(search->exploration, MAX_EXPLORATION) &&
            within(player->seconds, MAX_MOVE_SECONDS) && within(player->grace, MAX_MOVE_SECONDS) &&
            within(player->timeout, MAX_MOVE_SECONDS);

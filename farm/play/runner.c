@@ -50,7 +50,8 @@ Runner *runner_new(const RunnerSetup *setup) {
     runner->seat_count = batches ? MAX(seats, 1) : 1;
     for (int i = 0; i < runner->seat_count; i++) {
         runner->seats[i].table.job = job;
-        runner->seats[i].table.turn = turn_new(runner->solver);
+        for (int player = 0; player < 2; player++)
+            runner->seats[i].table.turns[player] = turn_new(runner->solver);
     }
     return runner;
 }
@@ -61,7 +62,8 @@ void runner_free(Runner *runner) {
     for (int i = 0; i < 2; i++)
         outside_close(runner->engines[i]);
     for (int i = 0; i < runner->seat_count; i++)
-        turn_free(&runner->seats[i].table.turn);
+        for (int player = 0; player < 2; player++)
+            turn_free(&runner->seats[i].table.turns[player]);
     solver_free(runner->solver);
     free(runner);
 }
@@ -125,7 +127,7 @@ static bool start_turn(Runner *runner, Seat *seat, Error *error) {
     double seconds = clock_seconds() - started;
     seat->seconds[mover] += seconds;
     runner->turn_seconds += seconds;
-    if (!seat->in_turn || !table->turn.searching)
+    if (!seat->in_turn || !table->turns[mover].searching)
         report_progress(runner);
     return true;
 }
@@ -136,7 +138,7 @@ static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error 
     for (;;) {
         if (seat->in_turn) {
             Leaves *leaves = &runner->leaves[table_mover(table)];
-            if (turn_next_leaf(&table->turn, &leaves->boards[leaves->count])) {
+            if (turn_next_leaf(table_turn(table), &leaves->boards[leaves->count])) {
                 leaves->seats[leaves->count++] = seat;
                 return true;
             }
@@ -166,7 +168,7 @@ static void evaluate(const Runner *runner, int player) {
                    leaves->count, predictions);
     for (int i = 0; i < leaves->count; i++) {
         Table *table = &leaves->seats[i]->table;
-        search_feed(table->turn.search, &predictions[i]);
+        search_feed(table->turns[player].search, &predictions[i]);
         table->cost.evaluations++;
     }
 }

@@ -22,11 +22,16 @@ void table_start(Table *table, uint32_t index, const Game *opening) {
         play_random_opening(job, index, &record->game);
     record->opening_length = record->game.length;
     table->cost = (GameCost){0};
+    table->has_moved[0] = table->has_moved[1] = false;
 }
 
 int table_mover(const Table *table) {
     const GameRecord *record = &table->record;
     return table->job->kind == JOB_MATCH && record->game.now.mover != record_first_colour(record);
+}
+
+Turn *table_turn(Table *table) {
+    return &table->turns[table_mover(table)];
 }
 
 void table_start_turn(Table *table) {
@@ -44,8 +49,10 @@ void table_start_turn(Table *table) {
         .random = &table->random,
         .explore = explore,
         .temperature = warm ? job->exploration.temperature : 0,
+        .same_game = table->has_moved[table_mover(table)],
     };
-    turn_start(&table->turn, &task);
+    table->has_moved[table_mover(table)] = true;
+    turn_start(table_turn(table), &task);
 }
 
 static void fill_target(Target *target, const Turn *turn, int moves, bool random) {
@@ -62,12 +69,13 @@ void table_end_turn(Table *table) {
     const Job *job = table->job;
     GameRecord *record = &table->record;
     Game *game = &record->game;
-    int move = table->turn.result.move;
+    const Turn *turn = table_turn(table);
+    int move = turn->result.move;
     if (job->kind == JOB_EPISODES && random_unit(&table->random) < job->exploration.random_share)
         move = random_move(game->now.board, job->size, &table->random);
     if (record->has_targets)
-        fill_target(&record->targets[game->length], &table->turn,
-                    bits_count(position_moves(&game->now)), move != table->turn.result.move);
-    table->cost.simulations += (uint64_t)table->turn.result.simulations;
+        fill_target(&record->targets[game->length], turn, bits_count(position_moves(&game->now)),
+                    move != turn->result.move);
+    table->cost.simulations += (uint64_t)turn->result.simulations;
     game_play(game, move);
 }

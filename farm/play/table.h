@@ -8,8 +8,9 @@ typedef struct {
     const Job *job;
     GameRecord record;
     GameCost cost;
-    Turn turn;
-    Random random; // of the current ply
+    Turn turns[2];     // by player, each with its own tree
+    bool has_moved[2]; // in this game
+    Random random;     // of the current ply
 } Table;
 
 // `opening` is ignored for episodes, which draw their own.
@@ -17,6 +18,9 @@ void table_start(Table *table, uint32_t index, const Game *opening);
 
 // The place in job->players of the player to move.
 int table_mover(const Table *table);
+
+// The turn of the player to move.
+Turn *table_turn(Table *table);
 
 void table_start_turn(Table *table);
 

@@ -10,6 +10,7 @@ struct Thinker {
     const Model *model;
     const Kernels *kernels;
     Turn turn;
+    bool has_moved; // since thinker_forget()
     const atomic_bool *stop;
 };
 
@@ -34,7 +35,12 @@ void thinker_free(Thinker *thinker) {
 
 int thinker_move(Thinker *thinker, Board board, int size, Random *random) {
     Turn *turn = &thinker->turn;
-    TurnTask task = {.player = &thinker->player, .board = board, .size = size, .random = random};
+    TurnTask task = {.player = &thinker->player,
+                     .board = board,
+                     .size = size,
+                     .random = random,
+                     .same_game = thinker->has_moved};
+    thinker->has_moved = true;
     turn_start(turn, &task);
     for (Board leaf; turn_next_leaf(turn, &leaf);) {
         if (thinker->stop && atomic_load(thinker->stop))
@@ -44,6 +50,10 @@ int thinker_move(Thinker *thinker, Board board, int size, Random *random) {
         search_feed(turn->search, &prediction);
     }
     return turn->result.move;
+}
+
+void thinker_forget(Thinker *thinker) {
+    thinker->has_moved = false;
 }
 
 float thinker_value(const Thinker *thinker) {

@@ -85,6 +85,7 @@ static bool answer(Exam *exam, Desk *desk, size_t index, Error *error) {
             return error_prefix(error, "position %zu", index + 1);
     } else {
         Random random = random_stream(grading->seed, index, 0);
+        thinker_forget(desk->thinker);
         move = thinker_move(desk->thinker, board, size, &random);
         float value = thinker_value(desk->thinker);
         answer->discs = isnan(value) ? NAN : value_discs(value, size);

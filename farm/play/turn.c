@@ -35,6 +35,7 @@ static void start_search(Turn *turn, const TurnTask *task) {
         .solved_empties = MIN(player->exact / 2, MAX_SOLVED_LEAF),
         .noise = task->explore ? task->random : NULL,
         .temperature = task->temperature,
+        .same_game = task->same_game,
     };
     if (player->seconds > 0) {
         // Halving must know its budget beforehand; PUCT can stop at any time.

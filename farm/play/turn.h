@@ -19,6 +19,7 @@ typedef struct {
     Random *random; // borrowed until the turn is over
     bool explore;   // as in self-play
     float temperature;
+    bool same_game; // as the last move of this Turn, so that its search can be built on
 } TurnTask;
 
 Turn turn_new(Solver *solver);

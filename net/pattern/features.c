@@ -18,7 +18,7 @@ static int list_shapes(int size, uint64_t *shapes) {
     uint64_t x_squares = square_bit(corner + 9) | square_bit(corner + 8 + size - 2);
     shapes[count++] = rectangle(size, 0, size, 1) | x_squares;
     shapes[count++] = rectangle(size, 0, 3, 3);
-    shapes[count++] = rectangle(size, 0, 4, 2);
+    shapes[count++] = rectangle(size, 0, size / 2 + 1, 2);
     for (int row = 1; row < size / 2; row++)
         shapes[count++] = rectangle(size, row, size, 1);
     for (int length = size; length >= 4; length--) {
@@ -35,11 +35,6 @@ static int power_of_3(int exponent) {
     while (exponent-- > 0)
         power *= 3;
     return power;
-}
-
-// A square's digit in a shape's code is its rank among the shape's squares.
-static int digit_of(uint64_t shape, int square) {
-    return bits_count(shape & (square_bit(square) - 1));
 }
 
 static int squares_fixed(uint64_t shape, int symmetry) {
@@ -59,11 +54,17 @@ static int mirror_of(uint64_t shape) {
     return 0;
 }
 
-// Burnside's count of the codes that differ under the mirror.
+// The fillings of one half of a shape: of the squares that its mirror moves, half.
+static int half_fillings(uint64_t shape) {
+    return power_of_3((bits_count(shape) - squares_fixed(shape, mirror_of(shape))) / 2);
+}
+
+static int pair_count(int fillings) {
+    return fillings * (fillings + 1) / 2;
+}
+
 static int shape_rows(uint64_t shape) {
-    int squares = bits_count(shape);
-    int fixed = squares_fixed(shape, mirror_of(shape));
-    return (power_of_3(squares) + power_of_3((squares + fixed) / 2)) / 2;
+    return power_of_3(squares_fixed(shape, mirror_of(shape))) * pair_count(half_fillings(shape));
 }
 
 // One row for each disc count, and for each side one for each square up to symmetry.
@@ -79,24 +80,6 @@ int layout_rows(int size) {
     return rows;
 }
 
-static uint32_t *number_codes(uint64_t shape, int first_row) {
-    int squares = bits_count(shape);
-    int mirror = mirror_of(shape);
-    int codes = power_of_3(squares);
-    uint32_t *rows = memory_new((size_t)codes, sizeof *rows);
-    // First each code's mirror image, built up digit by digit.
-    for (int digit = 0, known = 1; digit < squares; digit++, known *= 3) {
-        int image = square_transform(bits_nth(shape, digit), mirror);
-        uint32_t weight = (uint32_t)power_of_3(digit_of(shape, image));
-        for (int code = known; code < 3 * known; code++)
-            rows[code] = rows[code - known] + weight;
-    }
-    uint32_t next = (uint32_t)first_row;
-    for (uint32_t code = 0; code < (uint32_t)codes; code++)
-        rows[code] = rows[code] < code ? rows[rows[code]] + 1 : 2 * next++;
-    return rows;
-}
-
 // The symmetry that does `first` and then `second`.
 static uint8_t compose(int first, int second) {
     uint8_t both = 0;
@@ -105,31 +88,49 @@ static uint8_t compose(int first, int second) {
     return both;
 }
 
-static void add_place(Layout *layout, uint64_t shape, int symmetry, const uint32_t *rows) {
+static void add_digit(Layout *layout, int place, int square, int weight) {
+    for (int discs = 0; discs < 16; discs++)
+        if (discs >> square % 4 & 1)
+            layout->code_parts[square / 4][discs][place] += (uint16_t)weight;
+}
+
+static void add_place(Layout *layout, uint64_t shape, int symmetry) {
     int place = layout->place_count++;
-    layout->places[place].rows = rows;
-    layout->places[place].symmetry[0] = (uint8_t)symmetry;
-    layout->places[place].symmetry[1] = compose(mirror_of(shape), symmetry);
-    for (int digit = 0; digit < bits_count(shape); digit++) {
-        int square = square_transform(bits_nth(shape, digit), symmetry);
-        for (int discs = 0; discs < 16; discs++)
-            if (discs >> square % 4 & 1)
-                layout->code_parts[square / 4][discs][place] += (uint16_t)power_of_3(digit);
+    int mirror = mirror_of(shape);
+    int bits = 0;
+    while (1 << bits < half_fillings(shape))
+        bits++;
+    Places *places = &layout->places;
+    places->half_bits[place] = (uint32_t)bits;
+    places->pairs[place] = (uint32_t)pair_count(half_fillings(shape));
+    places->plain[place] = (Feature)(8 * layout->rows + symmetry);
+    places->mirrored[place] = (Feature)(8 * layout->rows + compose(mirror, symmetry));
+    int half_weight = 1;
+    int axis_weight = 1;
+    for (uint64_t squares = shape; squares; squares &= squares - 1) {
+        int square = bits_first(squares);
+        int image = square_transform(square, mirror);
+        if (square == image) {
+            add_digit(layout, place, square_transform(square, symmetry), axis_weight << 2 * bits);
+            axis_weight *= 3;
+        } else if (square < image) {
+            add_digit(layout, place, square_transform(square, symmetry), half_weight);
+            add_digit(layout, place, square_transform(image, symmetry), half_weight << bits);
+            half_weight *= 3;
+        }
     }
 }
 
 static void add_shape(Layout *layout, uint64_t shape) {
-    uint32_t *rows = number_codes(shape, layout->rows);
     RowGroup group = {layout->rows, shape_rows(shape), layout->place_count, 0};
     for (int symmetry = 0; symmetry < SYMMETRIES; symmetry++) {
         int earlier = 0;
         while (bits_transform(shape, earlier) != bits_transform(shape, symmetry))
             earlier++;
         if (earlier == symmetry)
-            add_place(layout, shape, symmetry, rows);
+            add_place(layout, shape, symmetry);
     }
     group.slots = layout->place_count - group.first_slot;
-    layout->code_rows[layout->group_count] = rows;
     layout->groups[layout->group_count++] = group;
     layout->rows += group.rows;
 }
@@ -161,12 +162,6 @@ Layout *layout_new(int size) {
     return layout;
 }
 
-void layout_free(Layout *layout) {
-    for (int i = 0; i < MAX_SHAPES; i++)
-        free(layout->code_rows[i]);
-    free(layout);
-}
-
 typedef uint16_t Codes __attribute__((vector_size(32), aligned(32), may_alias));
 enum { CODE_VECTORS = MAX_PLACES * sizeof(uint16_t) / sizeof(Codes) };
 
@@ -183,14 +178,28 @@ CPU_CLONES static void read_codes(const Layout *layout, Board board, Codes *code
         codes[i] = own[i] + other[i] + other[i];
 }
 
-int layout_features(const Layout *layout, Board board, Feature *features) {
-    _Alignas(32) uint16_t codes[MAX_PLACES] = {0};
-    read_codes(layout, board, (Codes *)codes);
-    int count = layout->place_count;
-    for (int place = 0; place < count; place++) {
-        uint32_t entry = layout->places[place].rows[codes[place]];
-        features[place] = entry / 2 * 8 + layout->places[place].symmetry[entry % 2];
+// Rows are numbered by the axis, then by the larger half, then by the smaller.
+CPU_CLONES static void name_rows(const Places *restrict places, const uint16_t *restrict codes,
+                                 Feature *restrict features) {
+    for (int i = 0; i < MAX_PLACES; i++) {
+        uint32_t bits = places->half_bits[i];
+        uint32_t rest = (uint32_t)codes[i] >> bits;
+        uint32_t axis = rest >> bits;
+        uint32_t first = codes[i] - (rest << bits);
+        uint32_t second = rest - (axis << bits);
+        uint32_t larger = MAX(first, second);
+        uint32_t row = axis * places->pairs[i] + larger * (larger + 1) / 2 + MIN(first, second);
+        Feature plain = places->plain[i];
+        Feature mirrored = places->mirrored[i];
+        features[i] = 8 * row + (first < second ? mirrored : plain);
     }
+}
+
+int layout_features(const Layout *layout, Board board, Feature *features) {
+    _Alignas(32) uint16_t codes[MAX_PLACES];
+    read_codes(layout, board, (Codes *)codes);
+    name_rows(&layout->places, codes, features);
+    int count = layout->place_count;
     features[count++] = 8 * (Feature)(layout->disc_count_row + bits_count(board.own | board.other));
     for (int side = 0; side < 2; side++, board = board_pass(board))
         for (uint64_t moves = board_moves(board, layout->size); moves; moves &= moves - 1)

@@ -19,6 +19,15 @@ typedef struct {
     int first_slot, slots;
 } RowGroup;
 
+// A place's code has three fields, each a number in base 3. From the lowest: the squares on one
+// side of the shape's mirror, their images, and the squares on its axis. A shape without a mirror
+// is all axis.
+typedef struct {
+    uint32_t half_bits[MAX_PLACES];                  // the width of the first two fields
+    uint32_t pairs[MAX_PLACES];                      // the rows for each filling of the axis
+    Feature plain[MAX_PLACES], mirrored[MAX_PLACES]; // the shape's first row, read each way
+} Places;
+
 typedef struct {
     int size;
     int rows;
@@ -26,19 +35,15 @@ typedef struct {
     int group_count;
 
     int place_count;
-    struct {
-        const uint32_t *rows; // by base-3 code: twice the row, plus 1 if it is read mirrored
-        uint8_t symmetry[2];  // plain and mirrored
-    } places[MAX_PLACES];
-    uint32_t *code_rows[MAX_SHAPES];
+    Places places;
     // What the discs on each four squares add to each place's code.
     _Alignas(64) uint16_t code_parts[16][16][MAX_PLACES];
     int disc_count_row;
     Feature moves[2][SQUARES];
 } Layout;
 
+// Release it with free().
 Layout *layout_new(int size);
-void layout_free(Layout *layout);
 
 // The same as layout_new(size)->rows.
 int layout_rows(int size);

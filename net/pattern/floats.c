@@ -18,7 +18,7 @@ void floats_initialise(const Layout *layout, float *weights, Random *random) {
     float *rows = weights + DENSE_WEIGHTS;
     int move_row = layout->disc_count_row + layout->size * layout->size + 1;
     for (int row = layout->disc_count_row; row < layout->rows; row++)
-        fill_uniform(rows + (size_t)row * EMBED_WIDTH, EMBED_WIDTH, row < move_row ? 0.1F : 0,
+        fill_uniform(rows + (size_t)row * EMBED_WIDTH, EMBED_WIDTH, row < move_row ? 0.4F : 0,
                      row < move_row ? 0 : 0.05F, random);
 }
 

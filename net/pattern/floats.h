@@ -10,10 +10,11 @@ typedef struct {
     float head[HEADS][UNITS];
     float hidden_bias[HIDDEN];
     float head_bias[HEADS];
-    float padding[8]; // to a whole number of cache lines
 } DenseWeights;
 
 enum { DENSE_WEIGHTS = sizeof(DenseWeights) / sizeof(float) };
+
+_Static_assert(sizeof(DenseWeights) % 64 == 0, "the rows start on a cache line");
 
 void floats_initialise(const Layout *layout, float *weights, Random *random);
 void floats_quantise(const Layout *layout, const float *weights, const Tensor *tensors);

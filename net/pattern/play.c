@@ -40,7 +40,7 @@ static void *pattern_open(int board_size, const Tensor *tensors) {
 
 static void pattern_close(void *opened) {
     PatternNet *net = opened;
-    layout_free(net->layout);
+    free(net->layout);
     dense_free(&net->hidden);
     dense_free(&net->head);
     free(net);

@@ -1,6 +1,6 @@
 // The pattern net, as both its playing and its training side know it:
 //
-//     first  = clip(the sum of the board's embedding rows)      [EMBED_WIDTH]
+//     first  = clip(the sum of the board's rows)^2 / 2          [EMBED_WIDTH]
 //     second = clip(hidden x first)                             [HIDDEN]
 //     heads  = head x (first, second)                           [HEADS]
 //
@@ -10,17 +10,19 @@
 #include "net/pattern/features.h"
 
 enum {
-    HIDDEN = 64,
+    HIDDEN = 32,
     UNITS = EMBED_WIDTH + HIDDEN,
-    PHASES = 8,
+    PHASES = 16,
     HEADS = SQUARES + PHASES,
 
     // The whole numbers that stand for 1.
-    ACTIVATION_ONE = 32,
-    EMBED_ONE = ACTIVATION_ONE << EMBED_SHIFT,
+    ACTIVATION_ONE = 64,
+    EMBED_ONE = 256,
     HIDDEN_SHIFT = 7,
     HIDDEN_ONE = 1 << HIDDEN_SHIFT,
 };
+
+_Static_assert((EMBED_ONE * EMBED_ONE) >> SQUARE_SHIFT == ACTIVATION_ONE / 2, "half the square");
 
 // In the order of the model's tensors.
 enum { EMBEDDING, HIDDEN_WEIGHT, HIDDEN_BIAS, HEAD_WEIGHT, HEAD_BIAS, HEAD_SCALE, PATTERN_TENSORS };

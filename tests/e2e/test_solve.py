@@ -57,6 +57,7 @@ def test_fforum_40_to_44(data_file):
 def test_passes_and_finished_games():
     result = run_json("solve", "/dev/stdin", input="XO-------------- O\nXX-------------- O\n")
     assert [(p["move"], p["score"]) for p in result["positions"]] == [("pass", -16)] * 2
+    assert result["positions"][0]["position"] == "XO-------------- O"
 
 
 def test_a_wrong_record_is_pointed_out():

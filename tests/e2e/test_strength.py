@@ -53,7 +53,7 @@ def test_a_4x4_net_wins_as_white_against_every_reply_without_the_solver(sims):
 
 @pytest.mark.slow
 def test_a_short_run_beats_grhino(grhino, data_file):
-    run("train", "run", "--iterations", 20)
+    run("train", "run", "--iterations", 8)
     openings = ["--openings", data_file("xot-large.txt")]
     result = run_json("duel", "run,sims=400,exact=12", grhino(3), "--games", 40, *openings)
     assert result["score"] >= 0.75

@@ -21,9 +21,7 @@ static void love_illegal_squares(Board board, int size, Prediction *prediction) 
         prediction->logits[square] = board_moves(board, size) & square_bit(square) ? -1000 : 1000;
 }
 
-static SearchResult search_with(Oracle oracle, SearchTask task) {
-    Solver *solver = solver_new(NULL);
-    Search *search = search_new(solver);
+static SearchResult search_on(Search *search, Oracle oracle, SearchTask task) {
     search_start(search, &task);
     for (Board leaf; search_next_leaf(search, &leaf);) {
         ck_assert(board_moves(leaf, task.size));
@@ -33,6 +31,13 @@ static SearchResult search_with(Oracle oracle, SearchTask task) {
     }
     SearchResult result;
     search_result(search, &result);
+    return result;
+}
+
+static SearchResult search_with(Oracle oracle, SearchTask task) {
+    Solver *solver = solver_new(NULL);
+    Search *search = search_new(solver);
+    SearchResult result = search_on(search, oracle, task);
     search_free(search);
     solver_free(solver);
     return result;
@@ -42,10 +47,22 @@ START_TEST(gumbel_target_matches_the_worked_example) {
     Node root = {.estimate = 0.1F, .visits = 4, .edge_count = 3};
     Edge edges[] = {{0.5F, 0.2F, 3, 0}, {0.3F, 0.6F, 1, 0}, {0.2F, 0, 0, 0}};
     float policy[MAX_MOVES];
-    gumbel_improve(&root, edges, policy);
+    gumbel_improve(&root, edges, &(GumbelMix){0.1F, 1e-6F, 1}, policy); // the paper's
     ck_assert_float_eq_tol(policy[0], 0.008149F, 2e-6F);
     ck_assert_float_eq_tol(policy[1], 0.979587F, 2e-6F);
     ck_assert_float_eq_tol(policy[2], 0.012264F, 2e-6F);
+}
+END_TEST
+
+START_TEST(the_target_of_equal_moves_is_flatter_than_their_prior) {
+    Node root = {.visits = 2, .edge_count = 2};
+    Edge edges[] = {{32.0F / 33, 0.5F, 1, 0}, {1.0F / 33, 0.5F, 1, 0}};
+    float policy[MAX_MOVES];
+    gumbel_improve(&root, edges, &GUMBEL_TARGET, policy);
+    ck_assert_float_eq_tol(policy[0] / policy[1], 2, 1e-4F);
+    edges[1].value += 1e-4F;
+    gumbel_improve(&root, edges, &GUMBEL_TARGET, policy);
+    ck_assert_float_eq_tol(policy[0] / policy[1], 2, 0.01F);
 }
 END_TEST
 
@@ -103,7 +120,7 @@ END_TEST
 
 START_TEST(extreme_logits_give_finite_priors_and_a_legal_move) {
     for (int simulations = 0; simulations <= 16; simulations += 16) {
-        SearchTask task = {board_start(), 8, {simulations, (RootRule)_i, 0.7F}, 0, NULL, 0};
+        SearchTask task = {board_start(), 8, {simulations, (RootRule)_i, 0.7F}, 0, NULL, 0, false};
         SearchResult result = search_with(love_illegal_squares, task);
         ck_assert(board_moves(task.board, 8) & square_bit(result.move));
         ck_assert_int_eq(result.simulations, simulations);
@@ -125,7 +142,7 @@ START_TEST(values_keep_their_viewpoint_across_a_pass) {
     Error error;
     ASSERT_OK(transcript_parse("d3c3b3b2f5a3a1", 8, &game, &error));
     ck_assert_int_eq(game.now.mover, WHITE);
-    SearchTask task = {game.now.board, 8, {200, (RootRule)_i, 5}, 0, NULL, 0};
+    SearchTask task = {game.now.board, 8, {200, (RootRule)_i, 5}, 0, NULL, 0, false};
     // a1 is Black's here, so every leaf, with or without a pass, is -0.5 for White.
     SearchResult result = search_with(favour_a1, task);
     ck_assert_float_eq_tol(result.value, -0.5F, 0.01F);
@@ -142,13 +159,66 @@ START_TEST(a_long_search_without_a_net_finds_a_best_endgame_move) {
         if (!position_moves(&position))
             continue;
         // Odd rounds use the solver at the leaves, even ones only finished games.
-        SearchTask task = {position.board, 6, {5000, (RootRule)_i, 0.7F}, checked % 2 * 3, NULL, 0};
+        SearchTask task = {position.board, 6, {5000, (RootRule)_i, 0.7F}, checked % 2 * 3, NULL, 0,
+                           false};
         int move = search_with(know_nothing, task).move;
         int best = solver_score(solver, position.board, 6);
         int reached = -solver_score(solver, board_play(position.board, move), 6);
         ck_assert_float_eq_tol(margin_value(reached, 6), margin_value(best, 6), 0.05F);
         checked++;
     }
+    solver_free(solver);
+}
+END_TEST
+
+static void count_discs(Board board, int size, Prediction *prediction) {
+    know_nothing(board, size, prediction);
+    prediction->value = (float)(bits_count(board.own) - bits_count(board.other)) / 64;
+}
+
+// PUCT is the same rule at every depth, so a kept subtree is what a search from there would build.
+START_TEST(a_kept_tree_goes_on_as_one_longer_search_would) {
+    enum { SIMULATIONS = 300 };
+    Solver *solver = solver_new(NULL);
+    Search *search = search_new(solver);
+    SearchTask task = {board_start(), 8, {SIMULATIONS, ROOT_PUCT, 0.7F}, 0, NULL, 0, true};
+    SearchResult before = search_on(search, count_discs, task);
+    int visits = SIMULATIONS;
+    for (int ply = 0; ply < 12; ply++) {
+        int edge = bits_count(board_moves(task.board, 8) & (square_bit(before.move) - 1));
+        visits = (int)lroundf(before.policy[edge] * (float)visits) - 1 + SIMULATIONS;
+        task.board = board_play(task.board, before.move);
+        ck_assert_int_gt(bits_count(board_moves(task.board, 8)), 1);
+        before = search_on(search, count_discs, task);
+        ck_assert_int_eq(before.simulations, SIMULATIONS);
+
+        SearchTask whole = task;
+        whole.settings.simulations = visits;
+        SearchResult fresh = search_with(count_discs, whole);
+        ck_assert_int_eq(before.move, fresh.move);
+        ck_assert_float_eq(before.value, fresh.value);
+        ck_assert_mem_eq(before.policy, fresh.policy,
+                         (size_t)bits_count(board_moves(task.board, 8)) * sizeof(float));
+    }
+    search_free(search);
+    solver_free(solver);
+}
+END_TEST
+
+START_TEST(a_tree_is_kept_only_for_a_later_board_of_the_same_game) {
+    Solver *solver = solver_new(NULL);
+    Search *search = search_new(solver);
+    SearchTask first = {board_start(), 8, {100, ROOT_PUCT, 0.7F}, 0, NULL, 0, false};
+    for (int i = 0; i < 4; i++) {
+        SearchTask next = first;
+        next.same_game = i & 1;
+        for (int ply = 0; ply < (i & 2); ply++)
+            next.board = board_play(next.board, bits_first(board_moves(next.board, 8)));
+        search_on(search, count_discs, first);
+        float fresh = search_with(count_discs, next).value;
+        ck_assert_int_eq(search_on(search, count_discs, next).value != fresh, i == 3);
+    }
+    search_free(search);
     solver_free(solver);
 }
 END_TEST
@@ -164,11 +234,14 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, gumbel_target_matches_the_worked_example);
+    tcase_add_test(tests, the_target_of_equal_moves_is_flatter_than_their_prior);
     tcase_add_test(tests, halving_spends_its_budget_on_fewer_and_fewer_moves);
     tcase_add_test(tests, root_noise_keeps_a_distribution_with_the_right_spread);
     tcase_add_test(tests, temperature_draws_by_a_power_of_the_visits);
     tcase_add_loop_test(tests, extreme_logits_give_finite_priors_and_a_legal_move, 0, 2);
     tcase_add_loop_test(tests, values_keep_their_viewpoint_across_a_pass, 0, 2);
     tcase_add_loop_test(tests, a_long_search_without_a_net_finds_a_best_endgame_move, 0, 2);
+    tcase_add_test(tests, a_kept_tree_goes_on_as_one_longer_search_would);
+    tcase_add_test(tests, a_tree_is_kept_only_for_a_later_board_of_the_same_game);
     tcase_add_test(tests, a_draw_is_worth_nothing_and_a_win_is_the_opposite_of_a_loss);
 }

@@ -1,13 +1,18 @@
 #include <string.h>
 
+#include "base/cpu.h"
 #include "base/memory.h"
 #include "net/model.h"
 #include "net/pattern/features.h"
 #include "tests/net/boards.h"
 #include "tests/support/suite.h"
 
-// Loop tests run once for each; without AVX2 the second is OpenBLAS too.
+// Loop tests run for OpenBLAS, the best that this CPU has, and AVX2 if it has that.
 static const Kernels *fast_kernels(int which) {
+#ifdef __x86_64__
+    if (which == 2 && cpu_has_avx2())
+        return &KERNELS_AVX2;
+#endif
     Error error;
     const Kernels *kernels = kernels_choose(which ? KERNELS_AUTO : KERNELS_BLAS, &error);
     ASSERT_OK(kernels);
@@ -36,7 +41,7 @@ START_TEST(predictions_have_the_same_bits_with_any_kernels_and_batch) {
 END_TEST
 
 START_TEST(the_largest_sums_are_exact) {
-    enum { INPUTS = MAX_DENSE_INPUTS, OUTPUTS = 88 };
+    enum { INPUTS = MAX_DENSE_INPUTS, OUTPUTS = 112 };
     int8_t *weights = memory_new((size_t)INPUTS * OUTPUTS, 1);
     int32_t biases[OUTPUTS];
     for (int out = 0; out < OUTPUTS; out++) {
@@ -103,13 +108,51 @@ START_TEST(symmetric_boards_use_the_same_rows) {
     }
     free(none);
     free(uses);
-    layout_free(layout);
+    free(layout);
+}
+END_TEST
+
+START_TEST(the_fillings_of_a_shape_use_each_of_its_rows_and_only_mirror_images_share_one) {
+    enum { FILLINGS = 729 }; // of the 4x4 board's edge with its X squares
+    static const int EDGE[] = {18, 19, 20, 21, 27, 28};
+    Layout *layout = layout_new(4);
+    Board owners[FILLINGS] = {{0}};
+    int used = 0;
+    for (int code = 1; code < FILLINGS; code++) {
+        Board board = {0};
+        for (int i = 0, rest = code; i < 6; i++, rest /= 3) {
+            board.own |= (uint64_t)(rest % 3 == 1) << EDGE[i];
+            board.other |= (uint64_t)(rest % 3 == 2) << EDGE[i];
+        }
+        Feature features[MAX_FEATURES];
+        layout_features(layout, board, features);
+        ck_assert_int_lt(features[0] / 8, layout->groups[0].rows);
+        Board *owner = &owners[features[0] / 8];
+        if (owner->own | owner->other)
+            ck_assert(board_equal(board_transform(*owner, 1), board));
+        else
+            *owner = board, used++;
+    }
+    ck_assert_int_eq(used + 1, layout->groups[0].rows);
+    free(layout);
+}
+END_TEST
+
+START_TEST(the_8x8_net_is_under_16_megabytes) {
+    Model *model = model_synthetic(8, 1);
+    size_t size;
+    model_packed(model, &size);
+    ck_assert_uint_lt(size, 16000000);
+    model_release(model);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, predictions_have_the_same_bits_with_any_kernels_and_batch, 0, 2);
-    tcase_add_loop_test(tests, the_largest_sums_are_exact, 0, 2);
+    tcase_add_loop_test(tests, predictions_have_the_same_bits_with_any_kernels_and_batch, 0, 3);
+    tcase_add_loop_test(tests, the_largest_sums_are_exact, 0, 3);
     tcase_add_test(tests, block_orders_undo_the_symmetries_of_the_board);
     tcase_add_loop_test(tests, symmetric_boards_use_the_same_rows, 0, 3);
+    tcase_add_test(tests,
+                   the_fillings_of_a_shape_use_each_of_its_rows_and_only_mirror_images_share_one);
+    tcase_add_test(tests, the_8x8_net_is_under_16_megabytes);
 }

@@ -1,10 +1,11 @@
 #include <math.h>
 
+#include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "net/blas.h"
 #include "net/learner.h"
-#include "net/pattern/floats.h"
+#include "net/pattern/passes.h"
 #include "tests/net/boards.h"
 #include "tests/support/suite.h"
 
@@ -95,6 +96,49 @@ START_TEST(gradients_match_finite_differences) {
     free(weights);
     PATTERN_LEARNER.close(net);
     team_free(team);
+}
+END_TEST
+
+// The dense gradient of one chunk, and then the rows after a step.
+static float *run_passes(const Passes *passes, const Layout *layout, const Board *boards) {
+    size_t count = DENSE_WEIGHTS + (size_t)layout->rows * EMBED_WIDTH;
+    float *weights = memory_new_table(count, sizeof(float));
+    Random random = random_stream(3, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        weights[i] = 0.3F * (random_unit(&random) - 0.5F);
+    Chunk *chunk = memory_new_table(1, sizeof *chunk);
+    for (; chunk->count < 8; chunk->count++)
+        fill(boards, chunk->count, &chunk->examples[chunk->count]);
+    passes->backprop(chunk, layout, weights);
+    memcpy(weights, &chunk->gradient, sizeof chunk->gradient);
+    size_t rows = (size_t)layout->groups[0].rows;
+    Uses uses = {.last_use = memory_new(rows, 4), .used_rows = memory_new(rows + 1, 4)};
+    float *moments = memory_new(rows, sizeof *moments);
+    passes->update_rows(
+        &(RowUpdate){layout->groups, &chunk, 8, weights + DENSE_WEIGHTS, moments, NULL, 0.1F},
+        &uses);
+    free(moments);
+    free(uses.uses);
+    free(uses.last_use);
+    free(uses.used_rows);
+    free(chunk);
+    return weights;
+}
+
+START_TEST(every_instruction_set_takes_the_same_step) {
+    Board boards[8];
+    random_boards(SIZE, 9, boards, 8);
+    Layout *layout = layout_new(SIZE);
+    const Passes *fast = cpu_has_avx2() ? &PASSES_AVX2 : &PASSES_PORTABLE;
+    float *plain = run_passes(&PASSES_PORTABLE, layout, boards);
+    float *other = run_passes(_i && cpu_has_avx512() ? &PASSES_AVX512 : fast, layout, boards);
+    float worst = 0;
+    for (int i = 0; i < DENSE_WEIGHTS + layout->rows * EMBED_WIDTH; i++)
+        worst = fmaxf(worst, fabsf(plain[i] - other[i]));
+    ck_assert_float_lt(worst, 1e-4F);
+    free(plain);
+    free(other);
+    free(layout);
 }
 END_TEST
 
@@ -198,6 +242,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, gradients_match_finite_differences);
+    tcase_add_loop_test(tests, every_instruction_set_takes_the_same_step, 0, 2);
     tcase_add_test(tests, a_logit_on_an_illegal_square_changes_neither_loss_nor_gradient);
     tcase_add_test(tests, weights_do_not_depend_on_the_number_of_threads);
     tcase_add_test(tests, the_quantised_net_has_learned_what_the_float_one_has);

@@ -90,7 +90,7 @@ END_TEST
 START_TEST(the_signature_is_the_known_one) {
     ck_assert_int_eq(BEHAVIOUR_VERSION, 1);
     ck_assert_str_eq(hash_text(signature_compute(kernels_builtin())).text,
-                     "cb7c12d65ce9df3950858de4ea4eb0f4ce1bc0a910b6cf57f9803161ab9df47a");
+                     "2e0ed930bbc9c4d80515b319ced3e1801c444d9e76074d08071f0df7586fedcf");
 }
 END_TEST
 
