@@ -8,7 +8,6 @@ CPU_CLONES static void softmax(float *values, int count) {
     for (int i = 1; i < count; i++)
         top = values[i] > top ? values[i] : top;
     for (float *block = values; block < values + count; block += SOFTMAX_BLOCK)
-#pragma GCC unroll 2
         for (int i = 0; i < SOFTMAX_BLOCK; i++)
             block[i] = portable_exp(block[i] - top > -40.0F ? block[i] - top : -40.0F);
     float sum = 0;

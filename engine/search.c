@@ -71,8 +71,7 @@ void search_start(Search *search, const SearchTask *task) {
     if (bits_count(search->leaf.moves) == 1)
         search->task.settings.simulations = 0;
     search->task.settings.root = root_rule(&search->task);
-    if (task->same_game && tree_move_root(tree, task->board) &&
-        tree->node_count <= MAX_SIMULATIONS) {
+    if (task->kept_nodes > 0 && tree_move_root(tree, task->board, task->kept_nodes)) {
         search->kept_visits = tree->nodes[0].visits;
         prepare_root(search);
     } else {

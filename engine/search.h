@@ -27,7 +27,7 @@ typedef struct {
     int solved_empties; // leaves with this many empty squares or fewer go to the solver
     Random *noise;      // makes the root explore, as in self-play; NULL searches for the best move
     float temperature;  // of the choice of move, given noise
-    bool same_game;     // as the last search, whose tree is kept below this board
+    int kept_nodes;     // the most to keep of the last search's tree below this board
 } SearchTask;
 
 // For the mover. Logits of illegal squares are ignored.

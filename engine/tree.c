@@ -47,7 +47,7 @@ static int find_below(const Tree *tree, int at, Board board) {
     return 0;
 }
 
-bool tree_move_root(Tree *tree, Board board) {
+bool tree_move_root(Tree *tree, Board board, int most) {
     int root = tree->node_count > 0 ? find_below(tree, 0, board) : 0;
     if (root == 0)
         return false;
@@ -57,8 +57,8 @@ bool tree_move_root(Tree *tree, Board board) {
     for (int at = root; at < tree->node_count; at++) {
         Node node = tree->nodes[at];
         if (node.kept_by)
-            tree->edges[node.kept_by - 1].child = nodes;
-        else if (at != root)
+            tree->edges[node.kept_by - 1].child = nodes < most ? nodes : CHILD_NONE;
+        if (at != root && (!node.kept_by || nodes >= most))
             continue;
         for (int i = 0; i < node.edge_count; i++) {
             Edge edge = tree->edges[edges + i] = tree->edges[node.first_edge + i];

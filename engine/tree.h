@@ -43,6 +43,7 @@ void tree_free(Tree *tree);
 // after_pass; `logits` are by square.
 int tree_add(Tree *tree, Node node, const float *logits, float value);
 
-// Makes the node with this board the root, and drops all that is not below it. If no node below the
-// present root has the board, it changes nothing and returns false.
-bool tree_move_root(Tree *tree, Board board);
+// Makes the node with this board the root, and keeps the oldest `most` nodes from there down. An
+// edge that loses its child keeps its visits and value. If no node below the present root has the
+// board, it changes nothing and returns false.
+bool tree_move_root(Tree *tree, Board board, int most);

@@ -8,8 +8,8 @@
 _Static_assert((int)RUNNER_GAMES <= (int)MODEL_BATCH, "one batch holds a leaf of every game");
 
 enum {
-    MAX_SIMULATIONS_AT_ONCE = 200000, // bounds the memory of a runner's trees
-    ROUNDS_PER_CHECK = 64,            // between looks at the source and reports of progress
+    MAX_NODES_AT_ONCE = 300000, // bounds the memory of a runner's trees
+    ROUNDS_PER_CHECK = 64,      // between looks at the source and reports of progress
 };
 
 typedef struct {
@@ -41,11 +41,10 @@ Runner *runner_new(const RunnerSetup *setup) {
     runner->setup = *setup;
     runner->solver = solver_new(setup->stop);
     int seats = job_is_pure(job) ? MIN(setup->games_at_once, RUNNER_GAMES) : 1;
-    for (int i = 0; i < job_player_count(job); i++) {
-        if (job->players[i].kind != PLAYER_NET)
-            continue;
-        seats = MIN(seats, MAX_SIMULATIONS_AT_ONCE / (job->players[i].search.simulations + 1));
-    }
+    int nodes = 1;
+    for (int i = 0; i < job_player_count(job); i++)
+        nodes += turn_most_nodes(&job->players[i]);
+    seats = MIN(seats, MAX_NODES_AT_ONCE / nodes);
     bool batches = setup->models[0] || setup->models[1];
     runner->seat_count = batches ? MAX(seats, 1) : 1;
     for (int i = 0; i < runner->seat_count; i++) {

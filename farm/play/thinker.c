@@ -10,7 +10,7 @@ struct Thinker {
     const Model *model;
     const Kernels *kernels;
     Turn turn;
-    bool has_moved; // since thinker_forget()
+    bool has_tree; // that the next search may build on
     const atomic_bool *stop;
 };
 
@@ -39,8 +39,8 @@ int thinker_move(Thinker *thinker, Board board, int size, Random *random) {
                      .board = board,
                      .size = size,
                      .random = random,
-                     .same_game = thinker->has_moved};
-    thinker->has_moved = true;
+                     .same_game = thinker->has_tree};
+    thinker->has_tree = false; // unless this search ends: a stopped solver spoils the tree
     turn_start(turn, &task);
     for (Board leaf; turn_next_leaf(turn, &leaf);) {
         if (thinker->stop && atomic_load(thinker->stop))
@@ -49,11 +49,12 @@ int thinker_move(Thinker *thinker, Board board, int size, Random *random) {
         model_evaluate(thinker->model, thinker->kernels, &leaf, 1, &prediction);
         search_feed(turn->search, &prediction);
     }
+    thinker->has_tree = !(thinker->stop && atomic_load(thinker->stop));
     return turn->result.move;
 }
 
 void thinker_forget(Thinker *thinker) {
-    thinker->has_moved = false;
+    thinker->has_tree = false;
 }
 
 float thinker_value(const Thinker *thinker) {

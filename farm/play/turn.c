@@ -26,6 +26,15 @@ static void solve(Turn *turn, const TurnTask *task) {
     turn->result.policy[bits_count(earlier)] = 1;
 }
 
+static int most_kept_nodes(const Player *player) {
+    int simulations = player->seconds > 0 ? MAX_SIMULATIONS : player->search.simulations;
+    return MIN(2 * simulations + 64, MAX_SIMULATIONS / 2);
+}
+
+int turn_most_nodes(const Player *player) {
+    return player->kind == PLAYER_NET ? most_kept_nodes(player) + player->search.simulations : 0;
+}
+
 static void start_search(Turn *turn, const TurnTask *task) {
     const Player *player = task->player;
     SearchTask search = {
@@ -35,7 +44,7 @@ static void start_search(Turn *turn, const TurnTask *task) {
         .solved_empties = MIN(player->exact / 2, MAX_SOLVED_LEAF),
         .noise = task->explore ? task->random : NULL,
         .temperature = task->temperature,
-        .same_game = task->same_game,
+        .kept_nodes = task->same_game ? most_kept_nodes(player) : 0,
     };
     if (player->seconds > 0) {
         // Halving must know its budget beforehand; PUCT can stop at any time.

@@ -25,6 +25,9 @@ typedef struct {
 Turn turn_new(Solver *solver);
 void turn_free(Turn *turn);
 
+// About how large the tree of a player without a clock can grow.
+int turn_most_nodes(const Player *player);
+
 void turn_start(Turn *turn, const TurnTask *task);
 
 // True if search_feed(turn->search, ...) must now be given this leaf's prediction. False once

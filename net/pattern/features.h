@@ -29,6 +29,8 @@ typedef struct {
 } Places;
 
 typedef struct {
+    // What the discs on each four squares add to each place's code.
+    _Alignas(64) uint16_t code_parts[16][16][MAX_PLACES];
     int size;
     int rows;
     RowGroup groups[MAX_SHAPES + 1]; // the shapes; then the disc count and both sides' moves
@@ -36,8 +38,6 @@ typedef struct {
 
     int place_count;
     Places places;
-    // What the discs on each four squares add to each place's code.
-    _Alignas(64) uint16_t code_parts[16][16][MAX_PLACES];
     int disc_count_row;
     Feature moves[2][SQUARES];
 } Layout;

@@ -35,6 +35,9 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
         self.store = self.work / "figures.json"
         self.figures = json.loads(self.store.read_text()) if self.store.exists() else {}
+        setup = {"games": options.games, "rounds": options.rounds}
+        if self.figures.setdefault("setup", setup) != setup:
+            raise SystemExit(f"{self.store} was made with {self.figures['setup']}; use a new WORK")
         self.times = [time for time, seconds in TIMES.items() if seconds <= TIMES[options.until]]
 
     def measure(self, name: str, method: Callable[[], Figures]) -> Figures:
@@ -111,7 +114,8 @@ class Bench:
             self.grade(8, time, solved)
             self.grade(8, time, wthor)
         net = self.net(8, 1, self.times[-1])
-        self.measure("self-play", partial(speed.selfplay, net, 3 * self.options.rounds))
+        rates = partial(speed.selfplay, net, 3 * self.options.rounds)
+        self.measure(f"self-play of the {self.times[-1]} net", rates)
         title = f"Elo of {QUICK} against NTest at depth {PLOT_DEPTH}, with 95% intervals"
         if run:
             (self.work / "strength.svg").write_text(plot.draw(title, run, others))

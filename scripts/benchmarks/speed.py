@@ -17,6 +17,7 @@ Figures = dict[str, Any]
 PERFT_DEPTH = 12
 SELFPLAY_GAMES = 2000  # for each thread
 PROBLEMS = 5
+EDAX_PATIENCE = "10m"
 EDAX_OPTIONS = ["-n", "1", "-l", "60", "-book-usage", "off", "-ponder", "off"]
 
 
@@ -45,14 +46,14 @@ def selfplay(net: Path, rounds: int) -> Figures:
 
 def edax_seconds(command: str, pattern: str, *options: object, script: str = "") -> float:
     """The time, as Edax itself prints it, that follows the pattern."""
-    words = [*shlex.split(command), *EDAX_OPTIONS, *map(str, options)]
+    words = ["timeout", EDAX_PATIENCE, *shlex.split(command), *EDAX_OPTIONS, *map(str, options)]
     pipes = subprocess.PIPE
     with subprocess.Popen(words, stdin=pipes, stdout=pipes, text=True) as edax:
         assert edax.stdin and edax.stdout
         print(script, file=edax.stdin, flush=True)
         for line in edax.stdout:
             if found := re.search(pattern + r"\s+(\d+):(\d+\.\d+)", line):
-                edax.kill()
+                edax.terminate()
                 return 60 * int(found[1]) + float(found[2])
     raise SystemExit(f"{command} printed no time")
 

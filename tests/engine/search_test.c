@@ -120,7 +120,7 @@ END_TEST
 
 START_TEST(extreme_logits_give_finite_priors_and_a_legal_move) {
     for (int simulations = 0; simulations <= 16; simulations += 16) {
-        SearchTask task = {board_start(), 8, {simulations, (RootRule)_i, 0.7F}, 0, NULL, 0, false};
+        SearchTask task = {board_start(), 8, {simulations, (RootRule)_i, 0.7F}, 0, NULL, 0, 0};
         SearchResult result = search_with(love_illegal_squares, task);
         ck_assert(board_moves(task.board, 8) & square_bit(result.move));
         ck_assert_int_eq(result.simulations, simulations);
@@ -142,7 +142,7 @@ START_TEST(values_keep_their_viewpoint_across_a_pass) {
     Error error;
     ASSERT_OK(transcript_parse("d3c3b3b2f5a3a1", 8, &game, &error));
     ck_assert_int_eq(game.now.mover, WHITE);
-    SearchTask task = {game.now.board, 8, {200, (RootRule)_i, 5}, 0, NULL, 0, false};
+    SearchTask task = {game.now.board, 8, {200, (RootRule)_i, 5}, 0, NULL, 0, 0};
     // a1 is Black's here, so every leaf, with or without a pass, is -0.5 for White.
     SearchResult result = search_with(favour_a1, task);
     ck_assert_float_eq_tol(result.value, -0.5F, 0.01F);
@@ -181,7 +181,8 @@ START_TEST(a_kept_tree_goes_on_as_one_longer_search_would) {
     enum { SIMULATIONS = 300 };
     Solver *solver = solver_new(NULL);
     Search *search = search_new(solver);
-    SearchTask task = {board_start(), 8, {SIMULATIONS, ROOT_PUCT, 0.7F}, 0, NULL, 0, true};
+    SearchTask task = {board_start(),  8, {SIMULATIONS, ROOT_PUCT, 0.7F}, 0, NULL, 0,
+                       MAX_SIMULATIONS};
     SearchResult before = search_on(search, count_discs, task);
     int visits = SIMULATIONS;
     for (int ply = 0; ply < 12; ply++) {
@@ -208,10 +209,10 @@ END_TEST
 START_TEST(a_tree_is_kept_only_for_a_later_board_of_the_same_game) {
     Solver *solver = solver_new(NULL);
     Search *search = search_new(solver);
-    SearchTask first = {board_start(), 8, {100, ROOT_PUCT, 0.7F}, 0, NULL, 0, false};
+    SearchTask first = {board_start(), 8, {100, ROOT_PUCT, 0.7F}, 0, NULL, 0, 0};
     for (int i = 0; i < 4; i++) {
         SearchTask next = first;
-        next.same_game = i & 1;
+        next.kept_nodes = i & 1 ? 100 : 0;
         for (int ply = 0; ply < (i & 2); ply++)
             next.board = board_play(next.board, bits_first(board_moves(next.board, 8)));
         search_on(search, count_discs, first);
@@ -220,6 +221,28 @@ START_TEST(a_tree_is_kept_only_for_a_later_board_of_the_same_game) {
     }
     search_free(search);
     solver_free(solver);
+}
+END_TEST
+
+START_TEST(a_kept_tree_is_cut_to_its_limit_and_keeps_what_its_edges_learned) {
+    Tree tree = {0};
+    const float logits[SQUARES] = {0};
+    Board line[6] = {board_start()};
+    for (int i = 0; i < 5; i++) {
+        uint64_t moves = board_moves(line[i], 8);
+        tree_add(&tree, (Node){.board = line[i], .moves = moves}, logits, 0);
+        tree.edges[tree.nodes[i].first_edge] = (Edge){1, 0.5F, 9 - i, i < 4 ? i + 1 : CHILD_NONE};
+        line[i + 1] = board_play(line[i], bits_first(moves));
+    }
+    ck_assert(!tree_move_root(&tree, line[5], 2));
+    ck_assert(tree_move_root(&tree, line[1], 2));
+    ck_assert_int_eq(tree.node_count, 2);
+    ck_assert_int_eq(tree.edges[0].child, 1);
+    ck_assert(board_equal(tree.nodes[1].board, line[2]));
+    const Edge *cut = &tree.edges[tree.nodes[1].first_edge];
+    ck_assert_int_eq(cut->child, CHILD_NONE);
+    ck_assert_int_eq(cut->visits, 7);
+    tree_free(&tree);
 }
 END_TEST
 
@@ -243,5 +266,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_long_search_without_a_net_finds_a_best_endgame_move, 0, 2);
     tcase_add_test(tests, a_kept_tree_goes_on_as_one_longer_search_would);
     tcase_add_test(tests, a_tree_is_kept_only_for_a_later_board_of_the_same_game);
+    tcase_add_test(tests, a_kept_tree_is_cut_to_its_limit_and_keeps_what_its_edges_learned);
     tcase_add_test(tests, a_draw_is_worth_nothing_and_a_win_is_the_opposite_of_a_loss);
 }
