@@ -71,8 +71,8 @@ def crowd(redis: Any, job: list[object], count: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=2000, help="in each measurement of one worker")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--games", type=int, default=12000, help="in each round of one worker")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--workers", type=int, default=200, help="in the crowd")
     parser.add_argument("--crowd-games", type=int, default=10000)
     parser.add_argument("--run", type=Path, help="a trained run, instead of a new one")
