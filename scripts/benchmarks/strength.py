@@ -71,13 +71,16 @@ class NTest:
         return duel(player, opponent, games or self.games, "--openings", self.openings)
 
     def play_in_equal_time(self, net: Path, exact: int, depth: int) -> Figures:
-        """Short matches find the simulations that take as long as NTest does."""
+        """Short matches estimate the simulations; a full one counts unless it overspends."""
         sims = 400
-        for _ in range(3):
-            trial = self.play(f"{net},sims={sims},exact={exact}", depth, 30)
-            sims = max(1, round(sims * trial["opponent_seconds"] / trial["player_seconds"]))
-        player = f"sims={sims},exact={exact}"
-        return {"player": player, **self.play(f"{net},{player}", depth)}
+        for games in (30, 30, 30, *[self.games] * 3):
+            player = f"sims={sims},exact={exact}"
+            match = self.play(f"{net},{player}", depth, games)
+            ratio = match["opponent_seconds"] / match["player_seconds"]
+            if games == self.games and ratio > 0.95:
+                break
+            sims = max(1, round(0.95 * sims * ratio))
+        return {"player": player, **match}
 
 
 def write_solved(games: Path, size: int, out: Path) -> None:
