@@ -10,13 +10,13 @@ function(flipfarm_library folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(${folder} STATIC ${sources})
   target_link_libraries(${folder} PUBLIC ${ARGN})
-  # Files named *_avx2.c and *_avx512.c are entered only after cpu_has_avx2() and cpu_has_avx512().
+  # Files named *_avx2.c, *_avx512.c and *_vnni.c are entered only after a check of base/cpu.h.
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(avx2 -mavx2 -mbmi -mbmi2)
-    set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni
-               -mprefer-vector-width=512)
+    set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+    set(vnni ${avx512} -mavx512vnni)
     foreach(source ${sources})
-      if(source MATCHES "_(avx2|avx512)\\.c$")
+      if(source MATCHES "_(avx2|avx512|vnni)\\.c$")
         set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${${CMAKE_MATCH_1}}")
       endif()
     endforeach()

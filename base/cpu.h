@@ -19,12 +19,20 @@ static inline bool cpu_has_avx2(void) {
 #endif
 }
 
-// AVX-512 with VNNI: the same for *_avx512.c files.
+// The same for *_avx512.c files.
 static inline bool cpu_has_avx512(void) {
 #ifdef __x86_64__
     return cpu_has_avx2() && __builtin_cpu_supports("avx512bw") &&
-           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-           __builtin_cpu_supports("avx512vnni");
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+#else
+    return false;
+#endif
+}
+
+// AVX-512 with VNNI: the same for *_vnni.c files.
+static inline bool cpu_has_vnni(void) {
+#ifdef __x86_64__
+    return cpu_has_avx512() && __builtin_cpu_supports("avx512vnni");
 #else
     return false;
 #endif

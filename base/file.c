@@ -18,6 +18,12 @@ Path path_format(const char *format, ...) {
     return path;
 }
 
+bool path_is_same_file(const char *first, const char *second, bool only_regular) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino && (!only_regular || S_ISREG(a.st_mode));
+}
+
 bool path_of_config(Path *folder) {
     const char *config = getenv("XDG_CONFIG_HOME");
     const char *home = getenv("HOME");

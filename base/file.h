@@ -15,6 +15,9 @@ Path path_format(const char *format, ...) PRINTF_LIKE(1, 2);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 
+// Whether both exist and are one file; with `only_regular`, one that is no device or pipe.
+bool path_is_same_file(const char *first, const char *second, bool only_regular);
+
 // The user's folder for flipfarm: ~/.config/flipfarm, or under XDG_CONFIG_HOME. False without HOME.
 bool path_of_config(Path *folder);
 

@@ -26,16 +26,31 @@ struct Process {
 };
 
 Process *process_start(const char *command, Error *error) {
+    return process_start_with(command, &(const char *){NULL}, error);
+}
+
+Process *process_start_with(const char *command, const char *const *more, Error *error) {
     Words words;
     if (!words_split(command, &words, error))
         return NULL;
     Process *process = memory_new(1, sizeof *process);
-    bool started = child_start(&process->child, words.items, error);
+    size_t count = 1;
+    while (more[count - 1])
+        count++;
+    char **argv = memory_new(words.count + count, sizeof *argv);
+    memcpy(argv, words.items, words.count * sizeof *argv);
+    memcpy(argv + words.count, more, count * sizeof *argv);
+    bool started = child_start(&process->child, argv, error);
+    free(argv);
     words_free(&words);
     if (started)
         return process;
     free(process);
     return NULL;
+}
+
+void process_close_input(Process *process) {
+    child_close_input(&process->child);
 }
 
 // Appends what the pipe holds now, and says whether there was anything.
@@ -170,6 +185,17 @@ static bool await_end(Process *process, double seconds) {
         pump(process, true, false, 1);
     }
     return child_has_ended(&process->child);
+}
+
+ProcessStatus process_wait(Process *process, Wait wait) {
+    ProcessStatus status = PROCESS_OK;
+    while (status == PROCESS_OK)
+        status = await_end(process, TICK_MILLISECONDS / 1e3) ? PROCESS_CLOSED : wait_status(wait);
+    return status;
+}
+
+bool process_succeeded(Process *process) {
+    return child_has_ended(&process->child) && !process->child.killed && process->child.code == 0;
 }
 
 void process_describe_end(Process *process, Buffer *text) {

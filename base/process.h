@@ -26,6 +26,11 @@ typedef enum {
 // No shell runs the command: see words_split(). One that cannot be run is ERROR_INPUT.
 Process *process_start(const char *command, Error *error);
 
+// With more arguments, each one word whatever it holds. They end with NULL.
+Process *process_start_with(const char *command, const char *const *more, Error *error);
+
+void process_close_input(Process *process);
+
 // Closes its input, gives it `grace` seconds to end, then kills its whole group. Accepts NULL.
 void process_close(Process *process, double grace);
 
@@ -38,6 +43,10 @@ ProcessStatus process_read(Process *process, Buffer *output, Wait wait);
 // Replaces `line` with the next line, without its LF or CRLF; the last one needs neither.
 // After any other status than PROCESS_OK, `line` has the start of the unfinished line.
 ProcessStatus process_read_line(Process *process, Buffer *line, size_t limit, Wait wait);
+
+// After PROCESS_CLOSED, which may mean only its output: gives PROCESS_CLOSED once it has ended.
+ProcessStatus process_wait(Process *process, Wait wait);
+bool process_succeeded(Process *process); // it has ended, with code 0
 
 // After PROCESS_CLOSED: appends how it ended, such as "exited with code 3".
 void process_describe_end(Process *process, Buffer *text);

@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
     const char *line; // what follows "flipfarm "
     const char *meaning;
-} Example;
+} ExampleLine;
 
 struct Command {
     const char *name;    // one word, or two for a sub-command: "cloud create"
@@ -58,7 +58,7 @@ struct Command {
     bool has_workers;   // it then also takes the options of cli/worker_options.h
     size_t settings_size;
     OptionGroup groups[MAX_OPTION_GROUPS + 1];
-    Example examples[MAX_EXAMPLES + 1];
+    ExampleLine examples[MAX_EXAMPLES + 1];
 
     // Prints the result to stdout, whose errors main() checks. The kind of error sets the exit
     // code.

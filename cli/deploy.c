@@ -6,7 +6,6 @@
 #include "cli/players.h"
 #include "cli/run_view.h"
 #include "cloud/deploy/archive.h"
-#include "net/architecture.h"
 
 #define FIELD(name) offsetof(DeployOptions, name)
 
@@ -68,8 +67,8 @@ static bool describe_training(const Request *request, Error *error) {
         return error_set(error, ERROR_INPUT,
                          "--from starts a new run and --from-run goes on with one; give only one");
     Sprt sprt;
-    return settings_sprt(settings, &sprt, error) &&
-           (architecture_find(settings->net, error) || error_prefix(error, "--net"));
+    NetKind kind;
+    return settings_sprt(settings, &sprt, error) && settings_kind(settings, &kind, error);
 }
 
 static bool render(Request *request, Error *error) {
@@ -89,8 +88,11 @@ static bool was_given(const void *call, const char *name) {
 
 static bool seed_from_run(Request *request, Error *error) {
     const DeployOptions *options = request->options;
+    TrainPlan asked = options->plan;
+    KindName net;
     Run *run = run_open(options->from_run, DATABASE_READ, error);
-    if (run && plan_merge(&run->plan, &options->plan, was_given, request->call, error))
+    if (run && settings_spell_net(&asked.settings, &net, error) &&
+        plan_merge(&run->plan, &asked, was_given, request->call, error))
         request->deployment.seed =
             archive_seed(options->from_run, NULL, request->call->stop, error);
     run_close(run);

@@ -7,7 +7,7 @@
 
 enum { WIDTH = 80, MEANING_COLUMN = 28 };
 
-static const Example player_names[] = {
+static const ExampleLine player_names[] = {
     {"random, greedy", "A random move; the move that turns most discs"},
     {"minimax,depth=4", "Alpha-beta over a hand-written evaluation"},
     {"perfect", "The exact solver, for 4x4 and endgames"},
@@ -78,7 +78,7 @@ static void print_options(FILE *out, const Command *command) {
             print_option(out, option);
 }
 
-static void print_example(FILE *out, const Example *example) {
+static void print_example(FILE *out, const ExampleLine *example) {
     fprintf(out, "  flipfarm %s\n", example->line);
     if (example->meaning) {
         fputs("      ", out);
@@ -95,12 +95,12 @@ void help_print_command(FILE *out, const Command *command) {
     }
     if (command->takes_players) {
         fputs("\nPlayers:\n", out);
-        for (const Example *name = player_names; name->line; name++)
+        for (const ExampleLine *name = player_names; name->line; name++)
             print_row(out, name->line, name->meaning, MEANING_COLUMN);
     }
     print_options(out, command);
     fputs("\nExamples:\n", out);
-    for (const Example *example = command->examples; example->line; example++)
+    for (const ExampleLine *example = command->examples; example->line; example++)
         print_example(out, example);
 }
 
@@ -111,8 +111,8 @@ void help_print_overview(FILE *out) {
     for (const Command *const *command = commands; *command; command++)
         print_row(out, (*command)->name, (*command)->summary, 14);
     fputs("\nExamples:\n", out);
-    print_example(out, &(Example){"train run --time 1m", "Train a net in the folder 'run'"});
-    print_example(out, &(Example){"duel run minimax", "See how strong it is"});
+    print_example(out, &(ExampleLine){"train run --time 1m", "Train a net in the folder 'run'"});
+    print_example(out, &(ExampleLine){"duel run minimax", "See how strong it is"});
     fputs("\n'flipfarm help COMMAND' shows a command's options and examples.\n"
           "'flipfarm --version' shows the version.\n",
           out);

@@ -1,10 +1,11 @@
-// What a set of kernels computes. Activations are 0 to 127 and weights -127 to 127, so that no
-// instruction set saturates and a float sum over up to 1,040 inputs is exact.
+// What a set of kernels computes. A dense layer's activations are 0 to 127 and weights -127 to 127,
+// so that no instruction set saturates and a float sum over up to 1,040 inputs is exact.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "net/convolution.h"
 #include "net/kernels.h"
 
 enum {
@@ -60,11 +61,19 @@ struct Kernels {
     // sums[count][outputs] = biases + weights x inputs[count][stride].
     void (*dense)(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
                   int32_t *sums);
+    // From levels to sums, both [count][side][side][channels], for up to CONVOLUTION_BOARDS boards.
+    void (*convolve)(const Convolution *layer, const int16_t *levels, int count, int32_t *sums);
 };
 
 extern const Kernels KERNELS_PLAIN;
 #ifdef __x86_64__
-extern const Kernels KERNELS_AVX2, KERNELS_AVX512;
+extern const Kernels KERNELS_AVX2, KERNELS_AVX512, KERNELS_VNNI;
 #endif
+#ifdef __aarch64__
+extern const Kernels KERNELS_NEON;
+#endif
+
+// Whether they give the reference's answers to a few fixed questions.
+bool kernels_are_right(const Kernels *kernels);
 
 void embed_plain(const int8_t *table, const Feature *features, int count, uint8_t *out);

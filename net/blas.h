@@ -15,6 +15,14 @@ typedef struct {
     bool transposed;
 } Matrix;
 
+static inline Matrix matrix_plain(const void *data, int stride) {
+    return (Matrix){data, stride, false};
+}
+
+static inline Matrix matrix_transposed(const void *data, int stride) {
+    return (Matrix){data, stride, true};
+}
+
 // out[rows][columns] = keep * out + a[rows][inner] x b[inner][columns]
 void blas_multiply(int rows, int columns, int inner, Matrix a, Matrix b, float keep, float *out,
                    int out_stride);

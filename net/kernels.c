@@ -1,5 +1,4 @@
 // The reference kernels, which define the output of all the others.
-#include "base/cpu.h"
 #include "base/memory.h"
 #include "net/arithmetic.h"
 
@@ -59,17 +58,7 @@ static void dense_plain(const Dense *layer, const uint8_t *inputs, size_t stride
     }
 }
 
-const Kernels KERNELS_PLAIN = {"reference", embed_plain, dense_plain};
-
-const Kernels *kernels_builtin(void) {
-#ifdef __x86_64__
-    if (cpu_has_avx512())
-        return &KERNELS_AVX512;
-    if (cpu_has_avx2())
-        return &KERNELS_AVX2;
-#endif
-    return &KERNELS_PLAIN;
-}
+const Kernels KERNELS_PLAIN = {"reference", embed_plain, dense_plain, convolve_plain};
 
 const char *kernels_name(const Kernels *kernels) {
     return kernels->name;

@@ -10,7 +10,7 @@ typedef enum { KERNELS_AUTO, KERNELS_SIMD, KERNELS_BLAS, KERNELS_REFERENCE } Ker
 // Fails, saying why, if this machine cannot run them.
 const Kernels *kernels_choose(KernelChoice choice, Error *error);
 
-// The fastest set that needs no library.
+// The fastest set that needs no library and passes a known-answer check, which takes a millisecond.
 const Kernels *kernels_builtin(void);
 
 const char *kernels_name(const Kernels *kernels);

@@ -1,5 +1,7 @@
 // The OpenBLAS kernels, and the choice among all kernels. A program that needs only
 // kernels_builtin() does not link this file, and so needs no OpenBLAS.
+#include <string.h>
+
 #include "base/memory.h"
 #include "net/arithmetic.h"
 #include "net/blas.h"
@@ -24,7 +26,31 @@ static void dense_blas(const Dense *layer, const uint8_t *inputs, size_t stride,
     }
 }
 
-static const Kernels KERNELS_OPENBLAS = {"blas", embed_plain, dense_blas};
+// One product for each tap, which keeps it exact too. The taps are added as integers.
+static void convolve_blas(const Convolution *layer, const int16_t *levels, int count,
+                          int32_t *sums) {
+    _Static_assert(MAX_LEVEL * MAX_WEIGHT * MAX_CHANNELS < 1 << 24, "a tap's sums are exact");
+    int width = layer->channels, cells = count * layer->side * layer->side;
+    float *inputs = memory_new((size_t)(2 * cells + width) * (size_t)width, sizeof(float));
+    float *products = inputs + cells * width, *weights = products + cells * width;
+    memset(sums, 0, (size_t)cells * (size_t)width * sizeof *sums);
+    for (int tap = 0; tap < TAPS; tap++) {
+        for (int cell = 0; cell < cells; cell++) {
+            int source = convolution_source(layer->side, cell, tap);
+            for (int in = 0; in < width; in++)
+                inputs[cell * width + in] = source < 0 ? 0 : levels[source * width + in];
+        }
+        for (int i = 0; i < width * width; i++)
+            weights[i] = layer->weights[tap * width * width + i];
+        blas_multiply(cells, width, width, matrix_plain(inputs, width),
+                      matrix_plain(weights, width), 0, products, width);
+        for (int i = 0; i < cells * width; i++)
+            sums[i] += (int32_t)products[i];
+    }
+    free(inputs);
+}
+
+static const Kernels KERNELS_OPENBLAS = {"blas", embed_plain, dense_blas, convolve_blas};
 
 const Kernels *kernels_choose(KernelChoice choice, Error *error) {
     const Kernels *builtin = kernels_builtin();
@@ -33,7 +59,9 @@ const Kernels *kernels_choose(KernelChoice choice, Error *error) {
     if (choice != KERNELS_BLAS && builtin != &KERNELS_PLAIN)
         return builtin;
     if (choice == KERNELS_SIMD) {
-        error_set(error, ERROR_INPUT, "this CPU has no AVX2; use --evaluator auto");
+        error_set(error, ERROR_INPUT,
+                  "this CPU has neither AVX2 nor NEON, or their kernels failed their check; use "
+                  "--evaluator auto");
         return NULL;
     }
     return blas_prepare(error) ? &KERNELS_OPENBLAS : NULL;

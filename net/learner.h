@@ -14,9 +14,8 @@ typedef struct {
 } Parameters;
 
 typedef struct {
-    const Architecture *architecture;
     // Returns its working memory, and sets the two counts.
-    void *(*open)(int board_size, Parameters *parameters);
+    void *(*open)(NetKind kind, Parameters *parameters);
     void (*close)(void *net);
     void (*initialise)(const void *net, float *weights, Random *random);
     // With `gradient` NULL it updates the parameters. Otherwise it only writes, into that zeroed
@@ -27,7 +26,7 @@ typedef struct {
     void (*dequantise)(const void *net, const Tensor *tensors, float *weights);
 } Learner;
 
-extern const Learner PATTERN_LEARNER;
+extern const Learner PATTERN_LEARNER, RESNET_LEARNER;
 
 // Training minimises the policy loss plus this many times the value loss.
 enum { VALUE_WEIGHT = 7 };

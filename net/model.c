@@ -1,4 +1,4 @@
-// The packed form is a header of ALIGNMENT bytes (magic, version, board size, architecture's name)
+// The packed form is a header of ALIGNMENT bytes (magic, version, board size, the kind's name)
 // and then each tensor, padded to a multiple of ALIGNMENT.
 #include "net/model.h"
 
@@ -11,12 +11,9 @@
 
 enum { ALIGNMENT = 128, MAGIC = 0x4e4e4646, PACKED_VERSION = 1 };
 
-static const float MAX_SCALE = 1000;
-
 struct Model {
     atomic_int references;
-    const Architecture *architecture;
-    int board_size;
+    NetKind kind;
     Tensor tensors[MAX_TENSORS];
     int tensor_count;
     uint8_t *packed;
@@ -25,35 +22,15 @@ struct Model {
     void *net;
 };
 
-size_t tensor_count(const Tensor *tensor) {
-    size_t count = 1;
-    for (int i = 0; i < MAX_RANK && tensor->shape[i]; i++)
-        count *= (size_t)tensor->shape[i];
-    return count;
-}
-
-size_t tensor_bytes(const Tensor *tensor) {
-    return tensor_count(tensor) * (tensor->type == TENSOR_I8 ? 1 : 4);
-}
-
-const Architecture *architecture_find(const char *name, Error *error) {
-    if (strcmp(name, PATTERN_ARCHITECTURE.name) == 0)
-        return &PATTERN_ARCHITECTURE;
-    error_set(error, ERROR_INPUT, "unknown kind of net \"%.40s\"; this version has: %s", name,
-              PATTERN_ARCHITECTURE.name);
-    return NULL;
-}
-
 static size_t padded_bytes(const Tensor *tensor) {
     return (tensor_bytes(tensor) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-Model *model_blank(const Architecture *architecture, int board_size) {
+Model *model_blank(NetKind kind) {
     Model *model = memory_new(1, sizeof *model);
     atomic_init(&model->references, 1);
-    model->architecture = architecture;
-    model->board_size = board_size;
-    model->tensor_count = architecture->describe(board_size, model->tensors);
+    model->kind = kind;
+    model->tensor_count = kind.architecture->describe(kind, model->tensors);
     model->size = ALIGNMENT;
     for (int i = 0; i < model->tensor_count; i++)
         model->size += padded_bytes(&model->tensors[i]);
@@ -62,8 +39,8 @@ Model *model_blank(const Architecture *architecture, int board_size) {
     Buffer header = {0};
     buffer_put_u32(&header, MAGIC);
     buffer_put_u32(&header, PACKED_VERSION);
-    buffer_put_u32(&header, (uint32_t)board_size);
-    buffer_put_string(&header, architecture->name);
+    buffer_put_u32(&header, (uint32_t)kind.size);
+    buffer_put_string(&header, kind_name(kind).text);
     memcpy(model->packed, header.data, header.size);
     buffer_free(&header);
 
@@ -80,10 +57,11 @@ static bool tensor_is_valid(const Tensor *tensor) {
     if (tensor->type == TENSOR_I8)
         return !memchr(tensor->data, INT8_MIN, count);
     const int32_t *biases = tensor->data;
-    const float *scales = tensor->data;
+    const float *floats = tensor->data;
+    float least = tensor->type == TENSOR_SCALES ? 0 : -MAX_REAL;
     for (size_t i = 0; i < count; i++) {
         bool valid = tensor->type == TENSOR_I32 ? biases[i] >= -MAX_BIAS && biases[i] <= MAX_BIAS
-                                                : scales[i] >= 0 && scales[i] <= MAX_SCALE;
+                                                : floats[i] >= least && floats[i] <= MAX_REAL;
         if (!valid)
             return false;
     }
@@ -100,7 +78,7 @@ Model *model_seal(Model *model, Error *error) {
         }
     }
     model->hash = hash_of(model->packed, model->size);
-    model->net = model->architecture->open(model->board_size, model->tensors);
+    model->net = model->kind.architecture->open(model->kind, model->tensors);
     return model;
 }
 
@@ -116,10 +94,10 @@ Model *model_unpack(const void *data, size_t size, Error *error) {
         error_set(error, ERROR_INPUT, "these are not packed weights of version %d", PACKED_VERSION);
         return NULL;
     }
-    const Architecture *architecture = architecture_find(name, error);
-    if (!architecture)
+    NetKind kind;
+    if (!kind_parse(name, board_size, &kind, error))
         return NULL;
-    Model *model = model_blank(architecture, board_size);
+    Model *model = model_blank(kind);
     if (size != model->size) {
         error_set(error, ERROR_INPUT, "packed weights have %zu bytes, not %zu", size, model->size);
         model_release(model);
@@ -130,7 +108,11 @@ Model *model_unpack(const void *data, size_t size, Error *error) {
 }
 
 Model *model_synthetic(int board_size, uint64_t seed) {
-    Model *model = model_blank(&PATTERN_ARCHITECTURE, board_size);
+    return model_synthetic_of((NetKind){&PATTERN_ARCHITECTURE, board_size, 0, 0}, seed);
+}
+
+Model *model_synthetic_of(NetKind kind, uint64_t seed) {
+    Model *model = model_blank(kind);
     Random random = random_stream(seed, 0, 0);
     for (const Tensor *tensor = model->tensors; tensor < model->tensors + model->tensor_count;
          tensor++) {
@@ -140,8 +122,10 @@ Model *model_synthetic(int board_size, uint64_t seed) {
                 ((int8_t *)tensor->data)[i] = (int8_t)draw;
             else if (tensor->type == TENSOR_I32)
                 ((int32_t *)tensor->data)[i] = 32 * draw;
+            else if (tensor->type == TENSOR_SCALES)
+                ((float *)tensor->data)[i] = (float)(draw + 64) / 64 * tensor->typical;
             else
-                ((float *)tensor->data)[i] = (float)(draw + 64) * 0x1p-20F;
+                ((float *)tensor->data)[i] = (float)draw / 31 * tensor->typical;
         }
     }
     Error error;
@@ -164,11 +148,11 @@ Hash model_hash(const Model *model) {
 }
 
 int model_board_size(const Model *model) {
-    return model->board_size;
+    return model->kind.size;
 }
 
-const Architecture *model_architecture(const Model *model) {
-    return model->architecture;
+NetKind model_kind(const Model *model) {
+    return model->kind;
 }
 
 Model *model_retain(Model *model) {
@@ -181,12 +165,12 @@ void model_release(Model *model) {
     if (!model || atomic_fetch_sub(&model->references, 1) > 1)
         return;
     if (model->net)
-        model->architecture->close(model->net);
+        model->kind.architecture->close(model->net);
     free(model->packed);
     free(model);
 }
 
 void model_evaluate(const Model *model, const Kernels *kernels, const Board *boards, int count,
                     Prediction *predictions) {
-    model->architecture->evaluate(model->net, kernels, boards, count, predictions);
+    model->kind.architecture->evaluate(model->net, kernels, boards, count, predictions);
 }

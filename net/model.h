@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "engine/search.h"
 #include "net/kernels.h"
+#include "net/kind.h"
 
 enum { MAX_MODEL_BYTES = 256 << 20, MODEL_BATCH = 16 };
 
@@ -16,6 +17,7 @@ const uint8_t *model_packed(const Model *model, size_t *size);
 
 // The SHA-256 of the packed form: a model's name in jobs and caches.
 Hash model_hash(const Model *model);
+NetKind model_kind(const Model *model);
 int model_board_size(const Model *model);
 
 // Passes up to MODEL_BATCH boards through the net. A board's prediction has the same bits with any
@@ -24,7 +26,8 @@ void model_evaluate(const Model *model, const Kernels *kernels, const Board *boa
                     Prediction *predictions);
 
 // Untrained weights that are the same on every machine, for signatures and tests.
-Model *model_synthetic(int board_size, uint64_t seed);
+Model *model_synthetic_of(NetKind kind, uint64_t seed);
+Model *model_synthetic(int board_size, uint64_t seed); // a pattern net
 
 // Models are reference counted; a new one has one reference. Both accept NULL.
 Model *model_retain(Model *model);

@@ -11,12 +11,10 @@
 
 enum { STATE_MAGIC = 0x52544646, STATE_VERSION = 1 };
 
-static const Learner *const LEARNERS[] = {&PATTERN_LEARNER};
-
 struct Trainer {
     const Learner *learner;
     void *net;
-    int board_size;
+    NetKind kind;
     Team *team;
     Parameters parameters;
     float *average; // of the weights
@@ -28,21 +26,16 @@ typedef struct {
     uint64_t weight_count, moment_count, steps;
 } StateHeader;
 
-Trainer *trainer_new(const char *architecture, int board_size, uint64_t seed, int threads,
-                     Error *error) {
-    const Architecture *kind = architecture_find(architecture, error);
-    Team *team = kind && blas_prepare(error) ? team_new(threads, error) : NULL;
+Trainer *trainer_new(NetKind kind, uint64_t seed, int threads, Error *error) {
+    Team *team = blas_prepare(error) ? team_new(threads, error) : NULL;
     if (!team)
         return NULL;
     Trainer *trainer = memory_new(1, sizeof *trainer);
-    trainer->learner = LEARNERS[0];
-    for (size_t i = 0; i < COUNT_OF(LEARNERS); i++)
-        if (LEARNERS[i]->architecture == kind)
-            trainer->learner = LEARNERS[i];
-    trainer->board_size = board_size;
+    trainer->learner = kind_is_resnet(kind) ? &RESNET_LEARNER : &PATTERN_LEARNER;
+    trainer->kind = kind;
     trainer->team = team;
     Parameters *parameters = &trainer->parameters;
-    trainer->net = trainer->learner->open(board_size, parameters);
+    trainer->net = trainer->learner->open(kind, parameters);
     parameters->weights = memory_new_table(parameters->weight_count, sizeof(float));
     parameters->moments = memory_new_table(parameters->moment_count, sizeof(float));
     trainer->average = memory_new_table(parameters->weight_count, sizeof(float));
@@ -64,18 +57,25 @@ void trainer_free(Trainer *trainer) {
 }
 
 bool trainer_start_from(Trainer *trainer, const Model *model, Error *error) {
-    const Architecture *kind = trainer->learner->architecture;
-    if (model_architecture(model) != kind || model_board_size(model) != trainer->board_size)
+    if (!kind_equal(model_kind(model), trainer->kind))
         return error_set(error, ERROR_INPUT,
                          "the weights are a %s net for size %d, not a %s net for size %d",
-                         model_architecture(model)->name, model_board_size(model), kind->name,
-                         trainer->board_size);
+                         kind_name(model_kind(model)).text, model_board_size(model),
+                         kind_name(trainer->kind).text, trainer->kind.size);
     Parameters *parameters = &trainer->parameters;
     trainer->learner->dequantise(trainer->net, model_tensors(model, NULL), parameters->weights);
     memcpy(trainer->average, parameters->weights, parameters->weight_count * sizeof(float));
     memset(parameters->moments, 0, parameters->moment_count * sizeof(float));
     parameters->steps = 0;
     return true;
+}
+
+float *trainer_weights(Trainer *trainer) {
+    return trainer->parameters.weights;
+}
+
+const float *trainer_average(const Trainer *trainer) {
+    return trainer->average;
 }
 
 Loss trainer_step(Trainer *trainer, const Batch *batch, float rate) {
@@ -101,7 +101,7 @@ Model *trainer_publish(Trainer *trainer, float share, Error *error) {
         error_set(error, ERROR_SYSTEM, "training diverged: a weight is not a finite number");
         return NULL;
     }
-    Model *model = model_blank(trainer->learner->architecture, trainer->board_size);
+    Model *model = model_blank(trainer->kind);
     trainer->learner->quantise(trainer->net, trainer->average, model_tensors(model, NULL));
     return model_seal(model, error);
 }
@@ -110,7 +110,7 @@ static StateHeader state_header(const Trainer *trainer, uint32_t label, uint64_t
     const Parameters *parameters = &trainer->parameters;
     return (StateHeader){STATE_MAGIC,
                          STATE_VERSION,
-                         (uint32_t)trainer->board_size,
+                         (uint32_t)trainer->kind.size,
                          label,
                          parameters->weight_count,
                          parameters->moment_count,

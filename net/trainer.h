@@ -10,7 +10,7 @@ enum { MAX_BATCH = 16384 };
 typedef struct {
     Board board;
     float value;           // from -1 to 1
-    float policy[SQUARES]; // sums to 1 over the legal moves; other squares are ignored
+    float policy[SQUARES]; // sums to 1 over the legal moves, and is 0 elsewhere
 } Example;
 
 // `fill` is called from several threads.
@@ -27,12 +27,16 @@ typedef struct {
 
 typedef struct Trainer Trainer;
 
-Trainer *trainer_new(const char *architecture, int board_size, uint64_t seed, int threads,
-                     Error *error);
+Trainer *trainer_new(NetKind kind, uint64_t seed, int threads, Error *error);
 void trainer_free(Trainer *trainer);
 
-// Starts from a model's weights. It must have the trainer's architecture and board size.
+// Starts from a model's weights. It must be of the trainer's kind.
 bool trainer_start_from(Trainer *trainer, const Model *model, Error *error);
+
+// The latest weights, which an outside trainer may change, and their running average. Both are laid
+// out as the kind's learner has them.
+float *trainer_weights(Trainer *trainer);
+const float *trainer_average(const Trainer *trainer);
 
 Loss trainer_step(Trainer *trainer, const Batch *batch, float rate);
 

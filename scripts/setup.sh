@@ -11,7 +11,7 @@ TEST_PACKAGES=(check strace time python3-pytest python3-pytest-xdist openssh-ser
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
 CI_PACKAGES=(ca-certificates debootstrap clang clang-format clang-tidy libclang-rt-dev ninja-build
-    python3-venv shellcheck)
+    python3-venv shellcheck gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
 # Tests run in other folders.
 if [[ -n ${FLIPFARM_TEST_DATA:-} ]]; then

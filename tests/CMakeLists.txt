@@ -20,5 +20,7 @@ foreach(suite ${suites})
 endforeach()
 
 # Programs that the end-to-end tests start.
-add_executable(faulty_worker tools/faulty_worker.c)
-target_link_libraries(faulty_worker PRIVATE farm)
+foreach(tool faulty_worker float_pass)
+  add_executable(${tool} tools/${tool}.c)
+  target_link_libraries(${tool} PRIVATE farm)
+endforeach()

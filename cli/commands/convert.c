@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "cli/game_input.h"
 #include "cli/json.h"
 
@@ -30,15 +30,8 @@ static const char *or_stream(const char *path, const char *stream) {
     return strcmp(path, "-") == 0 ? stream : path;
 }
 
-static bool is_same_file(const char *first, const char *second, bool only_regular) {
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino && (!only_regular || S_ISREG(a.st_mode));
-}
-
 static bool settle_output(Conversion *job, Error *error) {
-    if (is_same_file(job->in, job->out, true))
+    if (path_is_same_file(job->in, job->out, true))
         return error_set(error, ERROR_INPUT, "%s and %s are the same file; name another output",
                          job->in, job->out);
     if (job->to == FORMAT_AUTO)
@@ -85,7 +78,7 @@ static void print_result(const Call *call, const Conversion *job) {
         json_add_text(result, "from", format_name(job->from));
         json_add_text(result, "to", format_name(job->to));
         json_print(result);
-    } else if (!is_same_file(job->out, "/dev/stdout", false)) {
+    } else if (!path_is_same_file(job->out, "/dev/stdout", false)) {
         printf("wrote %zu game%s to %s\n", job->games, job->games == 1 ? "" : "s", job->out);
     }
 }

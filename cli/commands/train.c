@@ -1,24 +1,30 @@
 #include <math.h>
+#include <string.h>
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "base/words.h"
 #include "cli/players.h"
 #include "cli/run_view.h"
 #include "cli/worker_options.h"
 #include "cli/workers.h"
 #include "farm/learn/loop.h"
-#include "net/architecture.h"
 
 enum { DEFAULT_SECONDS = 600 };
 
 typedef struct {
     TrainPlan plan;
     int threads;
+    const char *trainer;
+    KindName net; // that the plan points at
 } Settings;
 
 static const Option options[] = {
     {"trainer-threads", OPTION_INT, offsetof(Settings, threads), "N", NULL,
      "Threads that train; without it, every core here. It changes no result", 1, 1024},
+    {"trainer", OPTION_TEXT, offsetof(Settings, trainer), "COMMAND",
+     .help = "Train a resnet by running COMMAND SAMPLES WEIGHTS_IN WEIGHTS_OUT in each iteration. "
+             "The run does not store it"},
     {0},
 };
 
@@ -79,6 +85,39 @@ static bool was_given(const void *call, const char *name) {
     return call_given(call, name);
 }
 
+static bool check_trainer(const Call *call, const TrainSettings *settings, Error *error) {
+    const char *command = ((const Settings *)call->settings)->trainer;
+    if (!command)
+        return true;
+    NetKind kind;
+    Words words;
+    if (!settings_kind(settings, &kind, error))
+        return false;
+    if (!kind_is_resnet(kind))
+        return error_set(error, ERROR_INPUT,
+                         "--trainer cannot train a %s net; start a run with --net resnet",
+                         settings->net);
+    if (!words_split(command, &words, error))
+        return error_prefix(error, "--trainer");
+    words_free(&words);
+    return true;
+}
+
+static bool load_start(const Call *call, TrainSettings *settings, NamedPlayer *start,
+                       Error *error) {
+    if (!players_load(call, &settings->from, 1, start, &settings->size, error))
+        return error_prefix(error, "--from");
+    if (!start->model)
+        return error_set(error, ERROR_INPUT, "--from needs weights, and '%s' is not a net",
+                         start->name);
+    KindName found = kind_name(model_kind(start->model));
+    if (call_given(call, "net") && strcmp(found.text, settings->net) != 0)
+        return error_set(error, ERROR_INPUT, "--from names a %s net, but --net is %s; leave it out",
+                         found.text, settings->net);
+    ((Settings *)call->settings)->net = found;
+    return true;
+}
+
 // Completes the plan of a new run, and loads its starting weights if it has any.
 static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, Error *error) {
     TrainSettings *settings = &plan->settings;
@@ -87,14 +126,14 @@ static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, 
     Sprt sprt;
     if (!settings_sprt(settings, &sprt, error))
         return false;
-    if (!architecture_find(settings->net, error))
-        return error_prefix(error, "--net");
-    if (!settings->from || start->model)
-        return true;
-    if (!players_load(call, &settings->from, 1, start, &settings->size, error))
-        return error_prefix(error, "--from");
-    return start->model || error_set(error, ERROR_INPUT,
-                                     "--from needs weights, and '%s' is not a net", start->name);
+    Settings *given = call->settings;
+    if (given->trainer && !settings->from && !call_given(call, "net")) {
+        settings->net = "resnet";
+        if (!settings_spell_net(settings, &given->net, error))
+            return false;
+    }
+    return (!settings->from || start->model || load_start(call, settings, start, error)) &&
+           check_trainer(call, settings, error);
 }
 
 static Run *open_run(const Call *call, Error *error) {
@@ -102,7 +141,8 @@ static Run *open_run(const Call *call, Error *error) {
     TrainPlan plan = ((const Settings *)call->settings)->plan;
     NamedPlayer start = {0};
     // A mistake in the options must not leave a folder behind.
-    bool ok = run_exists(folder) || plan_new_run(call, &plan, &start, error);
+    bool ok = settings_spell_net(&plan.settings, &((Settings *)call->settings)->net, error) &&
+              (run_exists(folder) || plan_new_run(call, &plan, &start, error));
     Run *run = ok ? run_open(folder, DATABASE_WRITE, error) : NULL;
     if (!run)
         ok = false;
@@ -111,7 +151,7 @@ static Run *open_run(const Call *call, Error *error) {
     else
         ok = (plan_merge(&run->plan, &plan, was_given, call, error) ||
               error_prefix(error, "%s", folder)) &&
-             run_save_plan(run, error);
+             check_trainer(call, &run->plan.settings, error) && run_save_plan(run, error);
     players_free(&start, 1);
     if (ok)
         return run;
@@ -131,6 +171,7 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
         .run = run,
         .farm = farm,
         .threads = settings->threads ? settings->threads : cpu_count(),
+        .trainer = settings->trainer,
         .log = log,
         .stop = call->stop,
         .progress = show_progress,
@@ -191,6 +232,8 @@ const Command train_command = {
             {"train small --size 6 --iterations 20 --promotion-games 200",
              "A 6x6 run that repeats exactly, in which a net must earn its place"},
             {"train deep --from run --sims 200", "Start from another run's best net"},
+            {"train gpu --net resnet:6x64 --trainer 'python3 examples/torch_trainer.py'",
+             "A residual net that PyTorch trains"},
         },
     .run = run_command,
 };

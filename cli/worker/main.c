@@ -5,6 +5,7 @@
 
 #include "cli/signals.h"
 #include "cli/worker/serve.h"
+#include "farm/play/signature.h"
 
 enum { EXIT_BAD_INPUT = 2 };
 
@@ -13,6 +14,8 @@ static void print_help(void) {
     for (const Option *option = SERVE_OPTIONS; option->name; option++)
         printf("  --%s %s\n      %s\n", option->name, option->value ? option->value : "",
                option->help);
+    puts(
+        "  --signature\n      Only print the signature of its games and the name of its evaluator");
 }
 
 // `words` ends with NULL.
@@ -44,6 +47,11 @@ int main(int argc, char **argv) {
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts("flipfarm-worker " FLIPFARM_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--signature") == 0) {
+        const Kernels *kernels = kernels_builtin();
+        printf("%s %s\n", hash_text(signature_compute(kernels)).text, kernels_name(kernels));
         return EXIT_SUCCESS;
     }
     const atomic_bool *stop = signals_install();

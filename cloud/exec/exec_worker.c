@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/tail.h"
 #include "base/words.h"
 #include "cloud/line.h"
-#include "cloud/tail.h"
 
 enum { PIPE_BYTES = 1 << 16, TICK_MILLISECONDS = 100, ENDING_TICK_MILLISECONDS = 2 };
 

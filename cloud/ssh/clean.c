@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/tail.h"
 #include "cloud/ssh/launch.h"
-#include "cloud/tail.h"
 
 enum { LOCAL_SECONDS = 600 };
 

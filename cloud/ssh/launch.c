@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cloud/tail.h"
+#include "base/tail.h"
 #include "farm/manager/frame.h"
 
 enum { WRITE_BYTES = 1 << 16, PULL_SECONDS = 1800, FINAL_EXIT_CODE = 2, NOT_RUN_EXIT_CODE = 126 };

@@ -159,8 +159,8 @@ static bool evaluate_if_due(Loop *loop, Error *error) {
 static bool run_iterations(Loop *loop, Error *error) {
     const LoopSetup *setup = &loop->setup;
     Run *run = setup->run;
-    StudentSetup student = {run, setup->threads, setup->log, enter_phase(loop, "training"),
-                            setup->stop};
+    StudentSetup student = {run,         setup->threads, setup->log, enter_phase(loop, "training"),
+                            setup->stop, setup->trainer};
     if (!(loop->best = run_net_read(run, run_latest(run)->best, error)) ||
         !(loop->student = student_open(&student, error)))
         return false;

@@ -13,8 +13,9 @@ typedef struct {
 
 typedef struct {
     Run *run;
-    Farm *farm;  // on the run's ledger
-    int threads; // of the trainer
+    Farm *farm;          // on the run's ledger
+    int threads;         // of the trainer
+    const char *trainer; // the command of an outside one; may be NULL
     Log log;
     const atomic_bool *stop;
     void (*progress)(void *context, const LoopProgress *progress);

@@ -50,15 +50,24 @@ void replay_add(Replay *replay, const GameRecord *record) {
     }
     // Carried backwards from the result, from Black's side, so that passes need no care.
     float value = margin_value(position_margin(&game->now, BLACK), replay->size);
+    Sample samples[SQUARES];
     for (int ply = game->length - 1; ply >= record->opening_length; ply--) {
         const Target *target = &record->targets[ply];
         float side = positions[ply].mover == BLACK ? 1 : -1;
         float own = side * (float)target->value / TARGET_VALUE_ONE;
         value = target->exact || target->random ? own : own + LOOK_AHEAD * (value - own);
-        Sample sample = {.board = positions[ply].board, .value = side * value};
-        memcpy(sample.policy, target->policy, MIN(target->moves, SAMPLE_MOVES));
-        push(replay, &sample);
+        samples[ply] = (Sample){.board = positions[ply].board, .value = side * value};
+        memcpy(samples[ply].policy, target->policy, MIN(target->moves, SAMPLE_MOVES));
     }
+    for (int ply = record->opening_length; ply < game->length; ply++)
+        push(replay, &samples[ply]);
+}
+
+bool replay_visit(void *replay, const GameRecord *record, Error *error) {
+    if (!record->has_targets)
+        return error_set(error, ERROR_INPUT, "game %u has no training targets", record->index);
+    replay_add(replay, record);
+    return true;
 }
 
 uint64_t replay_total(const Replay *replay) {
@@ -76,9 +85,7 @@ void replay_prefetch(const Replay *replay, uint64_t span, Random random) {
     __builtin_prefetch(&sample->policy[SAMPLE_MOVES - 1]);
 }
 
-void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example) {
-    const Sample *sample = pick(replay, span, random);
-    int symmetry = (int)random_below(random, SYMMETRIES);
+static void unpack(const Replay *replay, const Sample *sample, int symmetry, Example *example) {
     *example = (Example){.board = board_transform(sample->board, symmetry), .value = sample->value};
     uint64_t moves = board_moves(sample->board, replay->size);
     int count = MIN(bits_count(moves), SAMPLE_MOVES);
@@ -90,4 +97,13 @@ void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *e
     for (int i = 0; i < count; i++, moves &= moves - 1)
         example->policy[square_transform(bits_first(moves), symmetry)] =
             ((float)sample->policy[i] + smoothing) / sum;
+}
+
+void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example) {
+    const Sample *sample = pick(replay, span, random);
+    unpack(replay, sample, (int)random_below(random, SYMMETRIES), example);
+}
+
+void replay_example(const Replay *replay, uint64_t index, Example *example) {
+    unpack(replay, &replay->samples[index % replay->capacity], 0, example);
 }

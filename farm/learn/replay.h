@@ -12,10 +12,15 @@ void replay_free(Replay *replay);
 
 // Adds the searched positions of an episode that has targets.
 void replay_add(Replay *replay, const GameRecord *record);
+// The same as a GameVisitor, which fails if the game has no targets.
+bool replay_visit(void *replay, const GameRecord *record, Error *error);
 uint64_t replay_total(const Replay *replay);
 
 // One of the newest `span` positions, under a random symmetry. It needs 1 <= span <= capacity.
 void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example);
+
+// A position as it was played, counting from the first one added. It must still be held.
+void replay_example(const Replay *replay, uint64_t index, Example *example);
 
 // Asks memory for the position that a draw with this stream will take.
 void replay_prefetch(const Replay *replay, uint64_t span, Random random);

@@ -35,6 +35,26 @@ JobName run_selfplay_job(int iteration) {
     return name;
 }
 
+Path run_state_file(const Run *run) {
+    return path_format("%s/trainer.state", run->folder.text);
+}
+
+bool run_each_game(const Run *run, int iteration, GameVisitor visit, void *context, Error *error) {
+    return ledger_each_game(run->ledger, run_selfplay_job(iteration).text,
+                            settings_games(&run->plan.settings, iteration), visit, context, error);
+}
+
+static bool skip_game(void *context, const GameRecord *record, Error *error) {
+    (void)context, (void)record, (void)error;
+    return true;
+}
+
+bool run_has_games(const Run *run, int iteration) {
+    Error ignored;
+    return ledger_each_game(run->ledger, run_selfplay_job(iteration).text, 1, skip_game, NULL,
+                            &ignored);
+}
+
 static bool damaged(const Run *run, const char *what, Error *error) {
     return error_set(error, ERROR_INPUT, "the run %s is damaged: %s", run->folder.text, what);
 }

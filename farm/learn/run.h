@@ -3,6 +3,7 @@
 //     ledger.sqlite            settings, iterations, evaluations and games
 //     nets/NNNNNN.safetensors  the net after an iteration; 0 is the starting one
 //     trainer.state            the trainer's floats after some recent iteration
+//     exchange/                the files of an outside trainer
 #pragma once
 
 #include "base/file.h"
@@ -59,6 +60,7 @@ static inline const Iteration *run_latest(const Run *run) {
 }
 
 Path run_net_file(const Run *run, int iteration);
+Path run_state_file(const Run *run);
 
 // The name in the ledger of an iteration's self-play.
 typedef struct {
@@ -66,3 +68,9 @@ typedef struct {
 } JobName;
 
 JobName run_selfplay_job(int iteration);
+
+// Visits an iteration's self-play in order. It fails if a game is missing.
+bool run_each_game(const Run *run, int iteration, GameVisitor visit, void *context, Error *error);
+
+// Whether a finished iteration's games are still kept. They are dropped oldest first.
+bool run_has_games(const Run *run, int iteration);

@@ -8,17 +8,21 @@
 #define SETTING(name) offsetof(TrainSettings, name)
 #define LIMIT(name) offsetof(TrainLimits, name)
 
-enum { MORE_GAMES = 500, MOST_GAMES = 20000 };
+enum { MORE_GAMES = 500, MOST_GAMES = 20000, RESNET_SLOWNESS = 10 };
 
 const Option TRAIN_OPTIONS[] = {
     {"size", OPTION_INT, SETTING(size), "4|6|8", "8", "The side of the board", 4, 8},
     {"seed", OPTION_SEED, SETTING(seed), "N", "1", "Decides every random choice of the run", 0, 0},
-    {"net", OPTION_TEXT, SETTING(net), "NAME", "pattern", "The kind of net", 0, 0},
+    {"net", OPTION_TEXT, SETTING(net), "pattern|resnet[:BxC]", "pattern",
+     "The kind of net, unless --from or --trainer sets it. A resnet has B blocks of C channels, or "
+     "else 4x32",
+     0, 0},
     {"from", OPTION_TEXT, SETTING(from), "WEIGHTS", NULL,
      "Start from this weight file, RUN or RUN@N", 0, 0},
     {"games", OPTION_INT, SETTING(games), "N", NULL,
-     "Self-play games in each iteration; without it, 1,000 at first and up to 20,000 later", 1,
-     MAX_JOB_GAMES},
+     "Self-play games in each iteration; without it, 1,000 at first and up to 20,000 later, or a "
+     "tenth of that for a resnet",
+     1, MAX_JOB_GAMES},
     {"sims", OPTION_INT, SETTING(sims), "N", "10",
      "Simulations for each move of self-play; the run's matches take 32 if that is more", 1,
      MAX_SIMULATIONS},
@@ -130,6 +134,19 @@ uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use
     return random_stream(settings->seed, (uint64_t)iteration, use).state;
 }
 
+bool settings_kind(const TrainSettings *settings, NetKind *kind, Error *error) {
+    return kind_parse(settings->net, settings->size, kind, error) || error_prefix(error, "--net");
+}
+
+bool settings_spell_net(TrainSettings *settings, KindName *storage, Error *error) {
+    NetKind kind;
+    if (!settings_kind(settings, &kind, error))
+        return false;
+    *storage = kind_name(kind);
+    settings->net = storage->text;
+    return true;
+}
+
 bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error) {
     *sprt = (Sprt){0};
     return !settings->promotion_sprt ||
@@ -141,7 +158,11 @@ bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error) {
 uint32_t settings_games(const TrainSettings *settings, int iteration) {
     if (settings->games)
         return (uint32_t)settings->games;
-    return MORE_GAMES * (uint32_t)(MIN(iteration, MOST_GAMES / MORE_GAMES - 1) + 1);
+    NetKind kind;
+    Error ignored;
+    bool slow = settings_kind(settings, &kind, &ignored) && kind_is_resnet(kind);
+    return MORE_GAMES / (slow ? RESNET_SLOWNESS : 1) *
+           (uint32_t)(MIN(iteration, MOST_GAMES / MORE_GAMES - 1) + 1);
 }
 
 Player settings_player(const TrainSettings *settings, const Model *model) {

@@ -72,6 +72,11 @@ typedef enum { SEED_SELFPLAY, SEED_TRAINING, SEED_MATCH } SeedUse;
 // An independent seed for each part of each iteration.
 uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use);
 
+bool settings_kind(const TrainSettings *settings, NetKind *kind, Error *error);
+
+// Checks `net`, and points it at its full name in `storage`, which is how runs store it.
+bool settings_spell_net(TrainSettings *settings, KindName *storage, Error *error);
+
 // The test that a new net must pass; {0} if the run has none.
 bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error);
 

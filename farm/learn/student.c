@@ -4,8 +4,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "farm/learn/outside_trainer.h"
 #include "farm/learn/replay.h"
 #include "farm/learn/run_nets.h"
+#include "net/sample_file.h"
 
 // The schedule follows the amount of data and never the run's limits, so that a longer run passes
 // through the weights of a shorter one.
@@ -32,36 +34,24 @@ typedef struct {
     const Replay *replay;
     uint64_t span;
     uint64_t seed, step;
+    int batch;
 } Draw;
 
+static Trainer *trainer_for(const TrainSettings *settings, int threads, Error *error) {
+    NetKind kind;
+    return settings_kind(settings, &kind, error) ? trainer_new(kind, settings->seed, threads, error)
+                                                 : NULL;
+}
+
 Model *student_first_net(const TrainSettings *settings, Error *error) {
-    Trainer *trainer = trainer_new(settings->net, settings->size, settings->seed, 1, error);
+    Trainer *trainer = trainer_for(settings, 1, error);
     Model *model = trainer ? trainer_publish(trainer, 1, error) : NULL;
     trainer_free(trainer);
     return model;
 }
 
-static Path state_file(const Run *run) {
-    return path_format("%s/trainer.state", run->folder.text);
-}
-
-static bool add_game(void *replay, const GameRecord *record, Error *error) {
-    if (!record->has_targets)
-        return error_set(error, ERROR_INPUT, "game %u has no training targets", record->index);
-    replay_add(replay, record);
-    return true;
-}
-
-static bool skip_game(void *context, const GameRecord *record, Error *error) {
-    (void)context, (void)record, (void)error;
-    return true;
-}
-
 static bool read_games(Student *student, int iteration, Error *error) {
-    const Run *run = student->setup.run;
-    return ledger_each_game(run->ledger, run_selfplay_job(iteration).text,
-                            settings_games(&run->plan.settings, iteration), add_game,
-                            student->replay, error);
+    return run_each_game(student->setup.run, iteration, replay_visit, student->replay, error);
 }
 
 // The last iteration whose positions had all left the window when `iteration` ended.
@@ -81,18 +71,15 @@ static bool start_from_net(Student *student, int iteration, Error *error) {
     return ok;
 }
 
-// Whether the ledger holds the games that take a trainer on from `iteration`. They are dropped
-// oldest first, so with the first of them there, none is missing.
+// Whether the ledger holds the games that take a trainer on from `iteration`.
 static bool can_go_on_from(const Run *run, int iteration) {
-    Error ignored;
-    return ledger_each_game(run->ledger, run_selfplay_job(last_forgotten(run, iteration) + 1).text,
-                            1, skip_game, NULL, &ignored);
+    return run_has_games(run, last_forgotten(run, iteration) + 1);
 }
 
 static bool restore_trainer(Student *student, Error *error) {
     const Run *run = student->setup.run;
     int latest = run_latest(run)->number;
-    Path path = state_file(run);
+    Path path = run_state_file(run);
     if (!path_exists(path.text) && (latest == 0 || can_go_on_from(run, 0)))
         return !run->plan.settings.from || start_from_net(student, 0, error);
 
@@ -140,8 +127,10 @@ Student *student_open(const StudentSetup *setup, Error *error) {
     Student *student = memory_new(1, sizeof *student);
     student->setup = *setup;
     student->save_due = clock_seconds() + FIRST_SAVE_SECONDS;
-    student->trainer =
-        trainer_new(settings->net, settings->size, settings->seed, setup->threads, error);
+    student->trainer = trainer_for(settings, setup->threads, error);
+    if (!setup->command && outside_trainer_was_used(setup->run))
+        log_line(setup->log, "an outside program trained this run last; without --trainer, the "
+                             "built-in trainer takes over");
     if (student->trainer && restore_trainer(student, error) && catch_up(student, error))
         return student;
     student_close(student);
@@ -164,17 +153,29 @@ static void draw_example(const void *context, int index, Example *example) {
     replay_draw(draw->replay, draw->span, &random, example);
 }
 
-static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error *error) {
-    const StudentSetup *setup = &student->setup;
-    const TrainSettings *settings = &setup->run->plan.settings;
-    uint64_t total = replay_total(student->replay);
-    uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
-    Draw draw = {student->replay, MIN(span, (uint64_t)settings->window),
-                 settings_seed(settings, student->learned, SEED_TRAINING), 0};
-    Batch batch = {draw_example, &draw, settings->batch};
-    uint64_t steps = (uint64_t)ceil(settings->uses * (double)fresh / settings->batch);
-    double rate = settings->learning_rate / sqrt(1 + (double)total / RATE_POSITIONS);
+// The same examples as the steps draw, one batch after another.
+static void draw_in_series(const void *context, int index, Example *example) {
+    Draw draw = *(const Draw *)context;
+    draw.step = (uint64_t)(index / draw.batch);
+    draw_example(&draw, index % draw.batch, example);
+}
 
+static bool train_outside(Student *student, Draw draw, uint64_t steps, double rate, Loss *mean,
+                          Error *error) {
+    if (steps > (uint64_t)(MAX_SAMPLES / draw.batch))
+        return error_set(error, ERROR_INPUT,
+                         "an iteration has more than the %d samples that --trainer can be given; "
+                         "start a run with fewer --games or --uses",
+                         MAX_SAMPLES);
+    Lesson lesson = {student->learned, {draw_in_series, &draw, (int)steps * draw.batch}, rate};
+    return steps == 0 ||
+           outside_trainer_run(&student->setup, &lesson, student->trainer, mean, error);
+}
+
+static bool train_here(Student *student, Draw draw, uint64_t steps, double rate, Loss *mean,
+                       Error *error) {
+    const StudentSetup *setup = &student->setup;
+    Batch batch = {draw_example, &draw, draw.batch};
     Loss sum = {0};
     for (; draw.step < steps; draw.step++) {
         if (setup->stop && atomic_load(setup->stop))
@@ -182,18 +183,34 @@ static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error 
         if (setup->progress.update)
             setup->progress.update(setup->progress.context, (uint32_t)draw.step, (uint32_t)steps);
         Loss loss = trainer_step(student->trainer, &batch, (float)rate);
-        if (!(loss.policy + loss.value < DIVERGED_LOSS * settings->batch))
+        if (!(loss.policy + loss.value < DIVERGED_LOSS * draw.batch))
             return error_set(error, ERROR_SYSTEM,
                              "training diverged in iteration %d, with a loss of %.3g. The last "
                              "good net stays; start a new run from it with --from and a lower "
                              "--learning-rate",
-                             student->learned, (loss.policy + loss.value) / settings->batch);
+                             student->learned, (loss.policy + loss.value) / draw.batch);
         sum.policy += loss.policy;
         sum.value += loss.value;
     }
-    iteration->policy_loss = sum.policy / (double)(steps * (uint64_t)settings->batch);
-    iteration->value_loss = sum.value / (double)(steps * (uint64_t)settings->batch);
+    double count = (double)steps * draw.batch;
+    *mean = (Loss){sum.policy / count, sum.value / count};
     return true;
+}
+
+static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error *error) {
+    const TrainSettings *settings = &student->setup.run->plan.settings;
+    uint64_t total = replay_total(student->replay);
+    uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
+    Draw draw = {student->replay, MIN(span, (uint64_t)settings->window),
+                 settings_seed(settings, student->learned, SEED_TRAINING), 0, settings->batch};
+    uint64_t steps = (uint64_t)ceil(settings->uses * (double)fresh / settings->batch);
+    double rate = settings->learning_rate / sqrt(1 + (double)total / RATE_POSITIONS);
+    Loss mean = {NAN, NAN};
+    bool ok = (student->setup.command ? train_outside : train_here)(student, draw, steps, rate,
+                                                                    &mean, error);
+    iteration->policy_loss = mean.policy;
+    iteration->value_loss = mean.value;
+    return ok;
 }
 
 Model *student_learn(Student *student, Iteration *iteration, Error *error) {
@@ -214,9 +231,12 @@ Model *student_learn(Student *student, Iteration *iteration, Error *error) {
 bool student_save(Student *student, bool now, Error *error) {
     const Run *run = student->setup.run;
     double started = clock_seconds();
+    // Learning again would need files that an outside trainer has since replaced.
+    now = now || student->setup.command;
     if (student->saved == student->learned || (!now && started < student->save_due))
         return true;
-    if (!trainer_save(student->trainer, state_file(run).text, (uint32_t)student->learned, error))
+    if (!trainer_save(student->trainer, run_state_file(run).text, (uint32_t)student->learned,
+                      error))
         return false;
     student->saved = student->learned;
     student->save_due = started + SAVE_INTERVAL * (clock_seconds() - started);

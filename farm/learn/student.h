@@ -15,6 +15,7 @@ typedef struct {
     Log log;
     Progress progress; // counts training steps
     const atomic_bool *stop;
+    const char *command; // of an outside trainer; NULL for the built-in one
 } StudentSetup;
 
 // The net that a new run starts with, if the user names none.

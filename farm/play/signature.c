@@ -20,6 +20,15 @@ static void add_game(Hasher *hasher, const Job *job, Model *model, const Kernels
     runner_free(runner);
 }
 
+static void add_resnet(Hasher *hasher, const Kernels *kernels) {
+    Model *model = model_synthetic_of((NetKind){&RESNET_ARCHITECTURE, SIZE, 1, CHANNEL_STEP}, SEED);
+    Board boards[] = {board_start(), board_pass(board_start())};
+    Prediction predictions[2];
+    model_evaluate(model, kernels, boards, 2, predictions);
+    hasher_add(hasher, predictions, sizeof predictions);
+    model_release(model);
+}
+
 Hash signature_compute(const Kernels *kernels) {
     Model *model = model_synthetic(SIZE, SEED);
     Hasher hasher = hasher_start();
@@ -38,5 +47,6 @@ Hash signature_compute(const Kernels *kernels) {
     job.players[0] = player_default(PLAYER_GREEDY);
     add_game(&hasher, &job, model, kernels);
     model_release(model);
+    add_resnet(&hasher, kernels);
     return hasher_finish(hasher);
 }

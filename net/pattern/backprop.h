@@ -41,14 +41,6 @@ static inline bool is_unclipped(float value, float ceiling) {
     return (value > 0) & (value < ceiling);
 }
 
-static Matrix plain(const void *data, int stride) {
-    return (Matrix){data, stride, false};
-}
-
-static Matrix transposed(const void *data, int stride) {
-    return (Matrix){data, stride, true};
-}
-
 static void forward(Chunk *chunk, const Layout *layout, const float *weights) {
     const DenseWeights *dense = (const DenseWeights *)weights;
     int count = chunk->count;
@@ -65,8 +57,9 @@ static void forward(Chunk *chunk, const Layout *layout, const float *weights) {
         memcpy(chunk->units[i] + EMBED_WIDTH, dense->hidden_bias, sizeof dense->hidden_bias);
     }
     // second[count][HIDDEN] += first[count][EMBED_WIDTH] x hidden'
-    blas_multiply(count, HIDDEN, EMBED_WIDTH, plain(chunk->units, UNITS),
-                  transposed(dense->hidden, EMBED_WIDTH), 1, chunk->units[0] + EMBED_WIDTH, UNITS);
+    blas_multiply(count, HIDDEN, EMBED_WIDTH, matrix_plain(chunk->units, UNITS),
+                  matrix_transposed(dense->hidden, EMBED_WIDTH), 1, chunk->units[0] + EMBED_WIDTH,
+                  UNITS);
     for (int i = 0; i < count; i++)
         for (int j = EMBED_WIDTH; j < UNITS; j++)
             chunk->units[i][j] = clip(chunk->units[i][j], CEILING);
@@ -125,11 +118,11 @@ static void backward(Chunk *chunk, const DenseWeights *dense) {
         }
     }
     // hidden gradient[HIDDEN][EMBED_WIDTH] = second slopes' x first
-    blas_multiply(HIDDEN, EMBED_WIDTH, count, transposed(second_slopes, UNITS),
-                  plain(chunk->units, UNITS), 1, chunk->gradient.hidden[0], EMBED_WIDTH);
+    blas_multiply(HIDDEN, EMBED_WIDTH, count, matrix_transposed(second_slopes, UNITS),
+                  matrix_plain(chunk->units, UNITS), 1, chunk->gradient.hidden[0], EMBED_WIDTH);
     // first slopes[count][EMBED_WIDTH] += second slopes x hidden
-    blas_multiply(count, EMBED_WIDTH, HIDDEN, plain(second_slopes, UNITS),
-                  plain(dense->hidden, EMBED_WIDTH), 1, chunk->slopes[0], UNITS);
+    blas_multiply(count, EMBED_WIDTH, HIDDEN, matrix_plain(second_slopes, UNITS),
+                  matrix_plain(dense->hidden, EMBED_WIDTH), 1, chunk->slopes[0], UNITS);
     for (int i = 0; i < count; i++)
         for (int j = 0; j < EMBED_WIDTH; j++)
             chunk->slopes[i][j] *= chunk->sums[i][j] < SUM_CEILING ? chunk->sums[i][j] : 0;

@@ -28,9 +28,9 @@ static const Passes *fastest_passes(void) {
     return cpu_has_avx2() ? &PASSES_AVX2 : &PASSES_PORTABLE;
 }
 
-static void *pattern_open(int board_size, Parameters *parameters) {
+static void *pattern_open(NetKind kind, Parameters *parameters) {
     PatternLearner *net = memory_new_table(1, sizeof *net);
-    net->layout = layout_new(board_size);
+    net->layout = layout_new(kind.size);
     net->passes = fastest_passes();
     for (int i = 0; i < net->layout->group_count; i++) {
         size_t rows = (size_t)net->layout->groups[i].rows;
@@ -140,6 +140,5 @@ static void pattern_dequantise(const void *net, const Tensor *tensors, float *we
     floats_dequantise(((const PatternLearner *)net)->layout, tensors, weights);
 }
 
-const Learner PATTERN_LEARNER = {&PATTERN_ARCHITECTURE, pattern_open, pattern_close,
-                                 pattern_initialise,    pattern_step, pattern_quantise,
-                                 pattern_dequantise};
+const Learner PATTERN_LEARNER = {pattern_open, pattern_close,    pattern_initialise,
+                                 pattern_step, pattern_quantise, pattern_dequantise};

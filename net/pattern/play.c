@@ -14,22 +14,22 @@ typedef struct {
     const float *head_scales;
 } PatternNet;
 
-static int pattern_describe(int board_size, Tensor *tensors) {
+static int pattern_describe(NetKind kind, Tensor *tensors) {
     const Tensor all[PATTERN_TENSORS] = {
-        [EMBEDDING] = {"embedding", TENSOR_I8, {layout_rows(board_size), EMBED_WIDTH}, NULL},
-        [HIDDEN_WEIGHT] = {"hidden.weight", TENSOR_I8, {HIDDEN, EMBED_WIDTH}, NULL},
-        [HIDDEN_BIAS] = {"hidden.bias", TENSOR_I32, {HIDDEN}, NULL},
-        [HEAD_WEIGHT] = {"head.weight", TENSOR_I8, {HEADS, UNITS}, NULL},
-        [HEAD_BIAS] = {"head.bias", TENSOR_I32, {HEADS}, NULL},
-        [HEAD_SCALE] = {"head.scale", TENSOR_F32, {HEADS}, NULL},
+        [EMBEDDING] = {"embedding", TENSOR_I8, {layout_rows(kind.size), EMBED_WIDTH}, 0, NULL},
+        [HIDDEN_WEIGHT] = {"hidden.weight", TENSOR_I8, {HIDDEN, EMBED_WIDTH}, 0, NULL},
+        [HIDDEN_BIAS] = {"hidden.bias", TENSOR_I32, {HIDDEN}, 0, NULL},
+        [HEAD_WEIGHT] = {"head.weight", TENSOR_I8, {HEADS, UNITS}, 0, NULL},
+        [HEAD_BIAS] = {"head.bias", TENSOR_I32, {HEADS}, 0, NULL},
+        [HEAD_SCALE] = {"head.scale", TENSOR_SCALES, {HEADS}, 0x1p-14F, NULL},
     };
     memcpy(tensors, all, sizeof all);
     return PATTERN_TENSORS;
 }
 
-static void *pattern_open(int board_size, const Tensor *tensors) {
+static void *pattern_open(NetKind kind, const Tensor *tensors) {
     PatternNet *net = memory_new(1, sizeof *net);
-    net->layout = layout_new(board_size);
+    net->layout = layout_new(kind.size);
     net->embedding = tensors[EMBEDDING].data;
     net->hidden =
         dense_new(EMBED_WIDTH, HIDDEN, tensors[HIDDEN_WEIGHT].data, tensors[HIDDEN_BIAS].data);
@@ -88,5 +88,5 @@ static void pattern_evaluate(const void *opened, const Kernels *kernels, const B
     }
 }
 
-const Architecture PATTERN_ARCHITECTURE = {"pattern", pattern_describe, pattern_open, pattern_close,
+const Architecture PATTERN_ARCHITECTURE = {pattern_describe, pattern_open, pattern_close,
                                            pattern_evaluate};

@@ -1,9 +1,9 @@
 // A dense layer for any instruction set. The file that includes this first defines:
 //
-//     Sums                      a register of LANES 32-bit sums
-//     TILE_INPUTS               how many inputs to take at a time, so that the sums fill the
-//     registers sums_load, sums_store sums_dot(sums, quad, weights)   adds to each lane the four
-//     inputs times its four weights
+//     Sums                            a register of LANES 32-bit sums
+//     sums_load, sums_store           at any address
+//     sums_dot(sums, quad, weights)   adds to each lane the four inputs times its four weights
+//     TILE_INPUTS                     how many inputs to take at a time
 #pragma once
 
 #include <string.h>

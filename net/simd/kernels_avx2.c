@@ -3,24 +3,31 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-typedef __m256i Sums;
+// With the intrinsics' own type, whose lanes are 64 bits, gcc copies each sum after each addition.
+typedef int32_t Sums __attribute__((vector_size(32)));
 
-enum { LANES = 8, TILE_INPUTS = 2 };
+enum { LANES = 8, TILE_INPUTS = 2, HELD_TILES = 4 };
 
 static inline Sums sums_load(const int32_t *values) {
-    return _mm256_loadu_si256((const Sums *)values);
+    return (Sums)_mm256_loadu_si256((const __m256i *)values);
 }
 
 static inline void sums_store(int32_t *values, Sums sums) {
-    _mm256_storeu_si256((Sums *)values, sums);
+    _mm256_storeu_si256((__m256i *)values, (__m256i)sums);
 }
 
 static inline Sums sums_dot(Sums sums, int32_t quad, const int8_t *weights) {
     __m256i pairs =
         _mm256_maddubs_epi16(_mm256_set1_epi32(quad), _mm256_load_si256((const __m256i *)weights));
-    return _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+    return sums + (Sums)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
 }
 
+static inline Sums sums_dot_pair(Sums sums, int32_t pair, const int16_t *weights) {
+    __m256i factors = _mm256_load_si256((const __m256i *)weights);
+    return sums + (Sums)_mm256_madd_epi16(_mm256_set1_epi32(pair), factors);
+}
+
+#include "net/simd/convolve.h"
 #include "net/simd/dense.h"
 
 // As activate_square().
@@ -52,5 +59,5 @@ static void embed_avx2(const int8_t *table, const Feature *features, int count, 
     }
 }
 
-const Kernels KERNELS_AVX2 = {"avx2", embed_avx2, dense_simd};
+const Kernels KERNELS_AVX2 = {"avx2", embed_avx2, dense_simd, convolve_simd};
 #endif

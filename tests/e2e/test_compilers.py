@@ -35,8 +35,9 @@ def test_gcc_and_clang_give_one_signature(other_json):
 
 
 def test_gcc_and_clang_give_one_digest(other_json):
-    run("train", "run", "--iterations", 2, "--games", 64, "--sims", 8)
-    episodes = ["selfplay", "run,sims=32,exact=6", "--games", 16, "--seed", 5]
-    digest = run_json(*episodes)["digest"]
-    for evaluator in ["auto", "blas", "reference"]:
-        assert other_json(*episodes, "--evaluator", evaluator)["digest"] == digest
+    for net in "pattern", "resnet:1x16":
+        run("train", net[:6], "--net", net, "--iterations", 2, "--games", 64, "--sims", 8)
+        episodes = ["selfplay", f"{net[:6]},sims=32,exact=6", "--games", 16, "--seed", 5]
+        digest = run_json(*episodes)["digest"]
+        for evaluator in ["auto", "blas", "reference"]:
+            assert other_json(*episodes, "--evaluator", evaluator)["digest"] == digest

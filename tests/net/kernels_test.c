@@ -7,11 +7,13 @@
 #include "tests/net/boards.h"
 #include "tests/support/suite.h"
 
-// Loop tests run for OpenBLAS, the best that this CPU has, and AVX2 if it has that.
+// Loop tests run for OpenBLAS, the best that this CPU has, and the lesser sets that it also has.
 static const Kernels *fast_kernels(int which) {
 #ifdef __x86_64__
     if (which == 2 && cpu_has_avx2())
         return &KERNELS_AVX2;
+    if (which == 3 && cpu_has_avx512())
+        return &KERNELS_AVX512;
 #endif
     Error error;
     const Kernels *kernels = kernels_choose(which ? KERNELS_AUTO : KERNELS_BLAS, &error);
@@ -20,9 +22,11 @@ static const Kernels *fast_kernels(int which) {
 }
 
 START_TEST(predictions_have_the_same_bits_with_any_kernels_and_batch) {
-    enum { BOARDS = 20 * MODEL_BATCH };
-    for (int size = 4; size <= 8; size += 2) {
-        Model *model = model_synthetic(size, 7);
+    enum { BOARDS = 9 * MODEL_BATCH };
+    for (int kind = 0; kind < 6; kind++) {
+        int size = 4 + kind / 2 * 2;
+        NetKind resnet = {&RESNET_ARCHITECTURE, size, size == 4 ? 2 : 1, size == 4 ? 48 : 16};
+        Model *model = kind % 2 ? model_synthetic_of(resnet, 7) : model_synthetic(size, 7);
         Board boards[BOARDS];
         random_boards(size, 1, boards, BOARDS);
         for (int first = 0, count = 1; first + count <= BOARDS;
@@ -66,6 +70,51 @@ START_TEST(the_largest_sums_are_exact) {
     fast_kernels(_i)->embed(row, features, MAX_FEATURES, units);
     for (int i = 0; i < EMBED_WIDTH; i++)
         ck_assert_int_eq(units[i], i % 2 ? MAX_ACTIVATION : 0);
+}
+END_TEST
+
+// Outputs have all weights at one limit or the other, or a mixture; boards have every input at one
+// limit or the other, or the chequers that the spreading of a tile makes largest.
+START_TEST(the_largest_convolutions_are_exact) {
+    enum { WIDTH = MAX_CHANNELS, SIDE = 4, BOARDS = 3, COUNT = BOARDS * SIDE * SIDE * WIDTH };
+    int8_t *weights = memory_new((size_t)TAPS * WIDTH * WIDTH, 1);
+    for (int i = 0; i < TAPS * WIDTH * WIDTH; i++) {
+        int out = i % WIDTH, tap = i / WIDTH / WIDTH;
+        weights[i] = (out * 2 + out % 2) >> tap & 1 || out == WIDTH - 1 ? MAX_WEIGHT : -MAX_WEIGHT;
+    }
+    int16_t levels[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        int board = i / WIDTH / SIDE / SIDE, row = i / WIDTH / SIDE % SIDE,
+            column = i / WIDTH % SIDE;
+        levels[i] = board == 0 || (board == 1 && row / 2 == column / 2) ? MAX_LEVEL : 0;
+    }
+    Convolution layer = convolution_new(SIDE, WIDTH, weights);
+    int32_t known[COUNT], sums[COUNT];
+    convolve_plain(&layer, levels, BOARDS, known);
+    fast_kernels(_i)->convolve(&layer, levels, BOARDS, sums);
+    const int32_t *inner = known + (SIDE + 1) * WIDTH;
+    ck_assert_int_eq(inner[0], -TAPS * WIDTH * MAX_WEIGHT * MAX_LEVEL);
+    ck_assert_int_eq(inner[WIDTH - 1], TAPS * WIDTH * MAX_WEIGHT * MAX_LEVEL);
+    ck_assert_int_eq(memcmp(known, sums, sizeof sums), 0);
+    convolution_free(&layer);
+    free(weights);
+}
+END_TEST
+
+static void convolve_wrongly(const Convolution *layer, const int16_t *levels, int count,
+                             int32_t *sums) {
+    convolve_plain(layer, levels, count, sums);
+    sums[5] += count == CONVOLUTION_BOARDS;
+}
+
+START_TEST(only_kernels_that_give_the_known_answers_are_chosen) {
+    Kernels wrong = KERNELS_PLAIN;
+    wrong.convolve = convolve_wrongly;
+    ck_assert(!kernels_are_right(&wrong));
+    const char *best = cpu_has_avx512() ? "avx512" : cpu_has_avx2() ? "avx2" : NULL;
+    best = cpu_has_vnni() ? "avx512-vnni" : best;
+    ck_assert(!best || strcmp(kernels_name(kernels_builtin()), best) == 0);
+    ck_assert(kernels_are_right(fast_kernels(_i)));
 }
 END_TEST
 
@@ -148,8 +197,10 @@ START_TEST(the_8x8_net_is_under_16_megabytes) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, predictions_have_the_same_bits_with_any_kernels_and_batch, 0, 3);
-    tcase_add_loop_test(tests, the_largest_sums_are_exact, 0, 3);
+    tcase_add_loop_test(tests, predictions_have_the_same_bits_with_any_kernels_and_batch, 0, 4);
+    tcase_add_loop_test(tests, the_largest_sums_are_exact, 0, 4);
+    tcase_add_loop_test(tests, the_largest_convolutions_are_exact, 0, 4);
+    tcase_add_loop_test(tests, only_kernels_that_give_the_known_answers_are_chosen, 0, 4);
     tcase_add_test(tests, block_orders_undo_the_symmetries_of_the_board);
     tcase_add_loop_test(tests, symmetric_boards_use_the_same_rows, 0, 3);
     tcase_add_test(tests,

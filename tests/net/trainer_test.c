@@ -11,6 +11,10 @@
 
 enum { SIZE = 6, EXAMPLES = 300 };
 
+// Loop tests run for each.
+static const NetKind KINDS[] = {{&PATTERN_ARCHITECTURE, SIZE, 0, 0},
+                                {&RESNET_ARCHITECTURE, SIZE, 1, 16}};
+
 // The lesson: the lowest square is the move, and the lead in discs the value.
 static void fill(const void *boards, int index, Example *example) {
     Board board = ((const Board *)boards)[index];
@@ -19,9 +23,9 @@ static void fill(const void *boards, int index, Example *example) {
     example->policy[bits_first(board_moves(board, SIZE))] = 1;
 }
 
-static Trainer *trained(const Board *boards, int threads, int steps) {
+static Trainer *trained(NetKind kind, const Board *boards, int threads, int steps) {
     Error error;
-    Trainer *trainer = trainer_new("pattern", SIZE, 1, threads, &error);
+    Trainer *trainer = trainer_new(kind, 1, threads, &error);
     ASSERT_OK(trainer);
     for (int i = 0; i < steps; i++)
         trainer_step(trainer, &(Batch){fill, boards, EXAMPLES}, 0.002F);
@@ -49,7 +53,7 @@ START_TEST(gradients_match_finite_differences) {
     ASSERT_OK(blas_prepare(&error));
     Team *team = team_new(1, &error);
     Parameters parameters = {0};
-    void *net = PATTERN_LEARNER.open(SIZE, &parameters);
+    void *net = PATTERN_LEARNER.open(KINDS[0], &parameters);
     float *weights = parameters.weights = memory_new_table(parameters.weight_count, sizeof(float));
     float *gradient = memory_new_table(parameters.weight_count, sizeof(float));
     float *ignored = memory_new_table(parameters.weight_count, sizeof(float));
@@ -159,17 +163,17 @@ END_TEST
 START_TEST(weights_do_not_depend_on_the_number_of_threads) {
     Board boards[EXAMPLES];
     random_boards(SIZE, 5, boards, EXAMPLES);
-    Hash one = finish(trained(boards, 1, 5));
-    ck_assert(hash_equal(one, finish(trained(boards, 2, 5))));
-    ck_assert(hash_equal(one, finish(trained(boards, 7, 5))));
-    ck_assert(!hash_equal(one, finish(trained(boards, 1, 4))));
+    Hash one = finish(trained(KINDS[_i], boards, 1, 5));
+    ck_assert(hash_equal(one, finish(trained(KINDS[_i], boards, 2, 5))));
+    ck_assert(hash_equal(one, finish(trained(KINDS[_i], boards, 7, 5))));
+    ck_assert(!hash_equal(one, finish(trained(KINDS[_i], boards, 1, 4))));
 }
 END_TEST
 
 START_TEST(the_quantised_net_has_learned_what_the_float_one_has) {
     Board boards[EXAMPLES];
     random_boards(SIZE, 6, boards, EXAMPLES);
-    Trainer *trainer = trained(boards, 2, 60);
+    Trainer *trainer = trained(KINDS[_i], boards, 2, kind_is_resnet(KINDS[_i]) ? 200 : 60);
     Error error;
     Model *model = trainer_publish(trainer, 1, &error);
     ASSERT_OK(model);
@@ -195,7 +199,8 @@ START_TEST(the_quantised_net_has_learned_what_the_float_one_has) {
     Prediction before, after;
     model_evaluate(model, kernels_builtin(), boards, 1, &before);
     model_evaluate(again, kernels_builtin(), boards, 1, &after);
-    ck_assert_float_eq_tol(before.value, after.value, 1e-4F);
+    // A resnet is calibrated anew, and so rounds differently.
+    ck_assert_float_eq_tol(before.value, after.value, kind_is_resnet(KINDS[_i]) ? 0.01F : 1e-4F);
     model_release(again);
     model_release(model);
     trainer_free(trainer);
@@ -207,21 +212,21 @@ START_TEST(a_saved_trainer_goes_on_exactly_and_a_damaged_one_is_refused) {
     random_boards(SIZE, 7, boards, EXAMPLES);
     Error error;
     const char *path = scratch_path("state");
-    Trainer *trainer = trained(boards, 1, 2);
+    Trainer *trainer = trained(KINDS[_i], boards, 1, 2);
     ASSERT_OK(trainer_save(trainer, path, 42, &error));
     trainer_free(trainer);
 
     uint32_t label;
-    trainer = trained(boards, 1, 0);
+    trainer = trained(KINDS[_i], boards, 1, 0);
     ASSERT_OK(trainer_load(trainer, path, &label, &error));
     ck_assert_int_eq(label, 42);
     trainer_step(trainer, &(Batch){fill, boards, EXAMPLES}, 0.002F);
-    ck_assert(hash_equal(finish(trainer), finish(trained(boards, 1, 3))));
+    ck_assert(hash_equal(finish(trainer), finish(trained(KINDS[_i], boards, 1, 3))));
 
     Buffer bytes = {0};
     ASSERT_OK(file_read(path, SIZE_MAX, &bytes, &error));
     bytes.data[bytes.size / 2] ^= 1;
-    trainer = trained(boards, 1, 0);
+    trainer = trained(KINDS[_i], boards, 1, 0);
     ASSERT_FAILS(trainer_load(trainer, scratch_file("bad", bytes.data, bytes.size), &label, &error),
                  ERROR_INPUT, "damaged");
     buffer_free(&bytes);
@@ -232,7 +237,7 @@ END_TEST
 START_TEST(weights_that_are_not_numbers_are_never_published) {
     Board boards[EXAMPLES];
     random_boards(SIZE, 8, boards, EXAMPLES);
-    Trainer *trainer = trained(boards, 1, 0);
+    Trainer *trainer = trained(KINDS[_i], boards, 1, 0);
     trainer_step(trainer, &(Batch){fill, boards, EXAMPLES}, NAN);
     Error error;
     ASSERT_FAILS(trainer_publish(trainer, 1, &error), ERROR_SYSTEM, "diverged");
@@ -244,8 +249,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, gradients_match_finite_differences);
     tcase_add_loop_test(tests, every_instruction_set_takes_the_same_step, 0, 2);
     tcase_add_test(tests, a_logit_on_an_illegal_square_changes_neither_loss_nor_gradient);
-    tcase_add_test(tests, weights_do_not_depend_on_the_number_of_threads);
-    tcase_add_test(tests, the_quantised_net_has_learned_what_the_float_one_has);
-    tcase_add_test(tests, a_saved_trainer_goes_on_exactly_and_a_damaged_one_is_refused);
-    tcase_add_test(tests, weights_that_are_not_numbers_are_never_published);
+    tcase_add_loop_test(tests, weights_do_not_depend_on_the_number_of_threads, 0, 2);
+    tcase_add_loop_test(tests, the_quantised_net_has_learned_what_the_float_one_has, 0, 2);
+    tcase_add_loop_test(tests, a_saved_trainer_goes_on_exactly_and_a_damaged_one_is_refused, 0, 2);
+    tcase_add_loop_test(tests, weights_that_are_not_numbers_are_never_published, 0, 2);
 }

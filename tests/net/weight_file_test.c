@@ -28,6 +28,7 @@ static const struct {
     {"\"flipfarm\"", "\"pt\"      ", "not flipfarm weights"},
     {"version\":\"1", "version\":\"9", "format version \"9\""},
     {"\"pattern\"", "\"lattice\"", "unknown kind of net \"lattice\""},
+    {"\"pattern\"", "\"resnet\" ", "stem.weight is missing"},
     {"size\":\"4", "size\":\"5", "is not 4, 6 or 8"},
     {"size\":\"4", "size\":\"6", "wrong type or shape"},
     {"\"I32\"", "\"F32\"", "hidden.bias has the wrong type"},

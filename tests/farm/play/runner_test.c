@@ -90,7 +90,7 @@ END_TEST
 START_TEST(the_signature_is_the_known_one) {
     ck_assert_int_eq(BEHAVIOUR_VERSION, 1);
     ck_assert_str_eq(hash_text(signature_compute(kernels_builtin())).text,
-                     "2e0ed930bbc9c4d80515b319ced3e1801c444d9e76074d08071f0df7586fedcf");
+                     "d3c2982238e7a16119936ba324d54fdba88221e602731da94be491557bb64843");
 }
 END_TEST
 

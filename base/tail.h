@@ -1,4 +1,4 @@
-// The end of what a remote program wrote to its standard error, for the message that explains it.
+// The end of what another program wrote to its standard error, for the message that explains it.
 #pragma once
 
 #include "base/bytes.h"

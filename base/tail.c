@@ -1,4 +1,4 @@
-#include "cloud/tail.h"
+#include "base/tail.h"
 
 enum { TAIL_BYTES = 360, DELETE = 0x7f };
 

@@ -1,0 +1,103 @@
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/command.h"
+#include "cli/json.h"
+#include "farm/learn/run_export.h"
+
+typedef enum { WHAT_AUTO, WHAT_SAMPLES, WHAT_GAMES, WHAT_FLOATS } What;
+
+static const char *const WHAT_NAMES[] = {"auto", "samples", "games", "floats"};
+static const char TENSORS[] = ".safetensors";
+
+typedef struct {
+    const char *out;
+    int what;
+    int last;
+} Settings;
+
+static const Option options[] = {
+    {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
+     .help = "The file to write; without it, one named after --what in the run's folder"},
+    {"what", OPTION_CHOICE, offsetof(Settings, what), "auto|samples|games|floats", "auto",
+     .help = "auto means games if FILE ends in .txt, .ggf, .pgn, .wtb or .jsonl, or else samples"},
+    {"last", OPTION_INT, offsetof(Settings, last), "N", NULL,
+     "Only the newest N iterations; without it, all whose games are kept", 1, 1e9},
+    {0},
+};
+
+static bool settle(const Settings *settings, const char *folder, What *what, Path *out,
+                   Error *error) {
+    *what = (What)settings->what;
+    bool for_games = settings->out && format_of_path(settings->out) != FORMAT_AUTO;
+    if (*what == WHAT_AUTO)
+        *what = for_games ? WHAT_GAMES : WHAT_SAMPLES;
+    *out = settings->out ? path_format("%s", settings->out)
+                         : path_format("%s/%s%s", folder, WHAT_NAMES[*what],
+                                       *what == WHAT_GAMES ? ".txt" : TENSORS);
+    const char *ending = strrchr(out->text, '.');
+    if (*what == WHAT_GAMES ? for_games : ending && strcasecmp(ending, TENSORS) == 0)
+        return true;
+    return error_set(error, ERROR_INPUT,
+                     "--out %s: end the name in %s for samples or floats, or in .txt, .ggf, .pgn, "
+                     ".wtb or .jsonl for games",
+                     out->text, TENSORS);
+}
+
+static void print_result(const Call *call, What what, const Export *task) {
+    if (call->common.json) {
+        cJSON *result = cJSON_CreateObject();
+        json_add_text(result, "file", task->path);
+        json_add_count(result, "first_iteration", (uint64_t)task->first);
+        json_add_count(result, "last_iteration", (uint64_t)task->last);
+        if (what == WHAT_FLOATS)
+            json_add(result, "exact", cJSON_CreateBool(task->exact));
+        else
+            json_add_count(result, WHAT_NAMES[what], task->count);
+        json_print(result);
+    } else if (what == WHAT_FLOATS) {
+        printf("wrote the %sfloats of iteration %d to %s\n", task->exact ? "" : "rounded ",
+               task->last, task->path);
+    } else {
+        printf("wrote %" PRIu64 " %s of iterations %d to %d to %s\n", task->count, WHAT_NAMES[what],
+               task->first, task->last, task->path);
+    }
+}
+
+static bool run_command(const Call *call, Error *error) {
+    const Settings *settings = call->settings;
+    const char *folder = call->arguments.items[0];
+    What what;
+    Path out;
+    Run *run = settle(settings, folder, &what, &out, error) ? run_open(folder, DATABASE_READ, error)
+                                                            : NULL;
+    Export task = {.run = run, .path = out.text, .iterations = settings->last, .stop = call->stop};
+    bool ok = run && (what == WHAT_SAMPLES ? export_samples(&task, error)
+                      : what == WHAT_GAMES ? export_games(&task, error)
+                                           : export_floats(&task, error));
+    if (ok)
+        print_result(call, what, &task);
+    run_close(run);
+    return ok;
+}
+
+const Command export_command = {
+    .name = "export",
+    .summary = "Write a run's training samples, games or float weights",
+    .usage = "RUN",
+    .details = "Samples and floats are safetensors files for NumPy and PyTorch; docs/pytorch.md "
+               "describes their tensors. A run keeps the games of its window, or all of them with "
+               "--keep-games.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options}},
+    .examples =
+        {
+            {"export run --out samples.safetensors", "Positions with policy and value targets"},
+            {"export run --out games.pgn --last 1", "The games of the latest iteration"},
+            {"export deep --what floats --out floats.safetensors", "A resnet for PyTorch"},
+        },
+    .run = run_command,
+};

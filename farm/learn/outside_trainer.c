@@ -1,0 +1,146 @@
+#include "farm/learn/outside_trainer.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/tail.h"
+#include "net/learner.h"
+#include "net/resnet/float_file.h"
+#include "net/sample_file.h"
+
+enum { LONGEST_LINE = 1000 };
+
+static Path exchange_folder(const Run *run) {
+    return path_format("%s/exchange", run->folder.text);
+}
+
+static Path weights_after(const Run *run, int iteration) {
+    return path_format("%s/%06d.safetensors", exchange_folder(run).text, iteration);
+}
+
+bool outside_trainer_was_used(const Run *run) {
+    int latest = run_latest(run)->number;
+    return latest > 0 && path_exists(weights_after(run, latest).text);
+}
+
+static void delete_all_but(const char *path, const char *kept) {
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, strrchr(kept, '/') + 1) != 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder)
+        closedir(folder);
+}
+
+// The program's last file is handed back as it is, with its optimiser's state, unless the run has
+// moved on without it.
+static bool offer_weights(const char *path, NetKind kind, Trainer *trainer, Error *error) {
+    FloatFile last;
+    bool current = float_file_read(path, &last, error) && kind_equal(last.kind, kind) &&
+                   hash_equal(hash_of(last.weights, last.count * sizeof(float)),
+                              hash_of(trainer_weights(trainer), last.count * sizeof(float)));
+    free(last.weights);
+    return current || float_file_write(path, kind, trainer_weights(trainer), error);
+}
+
+static bool offer_samples(const StudentSetup *setup, const Lesson *lesson, const char *path,
+                          Error *error) {
+    const TrainSettings *settings = &setup->run->plan.settings;
+    char texts[4][32];
+    snprintf(texts[0], sizeof texts[0], "%d", lesson->iteration);
+    snprintf(texts[1], sizeof texts[1], "%d", settings->batch);
+    snprintf(texts[2], sizeof texts[2], "%.9g", lesson->rate);
+    snprintf(texts[3], sizeof texts[3], "%d", VALUE_WEIGHT);
+    const Note notes[] = {{"iteration", texts[0]},
+                          {"batch", texts[1]},
+                          {"learning_rate", texts[2]},
+                          {"value_weight", texts[3]},
+                          {0}};
+    return sample_file_write(path, settings->size, &lesson->samples, notes, setup->stop, error);
+}
+
+// Logs what it prints, until it ends or the user stops the run.
+static ProcessStatus attend(const StudentSetup *setup, Process *process) {
+    Buffer line = {0};
+    ProcessStatus status;
+    do {
+        if (setup->progress.update)
+            setup->progress.update(setup->progress.context, 0, 1);
+        Wait wait = {clock_seconds() + 1, setup->stop, NULL};
+        status = process_read_line(process, &line, LONGEST_LINE, wait);
+        if (status == PROCESS_OK || status == PROCESS_TOO_LONG)
+            log_line(setup->log, "trainer: %s", buffer_text(&line));
+        if (status == PROCESS_TOO_LONG)
+            status = process_read(process, &line, wait);
+        if (status == PROCESS_CLOSED)
+            status = process_wait(process, wait);
+    } while (status != PROCESS_CLOSED && status != PROCESS_STOPPED);
+    buffer_free(&line);
+    return status;
+}
+
+static bool run_program(const StudentSetup *setup, const char *const *files, Error *error) {
+    Process *process = process_start_with(setup->command, files, error);
+    if (!process)
+        return false;
+    process_close_input(process);
+    bool ok = attend(setup, process) == PROCESS_CLOSED ||
+              error_set(error, ERROR_INTERRUPTED, "interrupted");
+    if (ok && !process_succeeded(process)) {
+        Buffer end = {0}, tail = {0};
+        process_describe_end(process, &end);
+        const Buffer *said = process_error_tail(process);
+        tail_add(&tail, buffer_text(said), said->size);
+        ok = error_set(error, ERROR_SYSTEM, "it %s", buffer_text(&end));
+        tail_explain(&tail, error);
+        buffer_free(&end);
+        buffer_free(&tail);
+    }
+    process_close(process, 0);
+    return ok;
+}
+
+static bool take_weights(const char *path, NetKind kind, Trainer *trainer, Loss *loss,
+                         Error *error) {
+    if (!path_exists(path))
+        return error_set(error, ERROR_SYSTEM, "it did not write its last argument, %s", path);
+    FloatFile file;
+    bool ok =
+        float_file_read(path, &file, error) &&
+        (kind_equal(file.kind, kind) ||
+         error_set(error, ERROR_SYSTEM, "it wrote a %s net for size %d, not a %s for size %d",
+                   kind_name(file.kind).text, file.kind.size, kind_name(kind).text, kind.size));
+    if (ok) {
+        memcpy(trainer_weights(trainer), file.weights, file.count * sizeof(float));
+        *loss = file.loss;
+    } else {
+        error->kind = ERROR_SYSTEM;
+    }
+    free(file.weights);
+    return ok;
+}
+
+bool outside_trainer_run(const StudentSetup *setup, const Lesson *lesson, Trainer *trainer,
+                         Loss *loss, Error *error) {
+    const Run *run = setup->run;
+    Path folder = exchange_folder(run);
+    Path samples = path_format("%s/samples.safetensors", folder.text);
+    Path in = weights_after(run, lesson->iteration - 1);
+    Path out = weights_after(run, lesson->iteration);
+    NetKind kind;
+    if (!settings_kind(&run->plan.settings, &kind, error) || !folder_make(folder.text, error))
+        return false;
+    delete_all_but(folder.text, in.text);
+    if (!offer_weights(in.text, kind, trainer, error) ||
+        !offer_samples(setup, lesson, samples.text, error))
+        return false;
+    if (run_program(setup, (const char *[]){samples.text, in.text, out.text, NULL}, error) &&
+        take_weights(out.text, kind, trainer, loss, error))
+        return unlink(samples.text), true;
+    return error->kind != ERROR_INTERRUPTED &&
+           error_prefix(error, "--trainer failed in iteration %d", lesson->iteration);
+}

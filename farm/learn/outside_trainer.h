@@ -1,0 +1,19 @@
+// Hands an iteration's training to a user's program, as COMMAND SAMPLES WEIGHTS_IN WEIGHTS_OUT.
+// docs/pytorch.md has the contract.
+#pragma once
+
+#include "farm/learn/student.h"
+
+// What one iteration trains on.
+typedef struct {
+    int iteration;
+    Batch samples; // all of them, in the order of the steps
+    double rate;
+} Lesson;
+
+// Replaces the trainer's weights with the program's, and gives the mean losses that it noted.
+bool outside_trainer_run(const StudentSetup *setup, const Lesson *lesson, Trainer *trainer,
+                         Loss *loss, Error *error);
+
+// Whether the run's latest net came from such a program.
+bool outside_trainer_was_used(const Run *run);

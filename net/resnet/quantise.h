@@ -1,0 +1,16 @@
+// The residual net's way from floats to the tensors that play, and back. Call blas_prepare() first.
+#pragma once
+
+#include "net/architecture.h"
+
+void resnet_quantise(NetKind kind, const float *weights, const Tensor *tensors);
+void resnet_dequantise(NetKind kind, const Tensor *tensors, float *weights);
+
+typedef struct {
+    int positions;        // those with a choice of moves
+    double changed_moves; // the share in which the policy's best move differs
+    double value_error;   // the mean size of the change
+} QuantisingCost;
+
+// Compares a model with the floats that it was made from, over games that its policy plays.
+QuantisingCost resnet_quantising_cost(const Model *model, const float *weights, int positions);
