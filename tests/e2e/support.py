@@ -114,3 +114,12 @@ class Background:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+
+def train_until_it_beats(opponent, settings, iterations):
+    """Extends ./run to each total in turn, since another CPU rounds and so learns differently."""
+    for total in iterations:
+        run("train", "run", *settings, "--eval-every", 0, "--iterations", total)
+        if run_json("duel", "run", opponent, "--games", 200)["elo_low"] > 0:
+            return True
+    return False

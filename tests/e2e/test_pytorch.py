@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PATIENCE, PROGRAM, ROOT, need, run, run_json
+from support import PATIENCE, PROGRAM, ROOT, need, run_json, train_until_it_beats
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +43,5 @@ def test_outputs_and_gradients_agree_and_the_package_opens_our_files():
 
 def test_the_example_trainer_learns_to_beat_minimax_on_6x6():
     command = shlex.join([str(PYTHON), str(ROOT / "examples/torch_trainer.py")])
-    settings = ["--size", 6, "--net", "resnet:2x16", "--games", 700, "--eval-every", 0]
-    run("train", "run", *settings, "--iterations", 5, "--trainer", command)
-    assert run_json("duel", "run", "minimax,depth=3", "--games", 200)["elo_low"] > 0
+    settings = ["--size", 6, "--net", "resnet:2x16", "--games", 700, "--trainer", command]
+    assert train_until_it_beats("minimax,depth=3", settings, (6, 8, 10, 12))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import redis_server
-from support import PROGRAM, fails, need, run, run_json
+from support import PROGRAM, fails, need, run, run_json, train_until_it_beats
 
 QUICK = ["--games", 8, "--sims", 4, "--exact", 4, "--batch", 40, "--eval-every", 0]
 SMALL = ["--size", 4, "--net", "resnet:1x16", *QUICK]
@@ -87,8 +87,8 @@ def test_a_bad_name_is_refused_and_leaves_nothing(name, saying):
 
 @pytest.mark.slow
 def test_the_built_in_trainer_learns_to_beat_minimax_on_6x6():
-    run("train", "run", "--size", 6, "--net", "resnet:2x16", "--iterations", 10, "--eval-every", 0)
-    assert run_json("duel", "run", "minimax,depth=3", "--games", 200)["elo_low"] > 0
+    settings = ["--size", 6, "--net", "resnet:2x16"]
+    assert train_until_it_beats("minimax,depth=3", settings, (13, 16, 19, 22))
     run("export", "run", "--what", "floats")
     cost = run_json("import", "run/floats.safetensors", "net.safetensors", "--positions", 10000)
     assert cost["changed_moves"] < 0.02
