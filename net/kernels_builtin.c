@@ -1,5 +1,6 @@
 // The choice among the kernels that need no library. A set is used only if it gives the reference's
 // answers on this CPU, as this compiler built it.
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/cpu.h"
@@ -58,7 +59,7 @@ bool kernels_are_right(const Kernels *kernels) {
     return memcmp(&known, &given, sizeof known) == 0;
 }
 
-const Kernels *kernels_builtin(void) {
+static const Kernels *best_right_kernels(void) {
 #ifdef __x86_64__
     if (cpu_has_vnni() && kernels_are_right(&KERNELS_VNNI))
         return &KERNELS_VNNI;
@@ -72,4 +73,11 @@ const Kernels *kernels_builtin(void) {
         return &KERNELS_NEON;
 #endif
     return &KERNELS_PLAIN;
+}
+
+const Kernels *kernels_builtin(void) {
+    static const Kernels *_Atomic chosen;
+    if (!chosen)
+        chosen = best_right_kernels();
+    return chosen;
 }

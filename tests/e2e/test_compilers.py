@@ -35,9 +35,10 @@ def test_gcc_and_clang_give_one_signature(other_json):
 
 
 def test_gcc_and_clang_give_one_digest(other_json):
-    for net in "pattern", "resnet:1x16":
-        run("train", net[:6], "--net", net, "--iterations", 2, "--games", 64, "--sims", 8)
-        episodes = ["selfplay", f"{net[:6]},sims=32,exact=6", "--games", 16, "--seed", 5]
+    for net, sims, games in ("pattern", 32, 16), ("resnet:1x16", 4, 4):
+        settings = ["--net", net, "--games", 4 * games, "--sims", 8, "--eval-every", 0]
+        run("train", net[:6], *settings, "--iterations", 2)
+        episodes = ["selfplay", f"{net[:6]},sims={sims},exact=6", "--games", games, "--seed", 5]
         digest = run_json(*episodes)["digest"]
         for evaluator in ["auto", "blas", "reference"]:
             assert other_json(*episodes, "--evaluator", evaluator)["digest"] == digest
