@@ -181,16 +181,22 @@ static bool play_round(Runner *runner, const GameSource *source, Error *error) {
     for (Seat *seat = runner->seats; seat < runner->seats + runner->seat_count; seat++)
         if (seat->playing && !advance(runner, seat, source, error))
             return false;
-    for (int player = 0; player < 2; player++)
-        if (leaves[player].count > 0)
-            evaluate(runner, player);
 
-    // Time that no single turn accounts for is shared among the leaves of the batch.
-    double shared = MAX(0, clock_seconds() - started - runner->turn_seconds);
-    for (int player = 0; player < 2; player++)
+    // Time that no single turn accounts for is shared among the leaves: that of the search among
+    // all, and that of each net among its own.
+    double now = clock_seconds();
+    double searching =
+        MAX(0, now - started - runner->turn_seconds) / MAX(1, leaves[0].count + leaves[1].count);
+    for (int player = 0; player < 2; player++) {
+        if (leaves[player].count == 0)
+            continue;
+        started = now;
+        evaluate(runner, player);
+        now = clock_seconds();
         for (int i = 0; i < leaves[player].count; i++)
             leaves[player].seats[i]->seconds[player] +=
-                shared / (leaves[0].count + leaves[1].count);
+                searching + (now - started) / leaves[player].count;
+    }
     return true;
 }
 

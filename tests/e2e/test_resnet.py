@@ -52,6 +52,14 @@ def test_it_duels_a_pattern_net(net):
     assert run_json(*duel, "--evaluator", "reference")["digest"] == result["digest"]
 
 
+def test_thinking_time_goes_to_the_net_that_took_it():
+    for folder, name in ("slow", "resnet:2x64"), ("quick", "pattern"):
+        run("train", folder, "--size", 4, "--net", name, *QUICK, "--iterations", 1)
+    players = [f"{it},sims=4,exact=0" for it in ("slow", "quick")]
+    result = run_json("duel", *players, "--games", 8, "--evaluator", "reference")
+    assert result["player_seconds"] > 2 * result["opponent_seconds"]  # 100 times the arithmetic
+
+
 def test_the_name_is_stored_in_full_and_sets_the_games_of_an_iteration():
     start = ["train", "run", "--size", 4, "--sims", 1, "--uses", 0.1, "--eval-every", 0]
     result = run_json(*start, "--net", "resnet", "--iterations", 1)
