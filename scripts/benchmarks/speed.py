@@ -18,7 +18,7 @@ PERFT_DEPTH = 12
 SELFPLAY_GAMES = 2000  # for each thread
 PROBLEMS = 5
 EDAX_PATIENCE = "10m"
-EDAX_OPTIONS = ["-n", "1", "-l", "60", "-book-usage", "off", "-ponder", "off"]
+EDAX_OPTIONS = ["-n", "1", "-book-usage", "off", "-ponder", "off"]
 
 
 def spread(values: Sequence[float]) -> Figures:
@@ -72,7 +72,9 @@ def perft(edax: str, rounds: int) -> Figures:
     for _ in range(rounds):
         ours = flipfarm("perft", PERFT_DEPTH)
         row = rf"^\s*{PERFT_DEPTH},.*-\s*\d+,"
-        pairs.append((ours["seconds"], edax_seconds(edax, row, script=f"perft {PERFT_DEPTH}")))
+        # Without a book file, Edax first searches the opening position at its level.
+        theirs = edax_seconds(edax, row, "-l", 1, script=f"perft {PERFT_DEPTH}")
+        pairs.append((ours["seconds"], theirs))
     return compare(pairs)
 
 
@@ -83,6 +85,6 @@ def solve(edax: str, problems: Path, first: Path, rounds: int) -> Figures:
         ours = flipfarm("solve", first)
         if ours["differences"]:
             raise SystemExit("a score differs from the file's")
-        theirs = edax_seconds(edax, "nodes in", "-solve", first.resolve())
+        theirs = edax_seconds(edax, "nodes in", "-l", 60, "-solve", first.resolve())
         pairs.append((ours["seconds"], theirs))
     return compare(pairs)
