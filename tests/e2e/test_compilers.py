@@ -18,7 +18,7 @@ def output_of(*command):
     return result.stdout
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def other_json(tmp_path_factory):
     """Like run_json(), with an optimised program from the compiler that did not make PROGRAM."""
     compiler = "gcc" if b"clang version" in PROGRAM.read_bytes() else "clang"
@@ -30,11 +30,8 @@ def other_json(tmp_path_factory):
     return lambda *arguments: json.loads(output_of(folder / "flipfarm", *arguments, "--json"))
 
 
-def test_gcc_and_clang_give_one_signature(other_json):
+def test_gcc_and_clang_give_one_signature_and_one_digest(other_json):
     assert other_json("bench")["signature"] == run_json("bench")["signature"]
-
-
-def test_gcc_and_clang_give_one_digest(other_json):
     for net, sims, games in ("pattern", 32, 16), ("resnet:1x16", 4, 4):
         settings = ["--net", net, "--games", 4 * games, "--sims", 8, "--eval-every", 0]
         run("train", net[:6], *settings, "--iterations", 2)
