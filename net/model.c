@@ -11,6 +11,8 @@
 
 enum { ALIGNMENT = 128, MAGIC = 0x4e4e4646, PACKED_VERSION = 1 };
 
+static const float MAX_PATTERN_SCALE = 1000;
+
 struct Model {
     atomic_int references;
     NetKind kind;
@@ -52,16 +54,16 @@ Model *model_blank(NetKind kind) {
     return model;
 }
 
-static bool tensor_is_valid(const Tensor *tensor) {
+static bool tensor_is_valid(const Tensor *tensor, float most) {
     size_t count = tensor_count(tensor);
     if (tensor->type == TENSOR_I8)
         return !memchr(tensor->data, INT8_MIN, count);
     const int32_t *biases = tensor->data;
     const float *floats = tensor->data;
-    float least = tensor->type == TENSOR_SCALES ? 0 : -MAX_REAL;
+    float least = tensor->type == TENSOR_SCALES ? 0 : -most;
     for (size_t i = 0; i < count; i++) {
         bool valid = tensor->type == TENSOR_I32 ? biases[i] >= -MAX_BIAS && biases[i] <= MAX_BIAS
-                                                : floats[i] >= least && floats[i] <= MAX_REAL;
+                                                : floats[i] >= least && floats[i] <= most;
         if (!valid)
             return false;
     }
@@ -69,8 +71,9 @@ static bool tensor_is_valid(const Tensor *tensor) {
 }
 
 Model *model_seal(Model *model, Error *error) {
+    float most = kind_is_resnet(model->kind) ? MAX_REAL : MAX_PATTERN_SCALE;
     for (int i = 0; i < model->tensor_count; i++) {
-        if (!tensor_is_valid(&model->tensors[i])) {
+        if (!tensor_is_valid(&model->tensors[i], most)) {
             error_set(error, ERROR_INPUT, "tensor %s holds NaN or a value out of range",
                       model->tensors[i].name);
             model_release(model);
