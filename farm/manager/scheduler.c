@@ -35,7 +35,7 @@ typedef struct {
     Leases leases;
     uint32_t load;  // pending games
     bool proven;    // it has finished a game of this job
-    int mishaps;    // failures with games in hand
+    int mishaps;    // failures with games in hand since it last finished one
     bool draining;  // it gets nothing until it is free to play a suspect
     bool exhausted; // none of its games can be copied
     double last_progress, last_result, next_search;
@@ -46,6 +46,7 @@ struct Scheduler {
     SchedulerSetup setup;
     uint64_t *done; // a bit for each game
     uint32_t done_count;
+    uint32_t latest_done;     // the game for trials, unless it has been revoked
     uint32_t fresh;           // games from here on have not been leased
     Leases retries, suspects; // stacks; a suspect is a single game
     Member *members;
@@ -102,6 +103,7 @@ void scheduler_set_done(Scheduler *scheduler, uint32_t index, bool done) {
     scheduler->done[index / 64] ^= (uint64_t)1 << index % 64;
     if (done) {
         scheduler->done_count++;
+        scheduler->latest_done = index;
     } else {
         scheduler->done_count--;
         scheduler->fresh = MIN(scheduler->fresh, index);
@@ -194,6 +196,7 @@ bool scheduler_result(Scheduler *scheduler, int worker, uint32_t index, double n
         member->recent_seconds = member->recent_seconds * keep + seconds;
         member->last_result = member->last_progress = now;
         member->proven = true;
+        member->mishaps = 0;
     }
     bool is_first = not_done(scheduler, index, 1);
     scheduler_set_done(scheduler, index, true);
@@ -234,10 +237,25 @@ static Lease *stack_top(const Scheduler *scheduler, Leases *stack) {
     return NULL;
 }
 
+// A host may break after it has played. So one that has failed must replay a finished game, its
+// trial, before it may count against a suspect.
+static bool needs_trial(const Scheduler *scheduler, const Member *member) {
+    return member->mishaps > 0 && !not_done(scheduler, scheduler->latest_done, 1);
+}
+
+bool scheduler_is_broken(const Scheduler *scheduler, int worker) {
+    const Member *member = &scheduler->members[worker];
+    return needs_trial(scheduler, member) && member->mishaps > SUSPECT_FAILURES;
+}
+
 // A suspect goes to another host than last time, and to one that is known to work, if possible.
 static int witness_rank(const Scheduler *scheduler, const Lease *suspect, size_t worker) {
     const Member *member = &scheduler->members[worker];
-    return member->threads == 0 ? -1 : 2 * ((int)worker != suspect->failed_on) + member->proven;
+    if (member->threads == 0)
+        return -2;
+    if (scheduler_is_broken(scheduler, (int)worker))
+        return -1;
+    return 2 * ((int)worker != suspect->failed_on) + member->proven;
 }
 
 static bool is_best_witness(const Scheduler *scheduler, const Lease *suspect, int worker) {
@@ -258,6 +276,14 @@ static uint32_t member_room(const Scheduler *scheduler, const Member *member) {
     uint64_t wanted = MAX(base, threads) + (uint64_t)(member_rate(member) * DEPTH_SECONDS);
     wanted = MIN(wanted, threads * MAX_LOAD_PER_THREAD);
     return member->load + wanted / 8 < wanted ? (uint32_t)(wanted - member->load) : 0;
+}
+
+// The worker plays the suspect or its trial. Either is played alone, with a longer lease.
+static void lease_alone(Scheduler *scheduler, Member *member, Lease *suspect, double now,
+                        Range *range) {
+    Lease trial = {.first = scheduler->latest_done, .pending = 1, .failures = suspect->failures};
+    Lease *lease = needs_trial(scheduler, member) ? &trial : suspect;
+    lease->pending ^= grant(member, *lease, lease->pending, 1, now, range);
 }
 
 static bool lease_retry(Scheduler *scheduler, int worker, uint32_t room, double now, Range *range) {
@@ -332,7 +358,7 @@ bool scheduler_next(Scheduler *scheduler, int worker, double now, Range *range) 
     Lease *suspect = stack_top(scheduler, &scheduler->suspects);
     if (suspect && is_best_witness(scheduler, suspect, worker)) {
         if (member->load == 0) {
-            suspect->pending ^= grant(member, *suspect, suspect->pending, 1, now, range);
+            lease_alone(scheduler, member, suspect, now, range);
             return true;
         }
         set_draining(scheduler, member, scheduler->draining < scheduler->suspects.count);

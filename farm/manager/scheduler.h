@@ -52,6 +52,10 @@ uint32_t scheduler_first_missing(const Scheduler *scheduler,
                                  uint32_t from);               // or the count of games
 double scheduler_rate(const Scheduler *scheduler, int worker); // games a second; 0 if not yet known
 
+// Whether a worker that has joined keeps failing, although the job's games can be finished. It is
+// cleared by its next result.
+bool scheduler_is_broken(const Scheduler *scheduler, int worker);
+
 // Whether a worker keeps failing without finishing any game. Left to go on alone while others are
 // away, it would use up a game's attempts.
 bool scheduler_is_hopeless(const Scheduler *scheduler, int worker);

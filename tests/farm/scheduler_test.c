@@ -14,7 +14,8 @@ static const double TICK = 0.025; // also the delay each way, so a round trip is
 typedef struct {
     double speed;    // games a second
     double fails_at; // it then hangs, or crashes and stays away
-    bool hangs, crashes_always;
+    bool hangs;
+    double breaks_at, mended_at; // in between, every game crashes it
     double joins_at;
 
     bool present;
@@ -66,7 +67,7 @@ static void host_report(World *world, Host *host, int number) {
 static bool host_play(World *world, Host *host) {
     if (world->now >= host->fails_at)
         return host->hangs;
-    if (host->crashes_always)
+    if (world->now >= host->breaks_at && world->now < host->mended_at)
         return host->played == host->arrived;
     world->capacity += host->speed * TICK;
     host->credit = host->played < host->arrived ? host->credit + host->speed * TICK : 0;
@@ -180,10 +181,39 @@ START_TEST(bad_hosts_do_not_use_up_attempts) {
     Host *hosts = hosts_new(1 + _i, 100);
     hosts[0].joins_at = 1;
     for (int i = 1; i <= _i; i++)
-        hosts[i].crashes_always = true;
+        hosts[i].mended_at = INFINITY;
     World world = world_new(500, NO_GAME);
     ck_assert_int_eq(world_run(&world, hosts, 1 + _i), NO_GAME);
     ck_assert_int_ge(world.crashes, 10);
+    world_free(&world);
+    free(hosts);
+}
+END_TEST
+
+// They break at every point of the job, its last game included, and no other host is there.
+START_TEST(hosts_that_break_after_playing_do_not_use_up_attempts) {
+    enum { GAMES = 30 };
+    int count = _i;
+    for (int played = 1; played < GAMES; played++) {
+        Host *hosts = hosts_new(count, 1 / TICK);
+        for (int i = 0; i < count; i++) {
+            hosts[i].breaks_at = (played + 1.5) * TICK;
+            hosts[i].mended_at = 10;
+        }
+        World world = world_new((uint32_t)(GAMES * count), NO_GAME);
+        ck_assert_int_eq(world_run(&world, hosts, count), NO_GAME);
+        ck_assert_int_ge(world.crashes, 40);
+        world_free(&world);
+        free(hosts);
+    }
+}
+END_TEST
+
+START_TEST(a_last_game_that_crashes_every_worker_is_named_as_quickly) {
+    Host *hosts = hosts_new(_i, 200);
+    World world = world_new(100, 99);
+    ck_assert_int_eq(world_run(&world, hosts, _i), 99);
+    ck_assert_int_le(world.crashes, 8);
     world_free(&world);
     free(hosts);
 }
@@ -224,6 +254,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_straggler_is_copied_before_its_lease_ends);
     tcase_add_loop_test(tests, the_game_that_crashes_every_worker_is_named, 0, 4);
     tcase_add_loop_test(tests, bad_hosts_do_not_use_up_attempts, 1, 5);
+    tcase_add_loop_test(tests, hosts_that_break_after_playing_do_not_use_up_attempts, 1, 5);
+    tcase_add_loop_test(tests, a_last_game_that_crashes_every_worker_is_named_as_quickly, 1, 5);
     tcase_add_test(tests, progress_renews_a_lease);
     tcase_add_test(tests, stored_games_are_skipped_and_the_rest_spread);
 }
