@@ -26,19 +26,29 @@ endfunction()
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(FLIPFARM_VERSION="${PROJECT_VERSION}")
 
-flipfarm_library(base Threads::Threads PkgConfig::CRYPTO m)
-flipfarm_library(engine base PkgConfig::CJSON)
+flipfarm_library(base Threads::Threads PkgConfig::CRYPTO PkgConfig::CJSON m)
+flipfarm_library(engine base)
 flipfarm_library(net engine PkgConfig::OPENBLAS)
 flipfarm_library(farm net PkgConfig::SQLITE)
 flipfarm_library(cloud farm PkgConfig::SSH PkgConfig::CURL PkgConfig::HIREDIS)
 flipfarm_library(cli cloud)
 
-# The script that starts a worker on a host, as the bytes of a C string.
-file(READ cloud/ssh/launch.sh script HEX)
-string(REGEX REPLACE "(..)" "0x\\1," script "${script}00")
-file(CONFIGURE OUTPUT generated/cloud/ssh/launch_script.inc CONTENT "${script}\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cloud/ssh/launch.sh)
-target_include_directories(cloud PRIVATE ${PROJECT_BINARY_DIR}/generated)
+# Lets a library include each FILE as "FILE.inc", the bytes of a C string.
+function(flipfarm_embed library)
+  foreach(pattern ${ARGN})
+    file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${pattern})
+    foreach(file ${files})
+      file(READ ${file} bytes HEX)
+      string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}00")
+      file(CONFIGURE OUTPUT generated/${file}.inc CONTENT "${bytes}\n")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    endforeach()
+  endforeach()
+  target_include_directories(${library} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
+flipfarm_embed(cloud cloud/ssh/launch.sh)
+flipfarm_embed(farm farm/report/web/*.css farm/report/web/*.js)
 
 add_executable(flipfarm cli/main.c)
 target_link_libraries(flipfarm PRIVATE cli)
@@ -56,6 +66,9 @@ if(NOT FLIPFARM_SANITIZE) # sanitizers cannot be linked statically
   target_link_options(flipfarm-worker PRIVATE -static -s -Wl,--gc-sections)
 endif()
 add_dependencies(flipfarm flipfarm-worker)
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 option(FLIPFARM_TESTS "Build the unit tests (needs Check)" OFF)
 if(FLIPFARM_TESTS)

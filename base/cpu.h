@@ -50,3 +50,12 @@ static inline bool cpu_has_vnni(void) {
 #elif !defined(CPU_CLONES)
 #define CPU_CLONES
 #endif
+
+// Unrolls the next loop so many times. With a sanitizer's checks in every copy, one such file would
+// take a minute to compile.
+#ifdef FLIPFARM_SANITIZED
+#define UNROLL(times)
+#else
+#define UNROLL(times) PRAGMA(GCC unroll times)
+#define PRAGMA(text) _Pragma(#text)
+#endif

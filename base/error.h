@@ -1,6 +1,7 @@
 // A function that can fail takes an Error last and returns false or NULL after filling it in.
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
@@ -25,3 +26,8 @@ bool error_errno(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 // Puts a place, such as a file and line, and ": " before the message.
 bool error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// Fails with ERROR_INTERRUPTED once *stop is set. `stop` may be NULL.
+static inline bool keep_going(const atomic_bool *stop, Error *error) {
+    return !(stop && atomic_load(stop)) || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}

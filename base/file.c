@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -45,6 +46,29 @@ bool path_is_folder(const char *path) {
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
+const char *path_of_input(const char *path) {
+    return strcmp(path, "-") == 0 ? "/dev/stdin" : path;
+}
+
+const char *path_of_output(const char *path) {
+    return strcmp(path, "-") == 0 ? "/dev/stdout" : path;
+}
+
+bool path_is_standard_output(const char *path) {
+    return path_is_same_file(path, "/dev/stdout", false);
+}
+
+bool folder_is_empty(const char *path, const char *ignored) {
+    DIR *folder = opendir(path);
+    bool empty = true;
+    for (struct dirent *entry; folder && empty && (entry = readdir(folder));)
+        empty = entry->d_name[0] == '.' || strcmp(entry->d_name, "lost+found") == 0 ||
+                (ignored && strncmp(entry->d_name, ignored, strlen(ignored)) == 0);
+    if (folder)
+        closedir(folder);
+    return empty;
+}
+
 bool folder_make(const char *path, Error *error) {
     Path parent = path_format("%s", path);
     for (char *slash = strchr(parent.text, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -63,6 +87,11 @@ bool folder_make(const char *path, Error *error) {
 }
 
 bool file_read(const char *path, size_t limit, Buffer *contents, Error *error) {
+    return file_read_checked(path, limit, NULL, contents, error);
+}
+
+bool file_read_checked(const char *path, size_t limit, StartCheck check, Buffer *contents,
+                       Error *error) {
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return error_errno(error, "cannot open %s", path);
@@ -71,6 +100,10 @@ bool file_read(const char *path, size_t limit, Buffer *contents, Error *error) {
         fstat(fileno(stream), &info) == 0 && S_ISREG(info.st_mode) && (size_t)info.st_size > limit;
     uint8_t block[1 << 16];
     for (size_t total = 0, size; !too_large && (size = fread(block, 1, sizeof block, stream));) {
+        if (total == 0 && check && !check(reader_of(block, size), error)) {
+            fclose(stream);
+            return error_prefix(error, "%s", path);
+        }
         buffer_put(contents, block, size);
         total += size;
         too_large = total > limit;
@@ -118,6 +151,8 @@ bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {
     if (!direct)
         file->partial = path_format("%s.%d.partial", file->path.text, (int)getpid());
     file->stream = fopen(direct ? path : file->partial.text, "wbe");
+    if (file->stream && exists && !direct)
+        fchmod(fileno(file->stream), info.st_mode & 0777);
     return file->stream || error_errno(error, "cannot write %s", path);
 }
 

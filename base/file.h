@@ -18,14 +18,30 @@ bool path_is_folder(const char *path);
 // Whether both exist and are one file; with `only_regular`, one that is no device or pipe.
 bool path_is_same_file(const char *first, const char *second, bool only_regular);
 
+// These give "/dev/stdin" or "/dev/stdout" for "-", and any other path as it is.
+const char *path_of_input(const char *path);
+const char *path_of_output(const char *path);
+
+bool path_is_standard_output(const char *path); // by any name
+
 // The user's folder for flipfarm: ~/.config/flipfarm, or under XDG_CONFIG_HOME. False without HOME.
 bool path_of_config(Path *folder);
+
+// Or missing. Hidden files, the lost+found of a fresh volume, and names that start with `ignored`,
+// which may be NULL, do not count.
+bool folder_is_empty(const char *path, const char *ignored);
 
 // With any missing parents.
 bool folder_make(const char *path, Error *error);
 
 // Appends the file to `contents`. A file of more than `limit` bytes is refused.
 bool file_read(const char *path, size_t limit, Buffer *contents, Error *error);
+
+// The same, but `check` sees the first 64 KiB and may refuse the rest unread. Its error gets the
+// path.
+typedef bool (*StartCheck)(Reader start, Error *error);
+bool file_read_checked(const char *path, size_t limit, StartCheck check, Buffer *contents,
+                       Error *error);
 
 bool file_write(const char *path, const void *data, size_t size, Error *error);
 

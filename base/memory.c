@@ -1,10 +1,18 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+// Left alone, glibc raises both thresholds when a large block is freed, and each thread's arena
+// then keeps the space of several models.
+void memory_set_up(void) {
+    mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
+    mallopt(M_TRIM_THRESHOLD, 2 * HUGE_PAGE);
+}
 
 _Noreturn void memory_exhausted(void) {
     fputs("flipfarm: out of memory\n", stderr);

@@ -11,6 +11,9 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+// For the start of main(): large blocks, such as models, then go back to the system when freed.
+void memory_set_up(void);
+
 // All results are released with free().
 NEVER_NULL void *memory_new(size_t count, size_t size); // zeroed
 NEVER_NULL void *memory_resize(void *memory, size_t count, size_t size);

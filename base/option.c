@@ -16,6 +16,13 @@ static const struct {
     double seconds;
 } units[] = {{"d", 86400}, {"h", 3600}, {"m", 60}, {"s", 1}, {"ms", 0.001}};
 
+bool text_list_has(const TextList *list, const char *text) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], text) == 0)
+            return true;
+    return false;
+}
+
 const Option *option_find(const Option *table, const char *name) {
     for (const Option *option = table; option->name; option++)
         if (strcmp(option->name, name) == 0)

@@ -23,6 +23,7 @@ typedef struct {
 } TextList;
 
 void text_list_add(TextList *list, const char *text);
+bool text_list_has(const TextList *list, const char *text);
 
 // A table of options ends with {0}.
 typedef struct {

@@ -6,20 +6,24 @@ static bool continues_character(uint8_t byte) {
     return (byte & 0xc0) == 0x80;
 }
 
+// Where the bytes that are worth keeping start.
+static size_t tail_start(const Buffer *tail) {
+    size_t start = tail->size > TAIL_BYTES ? tail->size - TAIL_BYTES : 0;
+    while (start > 0 && start < tail->size && continues_character(tail->data[start]))
+        start++;
+    return start;
+}
+
 void tail_add(Buffer *tail, const void *data, size_t size) {
     buffer_put(tail, data, size);
-    if (tail->size <= TAIL_BYTES)
-        return;
-    size_t cut = tail->size - TAIL_BYTES;
-    while (cut < tail->size && continues_character(tail->data[cut]))
-        cut++;
-    buffer_drop_front(tail, cut);
+    if (tail->size > TAIL_BYTES)
+        buffer_drop_front(tail, tail_start(tail));
 }
 
 void tail_explain(const Buffer *tail, Error *error) {
     Buffer text = {0};
     const char *gap = "";
-    for (size_t i = 0; i < tail->size; i++) {
+    for (size_t i = tail_start(tail); i < tail->size; i++) {
         uint8_t byte = tail->data[i];
         if (byte == '\n') {
             gap = "; ";

@@ -6,5 +6,6 @@
 // Appends, and drops all but the last few hundred bytes.
 void tail_add(Buffer *tail, const void *data, size_t size);
 
-// Adds ": " and the tail, if it has any text, to the message: on one line, without control codes.
+// Adds ": " and the last few hundred bytes of any text, if there are some, to the message: on one
+// line, without control codes.
 void tail_explain(const Buffer *tail, Error *error);

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 
-enum { CHUNK_BYTES = 4096, MAX_TITLE_LINES = 5, MAX_QUOTE_BYTES = 16 };
+enum { CHUNK_BYTES = 4096, MAX_QUOTE_BYTES = 16 };
 enum { END = -1, DOS_END_MARK = 0x1a, REPLACEMENT = 0xfffd };
 
 typedef enum { BYTES, UTF16_LITTLE, UTF16_BIG } Encoding;
@@ -133,21 +133,30 @@ static bool is_surrogate(uint32_t code) {
     return code >= 0xd800 && code < 0xe000;
 }
 
-static bool decode_utf8(Reader raw, Buffer *line) {
-    static const uint32_t LEAST[] = {0, 0x80, 0x800, 0x10000};
-    while (raw.left) {
-        uint32_t code = reader_u8(&raw);
-        int extra = (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
-        if ((code >= 0x80 && extra == 0) || code >= 0xf8)
-            return false;
-        code &= 0x7fU >> extra;
-        for (int i = 0; i < extra; i++) {
-            uint8_t next = reader_u8(&raw);
-            if ((next & 0xc0) != 0x80)
-                return false;
-            code = code << 6 | (next & 0x3f);
-        }
-        if (code < LEAST[extra] || code > 0x10ffff || is_surrogate(code))
+// Returns the character's length in bytes, or 0 if it is not UTF-8.
+static size_t read_character(const uint8_t *text, uint32_t *code) {
+    *code = text[0];
+    if (text[0] < 0x80)
+        return 1;
+    if (text[0] < 0xc2 || text[0] > 0xf4)
+        return 0;
+    size_t length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (text[i] & 0x3fU);
+    }
+    bool overlong = (length == 3 && *code < 0x800) || (length == 4 && *code < 0x10000);
+    return overlong || is_surrogate(*code) || *code > 0x10ffff ? 0 : length;
+}
+
+// A zero byte follows the end, and so ends any character that is cut short.
+static bool decode_utf8(const Buffer *raw, Buffer *line) {
+    const uint8_t *text = (const uint8_t *)buffer_text(raw);
+    for (size_t at = 0, length; at < raw->size; at += length) {
+        uint32_t code;
+        if ((length = read_character(text + at, &code)) == 0)
             return false;
         put_character(line, code);
     }
@@ -184,7 +193,7 @@ static char *decode_line(TextFile *file) {
     buffer_clear(&file->line);
     if (file->encoding != BYTES) {
         decode_utf16(raw, &file->line);
-    } else if (!decode_utf8(raw, &file->line)) {
+    } else if (!decode_utf8(&file->raw, &file->line)) {
         buffer_clear(&file->line);
         decode_latin1(raw, &file->line);
     }
@@ -275,28 +284,19 @@ bool text_file_blame(const TextFile *file, Error *error) {
     return error_prefix(error, "%s:%zu", file->path, file->line_number);
 }
 
+size_t text_cut(const char *text, size_t most) {
+    size_t length = strnlen(text, most);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
 int text_quote_length(const char *text) {
     size_t word = strcspn(text, " \t\r\n");
-    size_t length = MIN(word, MAX_QUOTE_BYTES);
-    while (length > 0 && (text[length] & 0xc0) == 0x80) // never half a character
-        length--;
-    return (int)length;
+    return (int)text_cut(text, MIN(word, MAX_QUOTE_BYTES));
 }
 
 size_t text_character_length(const char *character) {
-    const uint8_t *text = (const uint8_t *)character;
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    size_t length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-    uint32_t code = text[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-    bool surrogate = code >= 0xd800 && code < 0xe000;
-    return overlong || surrogate || code > 0x10ffff ? 0 : length;
+    uint32_t code;
+    return read_character((const uint8_t *)character, &code);
 }

@@ -11,6 +11,8 @@
 
 enum { MAX_LINE_BYTES = 1 << 20 };
 
+enum { MAX_TITLE_LINES = 5 }; // that may come before the first record
+
 typedef struct TextFile TextFile;
 
 TextFile *text_file_open(const char *path, Error *error);
@@ -38,6 +40,9 @@ size_t text_file_line_number(const TextFile *file);
 
 // Puts "PATH:LINE: " before the message and returns false.
 bool text_file_blame(const TextFile *file, Error *error);
+
+// The length of `text`, cut to at most so many bytes and never within a character.
+size_t text_cut(const char *text, size_t most);
 
 // The bytes of the first word of `text` that are worth quoting in a message, for "%.*s".
 int text_quote_length(const char *text);

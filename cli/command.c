@@ -1,7 +1,5 @@
 #include "cli/command.h"
 
-#include <string.h>
-
 #define FIELD(name) offsetof(CommonOptions, name)
 
 const Option common_options[] = {
@@ -19,8 +17,11 @@ const Option common_options[] = {
 };
 
 bool call_given(const Call *call, const char *name) {
-    for (size_t i = 0; i < call->given.count; i++)
-        if (strcmp(call->given.items[i], name) == 0)
-            return true;
-    return false;
+    return text_list_has(&call->given, name);
+}
+
+void call_note_unused(const Call *call, const char *const *names, const char *when) {
+    for (; *names; names++)
+        if (call_given(call, *names))
+            log_line(console_log(call->console), "note: --%s has no effect %s", *names, when);
 }

@@ -70,3 +70,6 @@ extern const Command *const commands[];
 
 // Whether the user set this option, by a flag or in the config file. The name has no dashes.
 bool call_given(const Call *call, const char *name);
+
+// Logs that each of these options, if it was given, has no effect `when`. The list ends with NULL.
+void call_note_unused(const Call *call, const char *const *names, const char *when);

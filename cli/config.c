@@ -98,10 +98,9 @@ static bool read_member(Parser *parser, Error *error) {
     const Option *option = call_find_option(parser->call, key, "", error);
     if (!option)
         return false;
-    for (size_t i = 0; i < parser->keys.count; i++)
-        if (strcmp(parser->keys.items[i], key) == 0)
-            return error_set(error, ERROR_INPUT, "'%s' is set twice; %s", key,
-                             option->type == OPTION_LIST ? "use one list" : "keep one");
+    if (text_list_has(&parser->keys, key))
+        return error_set(error, ERROR_INPUT, "'%s' is set twice; %s", key,
+                         option->type == OPTION_LIST ? "use one list" : "keep one");
     text_list_add(&parser->keys, key);
     if (!take(parser, ':'))
         return expected(parser, "':'", error);

@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text_file.h"
 
 #define ERASE_LINE "\r\033[K"
 
@@ -23,11 +24,15 @@ struct Console {
     char progress[512]; // the live line, if one is on the screen
 };
 
+bool console_is_terminal(int stream) {
+    const char *terminal = getenv("TERM");
+    return isatty(stream) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
 Console *console_open(void) {
     Console *console = memory_new(1, sizeof *console);
     pthread_mutex_init(&console->lock, NULL);
-    const char *terminal = getenv("TERM");
-    console->live = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    console->live = console_is_terminal(STDERR_FILENO);
     console->shown_at = clock_seconds();
     return console;
 }
@@ -51,13 +56,9 @@ static void put_printable(Buffer *out, const char *text, size_t length, const ch
     }
 }
 
-// Counts bytes, which are never fewer than columns, and leaves room for an echoed ^C, so that the
-// line cannot wrap.
-static void put_fitted(Buffer *out, const char *text) {
-    size_t length = strnlen(text, terminal_width() - 3);
-    while (length > 0 && ((uint8_t)text[length] & 0xc0) == 0x80)
-        length--;
-    put_printable(out, text, length, "");
+// Counts bytes, which are never fewer than columns.
+void console_put_fitted(Buffer *out, const char *text, size_t length, size_t columns) {
+    put_printable(out, text, text_cut(text, MIN(length, columns)), "");
 }
 
 // Draws `line`, unless it is NULL, and then the live line, in one write. The lock must be held.
@@ -69,7 +70,8 @@ static void draw(Console *console, bool erase, const char *line) {
         put_printable(&out, line, strlen(line), "\n\t");
         buffer_put_u8(&out, '\n');
     }
-    put_fitted(&out, console->progress);
+    // With room for an echoed ^C, so that the line cannot wrap.
+    console_put_fitted(&out, console->progress, strlen(console->progress), terminal_width() - 3);
     fputs(buffer_text(&out), stderr);
     buffer_free(&out);
 }

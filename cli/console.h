@@ -2,6 +2,7 @@
 // use a console. Control characters in the text are shown as '?'.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/log.h"
 
 typedef struct Console Console;
@@ -18,6 +19,11 @@ void console_progress(Console *console, const char *format, ...) PRINTF_LIKE(2, 
 
 // Removes the progress line. Call it before printing a result.
 void console_clear(Console *console);
+
+bool console_is_terminal(int stream); // one whose cursor can be moved
+
+// Appends as much of `length` bytes of text as fits in one line.
+void console_put_fitted(Buffer *out, const char *text, size_t length, size_t columns);
 
 typedef struct {
     char text[24];

@@ -82,17 +82,13 @@ static bool render(Request *request, Error *error) {
     return ok;
 }
 
-static bool was_given(const void *call, const char *name) {
-    return call_given(call, name);
-}
-
 static bool seed_from_run(Request *request, Error *error) {
     const DeployOptions *options = request->options;
     TrainPlan asked = options->plan;
     KindName net;
     Run *run = run_open(options->from_run, DATABASE_READ, error);
     if (run && settings_spell_net(&asked.settings, &net, error) &&
-        plan_merge(&run->plan, &asked, was_given, request->call, error))
+        plan_merge(&run->plan, &asked, &request->call->given, error))
         request->deployment.seed =
             archive_seed(options->from_run, NULL, request->call->stop, error);
     run_close(run);
@@ -126,8 +122,8 @@ static bool build_image(const Request *request, Error *error) {
     Path file = path_format("%s/docker/Dockerfile", source.text);
     if (!path_exists(file.text))
         return error_set(error, ERROR_INPUT,
-                         "--build: %s has no docker/Dockerfile; name flipfarm's source with "
-                         "--source",
+                         "--build: %s has no docker/Dockerfile; the image is built from a clone of "
+                         "flipfarm's source, so name one with --source, or use a ready --image",
                          options->source);
     Path base = path_format("--build-arg=BASE=%s", options->base_image ? options->base_image : "");
     return run_docker(
@@ -217,14 +213,7 @@ static bool fetch(Request *request, Error *error) {
     const DeployOptions *options = request->options;
     Run *run = archive_fetch(request->target, &request->deployment,
                              options->out ? options->out : options->experiment.name, error);
-    if (!run)
-        return false;
-    if (request->call->common.json)
-        json_print(run_json(run));
-    else
-        run_print_summary(run);
-    run_close(run);
-    return true;
+    return run && run_present_copy(run, request->call->common.json, error);
 }
 
 static bool down(Request *request, Error *error) {

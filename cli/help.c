@@ -3,11 +3,18 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/installation.h"
 #include "cli/call.h"
 
 enum { WIDTH = 80, MEANING_COLUMN = 28 };
 
-static const ExampleLine player_names[] = {
+const ExampleLine help_first_examples[] = {
+    {"train run --time 1m", "Train a net in the folder 'run'"},
+    {"duel run minimax", "See how strong it is"},
+    {0},
+};
+
+const ExampleLine help_player_names[] = {
     {"random, greedy", "A random move; the move that turns most discs"},
     {"minimax,depth=4", "Alpha-beta over a hand-written evaluation"},
     {"perfect", "The exact solver, for 4x4 and endgames"},
@@ -49,26 +56,38 @@ static void print_row(FILE *out, const char *term, const char *meaning, int colu
     print_wrapped(out, meaning, column);
 }
 
+OptionHelp help_describe_option(const Option *option) {
+    OptionHelp help;
+    bool is_flag = option->type == OPTION_FLAG;
+    snprintf(help.term, sizeof help.term, "--%s%s%s", option->name, is_flag ? "" : " ",
+             is_flag ? "" : option->value);
+    const char *initial = option->initial;
+    snprintf(help.meaning, sizeof help.meaning, "%c%s%s%s%s%s",
+             toupper((unsigned char)option->help[0]), option->help + 1, initial ? " (default " : "",
+             initial ? initial : "", initial ? ")" : "",
+             option->type == OPTION_LIST ? " (repeatable)" : "");
+    return help;
+}
+
+void help_put_usage(Buffer *text, const Command *command) {
+    buffer_printf(text, "flipfarm %s %s%s[OPTION]...", command->name,
+                  command->usage ? command->usage : "", command->usage ? " " : "");
+}
+
+const char *help_group_title(const Command *command, const OptionGroup *group) {
+    return !group->title && group == command->groups ? "Options" : group->title;
+}
+
 static void print_option(FILE *out, const Option *option) {
-    Buffer term = {0};
-    Buffer meaning = {0};
-    buffer_printf(&term, "--%s", option->name);
-    if (option->type != OPTION_FLAG)
-        buffer_printf(&term, " %s", option->value);
-    buffer_printf(&meaning, "%c%s", toupper((unsigned char)option->help[0]), option->help + 1);
-    if (option->initial)
-        buffer_printf(&meaning, " (default %s)", option->initial);
-    if (option->type == OPTION_LIST)
-        buffer_printf(&meaning, " (repeatable)");
-    print_row(out, buffer_text(&term), buffer_text(&meaning), MEANING_COLUMN);
-    buffer_free(&term);
-    buffer_free(&meaning);
+    OptionHelp help = help_describe_option(option);
+    print_row(out, help.term, help.meaning, MEANING_COLUMN);
 }
 
 static void print_options(FILE *out, const Command *command) {
     for (const OptionGroup *group = NULL; (group = command_next_group(command, group));) {
-        if (group->title || group == command->groups)
-            fprintf(out, "\n%s:\n", group->title ? group->title : "Options");
+        const char *title = help_group_title(command, group);
+        if (title)
+            fprintf(out, "\n%s:\n", title);
         for (const Option *option = group->table; option->name; option++)
             print_option(out, option);
     }
@@ -78,42 +97,73 @@ static void print_options(FILE *out, const Command *command) {
             print_option(out, option);
 }
 
-static void print_example(FILE *out, const ExampleLine *example) {
-    fprintf(out, "  flipfarm %s\n", example->line);
-    if (example->meaning) {
-        fputs("      ", out);
-        print_wrapped(out, example->meaning, 6);
+static void print_examples(FILE *out, const ExampleLine *examples) {
+    fputs("\nExamples:\n", out);
+    for (const ExampleLine *example = examples; example->line; example++) {
+        fprintf(out, "  flipfarm %s\n", example->line);
+        if (example->meaning) {
+            fputs("      ", out);
+            print_wrapped(out, example->meaning, 6);
+        }
     }
 }
 
+static bool names_manual(const char *text) {
+    for (const char *at = text; at && (at = strpbrk(at, " ("));) {
+        at++;
+        if (strncmp(at, "docs/", 5) == 0 || strncmp(at, "examples/", 9) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void print_manual_place(FILE *out) {
+    Path folder;
+    fprintf(out, "The manual's docs/ and examples/ are in %s\n",
+            installation_find_manual(&folder) ? folder.text : "flipfarm's source");
+}
+
+void help_locate_files(FILE *out, const char *text) {
+    if (names_manual(text))
+        print_manual_place(out);
+}
+
+static bool command_names_manual(const Command *command) {
+    bool found = names_manual(command->details);
+    for (const ExampleLine *example = command->examples; example->line; example++)
+        found = found || names_manual(example->line);
+    return found;
+}
+
 void help_print_command(FILE *out, const Command *command) {
-    fprintf(out, "Usage: flipfarm %s %s%s[OPTION]...\n\n%s.\n", command->name,
-            command->usage ? command->usage : "", command->usage ? " " : "", command->summary);
+    Buffer usage = {0};
+    help_put_usage(&usage, command);
+    fprintf(out, "Usage: %s\n\n%s.\n", buffer_text(&usage), command->summary);
+    buffer_free(&usage);
     if (command->details) {
         fputc('\n', out);
         print_wrapped(out, command->details, 0);
     }
     if (command->takes_players) {
         fputs("\nPlayers:\n", out);
-        for (const ExampleLine *name = player_names; name->line; name++)
+        for (const ExampleLine *name = help_player_names; name->line; name++)
             print_row(out, name->line, name->meaning, MEANING_COLUMN);
     }
     print_options(out, command);
-    fputs("\nExamples:\n", out);
-    for (const ExampleLine *example = command->examples; example->line; example++)
-        print_example(out, example);
+    print_examples(out, command->examples);
+    if (command_names_manual(command)) {
+        fputc('\n', out);
+        print_manual_place(out);
+    }
 }
 
 void help_print_overview(FILE *out) {
-    fputs("Usage: flipfarm COMMAND [ARGUMENT]... [OPTION]...\n\n"
-          "A self-play farm for Othello: it trains nets and plays matches.\n\nCommands:\n",
-          out);
+    fputs("Usage: " HELP_USAGE "\n\n" HELP_SUMMARY "\n\nCommands:\n", out);
     for (const Command *const *command = commands; *command; command++)
         print_row(out, (*command)->name, (*command)->summary, 14);
-    fputs("\nExamples:\n", out);
-    print_example(out, &(ExampleLine){"train run --time 1m", "Train a net in the folder 'run'"});
-    print_example(out, &(ExampleLine){"duel run minimax", "See how strong it is"});
+    print_examples(out, help_first_examples);
     fputs("\n'flipfarm help COMMAND' shows a command's options and examples.\n"
           "'flipfarm --version' shows the version.\n",
           out);
+    print_manual_place(out);
 }

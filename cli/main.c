@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "cli/call.h"
 #include "cli/config.h"
 #include "cli/help.h"
@@ -66,6 +67,7 @@ static bool flush_results(Error *error) {
 }
 
 int main(int argc, char **argv) {
+    memory_set_up();
     occupy_closed_streams();
     const atomic_bool *stop = signals_install();
     Console *console = console_open();
@@ -78,6 +80,7 @@ int main(int argc, char **argv) {
     console_close(console);
     if (ok)
         return EXIT_SUCCESS;
+    help_locate_files(stderr, error.message);
     // Ctrl-C also reaches child processes and breaks reads, so it can surface as any error.
     if (error.kind == ERROR_INTERRUPTED || *stop)
         return EXIT_INTERRUPTED;

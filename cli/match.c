@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "cli/game_input.h"
+#include "cli/score_json.h"
 #include "cli/store.h"
 #include "engine/balanced_openings.h"
 
@@ -43,8 +44,12 @@ static bool read_openings(const Call *call, const MatchOptions *options, int siz
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error) {
     uint32_t pairs = ((uint32_t)options->games + 1) / 2;
-    *plan = (MatchPlan){.size = size, .games = 2 * pairs, .sprt = options->sprt};
+    *plan =
+        (MatchPlan){.players = players, .size = size, .games = 2 * pairs, .sprt = options->sprt};
     uint64_t seed = call->common.seed;
+    if (!options->openings)
+        call_note_unused(call, (const char *[]){"openings-cut", "skip-bad", NULL},
+                         "without --openings");
     if (options->openings
             ? !read_openings(call, options, size, pairs, &plan->openings, error)
             : !openings_for_match(size, pairs, seed, call->stop, &plan->openings, error))
@@ -110,7 +115,8 @@ static bool tally_match(Ledger *ledger, Match *match, Error *error) {
 }
 
 // In a store each pairing has a job of its own. Elsewhere a match replaces the one before.
-static bool name_job(Venue *venue, const MatchPlan *plan, Order *order, Error *error) {
+static bool name_job(Venue *venue, const MatchPlan *plan, Match *match, Error *error) {
+    Order *order = &match->order;
     if (!venue->store)
         return ledger_drop_job(venue->ledger, order->name, error);
     Buffer bytes = {0};
@@ -119,7 +125,9 @@ static bool name_job(Venue *venue, const MatchPlan *plan, Order *order, Error *e
     buffer_free(&bytes);
     order->name = venue->job_name.text;
     order->openings_are_kept = true;
-    return store_check_edition(venue->ledger, plan->store_edition, error);
+    return store_check_edition(venue->ledger, plan->store_edition, error) &&
+           store_note_match(venue->ledger, (size_t)(match->players[0] - plan->players),
+                            (size_t)(match->players[1] - plan->players), order, error);
 }
 
 // Only `random` is known to play another game when an opening comes again. With `exact` it may not.
@@ -147,13 +155,9 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
         match->order.games = 2 * (uint32_t)plan->openings.count;
     char label[48];
     snprintf(label, sizeof label, "against %s", second->name);
-    return name_job(venue, plan, &match->order, error) &&
+    return name_job(venue, plan, match, error) &&
            venue_play(venue, &match->order, label, &match->outcome, error) &&
            tally_match(venue->ledger, match, error);
-}
-
-double match_mean_margin(const Match *match) {
-    return (double)match->score.margin_sum / (double)match->score.games;
 }
 
 static cJSON *colour_json(const MatchScore *score) {
@@ -171,49 +175,20 @@ static const char *stop_reason(const Match *match) {
     return match->out_of_openings ? "openings" : "games";
 }
 
-static cJSON *sprt_json(const Match *match) {
-    const Sprt *sprt = &match->order.sprt;
-    if (!sprt_is_set(sprt))
-        return cJSON_CreateNull();
-    cJSON *result = cJSON_CreateObject();
-    json_add_real(result, "llr", sprt_llr(sprt, &match->score));
-    json_add_text(result, "verdict", verdict_name(match->outcome.standing.verdict));
-    json_add_text(result, "stopped_by", stop_reason(match));
-    json_add_real(result, "lower_bound", sprt_lower(sprt));
-    json_add_real(result, "upper_bound", sprt_upper(sprt));
-    json_add_real(result, "elo0", sprt->elo0);
-    json_add_real(result, "elo1", sprt->elo1);
-    json_add_real(result, "alpha", sprt->alpha);
-    json_add_real(result, "beta", sprt->beta);
-    return result;
-}
-
 double match_thinking_seconds(const Match *match, int player) {
     return (double)match->outcome.cost.microseconds[player] / 1e6;
 }
 
 cJSON *match_json(const Match *match, const Venue *venue) {
-    const MatchScore *score = &match->score;
-    EloEstimate elo = match_elo(score);
     cJSON *result = cJSON_CreateObject();
     json_add_text(result, "player", match->players[0]->name);
     json_add_text(result, "opponent", match->players[1]->name);
     json_add_count(result, "size", (uint64_t)match->order.job.size);
-    json_add_count(result, "games", score->games);
-    json_add_count(result, "wins", score->wins);
-    json_add_count(result, "draws", score->draws);
-    json_add_count(result, "losses", score->losses);
-    json_add_real(result, "score", match_score(score));
-    json_add_real(result, "elo", elo.elo);
-    json_add_real(result, "elo_low", elo.low);
-    json_add_real(result, "elo_high", elo.high);
-    json_add_real(result, "superiority", match_superiority(score));
-    json_add(result, "sprt", sprt_json(match));
-    cJSON *pairs = cJSON_CreateArray();
-    for (size_t i = 0; i < COUNT_OF(score->pentanomial); i++)
-        json_add_count(pairs, NULL, score->pentanomial[i]);
-    json_add(result, "pentanomial", pairs);
-    json_add_real(result, "mean_margin", match_mean_margin(match));
+    json_add_score(result, &match->score);
+    cJSON *sprt = sprt_json(&match->order.sprt, &match->outcome.standing);
+    if (cJSON_IsObject(sprt))
+        json_add_text(sprt, "stopped_by", stop_reason(match));
+    json_add(result, "sprt", sprt);
     json_add(result, "as_black", colour_json(&match->by_colour[BLACK]));
     json_add(result, "as_white", colour_json(&match->by_colour[WHITE]));
     json_add_real(result, "player_seconds", match_thinking_seconds(match, 0));

@@ -18,6 +18,7 @@ extern const Option match_options[];
 
 // The same for every match of a command.
 typedef struct {
+    const NamedPlayer *players; // borrowed; a match is between two of them
     int size;
     uint32_t games; // even
     Openings openings;
@@ -49,5 +50,4 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
 // The duel object of the venue's latest match.
 cJSON *match_json(const Match *match, const Venue *venue);
 
-double match_mean_margin(const Match *match);
 double match_thinking_seconds(const Match *match, int player); // summed over the games

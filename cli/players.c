@@ -67,6 +67,14 @@ static const EngineKind engine_kinds[] = {
     {"nboard", PLAYER_NBOARD, "nboard:DEPTH:PROGRAM OPTIONS"},
 };
 
+const char *player_kind_at(size_t index, bool *is_engine) {
+    *is_engine = index >= COUNT_OF(built_ins);
+    if (!*is_engine)
+        return built_ins[index].name;
+    index -= COUNT_OF(built_ins);
+    return index < COUNT_OF(engine_kinds) ? engine_kinds[index].name : NULL;
+}
+
 static bool refuse_setting(const Option *table, const char *name, Error *error) {
     Buffer known = {0};
     for (const Option *option = table; option->name; option++)

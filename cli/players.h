@@ -21,6 +21,9 @@ bool players_load(const Call *call, const char *const *names, size_t count, Name
                   int *size, Error *error);
 void players_free(NamedPlayer *players, size_t count);
 
+// The names of the built-in players, then the protocols of outside engines, then NULL.
+const char *player_kind_at(size_t index, bool *is_engine);
+
 // Refuses `perfect` if it would have to solve a position with this many empty squares.
 bool player_check_reach(const NamedPlayer *player, int empties, Error *error);
 

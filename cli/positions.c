@@ -160,6 +160,7 @@ bool positions_evaluate(const Call *call, const PositionOptions *options, Error 
                 error, ERROR_INPUT,
                 "--%s is for matches; --positions plays none, and runs on this machine",
                 FOR_MATCHES[i]);
+    call_note_unused(call, (const char *[]){"store", "openings-cut", NULL}, "with --positions");
     NamedPlayer player;
     int size;
     if (!players_load(call, call->arguments.items, 1, &player, &size, error))

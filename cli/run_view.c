@@ -6,7 +6,9 @@
 
 #include "base/memory.h"
 #include "cli/match.h"
+#include "cli/score_json.h"
 #include "farm/learn/loop.h"
+#include "farm/report/metrics.h"
 
 RunText run_standing_text(const Run *run) {
     RunText line = {""};
@@ -43,15 +45,12 @@ static cJSON *evaluations_json(const Run *run) {
     cJSON *list = cJSON_CreateArray();
     for (size_t i = 0; i < run->evaluation_count; i++) {
         const Evaluation *evaluation = &run->evaluations[i];
-        EloEstimate elo = match_elo(&evaluation->score);
         cJSON *item = cJSON_CreateObject();
         json_add_count(item, "iteration", (uint64_t)evaluation->iteration);
         json_add_text(item, "opponent", evaluation->opponent);
         json_add_count(item, "games", evaluation->score.games);
         json_add_real(item, "score", match_score(&evaluation->score));
-        json_add_real(item, "elo", elo.elo);
-        json_add_real(item, "elo_low", elo.low);
-        json_add_real(item, "elo_high", elo.high);
+        json_add_elo(item, match_elo(&evaluation->score));
         json_add(list, NULL, item);
     }
     return list;
@@ -83,22 +82,33 @@ cJSON *run_json(const Run *run) {
     return result;
 }
 
-void run_print_summary(const Run *run) {
+void run_print_summary(FILE *out, const Run *run) {
     const Iteration *latest = run_latest(run);
     int size = run->plan.settings.size;
-    printf("run          %s: a %s net on %dx%d\n", run->folder.text, run->plan.settings.net, size,
-           size);
-    printf("iterations   %d, with %" PRIu64 " games in %s\n", latest->number, latest->games,
-           duration_text(latest->elapsed).text);
+    fprintf(out, "run          %s: a %s net on %dx%d\n", run->folder.text, run->plan.settings.net,
+            size, size);
+    fprintf(out, "iterations   %d, with %" PRIu64 " games in %s\n", latest->number, latest->games,
+            duration_text(latest->elapsed).text);
     if (!isnan(latest->policy_loss))
-        printf("loss         policy %.3f, value %.4f\n", latest->policy_loss, latest->value_loss);
+        fprintf(out, "loss         policy %.3f, value %.4f\n", latest->policy_loss,
+                latest->value_loss);
     for (size_t i = 0; i < run->evaluation_count; i++) {
         const Evaluation *evaluation = &run->evaluations[i];
         if (evaluation->iteration == run->evaluations[run->evaluation_count - 1].iteration)
-            printf("strength     %.0f%% against %s in iteration %d: Elo %s\n",
-                   100 * match_score(&evaluation->score), evaluation->opponent,
-                   evaluation->iteration, elo_text(&evaluation->score).text);
+            fprintf(out, "strength     %.0f%% against %s in iteration %d: Elo %s\n",
+                    100 * match_score(&evaluation->score), evaluation->opponent,
+                    evaluation->iteration, elo_text(&evaluation->score).text);
     }
     Path best = run_net_file(run, latest->best);
-    printf("best net     %s%s\n", best.text, path_exists(best.text) ? "" : " (missing)");
+    fprintf(out, "best net     %s%s\n", best.text, path_exists(best.text) ? "" : " (missing)");
+}
+
+bool run_present_copy(Run *copy, bool json, Error *error) {
+    bool ok = metrics_update(&(Metrics){0}, copy, error);
+    if (ok && json)
+        json_print(run_json(copy));
+    else if (ok)
+        run_print_summary(stdout, copy);
+    run_close(copy);
+    return ok;
 }

@@ -14,4 +14,7 @@ RunText run_standing_text(const Run *run);
 cJSON *run_json(const Run *run);
 
 // The counts, the losses, the latest evaluation and the best net's file.
-void run_print_summary(const Run *run);
+void run_print_summary(FILE *out, const Run *run);
+
+// Gives a fresh copy its metrics, prints it as the command's result, and closes it.
+bool run_present_copy(Run *copy, bool json, Error *error);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/score_json.h"
+
 static int compare_rows(const void *first, const void *second) {
     const Standing *a = first;
     const Standing *b = second;
@@ -40,9 +42,7 @@ cJSON *standings_json(const Standings *standings) {
         const Entrant *entrant = &standings->field->entrants[row->player];
         cJSON *item = cJSON_CreateObject();
         json_add_text(item, "name", entrant->name);
-        json_add_real(item, "elo", row->rating.elo);
-        json_add_real(item, "elo_low", row->rating.low);
-        json_add_real(item, "elo_high", row->rating.high);
+        json_add_elo(item, row->rating);
         json_add_count(item, "games", (uint64_t)row->games);
         json_add_real(item, "score", row->points / row->games);
         if (entrant->iteration >= 0) {

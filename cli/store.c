@@ -1,7 +1,7 @@
 #include "cli/store.h"
 
-#include <dirent.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -11,11 +11,15 @@
 static const char FILE_NAME[] = "matches.sqlite";
 
 // `store` has one row. Its `pairs` is the most that any command has asked for. A term is compared
-// by `value` and named to the user by `shown`.
+// by `value` and named to the user by `shown`. `matches` and `entrants` are for reports.
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS store (version INTEGER, edition INTEGER, pairs INTEGER);"
     "CREATE TABLE IF NOT EXISTS terms (name TEXT PRIMARY KEY, value TEXT, shown TEXT);"
-    "CREATE TABLE IF NOT EXISTS openings (number INTEGER PRIMARY KEY, game BLOB NOT NULL);";
+    "CREATE TABLE IF NOT EXISTS openings (number INTEGER PRIMARY KEY, game BLOB NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS matches (first INTEGER, second INTEGER, job TEXT, games INTEGER,"
+    " elo0 REAL, elo1 REAL, alpha REAL, beta REAL, PRIMARY KEY (first, second));"
+    "CREATE TABLE IF NOT EXISTS entrants (place INTEGER PRIMARY KEY, anchor INTEGER,"
+    " training_seconds REAL);";
 
 static const char **find_option(const Call *call) {
     for (const OptionGroup *group = call->command->groups; group->table; group++) {
@@ -35,26 +39,18 @@ const char *store_folder(const Call *call) {
     return folder ? *folder : NULL;
 }
 
-// Hidden files and the lost+found of a fresh volume do not count.
-static bool holds_other_things(const char *path) {
-    DIR *folder = opendir(path);
-    bool found = false;
-    for (struct dirent *entry; folder && !found && (entry = readdir(folder));)
-        found = entry->d_name[0] != '.' && strcmp(entry->d_name, "lost+found") != 0 &&
-                strncmp(entry->d_name, FILE_NAME, strlen(FILE_NAME)) != 0;
-    if (folder)
-        closedir(folder);
-    return found;
+Path store_file(const char *folder) {
+    return path_format("%s/%s", folder, FILE_NAME);
 }
 
 Ledger *store_open(const char *folder, Error *error) {
-    Path file = path_format("%s/%s", folder, FILE_NAME);
+    Path file = store_file(folder);
     const char *fault = NULL;
     if (!*folder || (path_exists(folder) && !path_is_folder(folder)))
         fault = "is not a folder";
     else if (run_exists(folder))
         fault = "is a training run";
-    else if (!path_exists(file.text) && holds_other_things(folder))
+    else if (!path_exists(file.text) && !folder_is_empty(folder, FILE_NAME))
         fault = "holds other files and no stored match";
     if (fault) {
         error_set(error, ERROR_INPUT, "--store '%s' %s; name a new or empty folder", folder, fault);
@@ -63,23 +59,27 @@ Ledger *store_open(const char *folder, Error *error) {
     return folder_make(folder, error) ? ledger_open(file.text, DATABASE_WRITE, error) : NULL;
 }
 
+bool store_read_version(Database *database, int64_t *version, Error *error) {
+    return database_integer(database, "SELECT version FROM store", NULL, version, error) &&
+           (*version <= STORE_VERSION ||
+            error_set(error, ERROR_INPUT,
+                      "it has format version %" PRId64 ", but this program reads up to version "
+                      "%d; use a newer flipfarm",
+                      *version, STORE_VERSION));
+}
+
 // Terms and openings bind only once a game is stored, so a mistyped engine can be corrected.
 static bool prepare_tables(Database *database, Error *error) {
     int64_t version = 0, has_games = 0;
-    if (!database_script(database, SCHEMA, error) ||
-        !database_integer(database, "SELECT version FROM store", NULL, &version, error))
+    if (!database_script(database, SCHEMA, error) || !store_read_version(database, &version, error))
         return false;
-    if (version > STORE_VERSION)
-        return error_set(error, ERROR_INPUT,
-                         "it has format version %" PRId64 ", but this program reads up to version "
-                         "%d; use a newer flipfarm",
-                         version, STORE_VERSION);
     if (version == 0)
         return database_run(database, "INSERT INTO store VALUES (?, 1, 0)",
                             VALUES(INT(STORE_VERSION)), error);
     return database_integer(database, "SELECT 1 FROM games LIMIT 1", NULL, &has_games, error) &&
            (has_games || database_script(database,
                                          "DELETE FROM terms; DELETE FROM openings;"
+                                         "DELETE FROM matches; DELETE FROM entrants;"
                                          "UPDATE store SET edition = edition + 1, pairs = 0;",
                                          error));
 }
@@ -119,23 +119,30 @@ static bool agree_number(Database *database, const char *name, uint64_t number, 
     return agree_text(database, name, text, error);
 }
 
-// By what it is, not by how it is spelled: RUN and RUN@12 may be one net.
-static bool agree_player(Database *database, size_t place, const NamedPlayer *player,
-                         Error *error) {
+HashText store_player_identity(const NamedPlayer *player) {
     Buffer bytes = {0};
     job_encode(&(Job){.kind = JOB_MATCH, .players = {player->player}}, &bytes);
     HashText hash = hash_text(hash_of(bytes.data, bytes.size));
     buffer_free(&bytes);
-    char name[32];
-    snprintf(name, sizeof name, "player %zu", place + 1);
-    return agree_term(database, (Term){name, hash.text, player->name}, error);
+    return hash;
+}
+
+Path store_player_term(size_t place) {
+    return path_format("player %zu", place + 1);
+}
+
+static bool agree_player(Database *database, size_t place, const NamedPlayer *player,
+                         Error *error) {
+    Path name = store_player_term(place);
+    HashText identity = store_player_identity(player);
+    return agree_term(database, (Term){name.text, identity.text, player->name}, error);
 }
 
 static bool agree_terms(Database *database, const Call *call, const StoreTerms *terms,
                         Error *error) {
-    bool ok = agree_text(database, "the command", call->command->name, error) &&
+    bool ok = agree_text(database, STORE_COMMAND, call->command->name, error) &&
               agree_number(database, "flipfarm's behaviour version", BEHAVIOUR_VERSION, error) &&
-              agree_number(database, "--size", (uint64_t)terms->size, error) &&
+              agree_number(database, STORE_SIZE, (uint64_t)terms->size, error) &&
               agree_number(database, "--seed", call->common.seed, error) &&
               agree_text(database, "the source of openings", terms->source, error) &&
               agree_number(database, "the number of players", terms->player_count, error);
@@ -261,4 +268,29 @@ bool store_check_edition(Ledger *ledger, int64_t edition, Error *error) {
            (stored == edition ||
             error_set(error, ERROR_INPUT,
                       "another manager has just taken this --store; name another folder"));
+}
+
+bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *order,
+                      Error *error) {
+    const Sprt *sprt = &order->sprt;
+    return database_run(
+        ledger_database(ledger), "INSERT OR REPLACE INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        VALUES(INT(first), INT(second), TEXT(order->name), INT(order->games), REAL(sprt->elo0),
+               REAL(sprt->elo1), REAL(sprt->alpha), REAL(sprt->beta)),
+        error);
+}
+
+bool store_note_field(Ledger *ledger, const Field *field, size_t anchor, Error *error) {
+    Database *database = ledger_database(ledger);
+    if (!database_begin(database, error))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < field->count; i++) {
+        const Entrant *entrant = &field->entrants[i];
+        ok = database_run(database, "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?)",
+                          VALUES(INT(i), INT(i == anchor),
+                                 REAL(entrant->iteration >= 0 ? entrant->training_seconds : NAN)),
+                          error);
+    }
+    return database_end(database, ok, error);
 }

@@ -1,11 +1,22 @@
 // The folder of --store: a ledger that outlives the command, with the terms of its matches.
 #pragma once
 
-#include "cli/players.h"
-#include "engine/openings.h"
-#include "farm/manager/ledger.h"
+#include "base/file.h"
+#include "cli/field.h"
+#include "farm/manager/farm.h"
 
 enum { STORE_VERSION = 1 };
+
+// The names of terms.
+#define STORE_COMMAND "the command"
+#define STORE_SIZE "--size"
+Path store_player_term(size_t place);
+
+// By what it is, not by how it is spelled: RUN and RUN@12 may be one net.
+HashText store_player_identity(const NamedPlayer *player);
+
+Path store_file(const char *folder);
+bool store_read_version(Database *database, int64_t *version, Error *error); // refuses a later one
 
 // What a later command must repeat, beside its own name and its seed.
 typedef struct {
@@ -32,3 +43,8 @@ bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, 
 
 // A store without games takes any new terms. This fails if it has since store_agree().
 bool store_check_edition(Ledger *ledger, int64_t edition, Error *error);
+
+// What a report needs beside the games. Players go by their places in the terms.
+bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *order,
+                      Error *error);
+bool store_note_field(Ledger *ledger, const Field *field, size_t anchor, Error *error);

@@ -11,7 +11,7 @@
 
 static bool try_out(Venue *venue, Error *error) {
     const char *ending = strrchr(venue->out_path, '.');
-    if (ending && (strcasecmp(ending, ".json") == 0 || strcasecmp(ending, ".safetensors") == 0))
+    if (ending && strcasecmp(ending, ".json") == 0)
         return error_set(error, ERROR_INPUT,
                          "--out cannot write %s; name a .txt, .ggf, .pgn, .wtb or .jsonl file",
                          ending);
@@ -54,21 +54,15 @@ bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *err
         venue->hired = workers_open(call, venue->ledger, error);
     if (venue->hired)
         venue->farm = workers_farm(venue->hired);
+    venue->poster = (WorkerPoster){venue->ledger, venue->farm, 0};
     return venue->farm != NULL;
-}
-
-void venue_close(Venue *venue) {
-    workers_close(venue->hired);
-    if (venue->ledger)
-        ledger_close(venue->ledger);
-    game_writer_close(venue->out);
-    free(venue->workers);
 }
 
 bool venue_finish(Venue *venue, bool ok, Error *error) {
     ok = workers_finish(venue->hired, ok, error);
-    venue->hired = NULL;
-    venue_close(venue);
+    ledger_close(venue->ledger);
+    game_writer_close(venue->out);
+    free(venue->workers);
     return ok;
 }
 
@@ -92,6 +86,7 @@ typedef struct {
     const char *label;
     const Order *order;
     Ticket *ticket;
+    WorkerPoster *poster; // NULL without a store
     double start;
     uint32_t done, stored; // `stored` were there at the start, and say nothing of the speed
 } Meter;
@@ -106,6 +101,8 @@ static void format_standing(const Order *order, const MatchScore *score, Buffer 
 static void show_progress(void *context, uint32_t done, uint32_t total) {
     Meter *meter = context;
     meter->done = done;
+    if (meter->poster)
+        worker_board_refresh(meter->poster);
     Buffer line = {0};
     buffer_printf(&line, "%u/%u games", done, total);
     MatchStanding standing = farm_standing(meter->ticket);
@@ -145,6 +142,7 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
     WorkerReport *before = farm_workers(venue->farm, &count_before);
     Meter meter = {
         .console = venue->call->console, .label = label, .order = order, .start = clock_seconds()};
+    meter.poster = venue->store ? &venue->poster : NULL;
     meter.ticket = farm_submit(venue->farm, order);
     meter.stored = farm_stored(meter.ticket);
     if (meter.stored > 0)
@@ -153,6 +151,8 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
     bool ok =
         farm_wait(venue->farm, meter.ticket, (Progress){show_progress, &meter}, outcome, error);
     console_clear(meter.console);
+    if (meter.poster)
+        worker_board_post(meter.poster);
 
     free(venue->workers);
     venue->workers = farm_workers(venue->farm, &venue->worker_count);
@@ -169,22 +169,30 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
 }
 
 typedef struct {
-    Venue *venue;
+    const Venue *venue;
     const Job *job;
-    const NamedPlayer *players;
+    const char *const *names;
+    GameWriter *writer;
+    const char *event;
 } Saving;
 
 static bool write_game(void *context, const GameRecord *record, Error *error) {
     const Saving *saving = context;
-    if (*saving->venue->call->stop)
-        return error_set(error, ERROR_INTERRUPTED, "stopped");
     bool is_match = saving->job->kind == JOB_MATCH;
     Colour first = is_match ? record_first_colour(record) : BLACK;
     TaggedGame game = {.game = record->game};
-    tagged_game_set(&game, TAG_EVENT, is_match ? "flipfarm duel" : "flipfarm selfplay");
-    tagged_game_set(&game, first == BLACK ? TAG_BLACK : TAG_WHITE, saving->players[0].name);
-    tagged_game_set(&game, first == BLACK ? TAG_WHITE : TAG_BLACK, saving->players[is_match].name);
-    return game_writer_put(saving->venue->out, &game, error);
+    tagged_game_set(&game, TAG_EVENT, saving->event);
+    tagged_game_set(&game, first == BLACK ? TAG_BLACK : TAG_WHITE, saving->names[0]);
+    tagged_game_set(&game, first == BLACK ? TAG_WHITE : TAG_BLACK, saving->names[1]);
+    return keep_going(saving->venue->call->stop, error) &&
+           game_writer_put(saving->writer, &game, error);
+}
+
+bool venue_write(const Venue *venue, const Order *order, const char *const names[2],
+                 GameWriter *writer, Error *error) {
+    Path event = path_format("flipfarm %s", venue->call->command->name);
+    Saving saving = {venue, &order->job, names, writer, event.text};
+    return ledger_each_game(venue->ledger, order->name, order->games, write_game, &saving, error);
 }
 
 bool venue_save(Venue *venue, const Order *order, const NamedPlayer *players, Error *error) {
@@ -192,9 +200,8 @@ bool venue_save(Venue *venue, const Order *order, const NamedPlayer *players, Er
         return true;
     if (!venue->out)
         venue->out = game_writer_open(venue->out_path, FORMAT_AUTO, error);
-    Saving saving = {venue, &order->job, players};
-    if (venue->out &&
-        ledger_each_game(venue->ledger, order->name, order->games, write_game, &saving, error) &&
+    const char *names[] = {players[0].name, players[order->job.kind == JOB_MATCH].name};
+    if (venue->out && venue_write(venue, order, names, venue->out, error) &&
         game_writer_commit(venue->out, error))
         return true;
     if (venue->out && !game_writer_is_direct(venue->out)) {

@@ -6,6 +6,7 @@
 #include "cli/players.h"
 #include "cli/workers.h"
 #include "engine/formats/game_file.h"
+#include "farm/manager/worker_board.h"
 
 // Starts as {0}.
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     Ledger *ledger;
     Workers *hired;
     Farm *farm; // theirs
+    WorkerPoster poster;
     const char *out_path;
     GameWriter *out;       // open between the games only if it is a pipe or a device
     WorkerReport *workers; // after venue_play(), with the games of that job alone
@@ -22,16 +24,19 @@ typedef struct {
 } Venue;
 
 // `out_path`, which may be NULL, is tried now, so that no game is played in vain.
-// Use venue_close() whatever the result.
+// Use venue_finish() whatever the result.
 bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error);
-void venue_close(Venue *venue);
 
-// venue_close() with the result of workers_finish().
+// Closes it, with the result of workers_finish().
 bool venue_finish(Venue *venue, bool ok, Error *error);
 
 // Plays the order with a progress line that starts with `label`.
 bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
                 Error *error);
+
+// Puts the order's games to a writer in index order, with the names of its job's players.
+bool venue_write(const Venue *venue, const Order *order, const char *const names[2],
+                 GameWriter *writer, Error *error);
 
 // Writes the order's games to `out_path`, if there is one, in index order and in the format of
 // its ending. `players` are those of the order's job, for their names.

@@ -9,10 +9,13 @@
 // whose workers are handled together.
 typedef struct {
     const char *prefix;
-    const char *form; // for messages
+    const char *form;    // for messages
+    const char *meaning; // for the man page
     bool (*check)(const Call *call, const char *address, Error *error);
     bool (*add)(Workers *workers, const char *address, Error *error);
 } WorkerKind;
+
+const WorkerKind *worker_kind_at(size_t index); // NULL past the last
 
 // Something that must end before the farm does.
 typedef struct {
@@ -28,7 +31,7 @@ void workers_keep_fleet(Workers *workers, Fleet *fleet);
 
 const Call *workers_call(const Workers *workers);
 
-// `wanted`, or if that is taken "WANTED#2" and so on. It lasts until workers_close().
+// `wanted`, or if that is taken "WANTED#2" and so on. It lasts until workers_finish().
 const char *workers_unique_name(Workers *workers, const char *wanted);
 bool workers_have_name(const Workers *workers, const char *name);
 

@@ -5,6 +5,7 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/text_file.h"
 #include "cli/gce/worker.h"
 #include "cli/redis_workers.h"
 #include "cli/ssh_workers.h"
@@ -44,16 +45,11 @@ Farm *workers_farm(const Workers *workers) {
 }
 
 bool workers_have_name(const Workers *workers, const char *name) {
-    for (size_t i = 0; i < workers->names.count; i++)
-        if (strcmp(workers->names.items[i], name) == 0)
-            return true;
-    return false;
+    return text_list_has(&workers->names, name);
 }
 
 const char *workers_unique_name(Workers *workers, const char *wanted) {
-    int length = (int)strnlen(wanted, MAX_NAME_BYTES);
-    while (length > 0 && (wanted[length] & 0xc0) == 0x80) // inside a UTF-8 character
-        length--;
+    int length = (int)text_cut(wanted, MAX_NAME_BYTES);
     Path name = path_format("%.*s", length, wanted);
     for (int rank = 2; workers_have_name(workers, name.text); rank++)
         name = path_format("%.*s#%d", length, wanted, rank);
@@ -109,12 +105,19 @@ static bool add_exec(Workers *workers, const char *command, Error *error) {
 }
 
 static const WorkerKind kinds[] = {
-    {"threads:", "threads:N", check_threads, add_threads},
-    {"exec:", "exec:COMMAND", check_exec, add_exec},
-    {"ssh://", "ssh://[USER@]HOST[:PORT]", ssh_workers_check, ssh_workers_add},
-    {GCE_PREFIX, "gce://PROJECT/ZONE", gce_worker_check, gce_worker_add},
-    {REDIS_PREFIX, REDIS_FORM, NULL, NULL},
+    {"threads:", "threads:N", "Threads of this process", check_threads, add_threads},
+    {"exec:", "exec:COMMAND", "Any command that becomes 'flipfarm worker --stdio'", check_exec,
+     add_exec},
+    {"ssh://", "ssh://[USER@]HOST[:PORT]", "A Linux host with sshd; it needs nothing of flipfarm",
+     ssh_workers_check, ssh_workers_add},
+    {GCE_PREFIX, "gce://PROJECT/ZONE", "Compute Engine VMs, over SSH", gce_worker_check,
+     gce_worker_add},
+    {REDIS_PREFIX, REDIS_FORM, "A pool that workers join and leave", NULL, NULL},
 };
+
+const WorkerKind *worker_kind_at(size_t index) {
+    return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+}
 
 static const WorkerKind *find_kind(const char *name, Error *error) {
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -156,6 +159,10 @@ bool workers_check(const Call *call, Error *error) {
 Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
     if (!workers_check(call, error))
         return NULL;
+    static const char *const FOR_NEW_VMS[] = {"machine-type", "spot",    "max-lifetime", "image",
+                                              "disk-size",    "network", "subnet",       NULL};
+    if (!call_given(call, "vms"))
+        call_note_unused(call, FOR_NEW_VMS, "without --vms");
     FarmSetup setup = {
         .ledger = ledger,
         .kernels = kernels_choose((KernelChoice)call->common.evaluator, error),
@@ -200,11 +207,6 @@ bool workers_finish(Workers *workers, bool ok, Error *error) {
     free(workers->transports);
     free(workers);
     return ok;
-}
-
-void workers_close(Workers *workers) {
-    Error ignored; // VMs that are left are also logged
-    workers_finish(workers, true, &ignored);
 }
 
 void workers_add_cost(const Workers *workers, cJSON *result) {

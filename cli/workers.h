@@ -14,10 +14,8 @@ bool workers_check(const Call *call, Error *error);
 Workers *workers_open(const Call *call, Ledger *ledger, Error *error);
 Farm *workers_farm(const Workers *workers);
 
-// Stops the transports, then closes the farm. Accepts NULL.
-void workers_close(Workers *workers);
-
-// workers_close() for a command whose result so far is `ok`. It fails too if VMs may be left.
+// Stops the transports, then closes the farm, for a command whose result so far is `ok`. It fails
+// too if VMs may be left. Accepts NULL.
 bool workers_finish(Workers *workers, bool ok, Error *error);
 
 // With --vms, these add `vm_hours` to a result and print a line of its summary.

@@ -34,6 +34,7 @@ struct Line {
     pthread_t thread;
     int waker;
     atomic_bool ending, redialling;
+    bool has_served; // on any connection so far
     Connection now;
 };
 
@@ -155,11 +156,13 @@ static double line_connect(Line *line) {
     Error cause = {ERROR_SYSTEM, "its connection closed"};
     line->dial(line->context, line, &cause);
     line_explain(line, &cause);
+    // A setup that has worked is not mistaken: its host may be halfway through a restart.
+    bool is_mistake = cause.kind == ERROR_INPUT && !line->has_served;
+    line->has_served |= now->spoken;
     if (now->socket >= 0)
         line_part(line, &cause);
     else if (cause.kind != ERROR_INTERRUPTED)
-        farm_report(line->farm, line->name,
-                    cause.kind == ERROR_INPUT ? WORKER_SET_ASIDE : WORKER_LOST, &cause);
+        farm_report(line->farm, line->name, is_mistake ? WORKER_SET_ASIDE : WORKER_LOST, &cause);
     double lasted = now->spoken ? clock_seconds() - now->attached : -1;
     parser_free(&now->parser);
     buffer_free(&now->incoming);

@@ -27,5 +27,6 @@ set(FLIPFARM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or 
 if(FLIPFARM_SANITIZE)
   add_compile_options(-fsanitize=${FLIPFARM_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g)
+  add_compile_definitions(FLIPFARM_SANITIZED)
   add_link_options(-fsanitize=${FLIPFARM_SANITIZE})
 endif()

@@ -41,6 +41,11 @@ static inline bool size_is_valid(int size) {
     return size == 4 || size == 6 || size == 8;
 }
 
+// The rows and columns of the 8x8 frame that lie before a board of this size.
+static inline int size_border(int size) {
+    return (8 - size) / 2;
+}
+
 // The squares of a board of this size.
 static inline uint64_t size_area(int size) {
     return size == 8 ? UINT64_MAX : size == 6 ? 0x007e7e7e7e7e7e00U : 0x00003c3c3c3c0000U;

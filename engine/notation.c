@@ -8,11 +8,6 @@
 #include "base/memory.h"
 #include "base/text_file.h"
 
-// The rows and columns of the 8x8 frame that lie before a board of this size.
-static int size_border(int size) {
-    return (8 - size) / 2;
-}
-
 SquareText square_text(int square, int size) {
     if (square == PASS)
         return (SquareText){"pass"};
@@ -70,6 +65,13 @@ static const char *skip_number(const char *text, int moves, long *latest) {
     return next;
 }
 
+bool square_refuse(const Game *game, const char *text, Error *error) {
+    int size = game->now.size;
+    return error_set(error, ERROR_INPUT,
+                     "move %d, at \"%.*s\", is not a square; write squares from a1 to %c%d",
+                     game->length + 1, text_quote_length(text), text, 'a' + size - 1, size);
+}
+
 bool move_refuse(const Game *game, int square, Error *error) {
     int size = game->now.size;
     SquareText move = square_text(square, size);
@@ -100,9 +102,7 @@ bool transcript_play(const char *text, Game *game, Error *error) {
         int square = PASS;
         size_t length = scan_move(text, size, &square);
         if (length == 0)
-            return error_set(error, ERROR_INPUT,
-                             "move %d, at \"%.*s\", is not a square; write squares from a1 to %c%d",
-                             game->length + 1, text_quote_length(text), text, 'a' + size - 1, size);
+            return square_refuse(game, text, error);
         Colour mover = game->now.mover;
         if (square == PASS ? !may_pass : !game_play(game, square))
             return move_refuse(game, square, error);

@@ -22,5 +22,6 @@ bool transcript_parse(const char *text, int size, Game *game, Error *error);
 // The same, onwards from where `game` stands.
 bool transcript_play(const char *text, Game *game, Error *error);
 
-// Says why `square` cannot be the next move, and returns false.
+// These say why `square`, or what `text` starts with, cannot be the next move, and return false.
+bool square_refuse(const Game *game, const char *text, Error *error);
 bool move_refuse(const Game *game, int square, Error *error);

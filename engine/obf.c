@@ -71,15 +71,6 @@ static bool parse_position(const char *text, const char *end, Position *position
     return parse_squares(text, side, position, error);
 }
 
-void obf_format_position(const Position *position, Buffer *text) {
-    Board board = position->mover == BLACK ? position->board : board_pass(position->board);
-    for (uint64_t area = size_area(position->size); area; area &= area - 1) {
-        uint64_t bit = square_bit(bits_first(area));
-        buffer_put_u8(text, board.own & bit ? 'X' : board.other & bit ? 'O' : '-');
-    }
-    buffer_printf(text, " %c", position->mover == BLACK ? 'X' : 'O');
-}
-
 static bool check_item(const ObfRecord *record, int move, long score, Error *error) {
     int size = record->position.size;
     SquareText name = square_text(move, size);
@@ -143,13 +134,4 @@ bool obf_resembles(const char *line) {
             return true;
     }
     return false;
-}
-
-bool obf_next(TextFile *file, ObfRecord *record, bool *found, Error *error) {
-    char *line;
-    *found = false;
-    if (!text_file_next_record(file, obf_resembles, &line, error))
-        return false;
-    *found = line != NULL;
-    return !line || obf_parse(line, record, error) || text_file_blame(file, error);
 }

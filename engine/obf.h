@@ -18,11 +18,5 @@ typedef struct {
 // One line without its comment. 16 and 36 squares are boards of 4x4 and 6x6.
 bool obf_parse(const char *text, ObfRecord *record, Error *error);
 
-// Appends the squares and the side to move, with no semicolon.
-void obf_format_position(const Position *position, Buffer *text);
-
 // A generous test, for text_file_next_record().
 bool obf_resembles(const char *line);
-
-// The next position; *found is false after the last. An error names the file and the line.
-bool obf_next(TextFile *file, ObfRecord *record, bool *found, Error *error);

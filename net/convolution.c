@@ -23,9 +23,14 @@ static void spread_weights(const Convolution *layer, int in, int first) {
 }
 
 Convolution convolution_new(int side, int channels, const int8_t *weights) {
-    Convolution layer = {side, channels, weights,
+    Convolution layer = {side,
+                         channels,
+                         weights,
+                         memory_new((size_t)TAPS * channels * channels, sizeof(float)),
                          memory_new_table((size_t)POINTS * channels * channels, sizeof(int16_t)),
                          memory_new_table((size_t)channels, sizeof(int32_t))};
+    for (int i = 0; i < TAPS * channels * channels; i++)
+        layer.floats[i] = weights[i];
     for (int first = 0; first < channels; first += CHANNEL_STEP)
         for (int in = 0; in < channels; in++)
             spread_weights(&layer, in, first);
@@ -36,6 +41,7 @@ Convolution convolution_new(int side, int channels, const int8_t *weights) {
 }
 
 void convolution_free(Convolution *layer) {
+    free(layer->floats);
     free(layer->points);
     free(layer->centres);
 }

@@ -16,6 +16,7 @@ enum {
 typedef struct {
     int side, channels;
     const int8_t *weights; // [TAPS][inputs][outputs]; borrowed
+    float *floats;         // the same
     int16_t *points;       // [outputs / CHANNEL_STEP][POINTS][inputs / 2][CHANNEL_STEP][2]
     int32_t *centres;      // [outputs]: the sums if every input were MAX_LEVEL / 2
 } Convolution;

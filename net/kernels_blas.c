@@ -31,8 +31,8 @@ static void convolve_blas(const Convolution *layer, const int16_t *levels, int c
                           int32_t *sums) {
     _Static_assert(MAX_LEVEL * MAX_WEIGHT * MAX_CHANNELS < 1 << 24, "a tap's sums are exact");
     int width = layer->channels, cells = count * layer->side * layer->side;
-    float *inputs = memory_new((size_t)(2 * cells + width) * (size_t)width, sizeof(float));
-    float *products = inputs + cells * width, *weights = products + cells * width;
+    float *inputs = memory_new(2 * (size_t)cells * (size_t)width, sizeof(float));
+    float *products = inputs + cells * width;
     memset(sums, 0, (size_t)cells * (size_t)width * sizeof *sums);
     for (int tap = 0; tap < TAPS; tap++) {
         for (int cell = 0; cell < cells; cell++) {
@@ -40,8 +40,7 @@ static void convolve_blas(const Convolution *layer, const int16_t *levels, int c
             for (int in = 0; in < width; in++)
                 inputs[cell * width + in] = source < 0 ? 0 : levels[source * width + in];
         }
-        for (int i = 0; i < width * width; i++)
-            weights[i] = layer->weights[tap * width * width + i];
+        const float *weights = layer->floats + tap * width * width;
         blas_multiply(cells, width, width, matrix_plain(inputs, width),
                       matrix_plain(weights, width), 0, products, width);
         for (int i = 0; i < cells * width; i++)

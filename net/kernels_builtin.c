@@ -76,6 +76,7 @@ static const Kernels *best_right_kernels(void) {
 }
 
 const Kernels *kernels_builtin(void) {
+    // Remembered, since the check takes time. Threads that race store the same value.
     static const Kernels *_Atomic chosen;
     if (!chosen)
         chosen = best_right_kernels();

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "engine/formats/json_depth.h"
 
 enum { MAX_HEADER_BYTES = 1 << 20 };
 
@@ -43,16 +44,32 @@ void safetensors_put_header(const Note *notes, const Tensor *tensors, int count,
     cJSON_Delete(header);
 }
 
+static bool refuse_header(Error *error) {
+    return error_set(error, ERROR_INPUT, "not flipfarm weights: it has no safetensors header");
+}
+
+bool safetensors_check_start(Reader start, Error *error) {
+    uint64_t length = reader_u64(&start);
+    if (reader_u8(&start) != '{' || length > UINT32_MAX) // text would give such a length
+        return refuse_header(error);
+    return length <= MAX_HEADER_BYTES ||
+           error_set(error, ERROR_INPUT,
+                     "the safetensors header is larger than the limit of %d bytes; save only the "
+                     "net's tensors",
+                     MAX_HEADER_BYTES);
+}
+
 bool safetensors_open(const void *data, size_t size, Safetensors *file, Error *error) {
-    Reader reader = reader_of(data, size);
-    uint64_t length = reader_u64(&reader);
-    bool plausible = length <= MAX_HEADER_BYTES && reader.left > 0 && reader.data[0] == '{';
-    const uint8_t *text = plausible ? reader_take(&reader, length) : NULL;
-    *file = (Safetensors){text ? cJSON_ParseWithLength((const char *)text, length) : NULL, reader};
-    if (plausible && !text)
+    *file = (Safetensors){NULL, reader_of(data, size)};
+    if (!safetensors_check_start(file->data, error))
+        return false;
+    uint64_t length = reader_u64(&file->data);
+    const char *text = (const char *)reader_take(&file->data, length);
+    if (!text)
         return error_set(error, ERROR_INPUT, "the file is cut short in its header; copy it again");
-    return file->header ||
-           error_set(error, ERROR_INPUT, "not flipfarm weights: it has no safetensors header");
+    const char *end = text;
+    file->header = cJSON_ParseWithLengthOpts(text, length, &end, false);
+    return file->header || (json_check_depth(text, end, error) && refuse_header(error));
 }
 
 void safetensors_close(Safetensors *file) {

@@ -19,6 +19,9 @@ typedef struct {
     Reader data; // borrowed
 } Safetensors;
 
+// A StartCheck, for file_read_checked().
+bool safetensors_check_start(Reader start, Error *error);
+
 // Use safetensors_close() after a success.
 bool safetensors_open(const void *data, size_t size, Safetensors *file, Error *error);
 void safetensors_close(Safetensors *file);

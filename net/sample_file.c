@@ -52,9 +52,9 @@ bool sample_file_write(const char *path, int size, const Batch *samples, const N
     put_header(file.stream, size, samples->count, notes);
     for (int tensor = 0; tensor < SAMPLE_TENSORS; tensor++) {
         for (int i = 0; i < samples->count && !ferror(file.stream); i++) {
-            if (stop && atomic_load(stop)) {
+            if (!keep_going(stop, error)) {
                 atomic_file_discard(&file);
-                return error_set(error, ERROR_INTERRUPTED, "interrupted");
+                return false;
             }
             Example example;
             samples->fill(samples->context, i, &example);

@@ -96,7 +96,7 @@ Model *weight_file_parse(const void *data, size_t size, Error *error) {
 Model *weight_file_read(const char *path, Hash *file_hash, Error *error) {
     Buffer contents = {0};
     Model *model = NULL;
-    if (file_read(path, MAX_MODEL_BYTES, &contents, error)) {
+    if (file_read_checked(path, MAX_MODEL_BYTES, safetensors_check_start, &contents, error)) {
         model = weight_file_parse(contents.data, contents.size, error);
         if (!model)
             error_prefix(error, "%s", path);

@@ -1,8 +1,7 @@
 // Winograd's F(4x4, 3x3) (Lavin and Gray, 2015): a tile of 4x4 outputs of a 3x3 convolution takes
 // 36 products for each pair of channels instead of 144.
 //
-//     WINOGRAD_GAIN x outputs = gather(the sum over input channels of spread(inputs) . G weights
-//     G')
+//     WINOGRAD_GAIN x outputs = gather(sum over input channels of spread(inputs) . G weights G')
 //
 // The usual matrices are scaled here so that all three hold whole numbers.
 #pragma once

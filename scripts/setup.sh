@@ -1,17 +1,19 @@
 # shellcheck shell=bash
-# Packages and builds for scripts/quickstart, scripts/test and .ci/run, which source this file.
+# Packages and builds for the scripts beside it and .ci/run, which source this file.
 # It changes to the project's top folder.
 # shellcheck disable=SC2034 # the lists are for those scripts
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libssl-dev libopenblas-pthread-dev
     libcjson-dev libsqlite3-dev libssh-dev libcurl4-openssl-dev libhiredis-dev)
+DEB_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=(check strace time python3-pytest python3-pytest-xdist openssh-server openssh-client
     iproute2 nftables tcsh libnss-wrapper python3-cryptography python3-googleapi python3-google-auth
-    python3-google-auth-httplib2 openssl redis-server)
+    python3-google-auth-httplib2 openssl redis-server bash-completion zsh man-db xz-utils)
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
-CI_PACKAGES=(ca-certificates debootstrap clang clang-format clang-tidy libclang-rt-dev ninja-build
-    python3-venv shellcheck gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+CI_PACKAGES=(ca-certificates debootstrap clang clang-format clang-tidy libclang-rt-dev lld
+    ninja-build python3-venv shellcheck gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    chromium-headless-shell fonts-dejavu-core git "${DEB_PACKAGES[@]}")
 
 # Tests run in other folders.
 if [[ -n ${FLIPFARM_TEST_DATA:-} ]]; then
@@ -89,11 +91,12 @@ run_unit_tests() {
     (cd "$1" && ctest --parallel "$(nproc)" --output-on-failure --no-tests=error)
 }
 
-# run_e2e_tests FOLDER MARKERS [PYTEST_OPTION...]
+# run_e2e_tests FOLDER MARKERS
 run_e2e_tests() {
     local folder=$1 markers=$2 python=/usr/bin/python3
-    shift 2
     # Debian's pytest belongs to Debian's Python, which need not be the first in the PATH.
     "$python" -c 'import pytest' 2>/dev/null || python=python3
-    FLIPFARM=$PWD/$folder/flipfarm "$python" -m pytest -q -n "$(nproc)" -m "$markers" "$@"
+    # By default, OpenBLAS's idle threads spin for a while in each of the many short-lived programs.
+    OPENBLAS_THREAD_TIMEOUT=4 FLIPFARM=$PWD/$folder/flipfarm \
+        "$python" -m pytest -q -n "$(nproc)" -m "$markers" tests/e2e
 }

@@ -115,8 +115,8 @@ static bool study_position(Study *study, const TaggedGame *tagged, Error *error)
 }
 
 static bool study_one(Study *study, const TaggedGame *tagged, Error *error) {
-    if (*study->call->stop)
-        return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    if (!keep_going(study->call->stop, error))
+        return false;
     if (!(tagged->is_position ? study_position : study_game)(study, tagged, error))
         return false;
     study->done++;

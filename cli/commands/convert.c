@@ -26,10 +26,6 @@ typedef struct {
     SkipLog skips;
 } Conversion;
 
-static const char *or_stream(const char *path, const char *stream) {
-    return strcmp(path, "-") == 0 ? stream : path;
-}
-
 static bool settle_output(Conversion *job, Error *error) {
     if (path_is_same_file(job->in, job->out, true))
         return error_set(error, ERROR_INPUT, "%s and %s are the same file; name another output",
@@ -78,15 +74,15 @@ static void print_result(const Call *call, const Conversion *job) {
         json_add_text(result, "from", format_name(job->from));
         json_add_text(result, "to", format_name(job->to));
         json_print(result);
-    } else if (!path_is_same_file(job->out, "/dev/stdout", false)) {
+    } else if (!path_is_standard_output(job->out)) {
         printf("wrote %zu game%s to %s\n", job->games, job->games == 1 ? "" : "s", job->out);
     }
 }
 
 static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
-    Conversion job = {.in = or_stream(call->arguments.items[0], "/dev/stdin"),
-                      .out = or_stream(call->arguments.items[1], "/dev/stdout"),
+    Conversion job = {.in = path_of_input(call->arguments.items[0]),
+                      .out = path_of_output(call->arguments.items[1]),
                       .to = (Format)settings->to};
     if (call->common.json && strcmp(job.out, "/dev/stdout") == 0)
         return error_set(error, ERROR_INPUT,

@@ -4,14 +4,7 @@
 
 static bool run_command(const Call *call, Error *error) {
     Run *copy = run_copy(call->arguments.items[0], call->arguments.items[1], error);
-    if (!copy)
-        return false;
-    if (call->common.json)
-        json_print(run_json(copy));
-    else
-        run_print_summary(copy);
-    run_close(copy);
-    return true;
+    return copy && run_present_copy(copy, call->common.json, error);
 }
 
 const Command copy_command = {

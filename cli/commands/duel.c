@@ -71,7 +71,7 @@ static void print_match(const Match *match) {
     print_score("  as White", &match->by_colour[WHITE]);
     printf("Elo          %s at 95%%\n", elo.text);
     printf("superiority  %.1f%% chance that A is stronger\n", 100 * match_superiority(score));
-    printf("mean margin  %+.1f discs\n", match_mean_margin(match));
+    printf("mean margin  %+.1f discs\n", match_mean_margin(score));
     printf("games        %" PRIu64 " (%" PRIu64 " distinct) from %zu opening%s, in %.1f s\n",
            score->games, match->distinct_games, match->order.openings.count,
            match->order.openings.count == 1 ? "" : "s", match->outcome.seconds);

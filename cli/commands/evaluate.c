@@ -39,7 +39,7 @@ static void print_row(const Match *match) {
     EloText elo = elo_text(score);
     printf("%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s\n",
            100 * match_score(score), score->wins, score->draws, score->losses,
-           match_mean_margin(match), elo.text, match->players[1]->name);
+           match_mean_margin(score), elo.text, match->players[1]->name);
     fflush(stdout);
 }
 
@@ -78,6 +78,7 @@ static bool run(const Call *call, Error *error) {
     positions.skip_bad = settings->match.skip_bad;
     if (positions.file)
         return positions_evaluate(call, &positions, error);
+    call_note_unused(call, (const char *[]){"limit", "solve-empties", NULL}, "without --positions");
     TextList names = player_names(call);
     NamedPlayer *players = memory_new(names.count, sizeof *players);
     int size;

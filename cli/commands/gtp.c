@@ -78,7 +78,7 @@ static bool run(const Call *call, Error *error) {
         thinker_free(engine.thinker);
     }
     players_free(&engine.named, 1);
-    return *call->stop ? error_set(error, ERROR_INTERRUPTED, "interrupted") : ok;
+    return keep_going(call->stop, error) && ok;
 }
 
 const Command gtp_command = {

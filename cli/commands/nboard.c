@@ -203,7 +203,7 @@ static bool run(const Call *call, Error *error) {
         return false;
     bool ok = player_check_servable(&engine.named, size, error) && serve(&engine, size, error);
     players_free(&engine.named, 1);
-    return *call->stop ? error_set(error, ERROR_INTERRUPTED, "interrupted") : ok;
+    return keep_going(call->stop, error) && ok;
 }
 
 const Command nboard_command = {

@@ -142,7 +142,7 @@ static void print_json(const Problems *problems, size_t differences, uint64_t no
         const Problem *problem = &problems->items[i];
         const Position *position = &problem->position;
         buffer_clear(&board);
-        obf_format_position(position, &board);
+        position_format(position, 'X', "", &board);
         printf("%s{\"line\":%zu,\"position\":\"%s\",", i ? "," : "", problem->line,
                buffer_text(&board));
         printf("\"empties\":%d,\"move\":\"%s\",\"score\":%d,\"recorded\":",

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "cli/match.h"
 #include "cli/standings.h"
+#include "cli/store.h"
 #include "engine/formats/game_file.h"
 
 typedef struct {
@@ -56,28 +57,11 @@ static bool open_out(Tournament *tournament, const char *path, Error *error) {
     return tournament->writer != NULL;
 }
 
-typedef struct {
-    GameWriter *writer;
-    const Match *match;
-    const atomic_bool *stop;
-} Scribe;
-
-static bool write_game(void *context, const GameRecord *record, Error *error) {
-    const Scribe *scribe = context;
-    if (*scribe->stop)
-        return error_set(error, ERROR_INTERRUPTED, "stopped");
-    size_t black = record_first_colour(record) == BLACK ? 0 : 1;
-    TaggedGame game = {.game = record->game};
-    tagged_game_set(&game, TAG_BLACK, scribe->match->players[black]->name);
-    tagged_game_set(&game, TAG_WHITE, scribe->match->players[1 - black]->name);
-    return game_writer_put(scribe->writer, &game, error);
-}
-
 static void save_match(Tournament *tournament, const Match *match) {
-    Scribe scribe = {tournament->writer, match, tournament->venue.call->stop};
+    const char *names[] = {match->players[0]->name, match->players[1]->name};
     if (tournament->writer && tournament->unsaved.kind == ERROR_NONE)
-        ledger_each_game(tournament->venue.ledger, match->order.name, match->order.games,
-                         write_game, &scribe, &tournament->unsaved);
+        venue_write(&tournament->venue, &match->order, names, tournament->writer,
+                    &tournament->unsaved);
 }
 
 static bool finish_out(Tournament *tournament, Error *error) {
@@ -117,7 +101,10 @@ static bool hold(Tournament *tournament, const Call *call, Error *error) {
                            .pairing_count = tournament->count,
                            .anchor = tournament->anchor};
     cJSON *matches = cJSON_CreateArray();
-    bool ok = play_all(tournament, matches, error) && standings_rank(&standings, error);
+    const Venue *venue = &tournament->venue;
+    bool ok =
+        (!venue->store || store_note_field(venue->ledger, field, tournament->anchor, error)) &&
+        play_all(tournament, matches, error) && standings_rank(&standings, error);
     if (ok && call->common.json) {
         cJSON *result = cJSON_CreateObject();
         json_add_text(result, "format", format);
@@ -164,7 +151,7 @@ const Command tournament_command = {
     .usage = "PLAYER...",
     .details = "Plays one duel between every two players, all on the same openings, and fits Elo "
                "ratings with 95% intervals. A single run stands for all its kept nets, each with "
-               "the settings given. A prior of about one drawn game a player keeps the ratings of "
+               "the settings given. A prior of half a drawn game a player keeps the ratings of "
                "unbeaten and winless players finite.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,

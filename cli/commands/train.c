@@ -9,6 +9,7 @@
 #include "cli/worker_options.h"
 #include "cli/workers.h"
 #include "farm/learn/loop.h"
+#include "farm/report/metrics.h"
 
 enum { DEFAULT_SECONDS = 600 };
 
@@ -32,20 +33,17 @@ typedef struct {
     const Run *run;
     Console *console;
     size_t evaluations_shown;
+    Metrics metrics;
+    bool metrics_failed;
 } Display;
 
-// NaN before there is anything to go by.
-static double seconds_left(const Run *run, double elapsed) {
-    const TrainLimits *limits = &run->plan.limits;
-    const Iteration *latest = run_latest(run);
-    double end = limits->time > 0 ? limits->time : NAN;
-    if (limits->iterations > 0 && latest->number > 0) {
-        // The iteration midway stands for all that are left.
-        int left = limits->iterations - latest->number;
-        double games = settings_games(&run->plan.settings, latest->number + (left + 1) / 2);
-        end = fmin(end, latest->elapsed * (1 + left * games / (double)latest->games));
-    }
-    return isnan(end) ? NAN : fmax(0, end - elapsed);
+// A run is worth more than its metrics, which can be written later.
+static void write_metrics(Display *display) {
+    Error error;
+    bool failed = !metrics_update(&display->metrics, display->run, &error);
+    if (failed && !display->metrics_failed)
+        log_line(console_log(display->console), "warning: %s; training goes on", error.message);
+    display->metrics_failed = failed;
 }
 
 static void show_progress(void *context, const LoopProgress *progress) {
@@ -54,13 +52,11 @@ static void show_progress(void *context, const LoopProgress *progress) {
     Buffer line = {0};
     buffer_printf(&line, "#%d %s %2.0f%%", progress->iteration, progress->phase,
                   100.0 * progress->done / MAX(progress->total, 1));
-    double left = seconds_left(display->run, progress->elapsed);
+    double left = loop_seconds_left(display->run, progress->elapsed);
     if (!isnan(left))
         buffer_printf(&line, ", %s left", duration_text(left).text);
     if (latest->number > 0)
-        buffer_printf(&line, ", %.0f games/s%s",
-                      settings_games(&display->run->plan.settings, latest->number) /
-                          latest->seconds,
+        buffer_printf(&line, ", %.0f games/s%s", run_games_per_second(display->run, latest->number),
                       run_standing_text(display->run).text);
     console_progress(display->console, "%s", buffer_text(&line));
     buffer_free(&line);
@@ -79,10 +75,7 @@ static void show_iteration(void *context) {
         log_line(log, "iteration %d after %s%s", latest->number,
                  duration_text(latest->elapsed).text, run_standing_text(run).text);
     display->evaluations_shown = run->evaluation_count;
-}
-
-static bool was_given(const void *call, const char *name) {
-    return call_given(call, name);
+    write_metrics(display);
 }
 
 static bool check_trainer(const Call *call, const TrainSettings *settings, Error *error) {
@@ -114,7 +107,6 @@ static bool load_start(const Call *call, TrainSettings *settings, NamedPlayer *s
     if (call_given(call, "net") && strcmp(found.text, settings->net) != 0)
         return error_set(error, ERROR_INPUT, "--from names a %s net, but --net is %s; leave it out",
                          found.text, settings->net);
-    ((Settings *)call->settings)->net = found;
     return true;
 }
 
@@ -132,8 +124,13 @@ static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, 
         if (!settings_spell_net(settings, &given->net, error))
             return false;
     }
-    return (!settings->from || start->model || load_start(call, settings, start, error)) &&
-           check_trainer(call, settings, error);
+    if (settings->from && !start->model && !load_start(call, settings, start, error))
+        return false;
+    if (start->model) {
+        given->net = kind_name(model_kind(start->model));
+        settings->net = given->net.text;
+    }
+    return check_trainer(call, settings, error);
 }
 
 static Run *open_run(const Call *call, Error *error) {
@@ -149,7 +146,7 @@ static Run *open_run(const Call *call, Error *error) {
     else if (run->iteration_count == 0)
         ok = plan_new_run(call, &plan, &start, error) && loop_begin(run, &plan, start.model, error);
     else
-        ok = (plan_merge(&run->plan, &plan, was_given, call, error) ||
+        ok = (plan_merge(&run->plan, &plan, &call->given, error) ||
               error_prefix(error, "%s", folder)) &&
              check_trainer(call, &run->plan.settings, error) && run_save_plan(run, error);
     players_free(&start, 1);
@@ -166,7 +163,11 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
         log_line(log, "the run has reached its limit; a higher --time or --iterations extends it");
     else if (run_latest(run)->number > 0)
         log_line(log, "going on after iteration %d", run_latest(run)->number);
-    Display display = {run, call->console, run->evaluation_count};
+    if (!settings_hold_duels(&run->plan.settings))
+        call_note_unused(call, (const char *[]){"promotion-threshold", NULL},
+                         "without --promotion-games or --promotion-sprt");
+    Display display = {
+        .run = run, .console = call->console, .evaluations_shown = run->evaluation_count};
     LoopSetup setup = {
         .run = run,
         .farm = farm,
@@ -178,7 +179,9 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
         .recorded = show_iteration,
         .context = &display,
     };
+    write_metrics(&display);
     bool ok = loop_run(&setup, error);
+    write_metrics(&display);
     console_clear(call->console);
     if (!ok && error->kind == ERROR_SYSTEM)
         log_line(log, "every finished game is kept; the same command resumes the run from there");
@@ -203,7 +206,7 @@ static bool run_command(const Call *call, Error *error) {
         workers_add_cost(workers, result);
         json_print(result);
     } else if (ok) {
-        run_print_summary(run);
+        run_print_summary(stdout, run);
         workers_print_cost(workers);
     }
     ok = workers_finish(workers, ok, error);

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "engine/notation.h"
 
 // From the 256-colour palette, which themes leave alone, unlike the first 16.
@@ -38,9 +39,7 @@ const char *colour_name(Colour colour) {
 
 bool stream_takes_colour(FILE *stream) {
     const char *refused = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && !(refused && *refused) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
+    return console_is_terminal(fileno(stream)) && !(refused && *refused);
 }
 
 static bool locale_is_utf8(void) {
@@ -93,7 +92,7 @@ static void print_legend(const Pen *pen, const Game *game, const char *const nam
 void board_print(FILE *stream, const Game *game, const char *const names[2], bool coloured) {
     Pen pen = {stream, coloured, coloured && locale_is_utf8()};
     int size = game->now.size;
-    int border = (8 - size) / 2;
+    int border = size_border(size);
     int last = game->length ? game->moves[game->length - 1] : PASS;
     fputs("\n  ", stream);
     for (int column = 0; column < size; column++)

@@ -272,8 +272,8 @@ static bool ask_opponent(Sitting *sitting, Error *error) {
     } else if (!outside_move(sitting->outside, game, &square, error)) {
         return false;
     }
-    if (*sitting->call->stop)
-        return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    if (!keep_going(sitting->call->stop, error))
+        return false;
     play(sitting, square);
     return true;
 }

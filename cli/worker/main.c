@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "cli/signals.h"
 #include "cli/worker/serve.h"
 #include "farm/play/signature.h"
@@ -12,8 +13,8 @@ enum { EXIT_BAD_INPUT = 2 };
 static void print_help(void) {
     puts("Usage: flipfarm-worker --stdio [OPTION]...\n\nPlays games for a flipfarm manager.\n");
     for (const Option *option = SERVE_OPTIONS; option->name; option++)
-        printf("  --%s %s\n      %s\n", option->name, option->value ? option->value : "",
-               option->help);
+        printf("  --%s %s\n      %s%s\n", option->name, option->value ? option->value : "",
+               option->help, option->type == OPTION_LIST ? " (repeatable)" : "");
     puts(
         "  --signature\n      Only print the signature of its games and the name of its evaluator");
 }
@@ -41,6 +42,7 @@ static bool parse(char **words, ServeOptions *options, Error *error) {
 }
 
 int main(int argc, char **argv) {
+    memory_set_up();
     if (argc < 2 || strcmp(argv[1], "--help") == 0) {
         print_help();
         return argc < 2 ? EXIT_BAD_INPUT : EXIT_SUCCESS;

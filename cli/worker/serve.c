@@ -18,8 +18,7 @@ const Option SERVE_OPTIONS[] = {
     {"cache-mb", OPTION_INT, FIELD(cache_megabytes), "N", "512",
      "Keep at most so many MiB of weights on disk; 0 for none", 0, MAX_CACHE_MEGABYTES},
     {"allow-engine", OPTION_LIST, FIELD(allowed_engines), "PROGRAM",
-     .help = "Run outside engines whose command has exactly this first word, with any arguments; "
-             "repeatable"},
+     .help = "Run outside engines whose command has exactly this first word, with any arguments"},
     {0},
 };
 

@@ -9,10 +9,11 @@
 #include "base/child.h"
 #include "base/memory.h"
 
-enum { CHUNK = 1 << 16, QUOTED_BYTES = 700, POLL_MILLISECONDS = 20 };
+enum { CHUNK = 1 << 16, QUOTED_BYTES = 700, POLL_MILLISECONDS = 20, MAX_OUTPUT_MEGABYTES = 256 };
 
 typedef struct {
     const ToolCall *call;
+    const char *program;
     Child child;
     Buffer unsent;
     Buffer line, tail; // of standard error
@@ -69,8 +70,12 @@ static bool drain(Tool *tool, bool *idle, Error *error) {
     if (size == 0)
         return true;
     *idle = false;
-    if (tool->call->output)
-        buffer_put(tool->call->output, chunk, size);
+    Buffer *output = tool->call->output;
+    if (output && output->size + size > (size_t)MAX_OUTPUT_MEGABYTES << 20)
+        return error_set(error, ERROR_SYSTEM, "%s printed more than the limit of %d MiB",
+                         tool->program, MAX_OUTPUT_MEGABYTES);
+    if (output)
+        buffer_put(output, chunk, size);
     FILE *file = tool->call->output_file;
     return !file || (fwrite(chunk, 1, size, file) == size && fflush(file) == 0) ||
            error_errno(error, "cannot write a tool's output");
@@ -79,8 +84,8 @@ static bool drain(Tool *tool, bool *idle, Error *error) {
 // The child's end counts, not that of its pipes, which a process that it left may hold open.
 static bool converse(Tool *tool, Error *error) {
     for (;;) {
-        if (tool->call->stop && *tool->call->stop)
-            return error_set(error, ERROR_INTERRUPTED, "interrupted");
+        if (!keep_going(tool->call->stop, error))
+            return false;
         bool ended = child_has_ended(&tool->child);
         bool idle;
         if (!feed(tool, error) || !drain(tool, &idle, error))
@@ -104,7 +109,7 @@ bool tool_run(const ToolCall *call, Error *error) {
         text_list_add(&argv, *word);
     text_list_add(&argv, NULL);
 
-    Tool tool = {.call = call};
+    Tool tool = {.call = call, .program = argv.items[0]};
     bool ok = child_start(&tool.child, (char *const *)argv.items, error);
     if (ok) {
         buffer_printf(&tool.unsent, "%s", call->input ? call->input : "");

@@ -27,15 +27,8 @@ struct Credentials {
     Path path;
     cJSON *file;
     Buffer token, assertion;
-    double refresh_at; // on wall_seconds()
+    double refresh_at; // on clock_date(), which runs on while the machine sleeps
 };
-
-// Unlike clock_seconds(), this runs on while the machine sleeps, as a token's life does.
-static double wall_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);
@@ -165,7 +158,7 @@ static bool keep_token(Credentials *credentials, const char *token, double secon
         return false;
     buffer_clear(&credentials->token);
     buffer_printf(&credentials->token, "%s", token);
-    credentials->refresh_at = wall_seconds() + seconds;
+    credentials->refresh_at = clock_date() + seconds;
     return true;
 }
 
@@ -267,7 +260,7 @@ static TokenStatus exchange(Credentials *credentials, Http *http, const atomic_b
 
 TokenStatus credentials_refresh(Credentials *credentials, Http *http, const atomic_bool *stop,
                                 Error *error) {
-    if (wall_seconds() < credentials->refresh_at)
+    if (clock_date() < credentials->refresh_at)
         return TOKEN_READY;
     if (credentials->command)
         return run_command(credentials, stop, error) ? TOKEN_READY : TOKEN_FAILED;

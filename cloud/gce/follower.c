@@ -169,7 +169,8 @@ static bool follow(Follower *follower, const atomic_bool *stop, Error *error) {
                   "no running VM in these zones has the labels; make some with 'flipfarm cloud "
                   "create', or add --vms N");
         complain(follower, setup->name, &follower->complaint, &none);
-    } else if (ok) {
+    } else if (ok && !hash_equal(follower->complaint, (Hash){0})) {
+        farm_report(setup->farm, setup->name, WORKER_READY, NULL);
         follower->complaint = (Hash){0};
     }
     return ok;

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 
 enum { MAX_AT_ONCE = 32, CONNECT_SECONDS = 15, TICK_MILLISECONDS = 50 };
@@ -70,17 +69,6 @@ bool url_check(const char *url, Error *error) {
 void url_escape(Buffer *url, const char *text) {
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         buffer_printf(url, isalnum(*at) || strchr("-._~", *at) ? "%c" : "%%%02X", *at);
-}
-
-bool pause_unless_stopped(double seconds, const atomic_bool *stop) {
-    double end = clock_seconds() + seconds;
-    while (!(stop && *stop)) {
-        double left = end - clock_seconds();
-        if (left <= 0)
-            return true;
-        clock_sleep(MIN(left, TICK_MILLISECONDS / 1000.0));
-    }
-    return false;
 }
 
 static size_t take_reply(char *data, size_t size, size_t count, void *context) {

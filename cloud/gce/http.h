@@ -34,6 +34,3 @@ bool url_check(const char *url, Error *error);
 
 // Appends `text`, percent-encoded.
 void url_escape(Buffer *url, const char *text);
-
-// Returns false, early, once `stop` is set. It may be NULL.
-bool pause_unless_stopped(double seconds, const atomic_bool *stop);

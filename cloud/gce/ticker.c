@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "cloud/gce/http.h"
+#include "base/clock.h"
 
 static void *run(void *context) {
     Ticker *ticker = context;

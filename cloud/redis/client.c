@@ -120,6 +120,15 @@ const redisReply *client_call(Client *client, Error *error, const char *format, 
     return client_wait(client, error) ? client->reply : NULL;
 }
 
+const redisReply *reply_element(const redisReply *reply, size_t index) {
+    return reply && index < reply->elements ? reply->element[index] : NULL;
+}
+
+const char *reply_text(const redisReply *reply, size_t index) {
+    const redisReply *element = reply_element(reply, index);
+    return element ? element->str : NULL;
+}
+
 double client_back_off(double seconds) {
     return MIN(MAX(2 * seconds, FIRST_PAUSE_SECONDS), MAX_PAUSE_SECONDS);
 }

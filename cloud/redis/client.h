@@ -30,5 +30,10 @@ bool client_wait(Client *client, Error *error);
 // Queues and waits. The reply lasts until the next wait.
 const redisReply *client_call(Client *client, Error *error, const char *format, ...);
 
+// Whatever answers on Redis's port may give any shape, so replies are taken apart with these two.
+// Both accept NULL, and give it unless there is such an element, or such a string.
+const redisReply *reply_element(const redisReply *reply, size_t index);
+const char *reply_text(const redisReply *reply, size_t index);
+
 // How long to pause after a failure, given the pause before it or 0.
 double client_back_off(double seconds);

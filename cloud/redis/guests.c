@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-enum { WAIT_MILLISECONDS = 100, OWN_WAITS = 2 };
+enum { WAIT_MILLISECONDS = 100, OWN_WAITS = 2, MAX_BACKLOG_MEGABYTES = 64 };
 
 struct Guest {
     Id visit;
@@ -69,13 +69,27 @@ static void guests_admit(Guests *guests, Id visit, const char *name) {
     }
 }
 
+// A stream cannot hold a worker back as a pipe does, so one that outruns the farm is sent away.
+static void guests_take_frames(Guests *guests, size_t index, const Letter *letter) {
+    Guest *guest = &guests->items[index];
+    if (guest->channel.unsent.size + letter->size <= (size_t)MAX_BACKLOG_MEGABYTES << 20) {
+        buffer_put(&guest->channel.unsent, letter->data, letter->size);
+        return;
+    }
+    Error cause;
+    error_set(&cause, ERROR_SYSTEM, "its unread messages are over the limit of %d MiB",
+              MAX_BACKLOG_MEGABYTES);
+    farm_report(guests->farm, guest->name.text, WORKER_LOST, &cause);
+    guests_remove(guests, index);
+}
+
 static void guests_take_letter(void *context, const Letter *letter) {
     Guests *guests = context;
     if (letter->kind == LETTER_JOIN)
         guests_admit(guests, letter->visit, letter->data);
     for (size_t i = 0; letter->kind == LETTER_FRAMES && i < guests->count; i++)
         if (strcmp(guests->items[i].visit.text, letter->visit.text) == 0)
-            buffer_put(&guests->items[i].channel.unsent, letter->data, letter->size);
+            guests_take_frames(guests, i, letter);
 }
 
 static bool gather_message(void *frames, const Message *message, Error *error) {

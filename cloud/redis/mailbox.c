@@ -47,7 +47,8 @@ int mailbox_descriptor(const Mailbox *mailbox) {
 
 // `fields` reads: "visit", the visit, the kind, the data.
 static bool letter_decode(const redisReply *fields, Letter *letter) {
-    if (fields->elements != 4)
+    if (!fields || fields->elements != 4 || !reply_text(fields, 1) || !reply_text(fields, 2) ||
+        !reply_text(fields, 3))
         return false;
     redisReply **parts = fields->element;
     for (size_t kind = 0; kind < COUNT_OF(KIND_NAMES); kind++) {
@@ -60,11 +61,25 @@ static bool letter_decode(const redisReply *fields, Letter *letter) {
     return false;
 }
 
+// `streams` is nil, or [[key, [[id, fields]...]]].
+static const redisReply *entries_of(const redisReply *streams) {
+    return reply_element(reply_element(streams, 0), 1);
+}
+
+void letters_visit(const redisReply *streams, LetterHandler handle, void *context) {
+    const redisReply *entries = entries_of(streams);
+    Letter letter;
+    for (size_t i = 0; entries && i < entries->elements; i++)
+        if (letter_decode(reply_element(entries->element[i], 1), &letter))
+            handle(context, &letter);
+}
+
 static void mailbox_discard(Mailbox *mailbox, const redisReply *entries) {
     const char **words = memory_new(entries->elements + 3, sizeof *words);
     int count = 3;
     for (size_t i = 0; i < entries->elements; i++)
-        words[count++] = entries->element[i]->element[0]->str;
+        if (reply_text(entries->element[i], 0))
+            words[count++] = reply_text(entries->element[i], 0);
     words[0] = "XACK";
     words[1] = mailbox->key.text;
     words[2] = GROUP;
@@ -75,19 +90,13 @@ static void mailbox_discard(Mailbox *mailbox, const redisReply *entries) {
     free(words);
 }
 
-bool mailbox_read(Mailbox *mailbox, void (*handle)(void *context, const Letter *letter),
-                  void *context, Error *error) {
+bool mailbox_read(Mailbox *mailbox, LetterHandler handle, void *context, Error *error) {
     if (!client_wait(&mailbox->reader, error))
         return false;
-    const redisReply *streams = mailbox->reader.reply; // nil, or [[key, [[id, fields]...]]]
-    if (streams->elements > 0) {
-        const redisReply *entries = streams->element[0]->element[1];
-        Letter letter;
-        for (size_t i = 0; i < entries->elements; i++)
-            if (letter_decode(entries->element[i]->element[1], &letter))
-                handle(context, &letter);
+    letters_visit(mailbox->reader.reply, handle, context);
+    const redisReply *entries = entries_of(mailbox->reader.reply);
+    if (entries)
         mailbox_discard(mailbox, entries);
-    }
     return client_wait(&mailbox->reader, error) && mailbox_ask(mailbox, error);
 }
 

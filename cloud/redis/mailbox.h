@@ -18,6 +18,11 @@ typedef struct {
     size_t size;
 } Letter;
 
+typedef void (*LetterHandler)(void *context, const Letter *letter);
+
+// Handles the well-formed letters in a reply to XREADGROUP.
+void letters_visit(const redisReply *streams, LetterHandler handle, void *context);
+
 // {0} is closed.
 typedef struct {
     Client client; // for any command
@@ -37,8 +42,7 @@ void mailbox_close(Mailbox *mailbox);
 int mailbox_descriptor(const Mailbox *mailbox);
 
 // Handles a batch of letters, then acknowledges and deletes them.
-bool mailbox_read(Mailbox *mailbox, void (*handle)(void *context, const Letter *letter),
-                  void *context, Error *error);
+bool mailbox_read(Mailbox *mailbox, LetterHandler handle, void *context, Error *error);
 
 // Keeps the stream from expiring, and fails if the reader's connection has fallen silent.
 bool mailbox_renew(Mailbox *mailbox, Error *error);

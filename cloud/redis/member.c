@@ -9,7 +9,7 @@
 
 enum { STEADY_SECONDS = 2 }; // a visit this long resets the back-off
 
-static const double LOOK_SECONDS = 0.25, NAP_SECONDS = 0.05;
+static const double LOOK_SECONDS = 0.25;
 
 // What a worker knows of one shard.
 typedef struct {
@@ -48,9 +48,9 @@ static bool lookout_read(Lookout *lookout, const RedisAddress *address, Error *e
                     key_of(address, "ended").text);
     if (!state)
         return false;
-    if (state->element[0]->str)
-        lookout->term = id_of(state->element[0]->str);
-    lookout->has_ended = state->element[1]->str != NULL;
+    if (reply_text(state, 0))
+        lookout->term = id_of(reply_text(state, 0));
+    lookout->has_ended = reply_text(state, 1) != NULL;
     return true;
 }
 
@@ -144,9 +144,7 @@ static void member_wait(PoolMember *member, const char *what) {
     if (member->waiting_for != what)
         log_line(member->setup->log, "waiting for %s", what);
     member->waiting_for = what;
-    double end = clock_seconds() + LOOK_SECONDS;
-    while (clock_seconds() < end && !*member->setup->worker.stop)
-        clock_sleep(NAP_SECONDS);
+    pause_unless_stopped(LOOK_SECONDS, member->setup->worker.stop);
 }
 
 static bool member_run(PoolMember *member, Error *error) {

@@ -81,7 +81,7 @@ static bool visit_check_manager(Visit *visit, Error *error) {
                     key_of(setup->address, "manager").text, key_of(setup->address, "ended").text);
     if (!state)
         return false;
-    const char *term = state->element[0]->str, *ended = state->element[1]->str;
+    const char *term = reply_text(state, 0), *ended = reply_text(state, 1);
     visit->lapses = term ? 0 : visit->lapses + 1;
     if (ended || visit->lapses == MAX_LAPSES || (term && strcmp(term, setup->term.text) != 0))
         return error_set(error, ERROR_SYSTEM, "the manager has left or started afresh");

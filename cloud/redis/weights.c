@@ -76,9 +76,9 @@ bool download_want_current(Download *download, Client *client, const RedisAddres
                            Error *error) {
     const redisReply *notices =
         client_call(client, error, "XREVRANGE %s + - COUNT 1", key_of(address, "versions").text);
+    const char *text = reply_text(reply_element(reply_element(notices, 0), 1), 1);
     Hash hash;
-    if (notices && notices->elements > 0 &&
-        hash_parse(notices->element[0]->element[1]->element[1]->str, &hash))
+    if (text && hash_parse(text, &hash))
         download_want(download, hash);
     return notices != NULL;
 }

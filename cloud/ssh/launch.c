@@ -12,7 +12,7 @@
 enum { WRITE_BYTES = 1 << 16, PULL_SECONDS = 1800, FINAL_EXIT_CODE = 2, NOT_RUN_EXIT_CODE = 126 };
 
 static const char SCRIPT[] = {
-#include "cloud/ssh/launch_script.inc"
+#include "cloud/ssh/launch.sh.inc"
 };
 static const char MARK[] = "@flipfarm ";
 

@@ -2,9 +2,9 @@
 
 #include <elf.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
+#include "base/installation.h"
 #include "base/memory.h"
 
 enum { MAX_PROGRAM_BYTES = 256 << 20 };
@@ -42,23 +42,6 @@ static bool programs_add(Programs *programs, const char *path, Error *error) {
                      path);
 }
 
-// As built, or as installed.
-static bool find_own_program(Path *path) {
-    static const char *const places[] = {"", "/../libexec/flipfarm"};
-    Path folder = {{0}};
-    char *slash =
-        readlink("/proc/self/exe", folder.text, PATH_MAX) > 0 ? strrchr(folder.text, '/') : NULL;
-    if (!slash)
-        return false;
-    *slash = 0;
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        *path = path_format("%s%s/flipfarm-worker", folder.text, places[i]);
-        if (path_exists(path->text))
-            return true;
-    }
-    return false;
-}
-
 bool programs_load(TextList paths, Programs *programs, Error *error) {
     *programs = (Programs){.items = memory_new(paths.count + 1, sizeof(Program))};
     bool ok = true;
@@ -66,12 +49,13 @@ bool programs_load(TextList paths, Programs *programs, Error *error) {
         ok = programs_add(programs, paths.items[i], error) ||
              error_prefix(error, "--worker-program");
     Path own;
-    if (ok && find_own_program(&own))
+    if (ok && installation_find_worker(&own))
         ok = programs_add(programs, own.text, error);
     if (ok && programs->count == 0)
         ok = error_set(error, ERROR_INPUT,
-                       "flipfarm-worker is neither beside flipfarm nor in ../libexec/flipfarm; "
-                       "copy it there from the build folder, or add --worker-program FILE");
+                       "flipfarm-worker is neither beside flipfarm nor in %s; install flipfarm "
+                       "again, copy it there from the build folder, or add --worker-program FILE",
+                       INSTALLED_WORKER_FOLDER);
     if (!ok)
         programs_free(programs);
     return ok;

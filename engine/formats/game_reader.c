@@ -1,6 +1,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "engine/formats/game_file.h"
 #include "engine/formats/source.h"
@@ -92,8 +93,7 @@ static Format choose_format(const Source *source, const ReadOptions *options) {
 }
 
 GameReader *game_reader_open(const char *path, ReadOptions options, Error *error) {
-    if (strcmp(path, "-") == 0)
-        path = "/dev/stdin";
+    path = path_of_input(path);
     TextFile *file = text_file_open(path, error);
     if (!file)
         return NULL;

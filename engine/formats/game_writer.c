@@ -1,4 +1,5 @@
 #include <string.h>
+#include <strings.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -70,7 +71,21 @@ static bool finish_wthor(GameWriter *writer, Error *error) {
     return ok;
 }
 
+// Any unknown ending means transcripts, but a slip must not put them in place of a net or a run.
+static bool check_ending(const char *path, Error *error) {
+    static const char *const PRECIOUS[] = {".safetensors", ".sqlite", ".state"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(PRECIOUS); i++)
+        if (strcasecmp(ending, PRECIOUS[i]) == 0)
+            return error_set(
+                error, ERROR_INPUT,
+                "cannot write %s with games; name a .txt, .ggf, .pgn, .wtb or .jsonl file", ending);
+    return true;
+}
+
 GameWriter *game_writer_open(const char *path, Format format, Error *error) {
+    if (format == FORMAT_AUTO && !check_ending(path, error))
+        return NULL;
     if (format == FORMAT_AUTO)
         format = format_of_path(path);
     if (format == FORMAT_OBF) {
@@ -82,7 +97,7 @@ GameWriter *game_writer_open(const char *path, Format format, Error *error) {
     GameWriter *writer = memory_new(1, sizeof *writer);
     writer->path = path_format("%s", path);
     writer->format = format == FORMAT_AUTO ? FORMAT_TXT : format;
-    if (atomic_file_open(&writer->file, strcmp(path, "-") == 0 ? "/dev/stdout" : path, error) &&
+    if (atomic_file_open(&writer->file, path_of_output(path), error) &&
         (format != FORMAT_WTB || start_wthor(writer, error)))
         return writer;
     game_writer_close(writer);

@@ -128,9 +128,7 @@ static bool parse_move(const char *text, Colour colour, Game *game, Error *error
     int size = game->now.size;
     int square = square_parse(word, size);
     if (square < 0)
-        return error_set(error, ERROR_INPUT,
-                         "move %d, at \"%.*s\", is not a square; write squares from a1 to %c%d",
-                         game->length + 1, text_quote_length(text), text, 'a' + size - 1, size);
+        return square_refuse(game, text, error);
     if (position_is_over(&game->now))
         return square == PASS || move_refuse(game, square, error);
     if (colour == game->now.mover)

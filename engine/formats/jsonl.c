@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "engine/formats/json_depth.h"
 #include "engine/formats/source.h"
 #include "engine/notation.h"
 
@@ -78,10 +79,11 @@ static bool parse_line(const char *line, TaggedGame *game, Error *error) {
     cJSON *object = cJSON_ParseWithOpts(line, &end, false);
     bool ok = object && cJSON_IsObject(object) && text_is_idle(end)
                   ? parse_object(object, game, error)
-                  : error_set(error, ERROR_INPUT,
-                              "the line is not one JSON object (see byte %td); write each game "
-                              "on a line, like {\"moves\":\"f5d6\"}",
-                              end - line + 1);
+                  : json_check_depth(line, end, error) &&
+                        error_set(error, ERROR_INPUT,
+                                  "the line is not one JSON object (see byte %td); write each game "
+                                  "on a line, like {\"moves\":\"f5d6\"}",
+                                  end - line + 1);
     cJSON_Delete(object);
     return ok;
 }

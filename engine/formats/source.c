@@ -6,8 +6,6 @@
 #include "engine/formats/ggf.h"
 #include "engine/notation.h"
 
-enum { MAX_TITLES = 5 };
-
 bool text_is_idle(const char *text) {
     text += strspn(text, SPACES ",;\"");
     return !*text || *text == '#' || *text == '%' || strncmp(text, "//", 2) == 0 ||
@@ -29,7 +27,7 @@ bool source_advance(Source *source, Error *error) {
 }
 
 bool source_skip_title(Source *source) {
-    if (source->games > 0 || source->titles == MAX_TITLES)
+    if (source->games > 0 || source->titles == MAX_TITLE_LINES)
         return false;
     source->titles++;
     source->rest = NULL;

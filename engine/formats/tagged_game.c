@@ -40,9 +40,7 @@ const char *number_key(NumberTag tag, KeyStyle style) {
 }
 
 void tagged_game_set(TaggedGame *game, Tag tag, const char *text) {
-    size_t length = strnlen(text, MAX_TAG_BYTES);
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = text_cut(text, MAX_TAG_BYTES);
     memcpy(game->tags[tag], text, length);
     game->tags[tag][length] = '\0';
     for (char *at = game->tags[tag]; *at; at += text_character_length(at)) {
@@ -86,12 +84,21 @@ bool tagged_game_parse_tag(TaggedGame *game, KeyStyle style, const char *key, co
     return true;
 }
 
+static bool state_size(TaggedGame *game, int size, Error *error) {
+    int earlier = game->stated_size;
+    game->stated_size = size;
+    return earlier == 0 || earlier == size ||
+           error_set(error, ERROR_INPUT,
+                     "its size and its start disagree: %dx%d and %dx%d; correct one of them",
+                     earlier, earlier, size, size);
+}
+
 bool tagged_game_parse_size(TaggedGame *game, double size, Error *error) {
     if (size != 4 && size != 6 && size != 8)
         return error_set(error, ERROR_INPUT, "the size must be 4, 6 or 8; remove the game");
     if (game_has_standard_start(&game->game))
         game->game = game_start((int)size);
-    return true;
+    return state_size(game, (int)size, error);
 }
 
 bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *error) {
@@ -99,7 +106,7 @@ bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *erro
     if (!obf_parse(position, &record, error))
         return false;
     game->game = game_from(record.position);
-    return true;
+    return state_size(game, record.position.size, error);
 }
 
 void tag_quote(const char *value, Buffer *text) {

@@ -43,6 +43,7 @@ typedef struct {
     Number numbers[NUMBER_COUNT];
     Number result; // Black's margin as recorded, with any komi counted
     Ending ending;
+    int stated_size;  // by a size or a start that has been parsed; 0 if there was none
     bool is_position; // from OBF: `game` has no moves, and `obf` has the line as written
     ObfRecord obf;
     size_t index, line; // its place in the file, from 1; WTHOR has no lines, so 0

@@ -10,8 +10,6 @@
 #include "farm/manager/worker_board.h"
 #include "net/weight_file.h"
 
-static const double POST_SECONDS = 1;
-
 typedef struct {
     LoopSetup setup;
     Student *student;
@@ -20,14 +18,15 @@ typedef struct {
     int submitted;
     double origin;        // the clock's reading when the run's time was 0
     double match_seconds; // the workers', since the latest iteration was recorded
-    double posted;        // when the workers' state was last put in the ledger
+    WorkerPoster poster;
     LoopProgress progress;
 } Loop;
 
 bool loop_begin(Run *run, const TrainPlan *plan, Model *start, Error *error) {
     run->plan = *plan;
     Model *model = start ? model_retain(start) : student_first_net(&plan->settings, error);
-    Iteration first = {.policy_loss = NAN, .value_loss = NAN, .promotion_score = NAN};
+    Iteration first = {
+        .policy_loss = NAN, .value_loss = NAN, .promotion_score = NAN, .ended = clock_date()};
     bool ok = model && run_save_plan(run, error) &&
               weight_file_write(run_net_file(run, 0).text, model, &first.weights, error) &&
               run_add_iteration(run, &first, error);
@@ -42,20 +41,26 @@ bool loop_is_finished(const Run *run) {
            (limits->time > 0 && latest->elapsed + latest->seconds / 2 >= limits->time);
 }
 
+double loop_seconds_left(const Run *run, double elapsed) {
+    const TrainLimits *limits = &run->plan.limits;
+    const Iteration *latest = run_latest(run);
+    double end = limits->time > 0 ? limits->time : NAN;
+    if (limits->iterations > 0 && latest->number > 0) {
+        // The iteration midway stands for all that are left.
+        int left = limits->iterations - latest->number;
+        double games = settings_games(&run->plan.settings, latest->number + (left + 1) / 2);
+        end = fmin(end, latest->elapsed * (1 + left * games / (double)latest->games));
+    }
+    return isnan(end) ? NAN : fmax(0, end - elapsed);
+}
+
 bool loop_needs_workers(const Run *run) {
     return !loop_is_finished(run) || (run->plan.limits.eval_every > 0 && !exam_is_evaluated(run));
 }
 
-static void post_workers(Loop *loop) {
-    Error ignored; // only `status` needs this, and a ledger in trouble fails the job anyway
-    worker_board_post(loop->setup.run->ledger, loop->setup.farm, &ignored);
-    loop->posted = clock_seconds();
-}
-
 static void report(void *context, uint32_t done, uint32_t total) {
     Loop *loop = context;
-    if (clock_seconds() - loop->posted >= POST_SECONDS)
-        post_workers(loop);
+    worker_board_refresh(&loop->poster);
     loop->progress.done = done;
     loop->progress.total = total;
     loop->progress.elapsed = clock_seconds() - loop->origin;
@@ -73,7 +78,6 @@ static Examiner examiner_for(Loop *loop, const char *phase) {
                       &loop->match_seconds};
 }
 
-// Iteration n is played by the net that was best after iteration n - 1 - lag.
 static bool submit_selfplay(Loop *loop, Error *error) {
     const Run *run = loop->setup.run;
     const TrainSettings *settings = &run->plan.settings;
@@ -82,7 +86,7 @@ static bool submit_selfplay(Loop *loop, Error *error) {
         last = MIN(last, run->plan.limits.iterations);
     while (loop->submitted < last) {
         int number = loop->submitted + 1;
-        int net = run->iterations[MAX(0, number - 1 - settings->lag)].best;
+        int net = run_selfplay_net(run, number);
         Model *model =
             net == run_latest(run)->best ? model_retain(loop->best) : run_net_read(run, net, error);
         if (!model)
@@ -107,8 +111,7 @@ static bool submit_selfplay(Loop *loop, Error *error) {
 }
 
 static bool judge(Loop *loop, Model *model, Iteration *iteration, Error *error) {
-    const TrainSettings *settings = &loop->setup.run->plan.settings;
-    if (settings->promotion_games == 0 && !settings->promotion_sprt) {
+    if (!settings_hold_duels(&loop->setup.run->plan.settings)) {
         iteration->best = iteration->number;
         return true;
     }
@@ -137,6 +140,7 @@ static bool iterate(Loop *loop, Error *error) {
     loop->match_seconds = 0;
     next.elapsed = clock_seconds() - loop->origin;
     next.seconds = next.elapsed - before.elapsed;
+    next.ended = clock_date();
     ok = ok && run_add_iteration(run, &next, error);
     if (ok && next.best == next.number) {
         model_release(loop->best);
@@ -187,13 +191,14 @@ bool loop_run(const LoopSetup *setup, Error *error) {
         .setup = *setup,
         .submitted = latest->number,
         .origin = clock_seconds() - latest->elapsed,
+        .poster = {setup->run->ledger, setup->farm, 0},
         .progress.iteration = latest->number,
     };
     run_nets_prune(setup->run);
     bool ok = evaluate_if_due(&loop, error) &&
               (loop_is_finished(setup->run) || run_iterations(&loop, error));
-    if (loop.posted > 0)
-        post_workers(&loop);
+    if (loop.poster.posted > 0)
+        worker_board_post(&loop.poster);
     student_close(loop.student);
     model_release(loop.best);
     return ok;

@@ -29,5 +29,8 @@ bool loop_begin(Run *run, const TrainPlan *plan, Model *start, Error *error);
 bool loop_is_finished(const Run *run);
 bool loop_needs_workers(const Run *run); // a finished run may still lack its last evaluation
 
+// An estimate, given the run's total time so far; NaN before there is anything to go by.
+double loop_seconds_left(const Run *run, double elapsed);
+
 // Goes on until the run's limits. However it ends, a later call loses no recorded game.
 bool loop_run(const LoopSetup *setup, Error *error);

@@ -91,14 +91,11 @@ static bool run_program(const StudentSetup *setup, const char *const *files, Err
     bool ok = attend(setup, process) == PROCESS_CLOSED ||
               error_set(error, ERROR_INTERRUPTED, "interrupted");
     if (ok && !process_succeeded(process)) {
-        Buffer end = {0}, tail = {0};
+        Buffer end = {0};
         process_describe_end(process, &end);
-        const Buffer *said = process_error_tail(process);
-        tail_add(&tail, buffer_text(said), said->size);
         ok = error_set(error, ERROR_SYSTEM, "it %s", buffer_text(&end));
-        tail_explain(&tail, error);
+        tail_explain(process_error_tail(process), error);
         buffer_free(&end);
-        buffer_free(&tail);
     }
     process_close(process, 0);
     return ok;

@@ -1,6 +1,5 @@
 #include "farm/learn/run.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,7 +12,11 @@ static const char SCHEMA[] =
     " promotion_score REAL, seconds REAL, play_seconds REAL, train_seconds REAL, weights TEXT);"
     "CREATE TABLE IF NOT EXISTS evaluations (iteration INTEGER, opponent TEXT, wins INTEGER,"
     " draws INTEGER, losses INTEGER, margin_sum INTEGER, pairs0 INTEGER, pairs1 INTEGER,"
-    " pairs2 INTEGER, pairs3 INTEGER, pairs4 INTEGER, PRIMARY KEY (iteration, opponent));";
+    " pairs2 INTEGER, pairs3 INTEGER, pairs4 INTEGER, PRIMARY KEY (iteration, opponent));"
+    "CREATE TABLE IF NOT EXISTS dates (iteration INTEGER PRIMARY KEY, ended REAL);"
+    // Iterations that have no date are given one, as if the run had only just stopped.
+    "INSERT OR IGNORE INTO dates SELECT number,"
+    " round(strftime('%s') + elapsed - (SELECT max(elapsed) FROM iterations), 3) FROM iterations;";
 
 static const char VERSION_KEY[] = "format-version";
 
@@ -23,6 +26,15 @@ static Path ledger_file(const char *folder) {
 
 bool run_exists(const char *folder) {
     return path_exists(ledger_file(folder).text);
+}
+
+double run_games_per_second(const Run *run, int iteration) {
+    const Iteration *it = &run->iterations[iteration];
+    return iteration > 0 ? (double)(it->games - it[-1].games) / it->seconds : NAN;
+}
+
+int run_selfplay_net(const Run *run, int iteration) {
+    return run->iterations[MAX(0, iteration - 1 - run->plan.settings.lag)].best;
 }
 
 Path run_net_file(const Run *run, int iteration) {
@@ -93,12 +105,6 @@ static void remember_evaluation(Run *run, const Evaluation *evaluation) {
     run->evaluations[run->evaluation_count++] = *evaluation;
 }
 
-// SQLite stores NaN as NULL.
-static double column_real(sqlite3_stmt *row, int column) {
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
-                                                           : sqlite3_column_double(row, column);
-}
-
 static bool read_iteration(void *context, sqlite3_stmt *row, Error *error) {
     Run *run = context;
     Iteration iteration = {
@@ -106,13 +112,14 @@ static bool read_iteration(void *context, sqlite3_stmt *row, Error *error) {
         .best = sqlite3_column_int(row, 1),
         .games = (uint64_t)sqlite3_column_int64(row, 2),
         .positions = (uint64_t)sqlite3_column_int64(row, 3),
-        .elapsed = column_real(row, 4),
-        .policy_loss = column_real(row, 5),
-        .value_loss = column_real(row, 6),
-        .promotion_score = column_real(row, 7),
-        .seconds = column_real(row, 8),
-        .play_seconds = column_real(row, 9),
-        .train_seconds = column_real(row, 10),
+        .elapsed = database_real(row, 4),
+        .policy_loss = database_real(row, 5),
+        .value_loss = database_real(row, 6),
+        .promotion_score = database_real(row, 7),
+        .seconds = database_real(row, 8),
+        .play_seconds = database_real(row, 9),
+        .train_seconds = database_real(row, 10),
+        .ended = NAN,
     };
     if ((size_t)iteration.number != run->iteration_count || iteration.best < 0 ||
         iteration.best > iteration.number ||
@@ -142,9 +149,8 @@ static bool read_evaluation(void *context, sqlite3_stmt *row, Error *error) {
 
 static bool read_history(Run *run, Error *error) {
     Database *database = ledger_database(run->ledger);
-    int64_t has_tables = 0;
-    if (!database_integer(database, "SELECT count(*) FROM sqlite_master WHERE name = 'evaluations'",
-                          NULL, &has_tables, error))
+    bool has_tables;
+    if (!database_has_table(database, "evaluations", &has_tables, error))
         return false;
     // The version comes first. Evaluations are limited to what was read before them, since a
     // manager may be adding more.
@@ -158,19 +164,17 @@ static bool read_history(Run *run, Error *error) {
                            VALUES(INT(run->iteration_count)), read_evaluation, run, error));
 }
 
-// Hidden files and the lost+found of a fresh volume do not count.
-static bool folder_is_empty(const char *path) {
-    DIR *folder = opendir(path);
-    bool empty = true;
-    for (struct dirent *entry; folder && empty && (entry = readdir(folder));)
-        empty = entry->d_name[0] == '.' || strcmp(entry->d_name, "lost+found") == 0;
-    if (folder)
-        closedir(folder);
-    return empty;
+static bool read_date(void *context, sqlite3_stmt *row, Error *error) {
+    (void)error;
+    Run *run = context;
+    uint64_t number = (uint64_t)sqlite3_column_int64(row, 0);
+    if (number < run->iteration_count)
+        run->iterations[number].ended = database_real(row, 1);
+    return true;
 }
 
 static bool prepare_folder(const char *folder, DatabaseMode mode, Error *error) {
-    bool empty = folder_is_empty(folder);
+    bool empty = folder_is_empty(folder, NULL);
     if (run_exists(folder))
         return true;
     if (mode == DATABASE_READ)
@@ -193,6 +197,8 @@ Run *run_open(const char *folder, DatabaseMode mode, Error *error) {
     if (ok && mode == DATABASE_WRITE)
         ok = database_script(ledger_database(run->ledger), SCHEMA, error) &&
              folder_make(path_format("%s/nets", folder).text, error);
+    ok = ok && database_query_table(ledger_database(run->ledger), "dates", "SELECT * FROM dates",
+                                    read_date, run, error);
     if (ok && mode == DATABASE_READ && run->iteration_count == 0)
         ok = error_set(error, ERROR_INPUT,
                        "the run %s has no net yet; `flipfarm train` goes on with it", folder);
@@ -234,7 +240,11 @@ bool run_save_plan(Run *run, Error *error) {
 
 bool run_add_iteration(Run *run, const Iteration *it, Error *error) {
     HashText weights = hash_text(it->weights);
-    if (!database_run(ledger_database(run->ledger),
+    Database *database = ledger_database(run->ledger);
+    // The date goes first, so that no reader finds the iteration without it.
+    if (!database_run(database, "INSERT OR REPLACE INTO dates VALUES (?, ?)",
+                      VALUES(INT(it->number), REAL(it->ended)), error) ||
+        !database_run(database,
                       "INSERT INTO iterations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       VALUES(INT(it->number), INT(it->best), INT(it->games), INT(it->positions),
                              REAL(it->elapsed), REAL(it->policy_loss), REAL(it->value_loss),

@@ -4,6 +4,8 @@
 //     nets/NNNNNN.safetensors  the net after an iteration; 0 is the starting one
 //     trainer.state            the trainer's floats after some recent iteration
 //     exchange/                the files of an outside trainer
+//
+// farm/report/metrics.h adds files that can be made again from the ledger.
 #pragma once
 
 #include "base/file.h"
@@ -23,6 +25,7 @@ typedef struct {
     // This iteration's time: all of it, the workers' on its games, and the trainer's on its steps.
     double seconds, play_seconds, train_seconds;
     Hash weights; // of its file
+    double ended; // clock_date() then; NaN if it is not known
 } Iteration;
 
 typedef struct {
@@ -58,6 +61,12 @@ bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error);
 static inline const Iteration *run_latest(const Run *run) {
     return &run->iterations[run->iteration_count - 1];
 }
+
+// Of the whole iteration, training included; NaN for iteration 0.
+double run_games_per_second(const Run *run, int iteration);
+
+// The net that plays an iteration's self-play: the best after the iteration 1 + lag before it.
+int run_selfplay_net(const Run *run, int iteration);
 
 Path run_net_file(const Run *run, int iteration);
 Path run_state_file(const Run *run);

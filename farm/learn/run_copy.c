@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -43,12 +42,6 @@ static bool copy_new_nets(const char *from, const char *to, Error *error) {
     }
     closedir(folder);
     return ok;
-}
-
-static bool same_folder(const char *first, const char *second) {
-    struct stat one, other;
-    return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
 }
 
 static bool check_earlier(const Run *old, const Run *source, Error *error) {
@@ -107,7 +100,7 @@ static bool has_needed_nets(const Run *run) {
 }
 
 Run *run_copy(const char *from, const char *to, Error *error) {
-    if (same_folder(from, to)) {
+    if (path_is_same_file(from, to, false)) {
         error_set(error, ERROR_INPUT, "%s and %s are the same folder", from, to);
         return NULL;
     }

@@ -16,10 +16,6 @@ static bool choose_iterations(Export *task, Error *error) {
                      task->run->folder.text);
 }
 
-static bool keep_going(const Export *task, Error *error) {
-    return !atomic_load(task->stop) || error_set(error, ERROR_INTERRUPTED, "interrupted");
-}
-
 static void fill_sample(const void *replay, int index, Example *example) {
     replay_example(replay, (uint64_t)index, example);
 }
@@ -38,7 +34,7 @@ bool export_samples(Export *task, Error *error) {
     Replay *replay = replay_new(run->plan.settings.size, task->count, 0);
     bool ok = true;
     for (int i = task->first; ok && i <= task->last; i++)
-        ok = keep_going(task, error) && run_each_game(run, i, replay_visit, replay, error);
+        ok = keep_going(task->stop, error) && run_each_game(run, i, replay_visit, replay, error);
     if (ok && replay_total(replay) != task->count)
         ok = error_set(error, ERROR_INPUT,
                        "the run %s is damaged: its games and its iterations disagree",
@@ -62,7 +58,7 @@ static bool write_game(void *context, const GameRecord *record, Error *error) {
     tagged_game_set(&game, TAG_EVENT, "flipfarm train");
     tagged_game_set(&game, TAG_ROUND, path_format("%d", writing->iteration).text);
     writing->task->count++;
-    return keep_going(writing->task, error) && game_writer_put(writing->writer, &game, error);
+    return keep_going(writing->task->stop, error) && game_writer_put(writing->writer, &game, error);
 }
 
 bool export_games(Export *task, Error *error) {

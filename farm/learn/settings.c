@@ -97,10 +97,9 @@ bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *opti
     return true;
 }
 
-bool plan_merge(TrainPlan *stored, const TrainPlan *asked, OptionGiven given, const void *context,
-                Error *error) {
+bool plan_merge(TrainPlan *stored, const TrainPlan *asked, const TextList *given, Error *error) {
     // The two limits are one choice: a new one replaces both.
-    if (given(context, "time") || given(context, "iterations"))
+    if (text_list_has(given, "time") || text_list_has(given, "iterations"))
         stored->limits.time = stored->limits.iterations = 0;
     Buffer old = {0};
     Buffer new = {0};
@@ -108,7 +107,7 @@ bool plan_merge(TrainPlan *stored, const TrainPlan *asked, OptionGiven given, co
     bool ok = true;
     for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
         for (const Option *option = part->table; ok && option->name; option++) {
-            if (!given(context, option->name) || !plan_format(asked, part, option, &new))
+            if (!text_list_has(given, option->name) || !plan_format(asked, part, option, &new))
                 continue;
             bool was_set = plan_format(stored, part, option, &old);
             if (!part->fixed)

@@ -60,12 +60,9 @@ TrainPlan plan_default(void);
 // Replaces `text` with one of the plan's values. False if the option is not set.
 bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *option, Buffer *text);
 
-typedef bool (*OptionGiven)(const void *context, const char *name);
-
 // Brings the options that the user gave into a stored plan. The error names each fixed setting that
 // differs, with both values.
-bool plan_merge(TrainPlan *stored, const TrainPlan *asked, OptionGiven given, const void *context,
-                Error *error);
+bool plan_merge(TrainPlan *stored, const TrainPlan *asked, const TextList *given, Error *error);
 
 typedef enum { SEED_SELFPLAY, SEED_TRAINING, SEED_MATCH } SeedUse;
 
@@ -76,6 +73,10 @@ bool settings_kind(const TrainSettings *settings, NetKind *kind, Error *error);
 
 // Checks `net`, and points it at its full name in `storage`, which is how runs store it.
 bool settings_spell_net(TrainSettings *settings, KindName *storage, Error *error);
+
+static inline bool settings_hold_duels(const TrainSettings *settings) {
+    return settings->promotion_games > 0 || settings->promotion_sprt;
+}
 
 // The test that a new net must pass; {0} if the run has none.
 bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error);

@@ -178,8 +178,8 @@ static bool train_here(Student *student, Draw draw, uint64_t steps, double rate,
     Batch batch = {draw_example, &draw, draw.batch};
     Loss sum = {0};
     for (; draw.step < steps; draw.step++) {
-        if (setup->stop && atomic_load(setup->stop))
-            return error_set(error, ERROR_INTERRUPTED, "interrupted");
+        if (!keep_going(setup->stop, error))
+            return false;
         if (setup->progress.update)
             setup->progress.update(setup->progress.context, (uint32_t)draw.step, (uint32_t)steps);
         Loss loss = trainer_step(student->trainer, &batch, (float)rate);

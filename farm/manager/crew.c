@@ -231,6 +231,10 @@ void crew_queue(Crew *crew, uint32_t first, uint32_t count, const Game *openings
     pthread_cond_broadcast(&crew->changed);
 }
 
+size_t crew_queued(const Crew *crew) {
+    return crew->queued;
+}
+
 void crew_play(Crew *crew, const Job *job, Model *const models[2]) {
     Task *task = memory_new(1, sizeof *task);
     task->job = *job;

@@ -17,6 +17,7 @@ void crew_cancel(Crew *crew);
 
 // `openings` has one for each game, or is NULL for episodes.
 void crew_queue(Crew *crew, uint32_t first, uint32_t count, const Game *openings);
+size_t crew_queued(const Crew *crew); // games that no thread has taken yet
 
 // Starts playing, once after each cancel. The job is copied and the models are retained.
 void crew_play(Crew *crew, const Job *job, Model *const models[2]);

@@ -1,6 +1,7 @@
 #include "farm/manager/database.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -201,6 +202,21 @@ bool database_integer(Database *database, const char *sql, const Value *values, 
     return database_query(database, sql, values, take_integer, result, error);
 }
 
+bool database_has_table(Database *database, const char *table, bool *found, Error *error) {
+    int64_t count;
+    bool ok = database_integer(database, "SELECT count(*) FROM sqlite_master WHERE name = ?",
+                               VALUES(TEXT(table)), &count, error);
+    *found = count > 0;
+    return ok;
+}
+
+bool database_query_table(Database *database, const char *table, const char *sql, RowVisitor visit,
+                          void *context, Error *error) {
+    bool found;
+    return database_has_table(database, table, &found, error) &&
+           (!found || database_query(database, sql, NULL, visit, context, error));
+}
+
 bool database_begin(Database *database, Error *error) {
     pthread_mutex_lock(&database->mutex);
     if (database_run(database, "BEGIN", NULL, error))
@@ -220,4 +236,9 @@ bool database_end(Database *database, bool ok, Error *error) {
 const char *database_text(sqlite3_stmt *row, int column) {
     const char *text = (const char *)sqlite3_column_text(row, column);
     return text ? text : "";
+}
+
+double database_real(sqlite3_stmt *row, int column) {
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
 }

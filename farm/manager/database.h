@@ -43,6 +43,12 @@ bool database_run(Database *database, const char *sql, const Value *values, Erro
 bool database_query(Database *database, const char *sql, const Value *values, RowVisitor visit,
                     void *context, Error *error);
 
+bool database_has_table(Database *database, const char *table, bool *found, Error *error);
+
+// A query of a table that the file may lack, and which then has no rows.
+bool database_query_table(Database *database, const char *table, const char *sql, RowVisitor visit,
+                          void *context, Error *error);
+
 // The first column of the last row; 0 if there is no row.
 bool database_integer(Database *database, const char *sql, const Value *values, int64_t *result,
                       Error *error);
@@ -53,3 +59,4 @@ bool database_begin(Database *database, Error *error);
 bool database_end(Database *database, bool ok, Error *error);
 
 const char *database_text(sqlite3_stmt *row, int column); // "" for NULL
+double database_real(sqlite3_stmt *row, int column); // NaN for NULL, which is how NaN is stored

@@ -18,7 +18,8 @@ typedef struct {
     struct timespec used;
 } Entry;
 
-Path cache_default_root(void) {
+// Empty if the user has no home.
+static Path cache_default_root(void) {
     const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (caches && caches[0] == '/') // the XDG specification has relative paths ignored
         return path_format("%s/flipfarm", caches);

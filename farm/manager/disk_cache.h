@@ -15,7 +15,6 @@ typedef struct {
 // The folder "weights" in `root`, or if that is NULL in the default root: flipfarm in
 // $XDG_CACHE_HOME, or else in ~/.cache.
 DiskCache disk_cache_at(const char *root, uint64_t limit);
-Path cache_default_root(void); // empty if the user has no home
 
 // NULL unless the file is there and matches its hash. Counts as a use.
 Model *disk_cache_load(const DiskCache *cache, Hash hash);

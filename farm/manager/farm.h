@@ -50,6 +50,9 @@ typedef struct {
     Verdict verdict;
 } MatchStanding;
 
+// Counts the next game, unless there is a verdict.
+void standing_add(MatchStanding *standing, const Sprt *sprt, const GameRecord *record);
+
 typedef struct {
     uint32_t games;         // fewer than were ordered after a verdict
     MatchStanding standing; // set even if the wait fails

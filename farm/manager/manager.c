@@ -35,6 +35,7 @@ void manager_begin_job(Manager *manager, Ticket *ticket) {
     shipping_begin_job(manager);
     for (size_t i = 0; i < manager->peer_count; i++) {
         manager->peers[i].recorded = 0;
+        manager->peers[i].idle_until = 0;
         if (manager->peers[i].threads > 0)
             peer_join_job(&manager->peers[i]);
     }
@@ -56,15 +57,26 @@ static void manager_punish(Manager *manager, Claim claim) {
                  cause.message);
 }
 
-static bool manager_check_workers(Manager *manager, double now, Error *error) {
-    for (size_t i = 0; i < manager->peer_count; i++)
-        if (manager->peers[i].threads > 0)
+// A broken worker may be in a long game that clears it, so its time counts only once it fails.
+static double manager_unstaffed_seconds(Manager *manager, double now) {
+    double until = now;
+    for (size_t i = 0; i < manager->peer_count; i++) {
+        if (manager->peers[i].threads == 0)
+            continue;
+        until = manager->dropped;
+        if (!scheduler_is_broken(manager->ticket->scheduler, manager->peers[i].number))
             manager->staffed = now;
+    }
+    return until - manager->staffed;
+}
+
+static bool manager_check_workers(Manager *manager, double now, Error *error) {
+    double unstaffed = manager_unstaffed_seconds(manager, now);
     uint32_t culprit;
     bool has_culprit = scheduler_culprit(manager->ticket->scheduler, &culprit);
     bool spent = roster_is_spent(manager->roster);
     double patience = manager->setup->patience_seconds;
-    if (!has_culprit && !spent && now - manager->staffed <= patience)
+    if (!has_culprit && !spent && unstaffed <= patience)
         return true;
 
     *error = roster_last_failure(manager->roster);

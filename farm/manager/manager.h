@@ -38,7 +38,8 @@ typedef struct {
     Channel channel;
     int threads; // 0 until its hello
     uint64_t progress;
-    uint64_t recorded;              // games of the present job
+    double idle_until; // when its messages without a game would have ended at the allowed rate
+    uint64_t recorded; // games of the present job
     char address[ADDRESS_CAPACITY]; // for the relay
     Delivery delivery;
     bool has_warned;  // on any of its connections
@@ -57,7 +58,8 @@ struct Manager {
     struct pollfd *waits;
     size_t wait_capacity;
     Ticket *ticket; // being played, or NULL
-    double staffed; // when the job last had a worker
+    double staffed; // when the job last had a worker that was not broken
+    double dropped; // when a worker that had said hello last left
     bool has_signature;
     Hash signature;
 };

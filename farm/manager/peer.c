@@ -8,6 +8,9 @@
 
 enum { MAX_AUDIT_BACKLOG = 8 }; // beyond it, only a worker's first game is sampled
 
+// Of messages that bring no new game. A sound worker sends a few a second.
+enum { IDLE_MESSAGES_PER_SECOND = 1000, IDLE_MESSAGES_AT_ONCE = 100000 };
+
 void peer_disconnect(Peer *peer) {
     if (!peer->connected)
         return;
@@ -26,10 +29,13 @@ void peer_drop(Peer *peer, WorkerState state, const Error *cause) {
     if (peer->in_process)
         state = WORKER_SET_ASIDE; // nothing would bring it back
     roster_set_state(manager->roster, peer->number, state, cause);
+    if (peer->threads > 0)
+        manager->dropped = clock_seconds();
     Ticket *ticket = manager->ticket;
     if (ticket)
         scheduler_leave(ticket->scheduler, peer->number, cause && state == WORKER_LOST);
     if (ticket && scheduler_is_hopeless(ticket->scheduler, peer->number) &&
+        roster_report(manager->roster, peer->number).games == 0 &&
         roster_usable(manager->roster) > 1)
         roster_set_state(manager->roster, peer->number, WORKER_SET_ASIDE,
                          &(Error){ERROR_SYSTEM, "it fails every time, and has finished no game"});
@@ -122,8 +128,7 @@ static void peer_fail_job(const Peer *peer, Ticket *ticket, Error error) {
     ticket_fail(ticket, &error);
 }
 
-static bool peer_handle(void *context, const Message *message, Error *error) {
-    Peer *peer = context;
+static bool peer_obey(Peer *peer, const Message *message, Error *error) {
     Ticket *ticket = peer->manager->ticket;
     bool is_current = ticket && message->tag == ticket->tag;
     if (message->type == MESSAGE_ERROR && message->tag == 0) {
@@ -151,6 +156,21 @@ static bool peer_handle(void *context, const Message *message, Error *error) {
     default:
         return shipping_handle(peer, message, error);
     }
+}
+
+static bool peer_handle(void *context, const Message *message, Error *error) {
+    Peer *peer = context;
+    uint64_t before = peer->recorded;
+    if (!peer_obey(peer, message, error))
+        return false;
+    if (peer->in_process || peer->recorded > before)
+        return true;
+    double now = peer->channel.heard;
+    peer->idle_until = MAX(peer->idle_until, now) + 1.0 / IDLE_MESSAGES_PER_SECOND;
+    return (peer->idle_until - now) * IDLE_MESSAGES_PER_SECOND <= IDLE_MESSAGES_AT_ONCE ||
+           error_set(error, ERROR_SYSTEM,
+                     "it sends more than the limit of %d messages a second without a new game",
+                     IDLE_MESSAGES_PER_SECOND);
 }
 
 void peer_receive(Peer *peer) {

@@ -9,6 +9,7 @@
 #include "farm/manager/handover.h"
 
 enum { MAX_PENDING_STORES = 16 }; // so that a hung disk does not pin every model in memory
+enum { MAX_HANDOVERS = 64 };      // at once; each takes a thread
 
 typedef enum { ERRAND_LOAD, ERRAND_STORE, ERRAND_SERVE, ERRAND_FETCH } ErrandKind;
 
@@ -214,12 +215,25 @@ static bool supply_take_chunk(Supply *supply, const Chunk *chunk, Error *error) 
     if (supply->download.size < chunk->total)
         return true;
     Model *model = model_unpack_expected(&supply->download, chunk->hash, error);
-    buffer_free(&supply->download);
+    buffer_clear(&supply->download); // its pages serve the next model
     if (!model)
         return error_prefix(error, "weights %.12s", hash_text(chunk->hash).text);
     supply_accept(supply, model, false);
     model_release(model);
     return true;
+}
+
+// A handover that is turned down only makes the manager send the weights itself.
+static bool supply_admit(Supply *supply, Token token) {
+    int count = 0;
+    for (const Errand *errand = supply->errands; errand; errand = errand->next)
+        count += errand->kind == ERRAND_SERVE || errand->kind == ERRAND_FETCH;
+    if (count < MAX_HANDOVERS)
+        return true;
+    Error cause;
+    error_set(&cause, ERROR_SYSTEM, "it is at its limit of %d handovers at once", MAX_HANDOVERS);
+    supply_report_failure(supply, token, &cause);
+    return false;
 }
 
 static void supply_serve(Supply *supply, Handover handover) {
@@ -239,10 +253,12 @@ bool supply_handle(Supply *supply, const Message *message, Error *error) {
     case MESSAGE_WEIGHTS:
         return supply_take_chunk(supply, &message->chunk, error);
     case MESSAGE_SERVE:
-        supply_serve(supply, message->handover);
+        if (supply_admit(supply, message->handover.token))
+            supply_serve(supply, message->handover);
         return true;
     case MESSAGE_FETCH:
-        supply_start(supply, ERRAND_FETCH, message->handover, NULL, -1);
+        if (supply_admit(supply, message->handover.token))
+            supply_start(supply, ERRAND_FETCH, message->handover, NULL, -1);
         return true;
     case MESSAGE_CALL_OFF:
         for (Errand *errand = supply->errands; errand; errand = errand->next)

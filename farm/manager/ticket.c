@@ -55,8 +55,7 @@ static bool ticket_each_stored(const Ticket *ticket, StoredVisitor visit, void *
 }
 
 bool ticket_may_go_on(const Ticket *ticket, Error *error) {
-    const atomic_bool *stop = ticket->setup->stop;
-    return !(stop && *stop) || error_set(error, ERROR_INTERRUPTED, "interrupted");
+    return keep_going(ticket->setup->stop, error);
 }
 
 static bool mark_stored(void *context, const StoredGame *game, Error *error) {

@@ -17,6 +17,8 @@ enum {
     BATCH_MILLISECONDS = 10, // the longest that a result waits for others to travel with
     IDLE_MILLISECONDS = 200,
     PARTING_SECONDS = 2,
+    MAX_QUEUED_PER_THREAD = 16384, // games; eight times what a scheduler hands out
+    MAX_UNSENT_BYTES = 16 << 20,   // beyond it, a manager that does not read is not heard
 };
 
 typedef struct {
@@ -82,6 +84,10 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
         if (!game_decode(&assign.openings, &openings[i]) ||
             openings[i].start.size != worker->job.size)
             return error_set(error, ERROR_SYSTEM, "game %u has a bad opening", assign.first + i);
+    size_t limit = (size_t)worker->setup->threads * MAX_QUEUED_PER_THREAD;
+    if (crew_queued(worker->crew) + assign.count > limit)
+        return error_set(error, ERROR_SYSTEM,
+                         "the manager sent more than the limit of %zu waiting games", limit);
     crew_queue(worker->crew, assign.first, assign.count, is_match ? openings : NULL);
     if (is_new) {
         worker_play_if_ready(worker);
@@ -112,7 +118,7 @@ static bool worker_turn(Worker *worker, Error *error) {
         return false;
 
     struct pollfd waits[] = {
-        {.fd = channel->input, .events = POLLIN},
+        {.fd = channel->unsent.size < MAX_UNSENT_BYTES ? channel->input : -1, .events = POLLIN},
         {.fd = worker->waker, .events = POLLIN},
         {.fd = channel->unsent.size > 0 ? channel->output : -1, .events = POLLOUT},
     };

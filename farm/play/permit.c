@@ -1,13 +1,10 @@
 #include "farm/play/permit.h"
 
-#include <string.h>
-
 #include "base/words.h"
 
 static bool check_program(TextList programs, const char *program, Error *error) {
-    for (size_t i = 0; i < programs.count; i++)
-        if (strcmp(programs.items[i], program) == 0)
-            return true;
+    if (text_list_has(&programs, program))
+        return true;
     return error_set(error, ERROR_INPUT,
                      "it may not run the outside engine '%.120s'; its owner can allow that with "
                      "--allow-engine PROGRAM on the worker, or ?allow-engine=PROGRAM in an ssh:// "

@@ -67,11 +67,6 @@ void runner_free(Runner *runner) {
     free(runner);
 }
 
-static bool keep_going(const Runner *runner, Error *error) {
-    const atomic_bool *stop = runner->setup.stop;
-    return !(stop && atomic_load(stop)) || error_set(error, ERROR_INTERRUPTED, "interrupted");
-}
-
 static void report_progress(const Runner *runner) {
     if (runner->setup.progress)
         atomic_fetch_add_explicit(runner->setup.progress, 1, memory_order_relaxed);
@@ -143,7 +138,7 @@ static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error 
             }
         }
         // Checked before a move is played, since a solver that was stopped gives nonsense.
-        if (!keep_going(runner, error))
+        if (!keep_going(runner->setup.stop, error))
             return false;
         if (seat->in_turn)
             table_end_turn(table);
@@ -212,7 +207,7 @@ bool runner_play(Runner *runner, const GameSource *source, Error *error) {
     while (ok && (ok = fill_seats(runner, source, error)) && seats_taken(runner) > 0) {
         int taken = seats_taken(runner);
         for (int round = 0; ok && round < ROUNDS_PER_CHECK && seats_taken(runner) == taken; round++)
-            ok = play_round(runner, source, error) && keep_going(runner, error);
+            ok = play_round(runner, source, error) && keep_going(runner->setup.stop, error);
         report_progress(runner);
     }
     for (int i = 0; i < runner->seat_count; i++)

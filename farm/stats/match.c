@@ -26,6 +26,10 @@ static double elo_of(double score) {
     return 400 * log10(score / (1 - score));
 }
 
+double match_mean_margin(const MatchScore *match) {
+    return (double)match->margin_sum / (double)match->games;
+}
+
 uint64_t match_pairs(const MatchScore *match) {
     uint64_t pairs = 0;
     for (int i = 0; i < 5; i++)
@@ -78,4 +82,8 @@ EloEstimate match_elo(const MatchScore *match) {
     double unseen = 1 - pow(0.025, 1 / pairs);
     return (EloEstimate){elo_of(mean), elo_of(mean - unseen * mean),
                          elo_of(mean + unseen * (1 - mean))};
+}
+
+double score_of_elo(double elo) {
+    return 1 / (1 + pow(10, -elo / 400));
 }

@@ -19,9 +19,12 @@ typedef struct {
 
 // Games must come in index order.
 void match_add(MatchScore *match, int margin);
-double match_score(const MatchScore *match); // 0 to 1; one half before any game
+double match_score(const MatchScore *match);       // 0 to 1; one half before any game
+double match_mean_margin(const MatchScore *match); // in discs; NaN before any game
 uint64_t match_pairs(const MatchScore *match);
 EloEstimate match_elo(const MatchScore *match);
+
+double score_of_elo(double elo); // the expected score with this lead
 
 // The chance that the player is the stronger one, from whole pairs; one half before any.
 double match_superiority(const MatchScore *match);

@@ -38,7 +38,7 @@ bool sprt_is_set(const Sprt *sprt) {
 // The likeliest distribution with mean score s has q = p / (1 + theta f), where p is the observed
 // share, f = outcome - s, and theta makes the sum of q f zero. Returns the sum of count ln(q / p).
 static double log_likelihood(const double counts[OUTCOMES], double elo) {
-    double mean = 1 / (1 + pow(10, -elo / 400));
+    double mean = score_of_elo(elo);
     double low = -1 / (1 - mean), high = 1 / mean, theta = 0;
     for (int step = 0; step < BISECTIONS; step++) {
         theta = (low + high) / 2;

@@ -1,6 +1,7 @@
 // The forward and backward pass of the pattern net. It is included once for each instruction set.
 #pragma once
 
+#include "base/cpu.h"
 #include "base/memory.h"
 #include "net/blas.h"
 #include "net/learner.h"
@@ -23,11 +24,11 @@ static void sum_rows(const float *rows, const Feature *features, int count, cons
                 row_prefetch(rows + (size_t)(upcoming[i] / 8) * EMBED_WIDTH);
             const float *row = rows + (size_t)(features[i] / 8) * EMBED_WIDTH;
             const uint8_t *order = EMBED_ORDER[features[i] % 8] + part * EMBED_BLOCKS / PARTS;
-#pragma GCC unroll 8
+            UNROLL(8)
             for (int j = 0; j < HELD_LANES; j++)
                 sums[j] += ((const Lanes *)(row + order[j / BLOCK_LANES]))[j % BLOCK_LANES];
         }
-#pragma GCC unroll 8
+        UNROLL(8)
         for (int j = 0; j < HELD_LANES; j++)
             ((Lanes *)out)[part * HELD_LANES + j] = sums[j];
     }
@@ -67,7 +68,7 @@ static void forward(Chunk *chunk, const Layout *layout, const float *weights) {
 
 static inline float head_forward(const DenseWeights *dense, int head, const float *units) {
     Lanes sums[2] = {{0}};
-#pragma GCC unroll 40
+    UNROLL(40)
     for (int j = 0; j < UNIT_LANES; j++)
         sums[j % 2] += ((const Lanes *)dense->head[head])[j] * ((const Lanes *)units)[j];
     return dense->head_bias[head] + lanes_sum(sums[0] + sums[1]);
@@ -76,7 +77,7 @@ static inline float head_forward(const DenseWeights *dense, int head, const floa
 static inline void head_backward(const DenseWeights *dense, int head, float slope,
                                  const float *units, Lanes *slopes, DenseWeights *gradient) {
     gradient->head_bias[head] += slope;
-#pragma GCC unroll 40
+    UNROLL(40)
     for (int j = 0; j < UNIT_LANES; j++) {
         ((Lanes *)gradient->head[head])[j] += slope * ((const Lanes *)units)[j];
         slopes[j] += slope * ((const Lanes *)dense->head[head])[j];
@@ -102,7 +103,7 @@ static void run_heads(Chunk *chunk, int index, const DenseWeights *dense, int si
     for (uint64_t moves = legal; moves; moves &= moves - 1)
         head_backward(dense, bits_first(moves), logits[bits_first(moves)], units, slopes,
                       &chunk->gradient);
-#pragma GCC unroll 40
+    UNROLL(40)
     for (int j = 0; j < UNIT_LANES; j++)
         ((Lanes *)chunk->slopes[index])[j] = slopes[j];
 }

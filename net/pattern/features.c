@@ -5,7 +5,7 @@
 
 // The `width` by `height` rectangle whose top left is `row` rows below the board's.
 static uint64_t rectangle(int size, int row, int width, int height) {
-    int inset = (8 - size) / 2;
+    int inset = size_border(size);
     uint64_t squares = 0;
     for (int i = 0; i < height; i++)
         squares |= (square_bit(width) - 1) << (8 * (inset + row + i) + inset);
@@ -13,7 +13,7 @@ static uint64_t rectangle(int size, int row, int width, int height) {
 }
 
 static int list_shapes(int size, uint64_t *shapes) {
-    int corner = 9 * (8 - size) / 2;
+    int corner = 9 * size_border(size);
     int count = 0;
     uint64_t x_squares = square_bit(corner + 9) | square_bit(corner + 8 + size - 2);
     shapes[count++] = rectangle(size, 0, size, 1) | x_squares;
@@ -142,7 +142,7 @@ static void add_other_rows(Layout *layout) {
     layout->disc_count_row = layout->rows;
     layout->rows += size * size + 1;
     for (int side = 0; side < 2; side++) {
-        for (int row = (8 - size) / 2; row < 4; row++) {
+        for (int row = size_border(size); row < 4; row++) {
             for (int column = row; column < 4; column++, layout->rows++)
                 for (int symmetry = SYMMETRIES - 1; symmetry >= 0; symmetry--)
                     layout->moves[side][square_transform(8 * row + column, symmetry)] =

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/cpu.h"
 #include "base/memory.h"
 #include "net/pattern/lanes.h"
 #include "net/pattern/passes.h"
@@ -50,7 +51,7 @@ static inline void row_gradient(Chunk *const *chunks, const Use *uses, int32_t l
         const float *slopes = chunks[use->example / CHUNK]->slopes[use->example % CHUNK];
         // The order of the inverse symmetry undoes that of the forward pass.
         const uint8_t *order = EMBED_ORDER[EMBED_ORDER[use->symmetry][0] / EMBED_BLOCK];
-#pragma GCC unroll 32
+        UNROLL(32)
         for (int j = 0; j < ROW_LANES; j++)
             sums[j] += ((const Lanes *)(slopes + order[j / BLOCK_LANES]))[j % BLOCK_LANES];
     }
@@ -58,13 +59,13 @@ static inline void row_gradient(Chunk *const *chunks, const Use *uses, int32_t l
 
 static inline void row_step(Lanes *row, float *moment, const Lanes *gradient, float rate) {
     Lanes squares = {0};
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int j = 0; j < ROW_LANES; j += 2)
         squares += gradient[j] * gradient[j] + gradient[j + 1] * gradient[j + 1];
     float square = lanes_sum(squares) / EMBED_WIDTH;
     *moment = ROW_DECAY * *moment + (1 - ROW_DECAY) * (square + ROW_FLOOR);
     float step = rate * ROW_RATE / sqrtf(*moment + ROW_FLOOR);
-#pragma GCC unroll 32
+    UNROLL(32)
     for (int j = 0; j < ROW_LANES; j++)
         row[j] = lanes_clamp(row[j] - step * gradient[j], ROW_LIMIT);
 }
@@ -84,7 +85,7 @@ static void update_rows(const RowUpdate *update, Uses *uses) {
                      update->rate);
             continue;
         }
-#pragma GCC unroll 32
+        UNROLL(32)
         for (int j = 0; j < ROW_LANES; j++)
             ((Lanes *)update->gradient)[row * ROW_LANES + j] = gradient[j];
     }

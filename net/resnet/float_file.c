@@ -142,7 +142,7 @@ bool float_file_read(const char *path, FloatFile *file, Error *error) {
     *file = (FloatFile){0};
     Buffer bytes = {0};
     Safetensors opened = {0};
-    bool ok = file_read(path, MAX_FLOAT_FILE_BYTES, &bytes, error);
+    bool ok = file_read_checked(path, MAX_FLOAT_FILE_BYTES, safetensors_check_start, &bytes, error);
     if (ok && !(safetensors_open(bytes.data, bytes.size, &opened, error) &&
                 read_floats(&opened, file, error))) {
         ok = error_prefix(error, "%s", path);

@@ -50,7 +50,7 @@ void board_patches(Board board, int size, float *patches) {
     for (int row = 0; row < FRAME; row++)
         for (int i = 0; i < FRAME * PLANES; i++)
             frame[row][i] = (float)(states[row][i / PLANES] >> i % PLANES & 1);
-    int margin = (8 - size) / 2;
+    int margin = size_border(size);
     for (int row = margin; row < 8 - margin; row++)
         for (int column = margin; column < 8 - margin; column++)
             for (int down = 0; down < 3; down++, patches += PATCH / 3)

@@ -48,7 +48,7 @@ static inline int layer_reach(const Layer *layer) {
 }
 
 static inline int cell_square(int cell, int size) {
-    int margin = (8 - size) / 2;
+    int margin = size_border(size);
     return 8 * (cell / size + margin) + cell % size + margin;
 }
 

@@ -106,19 +106,19 @@ static void resnet_close(void *opened) {
 }
 
 CPU_CLONES static void run_stem(const Resnet *net, Board board, float *restrict out) {
-    int size = net->layers.kind.size, width = net->layers.kind.channels, margin = (8 - size) / 2;
+    int size = net->layers.kind.size, width = net->layers.kind.channels, margin = size_border(size);
     uint8_t states[FRAME][FRAME];
     board_states(board, size, states);
     for (int row = margin; row < 8 - margin; row++) {
         for (int column = margin; column < 8 - margin; column++, out += width) {
             const float *parts[TAPS];
-#pragma GCC unroll 9
+            UNROLL(9)
             for (int tap = 0; tap < TAPS; tap++)
                 parts[tap] = net->stem +
                              (tap * CELL_STATES + states[row + tap / 3][column + tap % 3]) * width;
             for (int first = 0; first < width; first += EIGHT) {
                 Floats8 sum = *(const Floats8 *)(parts[0] + first);
-#pragma GCC unroll 9
+                UNROLL(9)
                 for (int tap = 1; tap < TAPS; tap++)
                     sum += *(const Floats8 *)(parts[tap] + first);
                 store_relu(out + first, &sum);
@@ -137,16 +137,16 @@ CPU_CLONES static void run_end(const Resnet *net, int index, const float *in, in
     for (int row = 0; row < rows; row += ROWS) {
         for (int first = 0; first < outputs; first += 2 * EIGHT) {
             Floats8 sums[HELD];
-#pragma GCC unroll 8
+            UNROLL(8)
             for (int j = 0; j < HELD; j++)
                 sums[j] = ((const Floats8 *)(biases + first))[j % 2];
             for (int i = 0; i < reach; i++) {
-#pragma GCC unroll 8
+                UNROLL(8)
                 for (int j = 0; j < HELD; j++)
                     sums[j] += in[MIN(row + j / 2, rows - 1) * reach + i] *
                                ((const Floats8 *)(weights + i * outputs + first))[j % 2];
             }
-#pragma GCC unroll 8
+            UNROLL(8)
             for (int j = 0; j < HELD; j++)
                 store_relu(out + MIN(row + j / 2, rows - 1) * outputs + first + j % 2 * EIGHT,
                            &sums[j]);

@@ -30,7 +30,7 @@ INLINE void gather_line_back(Floats8 *v, int step) {
 // One row of a tile: `width` cells from `from`, with zeros for those off the board.
 INLINE void load_row(const float *cells, Tile tile, int channels, int row, int from, int width,
                      Floats8 *v) {
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int i = 0; i < width; i++) {
         v[i] = (Floats8){0};
         if (tile_has(tile, row, from + i))
@@ -39,13 +39,13 @@ INLINE void load_row(const float *cells, Tile tile, int channels, int row, int f
 }
 
 INLINE void load_column(const float *points, int channels, int column, Floats8 *v) {
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int point = column; point < POINTS; point += SPAN)
         v[point] = *(const Floats8 *)(points + point * channels);
 }
 
 INLINE void store_column(const Floats8 *v, int channels, int column, float *points) {
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int point = column; point < POINTS; point += SPAN)
         *(Floats8 *)(points + point * channels) = v[point];
 }
@@ -54,12 +54,12 @@ INLINE void store_column(const Floats8 *v, int channels, int column, float *poin
 
 INLINE void spread(const float *activations, Tile tile, int channels, float *points) {
     Floats8 v[POINTS];
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int row = 0; row < SPAN; row++) {
         load_row(activations, tile, channels, row - 1, -1, SPAN, v + row * SPAN);
         WINOGRAD_SPREAD(v + row * SPAN, 1);
     }
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int column = 0; column < SPAN; column++) {
         WINOGRAD_SPREAD(v + column, SPAN);
         store_column(v, channels, column, points);
@@ -68,15 +68,15 @@ INLINE void spread(const float *activations, Tile tile, int channels, float *poi
 
 INLINE void spread_back(const float *points, Tile tile, int channels, float *slopes) {
     Floats8 v[POINTS];
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int column = 0; column < SPAN; column++) {
         load_column(points, channels, column, v);
         spread_line_back(v + column, SPAN);
     }
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int row = 0; row < SPAN; row++) {
         spread_line_back(v + row * SPAN, 1);
-#pragma GCC unroll 6
+        UNROLL(6)
         for (int column = 0; column < SPAN; column++)
             if (tile_has(tile, row - 1, column - 1))
                 *(Floats8 *)(slopes + tile_cell(tile, row - 1, column - 1) * channels) +=
@@ -87,15 +87,15 @@ INLINE void spread_back(const float *points, Tile tile, int channels, float *slo
 INLINE void gather(const float *points, Tile tile, int channels, const float *biases,
                    const float *skip, float *activations) {
     Floats8 v[POINTS];
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int column = 0; column < SPAN; column++) {
         load_column(points, channels, column, v);
         WINOGRAD_GATHER(v + column, SPAN);
     }
-#pragma GCC unroll 4
+    UNROLL(4)
     for (int row = 0; row < TILE; row++) {
         WINOGRAD_GATHER(v + row * SPAN, 1);
-#pragma GCC unroll 4
+        UNROLL(4)
         for (int column = 0; column < TILE; column++) {
             if (!tile_has(tile, row, column))
                 continue;
@@ -110,12 +110,12 @@ INLINE void gather(const float *points, Tile tile, int channels, const float *bi
 
 INLINE void gather_back(const float *slopes, Tile tile, int channels, float *points) {
     Floats8 v[POINTS];
-#pragma GCC unroll 4
+    UNROLL(4)
     for (int row = 0; row < TILE; row++) {
         load_row(slopes, tile, channels, row, 0, TILE, v + row * SPAN);
         gather_line_back(v + row * SPAN, 1);
     }
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int column = 0; column < SPAN; column++) {
         gather_line_back(v + column, SPAN);
         store_column(v, channels, column, points);

@@ -4,6 +4,7 @@
 #include <immintrin.h>
 #include <string.h>
 
+#include "base/cpu.h"
 #include "net/arithmetic.h"
 
 // With the intrinsics' own type, whose lanes are 64 bits, gcc copies each sum after each addition.
@@ -38,7 +39,7 @@ static inline __m512i square(__m512i sums) {
 // Even and odd channels are summed apart, which widens them with no shuffle.
 static void embed_avx512(const int8_t *table, const Feature *features, int count, uint8_t *out) {
     __m512i orders[EMBED_BLOCKS][2];
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < 2 * EMBED_BLOCKS; i++)
         orders[i / 2][i % 2] = word_order(EMBED_ORDER[i / 2] + i % 2 * EMBED_BLOCKS / 2);
     __m512i even[2] = {{0}};

@@ -11,6 +11,7 @@
 
 #include <string.h>
 
+#include "base/cpu.h"
 #include "net/arithmetic.h"
 #include "net/winograd.h"
 
@@ -42,9 +43,9 @@ static inline int point_stride(int channels) {
 
 static inline void spread_tile(const int16_t *levels, Tile tile, int channels, int16_t *out) {
     Shorts v[POINTS];
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int row = 0; row < SPAN; row++) {
-#pragma GCC unroll 6
+        UNROLL(6)
         for (int column = 0; column < SPAN; column++)
             v[row * SPAN + column] =
                 tile_has(tile, row - 1, column - 1)
@@ -52,10 +53,10 @@ static inline void spread_tile(const int16_t *levels, Tile tile, int channels, i
                     : (Shorts){0};
         WINOGRAD_SPREAD(v + row * SPAN, 1);
     }
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int column = 0; column < SPAN; column++) {
         WINOGRAD_SPREAD(v + column, SPAN);
-#pragma GCC unroll 6
+        UNROLL(6)
         for (int point = column; point < POINTS; point += SPAN)
             *(Shorts *)(out + point * point_stride(channels)) = v[point];
     }
@@ -68,15 +69,15 @@ static inline __attribute__((always_inline)) void multiply_tiles(const int16_t *
                                                                  int32_t *out) {
     static const int32_t ZEROS[LANES] = {0};
     Sums sums[HELD_TILES * STEP_REGISTERS];
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < tiles * STEP_REGISTERS; i++)
         sums[i] = sums_load(ZEROS);
-#pragma GCC unroll 1
+    UNROLL(1)
     for (const int16_t *end = inputs + channels * MOST_TILES; inputs < end;
          inputs += (MOST_TILES - 1) * CHANNEL_STEP) {
-#pragma GCC unroll 1
+        UNROLL(1)
         for (int in = 0; in < CHANNEL_STEP; in += 2, inputs += 2, weights += 2 * CHANNEL_STEP) {
-#pragma GCC unroll 16
+            UNROLL(16)
             for (int i = 0; i < tiles * STEP_REGISTERS; i++) {
                 int32_t pair;
                 memcpy(&pair, inputs + i / STEP_REGISTERS * CHANNEL_STEP, sizeof pair);
@@ -84,7 +85,7 @@ static inline __attribute__((always_inline)) void multiply_tiles(const int16_t *
             }
         }
     }
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < tiles * STEP_REGISTERS; i++)
         sums_store(out + i * LANES, sums[i]);
 }
@@ -109,18 +110,18 @@ static inline void gather_tile(const Convolution *layer, const Products *product
     Tile tile = tile_at(layer->side, index);
     int channels = layer->channels;
     Words v[POINTS];
-#pragma GCC unroll 6
+    UNROLL(6)
     for (int column = 0; column < SPAN; column++) {
-#pragma GCC unroll 6
+        UNROLL(6)
         for (int point = column; point < POINTS; point += SPAN)
             v[point] = *(const Words *)&products->points[point][index][first % CHANNEL_STEP];
         WINOGRAD_GATHER(v + column, SPAN);
     }
     Words centre = *(const Words *)(layer->centres + first);
-#pragma GCC unroll 4
+    UNROLL(4)
     for (int row = 0; row < TILE; row++) {
         WINOGRAD_GATHER(v + row * SPAN, 1);
-#pragma GCC unroll 4
+        UNROLL(4)
         for (int column = 0; column < TILE; column++) {
             Words offset = v[row * SPAN + column] * (uint32_t)INVERSE_OF_9 - (centre << 6);
             if (tile_has(tile, row, column))

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#include "base/cpu.h"
 #include "net/arithmetic.h"
 
 enum { TILE_REGISTERS = 5 };
@@ -25,19 +26,19 @@ static inline __attribute__((always_inline)) void dense_tile(DenseCall call, int
                                                              int registers) {
     const Dense *layer = call.layer;
     Sums sums[TILE_INPUTS * TILE_REGISTERS];
-#pragma GCC unroll 32
+    UNROLL(32)
     for (int i = 0; i < count * registers; i++)
         sums[i] = sums_load(layer->biases + first + i % registers * LANES);
     const int8_t *weights = layer->quads + 4 * first;
     for (int in = 0; in < layer->inputs; in += 4, weights += 4 * layer->outputs) {
-#pragma GCC unroll 32
+        UNROLL(32)
         for (int i = 0; i < count * registers; i++) {
             int32_t quad;
             memcpy(&quad, call.inputs + (size_t)(i / registers) * call.stride + in, sizeof quad);
             sums[i] = sums_dot(sums[i], quad, weights + i % registers * 4 * LANES);
         }
     }
-#pragma GCC unroll 32
+    UNROLL(32)
     for (int i = 0; i < count * registers; i++)
         sums_store(call.out + i / registers * layer->outputs + first + i % registers * LANES,
                    sums[i]);

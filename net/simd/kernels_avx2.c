@@ -39,19 +39,19 @@ static inline __m256i square(__m256i sums) {
 
 static void embed_avx2(const int8_t *table, const Feature *features, int count, uint8_t *out) {
     __m256i sums[EMBED_BLOCKS];
-#pragma GCC unroll 8
+    UNROLL(8)
     for (int block = 0; block < EMBED_BLOCKS; block++)
         sums[block] = _mm256_setzero_si256();
     for (int i = 0; i < count; i++) {
         const int8_t *row = table + (size_t)(features[i] / 8) * EMBED_WIDTH;
         const uint8_t *order = EMBED_ORDER[features[i] % 8];
-#pragma GCC unroll 8
+        UNROLL(8)
         for (int block = 0; block < EMBED_BLOCKS; block++)
             sums[block] = _mm256_add_epi16(
                 sums[block],
                 _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)(row + order[block]))));
     }
-#pragma GCC unroll 8
+    UNROLL(8)
     for (int block = 0; block < EMBED_BLOCKS; block += 2) {
         __m256i bytes = _mm256_packs_epi16(square(sums[block]), square(sums[block + 1]));
         // Packing interleaves the halves of its two operands.

@@ -1,4 +1,5 @@
 // Only what every 64-bit Arm CPU has.
+#include "base/cpu.h"
 #include "net/arithmetic.h"
 
 #ifdef __aarch64__
@@ -41,20 +42,20 @@ static inline uint8x8_t square(int16x8_t sums) {
 
 static void embed_neon(const int8_t *table, const Feature *features, int count, uint8_t *out) {
     int16x8_t low[EMBED_BLOCKS], high[EMBED_BLOCKS];
-#pragma GCC unroll 8
+    UNROLL(8)
     for (int block = 0; block < EMBED_BLOCKS; block++)
         low[block] = high[block] = vdupq_n_s16(0);
     for (int i = 0; i < count; i++) {
         const int8_t *row = table + (size_t)(features[i] / 8) * EMBED_WIDTH;
         const uint8_t *order = EMBED_ORDER[features[i] % 8];
-#pragma GCC unroll 8
+        UNROLL(8)
         for (int block = 0; block < EMBED_BLOCKS; block++) {
             int8x16_t bytes = vld1q_s8(row + order[block]);
             low[block] = vaddw_s8(low[block], vget_low_s8(bytes));
             high[block] = vaddw_high_s8(high[block], bytes);
         }
     }
-#pragma GCC unroll 8
+    UNROLL(8)
     for (int block = 0; block < EMBED_BLOCKS; block++)
         vst1q_u8(out + block * EMBED_BLOCK, vcombine_u8(square(low[block]), square(high[block])));
 }

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include <sys/stat.h>
+
 #include "tests/support/suite.h"
 
 static void assert_holds(const char *path, const char *text) {
@@ -14,6 +16,7 @@ START_TEST(the_old_file_stays_until_the_commit) {
     Error error;
     AtomicFile file;
     const char *path = scratch_file("a", "old", 3);
+    ck_assert_int_eq(chmod(path, 0604), 0);
     ASSERT_OK(atomic_file_open(&file, path, &error));
     Path partial = file.partial;
     fputs("new", file.stream);
@@ -24,6 +27,8 @@ START_TEST(the_old_file_stays_until_the_commit) {
     atomic_file_discard(&file);
     assert_holds(path, _i ? "new" : "old");
     ck_assert(!path_exists(partial.text));
+    struct stat info;
+    ck_assert(stat(path, &info) == 0 && (info.st_mode & 0777) == 0604);
 }
 END_TEST
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/formats/game_file.h"
 #include "tests/support/suite.h"
 
 #define START_4 "-----OX--XO-----"
@@ -44,13 +45,13 @@ START_TEST(a_mistyped_first_line_is_no_title) {
                                            {START_4 " X; b1:18", "from -16 to +16"},
                                            {START_4 " X; b1:0; B1:2", "scored twice"}};
     Error error;
-    ObfRecord record;
+    TaggedGame game;
     bool found;
-    TextFile *file =
-        text_file_open(scratch_file("a.obf", CASES[_i][0], strlen(CASES[_i][0])), &error);
-    ASSERT_FAILS(obf_next(file, &record, &found, &error), ERROR_INPUT, CASES[_i][1]);
+    const char *path = scratch_file("a.obf", CASES[_i][0], strlen(CASES[_i][0]));
+    GameReader *reader = game_reader_open(path, (ReadOptions){0}, &error);
+    ASSERT_FAILS(game_reader_next(reader, &game, &found, &error), ERROR_INPUT, CASES[_i][1]);
     assert_error(&error, ERROR_INPUT, "a.obf:1: ");
-    text_file_close(file);
+    game_reader_close(reader);
 }
 END_TEST
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "net/architecture.h"
 #include "net/weight_file.h"
 #include "tests/support/suite.h"
 
@@ -80,9 +81,37 @@ START_TEST(the_packed_form_gives_the_same_model_or_an_error) {
 }
 END_TEST
 
+// The last tensor of a pattern net is its scales.
+START_TEST(a_pattern_net_has_scales_up_to_1000) {
+    Model *model = model_synthetic(4, 1);
+    int count;
+    const Tensor *tensors = model_tensors(model, &count);
+    const Tensor *scales = &tensors[count - 1];
+    size_t size;
+    const uint8_t *packed = model_packed(model, &size);
+    Buffer bytes = {0};
+    buffer_put(&bytes, packed, size);
+    uint8_t *scale = bytes.data + ((const uint8_t *)scales->data - packed);
+    Error error;
+    memcpy(scale, &(float){1000}, sizeof(float));
+    Model *largest = model_unpack(bytes.data, size, &error);
+    ASSERT_OK(largest);
+    const float refused[] = {nextafterf(1000, INFINITY), -1};
+    for (size_t i = 0; i < 2; i++) {
+        memcpy(scale, &refused[i], sizeof(float));
+        ASSERT_FAILS(model_unpack(bytes.data, size, &error), ERROR_INPUT,
+                     "head.scale holds NaN or a value out of range");
+    }
+    model_release(largest);
+    model_release(model);
+    buffer_free(&bytes);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_foreign_header_is_refused_with_its_cause, 0,
                         sizeof EDITS / sizeof EDITS[0]);
     tcase_add_test(tests, cut_changed_and_padded_files_are_refused);
     tcase_add_test(tests, the_packed_form_gives_the_same_model_or_an_error);
+    tcase_add_test(tests, a_pattern_net_has_scales_up_to_1000);
 }

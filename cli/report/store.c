@@ -1,0 +1,167 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/report/parts.h"
+#include "cli/score_json.h"
+#include "cli/store_contents.h"
+
+static const double CURVE_GROWTH = 1.02; // of the number of games, from one point to the next
+
+// One match as its command counts it: up to the first missing game, and no further than a verdict.
+typedef struct {
+    const Report *report;
+    const StoreContents *store;
+    const StoredMatch *match;
+    MatchStanding standing;
+    cJSON *curve, *games; // there is no curve in a tournament
+    double next_point;
+    uint32_t samples;
+} Count;
+
+static void add_point(Count *count) {
+    const MatchScore *score = &count->standing.score;
+    cJSON *point = cJSON_CreateObject();
+    json_add_count(point, "games", score->games);
+    json_add_elo(point, match_elo(score));
+    json_add(count->curve, NULL, point);
+    count->next_point = CURVE_GROWTH * (double)score->games;
+}
+
+static void add_sample(const Count *count, const GameRecord *record) {
+    const size_t *players = count->match->players;
+    size_t black = record_first_colour(record) == BLACK ? 0 : 1;
+    json_add(count->games, NULL,
+             sample_game_json(&record->game, path_format("Game %u", record->index + 1).text,
+                              count->store->players[players[black]].name,
+                              count->store->players[players[1 - black]].name,
+                              report_commentator(count->report)));
+}
+
+static bool count_game(void *context, const StoredGame *game, Error *error) {
+    Count *count = context;
+    MatchStanding *standing = &count->standing;
+    if (game->index != standing->score.games || standing->verdict != VERDICT_UNDECIDED)
+        return true;
+    GameRecord record;
+    if (!keep_going(count->report->call->stop, error))
+        return false;
+    if (!record_decode(game->record, game->size, &record, error))
+        return error_prefix(error, "game %u in %s", game->index, count->report->folder);
+    standing_add(standing, &count->match->sprt, &record);
+    if (game->index < count->samples && record.game.start.size == count->store->size)
+        add_sample(count, &record);
+    if (count->curve && game->index % 2 == 1 && (double)standing->score.games >= count->next_point)
+        add_point(count);
+    return true;
+}
+
+static cJSON *stored_match_json(const Count *count) {
+    const StoredMatch *match = count->match;
+    cJSON *result = cJSON_CreateObject();
+    json_add_text(result, "player", count->store->players[match->players[0]].name);
+    json_add_text(result, "opponent", count->store->players[match->players[1]].name);
+    json_add_count(result, "planned", match->games);
+    json_add_score(result, &count->standing.score);
+    json_add(result, "sprt", sprt_json(&match->sprt, &count->standing));
+    return result;
+}
+
+static bool add_matches(Report *report, const StoreContents *store, Pairing *pairings,
+                        Error *error) {
+    cJSON *matches = cJSON_AddArrayToObject(report->data, "matches");
+    cJSON *games = cJSON_AddArrayToObject(report->data, "games");
+    bool ok = true;
+    for (size_t i = 0; ok && i < store->match_count; i++) {
+        const StoredMatch *match = &store->matches[i];
+        Count count = {report, store, match, .games = games};
+        count.samples = i < SAMPLE_GAMES ? (uint32_t)MAX(1, SAMPLE_GAMES / store->match_count) : 0;
+        count.curve = strcmp(store->command, "tournament") != 0 ? cJSON_CreateArray() : NULL;
+        ok = ledger_each_stored(store->ledger, match->job, 0, match->games, count_game, &count,
+                                error);
+        cJSON *item = stored_match_json(&count);
+        if (count.curve) {
+            add_point(&count);
+            json_add(item, "curve", count.curve);
+        }
+        json_add(matches, NULL, item);
+        pairings[i] = (Pairing){match->players[0], match->players[1], count.standing.score};
+    }
+    return ok;
+}
+
+// Null until games link every player to the anchor.
+static cJSON *ratings_json(const StoreContents *store, const Pairing *pairings) {
+    EloEstimate ratings[MAX_RATED_PLAYERS];
+    if (store->player_count > MAX_RATED_PLAYERS ||
+        !ratings_fit(pairings, store->match_count, store->player_count, store->anchor, ratings))
+        return cJSON_CreateNull();
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < store->player_count; i++) {
+        cJSON *item = cJSON_CreateObject();
+        json_add_text(item, "name", store->players[i].name);
+        json_add_elo(item, ratings[i]);
+        json_add(item, "anchor", cJSON_CreateBool(i == store->anchor));
+        json_add_real(item, "training_seconds", store->players[i].training_seconds);
+        json_add(list, NULL, item);
+    }
+    return list;
+}
+
+// The first of the players that is a net, and that its name still leads to.
+static void find_net(Report *report, const StoreContents *store) {
+    for (size_t i = 0; !report->model && i < store->player_count; i++) {
+        const char *name = store->players[i].name;
+        NamedPlayer player;
+        int size;
+        if (!players_load(report->call, &name, 1, &player, &size, &(Error){0}))
+            continue;
+        if (strcmp(store_player_identity(&player).text, store->players[i].identity.text) == 0) {
+            report->model = model_retain(player.model);
+            report->model_name = path_format("%s", name);
+        }
+        players_free(&player, 1);
+    }
+}
+
+static bool add_setting(void *settings, sqlite3_stmt *row, Error *error) {
+    (void)error;
+    json_add_text(settings, database_text(row, 0), database_text(row, 1));
+    return true;
+}
+
+static bool count_worker(void *board, sqlite3_stmt *row, Error *error) {
+    (void)error;
+    worker_board_entry(board, database_text(row, 0))->games =
+        (uint64_t)sqlite3_column_int64(row, 1);
+    return true;
+}
+
+// A store keeps all its games, so they give the shares more exactly than the posts do.
+static bool read_workers(Ledger *ledger, WorkerBoard *board, Error *error) {
+    return worker_board_read_totals(ledger, board, error) &&
+           database_query(
+               ledger_database(ledger),
+               "SELECT name, count(*) FROM games JOIN workers ON id = worker GROUP BY id", NULL,
+               count_worker, board, error);
+}
+
+bool report_store(Report *report, Error *error) {
+    StoreContents store = {0};
+    bool ok = store_contents_open(&store, report->folder, error) &&
+              report_check_size(report, store.size, error) &&
+              read_workers(store.ledger, &report->workers, error) &&
+              database_query(ledger_database(store.ledger),
+                             "SELECT name, shown FROM terms ORDER BY rowid", NULL, add_setting,
+                             cJSON_AddObjectToObject(report->data, "settings"), error);
+    Pairing *pairings = memory_new(store.match_count + 1, sizeof *pairings);
+    if (ok) {
+        find_net(report, &store);
+        json_add_text(report->data, "kind", store.command);
+        ok = add_matches(report, &store, pairings, error);
+        json_add(report->data, "ratings", ratings_json(&store, pairings));
+    }
+    free(pairings);
+    store_contents_close(&store);
+    return ok;
+}

@@ -1,0 +1,12 @@
+// The keys by which results give a score.
+#pragma once
+
+#include "base/json.h"
+#include "farm/manager/farm.h"
+
+void json_add_elo(cJSON *parent, EloEstimate elo); // `elo`, `elo_low` and `elo_high`
+
+// The counts, the score, the Elo, `superiority`, `pentanomial` and `mean_margin`.
+void json_add_score(cJSON *parent, const MatchScore *score);
+
+cJSON *sprt_json(const Sprt *sprt, const MatchStanding *standing); // null without a test

@@ -1,0 +1,17 @@
+// A run's history as JSON Lines and as TensorBoard events. Both files are functions of the ledger,
+// so a stop at any moment can leave no gap or repeat in them.
+#pragma once
+
+#include "farm/learn/run.h"
+
+enum { METRICS_VERSION = 1, METRICS_FILES = 2 };
+
+// How much the files are known to hold. Starts as {0}.
+typedef struct {
+    size_t iterations, evaluations;
+    size_t sizes[METRICS_FILES];
+} Metrics;
+
+// Brings the files up to date. Bytes that are right already are not written again, so whoever
+// follows a file sees each entry once. After a failure, the next call tries all of it again.
+bool metrics_update(Metrics *metrics, const Run *run, Error *error);

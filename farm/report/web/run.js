@@ -1,0 +1,87 @@
+// The cards of a training run.
+
+function byOpponent(evaluations, point) {
+    const names = [...new Set(evaluations.map(it => it.opponent))].reverse();
+    return names.map(opponent => ({
+                         name: `against ${opponent}`,
+                         points: evaluations.filter(it => it.opponent === opponent).map(point)
+                     }));
+}
+
+function strengthCards({evaluations}) {
+    const tip = it => `iteration ${it.iteration}: ${percent(it.score)} of ${it.games} games, ` +
+        `Elo ${eloText(it)}, ${signed(it.mean_margin, 1)} discs`;
+    const scores = byOpponent(
+        evaluations,
+        it => ({x: it.seconds, y: it.score, low: it.score_low, high: it.score_high, tip: tip(it)}));
+    const margins =
+        byOpponent(evaluations, it => ({x: it.seconds, y: it.mean_margin, tip: tip(it)}));
+    const yText = share => `${Math.round(100 * share)}%`;
+    const outgrown = evaluations.at(-1)?.score > 0.9;
+    return [
+        card(
+            'strength', 'half', 'Strength: score, with 95% intervals',
+            chart(scores, {width: 'half', yRange: [0, 1], yMark: 0.5, yText}),
+            outgrown ?
+                note('For a longer scale, report on `flipfarm tournament RUN --store DIR`.') :
+                null),
+        card(
+            'margin', 'half', 'Strength: mean margin in discs',
+            chart(margins, {width: 'half', yMark: 0, yText: signed}))
+    ];
+}
+
+function iterationCard(iterations, key, title, yText = String) {
+    const points =
+        iterations.map(it => ({
+                           x: it.seconds,
+                           y: it[key],
+                           tip: `iteration ${it.iteration}: ${Number(it[key]?.toPrecision(4))}`
+                       }));
+    return card(key, 'third', title, chart([{points}], {width: 'third', yText}));
+}
+
+function promotionCard({promotions: {held, won, latest}, settings, summary}) {
+    if (held === 0) {
+        const gated = settings['promotion-games'] > 0 || settings['promotion-sprt'];
+        const text = gated ? 'No duel has been held yet.' :
+                             'This run holds no duels: each new net becomes the best. ' +
+                `That is now net ${summary.best_iteration}.`;
+        return card('promotions', 'third', 'Promotions', note(text));
+    }
+    const rows = latest.map(
+        it =>
+            [String(it.iteration), String(it.against), percent(it.score),
+             it.promoted ? 'promoted' : html('span', {class: 'bad'}, 'rejected'),
+             duration(it.seconds)]);
+    return card(
+        'promotions', 'third', `Promotions: ${count(won)} in ${count(held)} duels`,
+        table(['Net', 'Against', 'Score', 'Result', 'Time'], rows),
+        latest.length < held ? note(`These are the latest ${count(latest.length)}.`) : null);
+}
+
+function runPage(data) {
+    const {summary, settings, iterations} = data;
+    const latest = data.evaluations.at(-1);
+    const strength = latest ? [[percent(latest.score), `against ${latest.opponent}`]] : [];
+    const state = summary.finished ? 'finished' : 'not finished';
+    return {
+        title: `Training run: ${data.folder}`,
+        subtitle: `A ${settings.net} net on ${settings.size}×${settings.size}, ${state}`,
+        top: [
+            tiles([
+                ...strength, [count(summary.iterations), 'iterations'],
+                [count(summary.games), 'games'], [duration(summary.seconds), 'training time'],
+                [count(summary.games / summary.seconds || 0), 'games/s'],
+                [
+                    `net ${summary.best_iteration}`,
+                    `best, SHA-256 ${summary.weights_sha256.slice(0, 12)}…`
+                ]
+            ]),
+            strengthCards(data), iterationCard(iterations, 'policy_loss', 'Policy loss'),
+            iterationCard(iterations, 'value_loss', 'Value loss'),
+            iterationCard(iterations, 'games_per_second', 'Games per second', count)
+        ],
+        besideWorkers: promotionCard(data)
+    };
+}
