@@ -24,3 +24,5 @@ foreach(tool faulty_worker float_pass)
   add_executable(${tool} tools/${tool}.c)
   target_link_libraries(${tool} PRIVATE farm)
 endforeach()
+
+add_subdirectory(fuzz)

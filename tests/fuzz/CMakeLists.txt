@@ -1,0 +1,55 @@
+# Each NAME_fuzz.c is one libFuzzer target, in a build with clang and ASan. Other builds only list
+# their compile commands, for clang-tidy. See docs/limits.md.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+list(FILTER support_sources EXCLUDE REGEX "/replies\\.c$")
+add_library(fuzz_support STATIC ${support_sources})
+target_link_libraries(fuzz_support PUBLIC cli)
+add_library(fuzz_replies OBJECT support/replies.c)
+
+file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.c)
+if(NOT (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND FLIPFARM_SANITIZE MATCHES "address"))
+  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${targets})
+  target_link_libraries(fuzz_targets PRIVATE cli)
+  set_target_properties(fuzz_support fuzz_replies PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
+
+# The other tests share these libraries, so only parsers tell the fuzzer what they cover.
+function(instrument coverage)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(GLOB sources ${ARGN})
+  set_property(SOURCE ${sources} DIRECTORY ${PROJECT_SOURCE_DIR} APPEND
+               PROPERTY COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table${coverage})
+endfunction()
+
+instrument(,trace-cmp
+  base/option.c base/words.c engine/formats/*.c engine/notation.c engine/obf.c
+  net/kind.c net/safetensors.c net/weight_file.c farm/manager/protocol.c farm/manager/site.c
+  farm/play/job.c farm/play/gtp_*.c farm/play/nboard_*.c farm/play/dialogue.c farm/play/outside.c
+  cloud/*/address.c cloud/gce/change.c cloud/gce/credentials.c cloud/gce/instance.c
+  cloud/gce/scope.c cloud/redis/keys.c cloud/redis/mailbox.c cloud/deploy/experiment.c
+  cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
+  cloud/deploy/kubernetes/tree.c cli/call.c cli/config.c cli/players.c cli/workers.c
+  cli/terminal/saved_game.c)
+# These loop over every byte, weight or move, where a call for each comparison would be slow.
+instrument(""
+  base/text_file.c engine/openings.c net/model.c net/trainer.c net/resnet/float_file.c
+  farm/manager/frame.c farm/play/record.c)
+
+# The seeded pass of CI. scripts/fuzz makes the long runs.
+set(runs 1000)
+set(weights_runs 200)
+set(floats_runs 200)
+foreach(source ${targets})
+  string(REPLACE "_fuzz.c" "" name ${source})
+  add_executable(${name}_fuzz ${source})
+  target_link_libraries(${name}_fuzz PRIVATE fuzz_support)
+  if(name MATCHES "gtp|nboard")
+    target_link_libraries(${name}_fuzz PRIVATE fuzz_replies)
+  endif()
+  target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer -Wl,--undefined=LLVMFuzzerInitialize)
+  if(NOT ${name}_runs)
+    set(${name}_runs ${runs})
+  endif()
+  add_test(NAME ${name}_fuzz COMMAND ${name}_fuzz -seed=1 -runs=${${name}_runs} -verbosity=0)
+endforeach()

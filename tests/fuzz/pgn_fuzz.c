@@ -1,0 +1,18 @@
+// PGN files.
+#include "tests/fuzz/support/games.h"
+
+static void parse(Reader input) {
+    games_parse(input, FORMAT_PGN);
+}
+
+static void seed(void) {
+    games_seed(FORMAT_PGN);
+    seed_json(SKIP_BAD, "Games\n{a note}\n[Event 'a']\n[Result '1-0']\n[Termination 'time']\n"
+                        "1. f5! {good\nmove} d6 $2 (f6 (f4) e6) 2.c3 ; rest\n1-0\n\n"
+                        "[Event 'b'][Komi '0.5']\n1. c4 1/2-1/2\nf5 *");
+}
+
+const FuzzTarget TARGET = {parse, seed,
+                           "[Result \"|[Size \"4\"]|[FEN \"|[Komi \"|[TheoryScore \"|\"]|0-1|½-½|"
+                           "32-32|resigned|pass|\\\"|e-9",
+                           2000};

@@ -1,0 +1,154 @@
+// The worker protocol: frames, messages, and the jobs, openings and game records in them.
+#include "farm/manager/protocol.h"
+#include "tests/fuzz/support/games.h"
+
+// Any other first byte is a message's type; its payload is framed here, with the right checksums.
+enum { STREAM = 0 };
+
+static void check_assign(Assign assign) {
+    Job job;
+    Error error = {0};
+    Reader start = assign.job;
+    if (accepted_or(ERROR_SYSTEM, job_decode(&assign.job, &job, &error), &error)) {
+        Buffer again = {0};
+        job_encode(&job, &again);
+        REQUIRE(again.size <= start.left - assign.job.left); // a zero byte ends a command
+        Reader encoded = buffer_reader(&again);
+        require_ok(job_decode(&encoded, &job, &error), &error);
+        REQUIRE(reader_done(&encoded));
+        buffer_free(&again);
+    }
+    Game opening;
+    for (uint32_t i = 0; i < assign.count && game_decode(&assign.openings, &opening); i++)
+        require_legal(&opening);
+}
+
+static void check_results(Reader results) {
+    Error error = {0};
+    GameCost cost;
+    Reader bytes;
+    GameRecord record;
+    while (results.left > 0 &&
+           accepted_or(ERROR_SYSTEM,
+                       result_take(&results, &cost, &bytes, &error) &&
+                           record_decode(bytes.data, bytes.left, &record, &error),
+                       &error)) {
+        require_legal(&record.game);
+        Job job = {.size = 4, .players[0].kind = PLAYER_NET, .exploration.opening_moves = 2};
+        accepted_or(ERROR_SYSTEM, record_fits(&record, &job, NULL, &error), &error);
+        Buffer again = {0};
+        record_encode(&record, &again);
+        require_ok(record_decode(again.data, again.size, &record, &error), &error);
+        buffer_free(&again);
+    }
+}
+
+static void check_frame(Frame frame) {
+    Message message, again;
+    Error error = {0};
+    if (!accepted_or(ERROR_SYSTEM, message_decode(frame, &message, &error), &error))
+        return;
+    if (message.type == MESSAGE_ASSIGN)
+        check_assign(message.assign);
+    if (message.type == MESSAGE_RESULT)
+        check_results(message.results);
+    if (message.type == MESSAGE_ERROR || message.type == MESSAGE_WARNING)
+        REQUIRE(!strpbrk(message.error.message, "\x1b\r\x7f"));
+    Buffer first = {0}, second = {0};
+    message_encode(&message, &first);
+    frame.payload = reader_of(first.data + FRAME_HEADER_BYTES, first.size - FRAME_HEADER_BYTES);
+    require_ok(message_decode(frame, &again, &error), &error);
+    message_encode(&again, &second);
+    REQUIRE(same_bytes(buffer_reader(&first), buffer_reader(&second)));
+    buffer_free(&first);
+    buffer_free(&second);
+}
+
+// Returns the number of frames, or its negative less one after a failure.
+static int count_frames(Reader stream, size_t piece) {
+    Parser parser = {0};
+    ParseResult result = PARSE_MORE;
+    Error error = {0};
+    int count = 0;
+    while (stream.left > 0 && result == PARSE_MORE) {
+        size_t size = MIN(piece, stream.left);
+        parser_feed(&parser, reader_take(&stream, size), size);
+        for (Frame frame; (result = parser_next(&parser, &frame, &error)) == PARSE_FRAME; count++)
+            check_frame(frame);
+    }
+    REQUIRE(result == PARSE_MORE || (error.kind != ERROR_NONE && error.message[0]));
+    parser_free(&parser);
+    return result == PARSE_MORE ? count : -count - 1;
+}
+
+static void parse(Reader input) {
+    int type = reader_u8(&input);
+    if (type == STREAM) {
+        REQUIRE(count_frames(input, SIZE_MAX) == count_frames(input, 7));
+        return;
+    }
+    Buffer stream = {0};
+    size_t start = frame_begin(&stream, type);
+    buffer_put(&stream, input.data, input.left);
+    frame_end(&stream, start);
+    REQUIRE(count_frames(buffer_reader(&stream), SIZE_MAX) == 1);
+    buffer_free(&stream);
+}
+
+static void seed_message(Message message) {
+    Buffer bytes = {0};
+    message_encode(&message, &bytes);
+    seed_add((int)message.type, bytes.data + FRAME_HEADER_BYTES, bytes.size - FRAME_HEADER_BYTES);
+    buffer_clear(&bytes);
+    buffer_printf(&bytes, "a banner\n");
+    message_encode(&message, &bytes);
+    message_encode(&(Message){.type = MESSAGE_HEARTBEAT}, &bytes);
+    seed_add(STREAM, bytes.data, bytes.size);
+    buffer_free(&bytes);
+}
+
+static void seed_assign(JobKind kind, PlayerKind first, PlayerKind second) {
+    Job job = {kind, 4, .players = {player_default(first), player_default(second)}};
+    job.players[1].depth = 1;
+    Buffer encoded = {0}, openings = {0};
+    job_encode(&job, &encoded);
+    Game opening = random_game(4, 3), position = game_from(opening.now);
+    game_encode(&opening, &openings);
+    game_encode(&position, &openings);
+    seed_message((Message){.type = MESSAGE_ASSIGN,
+                           .assign = {0, 2, buffer_reader(&encoded), buffer_reader(&openings)}});
+    buffer_free(&encoded);
+    buffer_free(&openings);
+}
+
+static void seed_result(bool has_targets) {
+    GameRecord record = {.game = random_game(4, SQUARES), .has_targets = has_targets};
+    for (int ply = 0; ply < record.game.length; ply++) {
+        Game prefix = game_prefix(&record.game, ply);
+        record.targets[ply].moves = (uint8_t)bits_count(position_moves(&prefix.now));
+    }
+    Buffer results = {0};
+    result_put(&results, &record, &(GameCost){0});
+    seed_message((Message){.type = MESSAGE_RESULT, .results = buffer_reader(&results)});
+    buffer_free(&results);
+}
+
+static void seed(void) {
+    seed_assign(JOB_EPISODES, PLAYER_NET, PLAYER_NET);
+    seed_assign(JOB_MATCH, PLAYER_MINIMAX, PLAYER_NBOARD);
+    seed_result(false);
+    seed_result(true);
+    Error error = {ERROR_SYSTEM, "a cause"};
+    seed_message((Message){.type = MESSAGE_HELLO, .hello.threads = 1});
+    seed_message((Message){.type = MESSAGE_NEED_WEIGHTS});
+    seed_message(
+        (Message){.type = MESSAGE_WEIGHTS, .chunk = {.total = 9, .bytes = reader_of("ab", 2)}});
+    seed_message((Message){.type = MESSAGE_HEARTBEAT});
+    seed_message((Message){.type = MESSAGE_CANCEL});
+    seed_message((Message){.type = MESSAGE_ERROR, .error = error});
+    seed_message((Message){.type = MESSAGE_FETCH, .handover.address = "192.0.2.1"});
+    seed_message((Message){.type = MESSAGE_HANDOVER_FAILED, .failure.cause = error});
+    seed_message((Message){.type = MESSAGE_CALL_OFF});
+}
+
+const FuzzTarget TARGET = {parse, seed, "\377flp|\xff\xff\xff\x7f|\xc0\x7f|\x1b", 2500};
