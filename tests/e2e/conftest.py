@@ -1,6 +1,8 @@
 """Fixtures for all end-to-end tests."""
 
+import collections
 import contextlib
+import fcntl
 import importlib.util
 import os
 import socket
@@ -11,8 +13,17 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 import images  # noqa: E402
+import installing  # noqa: E402
 import sshd  # noqa: E402
 from support import GRHINO, Background, need  # noqa: E402
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip, where pytest's own list has one for each test."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = collections.Counter(it.longrepr[2].removeprefix("Skipped: ") for it in skipped)
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count:3} skipped: {reason}")
 
 
 @pytest.fixture(autouse=True)
@@ -108,3 +119,17 @@ def image():
     """The name of a Docker image that holds the program under test."""
     with images.program_image() as name:
         yield name
+
+
+@pytest.fixture(scope="session")
+def clone_prefix(tmp_path_factory):
+    """Where installing.install_clone() has installed. Parallel workers share the one build."""
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
+    prefix = folder / "clone-prefix"
+    with (folder / "clone.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not prefix.exists():
+            installing.install_clone(tmp_path_factory.mktemp("clone"), prefix)
+    return prefix

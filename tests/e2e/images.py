@@ -25,7 +25,18 @@ def exists(image):
     return bool(docker("images", "--quiet", image))
 
 
-def make_base():
+@contextlib.contextmanager
+def one_maker_at_a_time():
+    info = shutil.which("docker") and subprocess.run(
+        ["docker", "info"], capture_output=True, check=False
+    )
+    need(info and info.returncode == 0, "Docker is not running")
+    with Path(tempfile.gettempdir(), "flipfarm-test-images.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def bootstrap():
     need(os.getuid() == 0 and shutil.which("debootstrap"), "this needs root and debootstrap")
     with tempfile.TemporaryDirectory() as root:
         words = ["debootstrap", "--variant=minbase", "bookworm", root]
@@ -35,16 +46,22 @@ def make_base():
             docker("import", "-", BASE, stdin=tar.stdout)
 
 
+def make_base():
+    """A minimal Debian 12, which later runs reuse."""
+    with one_maker_at_a_time():
+        if not exists(BASE):
+            bootstrap()
+    return BASE
+
+
 def make_runtime():
     """The Dockerfile's own runtime stage. It takes a minute or two, so later runs reuse it."""
     recipe = b"".join(path.read_bytes() for path in sorted((ROOT / "docker").iterdir()))
     name = f"flipfarm-test-runtime:{hashlib.sha256(recipe).hexdigest()[:12]}"
-    with Path(tempfile.gettempdir(), "flipfarm-test-images.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not exists(BASE):
-            make_base()
+    base = make_base()
+    with one_maker_at_a_time():
         if not exists(name):
-            stage = ["--target=runtime", f"--build-arg=BASE={BASE}", "--network=host"]
+            stage = ["--target=runtime", f"--build-arg=BASE={base}", "--network=host"]
             docker("build", *stage, "-f", ROOT / "docker/Dockerfile", "-t", name, ROOT)
     return name
 
@@ -52,10 +69,6 @@ def make_runtime():
 @contextlib.contextmanager
 def program_image():
     """Like the real image, with the program under test in place of a new build."""
-    info = shutil.which("docker") and subprocess.run(
-        ["docker", "info"], capture_output=True, check=False
-    )
-    need(info and info.returncode == 0, "Docker is not running")
     name = f"flipfarm-test:{os.getpid()}"
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(PROGRAM, Path(folder, "flipfarm"))
@@ -70,3 +83,13 @@ def program_image():
         yield name
     finally:
         docker("rmi", "--force", name)
+
+
+@contextlib.contextmanager
+def container(image):
+    """An idle container for `docker exec`. It shares this machine's network and loopback."""
+    name = docker("run", "--detach", "--network=host", "--entrypoint=sleep", image, "1h").strip()
+    try:
+        yield name
+    finally:
+        docker("rm", "--force", name)

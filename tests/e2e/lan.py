@@ -37,6 +37,17 @@ class Namespace:
     def listeners(self):
         return [line.split()[4] for line in self.run("ss", "-Hlntu").splitlines()]
 
+    def cut(self):
+        """Drops every packet to and from its own addresses, and tells neither side."""
+        rules = """table ip cut {
+            chain in { type filter hook input priority 0; policy drop; }
+            chain out { type filter hook postrouting priority 0; policy drop; }
+        }\n"""
+        self.run("nft", "-f", "-", text=rules)
+
+    def mend(self):
+        self.run("nft", "delete", "table", "ip", "cut")
+
     def close(self):
         self._holder.kill()
         self._holder.communicate()
@@ -55,7 +66,8 @@ class Lan:
             "link add lan type bridge", "addr add 192.0.2.254/24 dev lan", "link set lan up"
         )
 
-    def add_host(self):
+    def add_machine(self):
+        """A namespace on the bridge, with its `address` and `internal` address."""
         namespace = Namespace()
         self.namespaces.append(namespace)
         number = len(self.namespaces)
@@ -63,12 +75,19 @@ class Lan:
             f"link add port{number} type veth peer name eth0 netns {namespace.pid}",
             f"link set port{number} master lan up",
         )
-        public, internal = f"192.0.2.{number}", f"198.51.100.{number}"
+        namespace.address, namespace.internal = f"192.0.2.{number}", f"198.51.100.{number}"
         namespace.ip(
-            f"addr add {public}/24 dev eth0", f"addr add {internal}/24 dev eth0", "link set eth0 up"
+            f"addr add {namespace.address}/24 dev eth0",
+            f"addr add {namespace.internal}/24 dev eth0",
+            "link set eth0 up",
         )
-        host = self.rig.add_host(address=public, port=2222, prefix=namespace.prefix)
-        self.urls.append(host.url(threads=1, network="lan", address=internal))
+        return namespace
+
+    def add_host(self):
+        machine = self.add_machine()
+        host = self.rig.add_host(address=machine.address, port=2222, prefix=machine.prefix)
+        self.urls.append(host.url(threads=1, network="lan", address=machine.internal))
+        return host, machine
 
     def block_internal_traffic(self):
         rules = """table ip firewall { chain input {

@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -49,10 +50,20 @@ def _read_reply(stream: BinaryIO) -> Any:
 
 
 class Server:
-    """Running from its creation. After stop(), start() brings it back empty on the same port."""
+    """Running from its creation. After stop(), start() brings it back empty on the same port.
 
-    def __init__(self, folder: Path, password: str = "") -> None:
+    `prefix` goes before the server's command, as for sshd.Host.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        password: str = "",
+        address: str = "127.0.0.1",
+        prefix: Sequence[str] = (),
+    ) -> None:
         self.folder, self.password = Path(folder).resolve(), password
+        self.address, self._prefix = address, prefix
         self.folder.mkdir(parents=True, exist_ok=True)
         self._log = self.folder / "log"
         # Another process may take the port between the choice and the start.
@@ -73,11 +84,11 @@ class Server:
 
     def _try_start(self) -> bool:
         self._log.write_text("")
-        words = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        words += ["--logfile", str(self._log), "--requirepass", self.password]
-        self._process = subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL)
+        words = [*self._prefix, "redis-server", "--bind", self.address, "--port", str(self.port)]
+        words += ["--save", "", "--logfile", str(self._log), "--requirepass", self.password]
+        self.process = subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL)
         deadline = time.monotonic() + START_SECONDS
-        while self._process.poll() is None and time.monotonic() < deadline:
+        while self.process.poll() is None and time.monotonic() < deadline:
             # An answer from the port could be another's; the log is ours.
             if "Ready to accept connections" in self._log.read_text():
                 return True
@@ -91,16 +102,16 @@ class Server:
 
     def stop(self) -> None:
         """As in a crash."""
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
 
     def url(self, pool: str = "", password: str = "") -> str:
         login = f":{password}@" if password else ""
-        return f"redis://{login}127.0.0.1:{self.port}" + (f"?pool={pool}" if pool else "")
+        return f"redis://{login}{self.address}:{self.port}" + (f"?pool={pool}" if pool else "")
 
     def call(self, *words: object) -> Any:
         """One command's reply, with strings as text."""
-        address = ("127.0.0.1", self.port)
+        address = (self.address, self.port)
         with socket.create_connection(address, START_SECONDS) as link, link.makefile("rb") as lines:
             if self.password:
                 link.sendall(_encode("AUTH", self.password))

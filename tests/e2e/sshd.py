@@ -23,6 +23,7 @@ from typing import Any
 SSHD = Path("/usr/sbin/sshd")
 USER = pwd.getpwuid(os.getuid()).pw_name
 START_SECONDS = 60
+DEFAULT_PORT = 22
 
 
 def is_available() -> bool:
@@ -119,11 +120,7 @@ class Host:
 
     @property
     def known_hosts_line(self) -> str:
-        name = (
-            self.address
-            if self.port == socket.getservbyname("ssh")
-            else (f"[{self.address}]:{self.port}")
-        )
+        name = self.address if self.port == DEFAULT_PORT else f"[{self.address}]:{self.port}"
         return f"{name} {self.public_key}\n"
 
     def url(self, **query: object) -> str:

@@ -45,6 +45,12 @@ def run_json(*arguments, **options):
     return json.loads(output, parse_constant=lambda word: pytest.fail(f"{word} in {output}"))
 
 
+def page_data(folder, *options):
+    """What `report` puts in its page for the scripts to draw."""
+    page = run("report", folder, "--out", "-", *options).stdout
+    return json.loads(page.split('id="data">')[1].split("</script>")[0])
+
+
 def fails(*arguments, saying, code=2, **options):
     """Checks the exit code, and that standard error holds `saying`: one text or a list of them."""
     result = run(*arguments, code=code, **options)

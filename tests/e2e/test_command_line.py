@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import shlex
+import shutil
 import signal
 import struct
 import termios
@@ -137,3 +138,20 @@ def test_a_terminal_gets_one_live_line_that_fits(start):
     *updates, last = screen.split(b"\r\x1b[K")
     assert all(len(line) < 20 and b"\n" not in line for line in updates)
     assert last.startswith(b"flipfarm: stopped after")
+
+
+@pytest.mark.parametrize(
+    ("words", "note"),
+    [
+        ("duel random greedy --games 2 --openings-cut 4", "without --openings"),
+        ("evaluate random --games 2 --limit 4", "without --positions"),
+        ("train r --size 4 --games 2 --iterations 1 --promotion-threshold 1", "--promotion-games"),
+        ("selfplay random --games 1 --max-lifetime 1h", "without --vms"),
+    ],
+)
+def test_an_option_that_can_have_no_effect_gets_a_note(words, note):
+    *needed, option, value = words.split()
+    assert "has no effect" not in run(*needed).stderr
+    shutil.rmtree("r", ignore_errors=True)
+    said = run(*needed, option, value).stderr
+    assert f"note: {option} has no effect" in said and note in said

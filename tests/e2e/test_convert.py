@@ -273,3 +273,31 @@ def test_solve_takes_games():
     game = {"size": 4, "moves": "b1a1", "theory_score": -10, "theory_empties": 11}
     (position,) = run_json("solve", save("a.jsonl", json.dumps(game)))["positions"]
     assert (position["empties"], position["score"], position["recorded"]) == (11, 10, 10)
+
+
+@pytest.mark.parametrize("name", ["net.safetensors", "ledger.sqlite", "trainer.state"])
+def test_no_command_writes_games_over_a_net_or_a_run(name):
+    Path(name).write_text("precious")
+    Path("a.txt").write_text("f5\n")
+    players = ["random", "greedy", "--games", 2, "--out"]
+    fails("convert", "a.txt", name, saying="names no format")
+    for command in (
+        ["duel", *players],
+        ["tournament", *players],
+        ["openings", "--count", 1, "--out"],
+    ):
+        fails(*command, name, saying=f"cannot write {Path(name).suffix}")
+    assert Path(name).read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.jsonl", '{"start": "-----OX--XO----- X", "size": 8, "moves": "f5"}'),
+        ("a.jsonl", '{"size": 6, "start": "-----OX--XO----- X", "moves": "b1"}'),
+        ("a.pgn", '[Size "6"]\n[FEN "-----OX--XO----- X"]\n\n1. b1 *'),
+    ],
+)
+def test_a_size_that_contradicts_the_start_is_refused(name, text):
+    Path(name).write_text(text + "\n")
+    fails("convert", name, "out.ggf", saying="its size and its start disagree")

@@ -163,6 +163,13 @@ def test_options_reach_their_roles():
     assert worker["volumes"][-1]["hostPath"]["path"] == "/mnt/b"
 
 
+def test_pods_get_a_password_that_is_given_in_the_environment(monkeypatch):
+    assert "secretKeyRef" not in render("--redis", "redis://cache")
+    monkeypatch.setenv("FLIPFARM_REDIS_PASSWORD", "sesame")
+    text = render("--redis", "redis://cache")
+    assert text.count("secretKeyRef") == 2 and "sesame" not in text
+
+
 def test_render_repeats_and_holds_no_password():
     Path("password").write_text("sesame\n")
     text = render("--redis", "redis://cache", "--redis-password-file", "password")
@@ -326,6 +333,7 @@ def test_run_is_carried_in_and_fetched(space, spy):
     space.deploy("down", "a")
     fetched = space.deploy("fetch", "a", "--out", "later")
     assert fetched["weights_sha256"] == trained["weights_sha256"]
+    assert "policy_loss" in Path("later/metrics.jsonl").read_text()
     assert not space.names("pods")
 
     run("train", "other", "--size", 4, "--iterations", 1, "--games", 4, "--sims", 4)

@@ -40,7 +40,8 @@ def copies(host):
 
 
 def need_root_tools(*programs):
-    need(os.getuid() == 0 and all(map(shutil.which, programs)), f"this needs root and {programs}")
+    why = f"this needs root and {', '.join(programs)}"
+    need(os.getuid() == 0 and all(map(shutil.which, programs)), why)
     allowed = subprocess.run(["unshare", "-mn", "true"], check=False).returncode == 0
     need(allowed, "namespaces are not allowed here")
 

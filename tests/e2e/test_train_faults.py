@@ -88,7 +88,8 @@ def test_a_full_disk_is_named_and_the_run_still_opens():
     disk = Path("disk").resolve()
     disk.mkdir()
     mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk]
-    need(subprocess.run(mount, capture_output=True, check=False).returncode == 0, "needs root")
+    mounted = subprocess.run(mount, capture_output=True, check=False).returncode == 0
+    need(mounted, "this user cannot mount a small disk")
     try:
         command = ["train", "disk/run", *RUN, "--iterations", 8]
         message = run(*command, code=1).stderr

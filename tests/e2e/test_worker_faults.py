@@ -29,6 +29,10 @@ def faulty(fault):
     return ["--worker", f"exec:{shlex.quote(str(program))} {fault}"]
 
 
+def crashing_worker():
+    return faulty("crash")[1].removeprefix("exec:")
+
+
 def report_of(result, word):
     return next(worker for worker in result["workers"] if word in worker["name"])
 
@@ -106,6 +110,48 @@ def test_one_bad_host_does_not_use_up_the_attempts(start, job):
     Path("go").touch()
     program.finish()
     assert digest in program.stdout
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    ["exit 127", pytest.param("exec {crash}", marks=pytest.mark.slow)],
+    ids=["not found", "crashes"],
+)
+def test_a_worker_that_has_played_is_not_given_up(start, trouble):
+    trouble = trouble.format(crash=crashing_worker())
+    veteran = shell(f"[ -e broken ] && {trouble}; echo $$ >pid; exec {WORKER}")
+    program = start("train", "run", *TRAIN, "--iterations", 10**5, *veteran, *honest_after("never"))
+
+    def iterations():
+        return (status_of("run") or {}).get("iterations", 0)
+
+    program.wait_for(iterations, "an iteration")
+    Path("broken").touch()
+    os.kill(worker_pid(), signal.SIGKILL)
+    failures = 2 if trouble.startswith("exit") else 10
+    program.wait_for(lambda: program.stderr.count(" is lost") >= failures, "its failures")
+    done = iterations()
+    Path("broken").unlink()
+    program.wait_for(lambda: iterations() > done + 1, "its return")
+    assert "set aside" not in program.stderr
+    program.interrupt()
+
+
+@pytest.mark.slow
+def test_a_worker_that_breaks_in_mid_job_is_blamed_and_not_a_game(start):
+    worker = shell(f"[ -e pid ] && exec {crashing_worker()}; echo $$ >pid; exec {WORKER}")
+    program = start("train", "run", *TRAIN, "--games", 10**6, *worker, "--patience", "5s")
+
+    def has_played():
+        return any(worker["games"] for worker in run_json("status", "run")["workers"])
+
+    pid = worker_pid()
+    program.wait_for(has_played, "a game")
+    os.kill(pid, signal.SIGKILL)
+    program.finish(1)
+    verdict = program.stderr.splitlines()[-1]
+    assert "no worker has been ready for 5 seconds" in verdict
+    assert "faulty_worker" in verdict
 
 
 def status_of(folder):

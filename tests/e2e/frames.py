@@ -1,0 +1,34 @@
+"""Frames of the worker protocol, for tests that speak it badly on purpose. See docs/farm.md."""
+
+import struct
+
+VERSION = 2
+HEADER_BYTES = 24
+ASSIGN, WEIGHTS, RESULT, HEARTBEAT, ERROR, SERVE, WARNING = 2, 4, 5, 6, 8, 10, 15
+
+
+def checksum(data):
+    total = len(data)
+    for at in range(0, len(data), 8):
+        word = int.from_bytes(data[at : at + 8], "little")
+        total = (total ^ word) * 0x9E3779B97F4A7C15 % 2**64
+        total ^= total >> 32
+    return total
+
+
+def header(kind, size, payload=b""):
+    start = struct.pack("<4sHHI", b"\xffflp", VERSION, kind, size)
+    return start + struct.pack("<IQ", checksum(start) % 2**32, checksum(payload))
+
+
+def part(data):
+    return struct.pack("<I", len(data)) + data
+
+
+def frame(kind, body, tag=0):
+    payload = struct.pack("<Q", tag) + body
+    return header(kind, len(payload), payload) + payload
+
+
+def first_frame(stream):
+    return stream[: HEADER_BYTES + struct.unpack_from("<I", stream, 8)[0]]
