@@ -1,0 +1,28 @@
+#!/bin/bash
+# tests/stored/make.sh PROGRAM ARCHIVE.tar.xz
+# Packs one of each thing that a release stores, and what that release said of it, for
+# tests/e2e/test_stored.py. Add an archive when a format changes, and never remake an old one.
+set -euo pipefail
+program=$(realpath "$1") archive=$(realpath "$2")
+[[ ! -e $archive ]] || {
+    echo "$archive exists, and must stay as it is" >&2
+    exit 2
+}
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+mkdir said
+
+small=(--size 4 --games 6 --iterations 2 --eval-games 4 --promotion-games 4 --batch 32)
+"$program" train pattern "${small[@]}" --promotion-threshold 0 --json >said/pattern.json
+"$program" train resnet "${small[@]}" --net resnet:1x16 --json >said/resnet.json
+for run in pattern resnet; do
+    "$program" selfplay "$run" --games 4 --json >"said/$run-selfplay.json"
+    "$program" export "$run" --out "said/$run.txt"
+done
+"$program" export resnet --what floats --out floats.safetensors
+"$program" duel pattern minimax,depth=1 --games 10 --store duel --json >said/duel.json
+# The first two players are one net, and so share their matches.
+"$program" tournament pattern@2 pattern greedy random --games 6 --store tournament --json \
+    >said/tournament.json
+tar --create --xz --file "$archive" --sort name --owner 0 --group 0 --numeric-owner -- *
