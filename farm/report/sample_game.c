@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/portable_math.h"
+#include "engine/formats/tagged_game.h"
 #include "engine/notation.h"
 #include "farm/play/analysis.h"
 
@@ -21,49 +23,41 @@ static double value_for(Colour colour, const Position *position, Commentator com
     return round(10 * (position->mover == colour ? discs : -discs)) / 10;
 }
 
-// By square, for the legal moves, of which there must be one.
-static void find_priors(const Position *position, Commentator commentator, double *priors) {
-    uint64_t moves = position_moves(position);
+// In the order of the legal moves, of which there must be one.
+static void find_priors(const Position *position, Commentator commentator, float priors[SQUARES]) {
     Prediction prediction = predict(commentator, position);
-    double top = -INFINITY, sum = 0;
-    for (uint64_t rest = moves; rest; rest &= rest - 1)
-        top = fmax(top, prediction.logits[bits_first(rest)]);
-    for (uint64_t rest = moves; rest; rest &= rest - 1)
-        sum += priors[bits_first(rest)] = exp(prediction.logits[bits_first(rest)] - top);
-    for (uint64_t rest = moves; rest; rest &= rest - 1)
-        priors[bits_first(rest)] = round(1000 * priors[bits_first(rest)] / sum) / 1000;
+    int count = 0;
+    for (uint64_t moves = position_moves(position); moves; moves &= moves - 1)
+        priors[count++] = prediction.logits[bits_first(moves)];
+    portable_softmax(priors, count);
 }
 
 static cJSON *moves_json(const Position *position, Commentator commentator) {
     cJSON *list = cJSON_CreateArray();
     uint64_t moves = position_moves(position);
-    double priors[SQUARES] = {0};
+    float priors[SQUARES] = {0};
     if (moves && commentator.model)
         find_priors(position, commentator, priors);
-    for (; moves; moves &= moves - 1) {
+    for (int i = 0; moves; moves &= moves - 1, i++) {
         int square = bits_first(moves);
         Position next = *position;
         position_play(&next, square);
         cJSON *move = cJSON_CreateObject();
         json_add_text(move, "square", square_text(square, position->size).text);
         json_add_real(move, "value", value_for(position->mover, &next, commentator));
-        json_add_real(move, "prior", commentator.model ? priors[square] : NAN);
+        json_add_real(move, "prior", commentator.model ? round(1000.0 * priors[i]) / 1000 : NAN);
         json_add(list, NULL, move);
     }
     return list;
 }
 
 static cJSON *position_json(const Position *position, Commentator commentator) {
-    char discs[SQUARES + 1] = "";
-    int count = 0;
-    for (uint64_t rest = size_area(position->size); rest; rest &= rest - 1) {
-        int square = bits_first(rest);
-        uint64_t black = position_discs(position, BLACK) >> square & 1;
-        uint64_t white = position_discs(position, WHITE) >> square & 1;
-        discs[count++] = "-XO"[black + 2 * white];
-    }
+    Buffer discs = {0};
+    position_format(position, 'X', "", &discs);
+    discs.data[position->size * position->size] = 0; // the side to move follows
     cJSON *result = cJSON_CreateObject();
-    json_add_text(result, "discs", discs);
+    json_add_text(result, "discs", buffer_text(&discs));
+    buffer_free(&discs);
     json_add_text(result, "mover", position->mover == BLACK ? "Black" : "White");
     json_add_real(result, "value", value_for(BLACK, position, commentator));
     json_add(result, "moves", moves_json(position, commentator));
