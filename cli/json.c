@@ -1,10 +1,12 @@
 #include "cli/json.h"
 
-#include <stdio.h>
-
-void json_print(cJSON *result) {
+void json_write(FILE *out, cJSON *result) {
     Buffer line = {0};
     json_put_line(result, &line);
-    fputs(buffer_text(&line), stdout);
+    fputs(buffer_text(&line), out);
     buffer_free(&line);
+}
+
+void json_print(cJSON *result) {
+    json_write(stdout, result);
 }

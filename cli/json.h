@@ -1,7 +1,10 @@
 // Results as JSON.
 #pragma once
 
+#include <stdio.h>
+
 #include "base/json.h"
 
-// Prints one line to stdout, and deletes `result`.
-void json_print(cJSON *result);
+// Each writes one line, and deletes `result`.
+void json_write(FILE *out, cJSON *result);
+void json_print(cJSON *result); // to stdout

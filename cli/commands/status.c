@@ -114,10 +114,7 @@ static void print_json(FILE *out, const Run *run, const WorkerBoard *board,
     json_add_real(result, "workers_wait", balance->workers_wait);
     json_add_real(result, "trainer_waits", balance->trainer_waits);
     json_add_text(result, "advice", balance->advice);
-    Buffer line = {0};
-    json_put_line(result, &line);
-    fputs(buffer_text(&line), out);
-    buffer_free(&line);
+    json_write(out, result);
 }
 
 static bool draw(const Call *call, FILE *out, bool *finished, Error *error) {
