@@ -50,7 +50,7 @@ typedef struct {
     Verdict verdict;
 } MatchStanding;
 
-// Counts the next game, unless there is a verdict.
+// Counts the next game. There must be no verdict yet.
 void standing_add(MatchStanding *standing, const Sprt *sprt, const GameRecord *record);
 
 typedef struct {

@@ -5,8 +5,6 @@
 enum { STEP_GAMES = 256 }; // read between looks at the verdict and at Ctrl-C
 
 void standing_add(MatchStanding *standing, const Sprt *sprt, const GameRecord *record) {
-    if (standing->verdict != VERDICT_UNDECIDED)
-        return;
     match_add(&standing->score, record_first_margin(record));
     if (standing->score.games % 2 == 0)
         standing->verdict = sprt_verdict(sprt, &standing->score);
@@ -19,6 +17,8 @@ typedef struct {
 
 static bool count_game(void *context, const StoredGame *game, Error *error) {
     Count *count = context;
+    if (count->standing.verdict != VERDICT_UNDECIDED)
+        return true;
     GameRecord record;
     if (!record_decode(game->record, game->size, &record, error))
         return error_prefix(error, "game %u in the ledger", game->index);
