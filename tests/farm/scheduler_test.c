@@ -166,14 +166,17 @@ START_TEST(a_straggler_is_copied_before_its_lease_ends) {
 }
 END_TEST
 
-START_TEST(the_game_that_crashes_every_worker_is_named) {
-    int count = 1 + _i * _i;
-    Host *hosts = hosts_new(count, 200);
-    World world = world_new(20000, 777);
-    ck_assert_int_eq(world_run(&world, hosts, count), 777);
+static void assert_named_quickly(int host_count, uint32_t games, uint32_t culprit) {
+    Host *hosts = hosts_new(host_count, 200);
+    World world = world_new(games, culprit);
+    ck_assert_int_eq(world_run(&world, hosts, host_count), culprit);
     ck_assert_int_le(world.crashes, 8);
     world_free(&world);
     free(hosts);
+}
+
+START_TEST(the_game_that_crashes_every_worker_is_named) {
+    assert_named_quickly(1 + _i * _i, 20000, 777);
 }
 END_TEST
 
@@ -210,12 +213,7 @@ START_TEST(hosts_that_break_after_playing_do_not_use_up_attempts) {
 END_TEST
 
 START_TEST(a_last_game_that_crashes_every_worker_is_named_as_quickly) {
-    Host *hosts = hosts_new(_i, 200);
-    World world = world_new(100, 99);
-    ck_assert_int_eq(world_run(&world, hosts, _i), 99);
-    ck_assert_int_le(world.crashes, 8);
-    world_free(&world);
-    free(hosts);
+    assert_named_quickly(_i, 100, 99);
 }
 END_TEST
 
