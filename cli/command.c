@@ -12,6 +12,8 @@ const Option common_options[] = {
      .help = "The code that runs nets; all give the same games"},
     {"config", OPTION_TEXT, FIELD(config), "FILE",
      .help = "A JSON object of these option names; flags override it"},
+    {"encoding", OPTION_TEXT, FIELD(encoding), "NAME",
+     .help = "Of the text files that are read, if not UTF-8: any that 'iconv -l' lists"},
     {"help", OPTION_FLAG, FIELD(help), .help = "Show this help"},
     {0},
 };

@@ -17,6 +17,7 @@ typedef struct {
     TextList workers;
     int evaluator; // a KernelChoice
     const char *config;
+    const char *encoding; // of the text files that the user names; NULL for UTF-8
 } CommonOptions;
 
 extern const Option common_options[];
