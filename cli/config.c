@@ -129,7 +129,7 @@ static int line_of(const char *text, const char *place) {
 
 // As UTF-8, with '\n' between the lines.
 static bool read_text(const char *path, Buffer *text, Error *error) {
-    TextFile *file = text_file_open(path, error);
+    TextFile *file = text_file_open(path, NULL, error);
     char *line = NULL;
     bool ok = file != NULL;
     while (ok && (ok = text_file_next(file, &line, error)) && line) {

@@ -10,8 +10,11 @@ static void log_skip(void *context, const Error *why) {
 
 ReadOptions game_input_options(const Call *call, bool skip_bad, SkipLog *skips) {
     *skips = (SkipLog){.console = call->console};
-    return (ReadOptions){
-        .size = call->common.size, .skip_bad = skip_bad, .on_skip = log_skip, .context = skips};
+    return (ReadOptions){.encoding = call->common.encoding,
+                         .size = call->common.size,
+                         .skip_bad = skip_bad,
+                         .on_skip = log_skip,
+                         .context = skips};
 }
 
 void game_input_report(const SkipLog *skips) {

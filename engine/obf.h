@@ -18,5 +18,5 @@ typedef struct {
 // One line without its comment. 16 and 36 squares are boards of 4x4 and 6x6.
 bool obf_parse(const char *text, ObfRecord *record, Error *error);
 
-// A generous test, for text_file_next_record().
+// A generous test, to tell a mistyped position from a title.
 bool obf_resembles(const char *line);

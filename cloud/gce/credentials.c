@@ -53,7 +53,7 @@ static bool find_file(const char *given, Path *path, Error *error) {
 }
 
 static bool read_file(Credentials *credentials, Error *error) {
-    TextFile *file = text_file_open(credentials->path.text, error);
+    TextFile *file = text_file_open(credentials->path.text, NULL, error);
     if (!file)
         return false;
     Buffer text = {0};

@@ -109,7 +109,7 @@ static bool fill_passwords(const char *path, RedisAddresses addresses, Error *er
         return !password || set_password(password, addresses, error);
     }
     char *line = NULL;
-    TextFile *file = text_file_open(path, error);
+    TextFile *file = text_file_open(path, NULL, error);
     bool ok = file && text_file_next(file, &line, error);
     if (ok)
         ok = line && *line

@@ -153,7 +153,7 @@ static bool visit_lines(TextFile *file, HostVisitor visit, void *context, int *c
 }
 
 bool ssh_hosts_read(const char *path, HostVisitor visit, void *context, Error *error) {
-    TextFile *file = text_file_open(path, error);
+    TextFile *file = text_file_open(path, NULL, error);
     int count = 0;
     bool ok = file && visit_lines(file, visit, context, &count, error);
     text_file_close(file);

@@ -22,8 +22,9 @@ Format format_of_path(const char *path); // by the ending; FORMAT_AUTO if that s
 typedef struct {
     Format format;   // FORMAT_AUTO: by the ending, and by the content if that is .txt or unknown
     Format fallback; // if the content says nothing either; transcripts by default
-    int size;        // of games that do not state theirs, such as transcripts; 0 means 8
-    bool skip_bad;   // count bad games instead of failing; a broken file still fails
+    const char *encoding; // of text; NULL for UTF-8
+    int size;             // of games that do not state theirs, such as transcripts; 0 means 8
+    bool skip_bad;        // count bad games instead of failing; a broken file still fails
     void (*on_skip)(void *context, const Error *why); // may be NULL
     void *context;
 } ReadOptions;

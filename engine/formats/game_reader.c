@@ -94,7 +94,7 @@ static Format choose_format(const Source *source, const ReadOptions *options) {
 
 GameReader *game_reader_open(const char *path, ReadOptions options, Error *error) {
     path = path_of_input(path);
-    TextFile *file = text_file_open(path, error);
+    TextFile *file = text_file_open(path, options.encoding, error);
     if (!file)
         return NULL;
     GameReader *reader = memory_new(1, sizeof *reader);

@@ -45,12 +45,35 @@ static bool resembles_transcript(const char *line) {
     return evidence >= 2;
 }
 
+// A spreadsheet saves an empty row as separators alone, so those count as nothing.
+static char *strip_line(char *line) {
+    size_t length = strcspn(line, "#%");
+    while (length > 0 && isspace((unsigned char)line[length - 1]))
+        length--;
+    line[length] = '\0';
+    if (strspn(line, " \t\v\f,;\"") == length)
+        return line + length;
+    return line + strspn(line, " \t\v\f");
+}
+
+static bool has_word(const char *line) {
+    int letters = 0;
+    for (; *line && letters < 3; line++)
+        letters = isalpha((unsigned char)*line) || *line & 0x80 ? letters + 1 : 0;
+    return letters == 3;
+}
+
 static ReadStatus next_record(Source *source, bool (*resembles)(const char *), char **line,
                               Error *error) {
-    if (!text_file_next_record(source->file, resembles, line, error))
-        return READ_FAILED;
-    source->line = text_file_line_number(source->file);
-    return *line ? READ_GAME : READ_END;
+    while (text_file_next(source->file, line, error)) {
+        source->line = text_file_line_number(source->file);
+        if (!*line)
+            return READ_END;
+        *line = strip_line(*line);
+        if (**line && (!has_word(*line) || resembles(*line) || !source_skip_title(source)))
+            return READ_GAME;
+    }
+    return READ_FAILED;
 }
 
 ReadStatus txt_read(Source *source, TaggedGame *game, Error *error) {

@@ -5,6 +5,8 @@
 
 #include "engine/formats/tagged_game.h"
 
+enum { MAX_TITLE_LINES = 5 }; // that may come before the first record
+
 #define SPACES " \t\r\n\v\f"
 
 typedef enum {

@@ -86,7 +86,7 @@ def test_a_pass_survives_pipes_in_every_format(ending):
 
 
 @pytest.mark.parametrize("ending", CLEAN)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16be", "latin1"])
 def test_files_as_people_save_them(ending, encoding):
     (clean,) = games_of(save(f"clean.{ending}", CLEAN[ending]))
     assert (clean["moves"], clean.get("black", "René")) == (WITH_PASS, "René")
@@ -94,7 +94,7 @@ def test_files_as_people_save_them(ending, encoding):
     text = f"Club games of 2025\n\n# first\n{shouted}\n% second\n  {CLEAN[ending]}\n\n"
     for name in [f"saved.{ending}", "saved"]:
         Path(name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
-        assert games_of(name) == [clean, clean]
+        assert games_of(name, "--encoding", encoding.removesuffix("-sig")) == [clean, clean]
 
 
 def test_names_that_other_programs_leave_unescaped():

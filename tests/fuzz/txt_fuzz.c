@@ -3,7 +3,7 @@
 
 static void check_lines(Reader contents) {
     Error error = {0};
-    TextFile *file = text_file_open(fuzz_file(contents), &error);
+    TextFile *file = text_file_open(fuzz_file(contents), NULL, &error);
     require_ok(file, &error);
     char *line = NULL;
     while (accepted(text_file_next(file, &line, &error), &error) && line) {
