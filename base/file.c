@@ -58,22 +58,53 @@ bool path_is_standard_output(const char *path) {
     return path_is_same_file(path, "/dev/stdout", false);
 }
 
+static bool is_empty_folder(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    int entries = 0;
+    while (entries <= 2 && readdir(folder)) // . and ..
+        entries++;
+    closedir(folder);
+    return entries <= 2;
+}
+
 bool folder_is_empty(const char *path, const char *ignored) {
     DIR *folder = opendir(path);
     bool empty = true;
     for (struct dirent *entry; folder && empty && (entry = readdir(folder));)
         empty = entry->d_name[0] == '.' || strcmp(entry->d_name, "lost+found") == 0 ||
-                (ignored && strncmp(entry->d_name, ignored, strlen(ignored)) == 0);
+                (ignored && strncmp(entry->d_name, ignored, strlen(ignored)) == 0) ||
+                is_empty_folder(path_format("%s/%s", path, entry->d_name).text);
     if (folder)
         closedir(folder);
     return empty;
+}
+
+// Nothing can be done for a folder that may be written but not read, or whose file system has no
+// sync.
+bool path_sync(const char *path, Error *error) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = file >= 0 ? fsync(file) == 0 || errno == EINVAL : errno == EACCES;
+    ok = ok || error_errno(error, "cannot write %s to the disk", path);
+    if (file >= 0)
+        close(file);
+    return ok;
+}
+
+static bool sync_parent(const char *path, Error *error) {
+    Path copy = path_format("%s", path);
+    return path_sync(dirname(copy.text), error);
 }
 
 bool folder_make(const char *path, Error *error) {
     Path parent = path_format("%s", path);
     for (char *slash = strchr(parent.text, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = 0;
-        if (mkdir(parent.text, 0777) != 0 && errno == EACCES && !path_exists(parent.text)) {
+        int code = mkdir(parent.text, 0777) == 0 ? 0 : errno;
+        if (code == 0 && !sync_parent(parent.text, error))
+            return false;
+        if (code == EACCES && !path_exists(parent.text)) {
             errno = EACCES;
             return error_errno(error, "cannot make the folder %s", parent.text);
         }
@@ -81,9 +112,36 @@ bool folder_make(const char *path, Error *error) {
     }
     int code = mkdir(path, 0777) == 0 ? 0 : errno;
     if (path_is_folder(path))
-        return true;
+        return code != 0 || sync_parent(path, error);
     errno = code == EEXIST ? ENOTDIR : code;
     return error_errno(error, "cannot make the folder %s", path);
+}
+
+bool file_move(const char *from, const char *to, Error *error) {
+    return rename(from, to) == 0 ? sync_parent(to, error)
+                                 : error_errno(error, "cannot write %s", to);
+}
+
+bool file_move_aside(const char *path, Path *moved, Error *error) {
+    struct stat info;
+    int number = 1;
+    do
+        *moved = path_format("%s.%d.old", path, number++);
+    while (lstat(moved->text, &info) == 0);
+    return file_move(path, moved->text, error);
+}
+
+bool file_has_hash(const char *path, Hash hash) {
+    struct stat info;
+    FILE *stream = lstat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!stream)
+        return false;
+    Hasher hasher = hasher_start();
+    uint8_t block[1 << 16];
+    while (!feof(stream) && !ferror(stream))
+        hasher_add(&hasher, block, fread(block, 1, sizeof block, stream));
+    fclose(stream);
+    return hash_equal(hasher_finish(hasher), hash);
 }
 
 bool file_read(const char *path, size_t limit, Buffer *contents, Error *error) {
@@ -134,6 +192,20 @@ static int standard_stream_of(const struct stat *file) {
     return -1;
 }
 
+static FILE *open_partial(AtomicFile *file) {
+    for (int number = getpid();; number++) {
+        file->partial = path_format("%s.%d.partial", file->path.text, number);
+        FILE *stream = fopen(file->partial.text, "wbxe");
+        if (stream || errno != EEXIST)
+            return stream;
+    }
+}
+
+bool is_partial_ending(const char *text) {
+    size_t digits = text[0] == '.' ? strspn(text + 1, "0123456789") : 0;
+    return digits > 0 && strcmp(text + 1 + digits, ".partial") == 0;
+}
+
 bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {
     *file = (AtomicFile){0};
     // Resolved, so that a link is written through and not replaced.
@@ -148,32 +220,20 @@ bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {
         file->stream = fdopen(fcntl(standard, F_DUPFD_CLOEXEC, 0), "wb");
         return file->stream || error_errno(error, "cannot write %s", path);
     }
-    if (!direct)
-        file->partial = path_format("%s.%d.partial", file->path.text, (int)getpid());
-    file->stream = fopen(direct ? path : file->partial.text, "wbe");
+    file->stream = direct ? fopen(path, "wbe") : open_partial(file);
     if (file->stream && exists && !direct)
         fchmod(fileno(file->stream), info.st_mode & 0777);
     return file->stream || error_errno(error, "cannot write %s", path);
 }
 
-// Makes a rename last through a power cut.
-static void sync_parent(Path path) {
-    int folder = open(dirname(path.text), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-}
-
 bool atomic_file_commit(AtomicFile *file, Error *error) {
-    bool ok = fflush(file->stream) == 0 && !ferror(file->stream);
-    if (ok && file->partial.text[0]) {
-        ok = fsync(fileno(file->stream)) == 0 && rename(file->partial.text, file->path.text) == 0;
-        if (ok)
-            sync_parent(file->path);
-    }
-    if (!ok)
-        error_errno(error, "cannot write %s", file->path.text);
+    bool direct = !file->partial.text[0];
+    bool ok = (fflush(file->stream) == 0 && !ferror(file->stream) &&
+               (direct || fsync(fileno(file->stream)) == 0)) ||
+              error_errno(error, "cannot write %s", file->path.text);
+    ok = ok && (direct || file_move(file->partial.text, file->path.text, error));
+    if (ok)
+        file->partial.text[0] = 0; // another writer may take the name
     atomic_file_discard(file);
     return ok;
 }

@@ -235,7 +235,7 @@ bool run_save_plan(Run *run, Error *error) {
                 ok = database_run(database, INSERT,
                                   VALUES(TEXT(option->name), TEXT(buffer_text(&text))), error);
     buffer_free(&text);
-    return database_end(database, ok, error);
+    return database_end(database, ok, error) && database_sync(database, error);
 }
 
 bool run_add_iteration(Run *run, const Iteration *it, Error *error) {
@@ -250,7 +250,8 @@ bool run_add_iteration(Run *run, const Iteration *it, Error *error) {
                              REAL(it->elapsed), REAL(it->policy_loss), REAL(it->value_loss),
                              REAL(it->promotion_score), REAL(it->seconds), REAL(it->play_seconds),
                              REAL(it->train_seconds), TEXT(weights.text)),
-                      error))
+                      error) ||
+        !database_sync(database, error))
         return false;
     remember_iteration(run, it);
     return true;

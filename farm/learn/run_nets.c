@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -49,6 +50,32 @@ Model *run_net_read(const Run *run, int iteration, Error *error) {
               "from this one with --from",
               path.text);
     return NULL;
+}
+
+static bool holds_model(const char *path, const Model *model) {
+    Error ignored;
+    Model *found = weight_file_read(path, NULL, &ignored);
+    bool same = found && hash_equal(model_hash(found), model_hash(model));
+    model_release(found);
+    return same;
+}
+
+bool run_net_write(const Run *run, Iteration *iteration, const Model *model, Log log,
+                   Error *error) {
+    Path path = run_net_file(run, iteration->number), moved;
+    struct stat info;
+    if (lstat(path.text, &info) == 0 && !(S_ISREG(info.st_mode) && holds_model(path.text, model))) {
+        if (!file_move_aside(path.text, &moved, error))
+            return false;
+        log_line(log, "the ledger does not know %s; moved it to %s", path.text, moved.text);
+    }
+    return weight_file_write(path.text, model, &iteration->weights, error);
+}
+
+void run_net_delete(const Run *run, const Iteration *iteration) {
+    Path path = run_net_file(run, iteration->number);
+    if (file_has_hash(path.text, iteration->weights))
+        unlink(path.text);
 }
 
 static bool is_kept(const Run *run, long number) {

@@ -4,17 +4,16 @@
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 
-enum { BUSY_MILLISECONDS = 10000 };
+enum { BUSY_MILLISECONDS = 10000, CHECKPOINT_PAGES = 1000 };
 
-// A commit survives the death of the process at once, and a power cut from the next checkpoint.
 static const char FILE_SETTINGS[] = "PRAGMA page_size = 8192;"
                                     "PRAGMA journal_mode = WAL;"
                                     "PRAGMA synchronous = NORMAL;"
-                                    "PRAGMA wal_autocheckpoint = 1000;"
                                     "PRAGMA journal_size_limit = 16777216;";
 static const char PRIVATE_SETTINGS[] = "PRAGMA page_size = 8192;"
                                        "PRAGMA journal_mode = MEMORY;"
@@ -36,6 +35,11 @@ struct Database {
     Path name; // for messages
 };
 
+static bool database_damaged(const Database *database, Error *error) {
+    return error_set(error, ERROR_INPUT, "%s is damaged; restore it from a copy",
+                     database->name.text);
+}
+
 static bool database_fail(const Database *database, Error *error) {
     const char *name = database->name.text;
     int system = sqlite3_system_errno(database->connection);
@@ -54,9 +58,19 @@ static bool database_fail(const Database *database, Error *error) {
     if (code == SQLITE_NOTADB)
         return error_set(error, ERROR_INPUT, "%s is not a flipfarm ledger", name);
     if (code == SQLITE_CORRUPT)
-        return error_set(error, ERROR_INPUT, "%s is damaged; restore it from a copy", name);
+        return database_damaged(database, error);
     return error_set(error, code == SQLITE_READONLY ? ERROR_INPUT : ERROR_SYSTEM, "%s: %s", name,
                      sqlite3_errmsg(database->connection));
+}
+
+// SQLite's own hook hides a failed sync. The system reports one only once, so the next would seem
+// to have saved what was lost.
+static int checkpoint_if_due(void *context, sqlite3 *connection, const char *name, int pages) {
+    (void)context;
+    if (pages < CHECKPOINT_PAGES || sqlite3_wal_checkpoint(connection, name) == SQLITE_OK)
+        return SQLITE_OK;
+    return sqlite3_extended_errcode(connection) == SQLITE_IOERR_FSYNC ? SQLITE_IOERR_FSYNC
+                                                                      : SQLITE_OK;
 }
 
 static bool database_connect(Database *database, const char *path, int flags, const char *vfs,
@@ -67,6 +81,7 @@ static bool database_connect(Database *database, const char *path, int flags, co
     if (sqlite3_open_v2(plain.text, &database->connection, flags | SQLITE_OPEN_NOMUTEX, vfs))
         return database_fail(database, error);
     sqlite3_busy_timeout(database->connection, BUSY_MILLISECONDS);
+    sqlite3_wal_hook(database->connection, checkpoint_if_due, NULL);
     // With the log's files left in place, a reader needs no right to make them.
     int persist = 1;
     sqlite3_file_control(database->connection, NULL, SQLITE_FCNTL_PERSIST_WAL, &persist);
@@ -87,7 +102,19 @@ static bool database_connect_reader(Database *database, const char *path, Error 
                             "PRAGMA locking_mode = EXCLUSIVE", error);
 }
 
+static bool has_bytes(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_size > 0;
+}
+
 Database *database_open(const char *path, DatabaseMode mode, Error *error) {
+    // SQLite would delete the log, even to read.
+    if (path && has_bytes(path_format("%s-wal", path).text) && !has_bytes(path)) {
+        error_set(error, ERROR_INPUT,
+                  "%s is empty or missing, but its -wal file is not; restore both from a copy",
+                  path);
+        return NULL;
+    }
     Database *database = memory_new(1, sizeof *database);
     database->name = path_format("%s", path ? path : "the temporary ledger");
     pthread_mutexattr_t recursive;
@@ -210,6 +237,26 @@ bool database_has_table(Database *database, const char *table, bool *found, Erro
     return ok;
 }
 
+static int note_row(void *found, int count, char **values, char **names) {
+    (void)count, (void)values, (void)names;
+    *(bool *)found = true;
+    return 0;
+}
+
+bool database_has_rows(Database *database, const char *table, bool *found, Error *error) {
+    bool exists;
+    *found = false;
+    if (!database_has_table(database, table, &exists, error))
+        return false;
+    Path sql = path_format("SELECT 1 FROM %s LIMIT 1", table);
+    pthread_mutex_lock(&database->mutex);
+    bool ok = !exists ||
+              sqlite3_exec(database->connection, sql.text, note_row, found, NULL) == SQLITE_OK ||
+              database_fail(database, error);
+    pthread_mutex_unlock(&database->mutex);
+    return ok;
+}
+
 bool database_query_table(Database *database, const char *table, const char *sql, RowVisitor visit,
                           void *context, Error *error) {
     bool found;
@@ -231,6 +278,49 @@ bool database_end(Database *database, bool ok, Error *error) {
         sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
     pthread_mutex_unlock(&database->mutex);
     return ok;
+}
+
+static bool sync_log(Database *database, Error *error) {
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(database->connection, NULL, SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    return log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK ||
+           error_errno(error, "cannot write %s-wal", database->name.text);
+}
+
+// A checkpoint syncs the log and then the main file, which is whole even if the log goes astray.
+// A reader can hold it back, and then the log alone keeps the commits.
+bool database_sync(Database *database, Error *error) {
+    pthread_mutex_lock(&database->mutex);
+    int logged, moved;
+    int code = sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_PASSIVE,
+                                         &logged, &moved);
+    bool ok;
+    if (code == SQLITE_BUSY || (code == SQLITE_OK && moved < logged))
+        ok = sync_log(database, error);
+    else
+        ok = code == SQLITE_OK || database_fail(database, error);
+    pthread_mutex_unlock(&database->mutex);
+    return ok;
+}
+
+bool database_copy(Database *from, Database *to, Error *error) {
+    pthread_mutex_lock(&from->mutex);
+    pthread_mutex_lock(&to->mutex);
+    sqlite3_backup *backup = sqlite3_backup_init(to->connection, "main", from->connection, "main");
+    bool done = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    bool ok = (sqlite3_backup_finish(backup) == SQLITE_OK && done) || database_fail(to, error);
+    pthread_mutex_unlock(&to->mutex);
+    pthread_mutex_unlock(&from->mutex);
+    return ok;
+}
+
+static bool take_verdict(void *database, sqlite3_stmt *row, Error *error) {
+    return strcmp(database_text(row, 0), "ok") == 0 || database_damaged(database, error);
+}
+
+bool database_check(Database *database, Error *error) {
+    return database_query(database, "PRAGMA integrity_check(1)", NULL, take_verdict, database,
+                          error);
 }
 
 const char *database_text(sqlite3_stmt *row, int column) {

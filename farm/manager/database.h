@@ -44,6 +44,7 @@ bool database_query(Database *database, const char *sql, const Value *values, Ro
                     void *context, Error *error);
 
 bool database_has_table(Database *database, const char *table, bool *found, Error *error);
+bool database_has_rows(Database *database, const char *table, bool *found, Error *error);
 
 // A query of a table that the file may lack, and which then has no rows.
 bool database_query_table(Database *database, const char *table, const char *sql, RowVisitor visit,
@@ -57,6 +58,17 @@ bool database_integer(Database *database, const char *sql, const Value *values, 
 // back otherwise, and returns whether it committed. Call it only if database_begin() succeeded.
 bool database_begin(Database *database, Error *error);
 bool database_end(Database *database, bool ok, Error *error);
+
+// A commit survives the death of the process at once, but a power cut only after this call. Commits
+// are lost newest first. Call it, outside a transaction, before you write, replace or delete a file
+// on the strength of a commit. It waits for the disk, so it is not for every game.
+bool database_sync(Database *database, Error *error);
+
+// Replaces all that `to` holds in one commit. `from` may be in a transaction that only reads.
+bool database_copy(Database *from, Database *to, Error *error);
+
+// Reads every page, and fails if their structure is broken.
+bool database_check(Database *database, Error *error);
 
 const char *database_text(sqlite3_stmt *row, int column); // "" for NULL
 double database_real(sqlite3_stmt *row, int column); // NaN for NULL, which is how NaN is stored
