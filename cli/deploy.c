@@ -261,6 +261,7 @@ bool deploy_run(const Call *call, const DeployTarget *target, const void *target
     DeployOptions *options = call->settings;
     Experiment *experiment = &options->experiment;
     experiment->name = call->arguments.items[1];
+    experiment->redis_password_file.encoding = call->common.encoding;
     Deployment deployment = {
         .experiment = experiment,
         .options = target_options,

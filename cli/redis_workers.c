@@ -11,31 +11,35 @@ const Option REDIS_PASSWORD_OPTIONS[] = {
     {0},
 };
 
-static bool list_shards(const Call *call, const char *password_file, RedisAddresses *shards,
-                        Error *error) {
+// The caller frees the items.
+static TextList list_urls(const Call *call) {
     TextList urls = {0};
     for (size_t i = 0; i < call->common.workers.count; i++)
         if (strncmp(call->common.workers.items[i], REDIS_PREFIX, strlen(REDIS_PREFIX)) == 0)
             text_list_add(&urls, call->common.workers.items[i]);
-    *shards = (RedisAddresses){0};
-    bool ok = urls.count == 0 || redis_addresses_parse(urls, password_file, shards, error);
+    return urls;
+}
+
+bool redis_workers_check(const Call *call, Error *error) {
+    TextList urls = list_urls(call);
+    bool ok = urls.count == 0 ||
+              redis_addresses_check(urls, call->worker_options->redis_password_file, error);
     free(urls.items);
     return ok || error_prefix(error, "--worker " REDIS_FORM);
 }
 
-// The file is left for later, since it may be a pipe that can be read only once.
-bool redis_workers_check(const Call *call, Error *error) {
-    RedisAddresses shards;
-    bool ok = list_shards(call, NULL, &shards, error);
-    free(shards.items);
-    return ok;
-}
-
 bool redis_workers_open(const Call *call, Farm *farm, Pool **pool, Error *error) {
+    TextList urls = list_urls(call);
+    *pool = NULL;
+    if (urls.count == 0)
+        return true;
+    PasswordFile file = {call->worker_options->redis_password_file, call->common.encoding};
     RedisAddresses shards;
-    if (!list_shards(call, call->worker_options->redis_password_file, &shards, error))
-        return false;
-    *pool = shards.count > 0 ? pool_open(farm, shards, call->stop, error) : NULL;
+    if (redis_addresses_parse(urls, &file, &shards, error))
+        *pool = pool_open(farm, shards, call->stop, error);
+    else
+        error_prefix(error, "--worker " REDIS_FORM);
     free(shards.items);
-    return *pool || shards.count == 0;
+    free(urls.items);
+    return *pool;
 }

@@ -46,7 +46,8 @@ static bool serve_pool(const Call *call, const Kernels *kernels, Error *error) {
     };
     if (!member_name_check(setup.name, error))
         return error_prefix(error, "--name");
-    if (!redis_addresses_parse(settings->urls, settings->password_file, &setup.addresses, error))
+    PasswordFile file = {settings->password_file, call->common.encoding};
+    if (!redis_addresses_parse(settings->urls, &file, &setup.addresses, error))
         return error_prefix(error, "--redis");
     bool ok = pool_member_serve(&setup, error);
     free(setup.addresses.items);

@@ -32,7 +32,7 @@ const Option EXPERIMENT_OPTIONS[] = {
      .help = "Memory for Redis"},
     {"redis", OPTION_LIST, FIELD(redis), "URL",
      .help = "Use this Redis, as containers reach it, and start none; several are shards"},
-    {"redis-password-file", OPTION_TEXT, FIELD(redis_password_file), "FILE",
+    {"redis-password-file", OPTION_TEXT, FIELD(redis_password_file.path), "FILE",
      .help = "Holds the password of that Redis"},
     {0},
 };
@@ -86,20 +86,19 @@ static bool parse_memory(Resources *resources, Error *error) {
 }
 
 static bool check_redis(const Experiment *experiment, Error *error) {
-    if (experiment->redis_password_file && experiment_has_redis(experiment))
+    if (experiment->redis_password_file.path && experiment_has_redis(experiment))
         return error_set(error, ERROR_INPUT,
                          "--redis-password-file goes with --redis; an experiment's own Redis gets "
                          "a generated password");
+    if (!experiment_has_redis(experiment) &&
+        !redis_addresses_check(experiment->redis, experiment->redis_password_file.path, error))
+        return error_prefix(error, "--redis");
     for (size_t i = 0; i < experiment->redis.count; i++)
-        if (strchr(experiment->redis.items[i], '@'))
+        if (redis_url_has_password(experiment->redis.items[i]))
             return error_set(error, ERROR_INPUT,
                              "--redis: a password in the URL would show in manifests; put it in "
                              "--redis-password-file");
-    RedisAddresses addresses = {0};
-    bool ok = experiment_has_redis(experiment) ||
-              redis_addresses_parse(experiment->redis, NULL, &addresses, error);
-    free(addresses.items);
-    return ok || error_prefix(error, "--redis");
+    return true;
 }
 
 bool experiment_check(Experiment *experiment, Error *error) {
@@ -133,7 +132,8 @@ static void add_pools(cJSON *words, const Experiment *experiment, const char *op
             buffer_printf(&url, "redis://%s:%d", redis_host, REDIS_PORT);
         else
             buffer_printf(&url, "%s", experiment->redis.items[i]);
-        if (!strchr(buffer_text(&url), '?'))
+        const char *login_end = strrchr(buffer_text(&url), '@');
+        if (!strchr(login_end ? login_end : buffer_text(&url), '?'))
             buffer_printf(&url, "?pool=%s", experiment->name);
         add_word(words, option);
         add_word(words, buffer_text(&url));
@@ -156,6 +156,9 @@ cJSON *experiment_command(const Experiment *experiment, Role role, const char *r
     } else {
         add_word(words, "worker");
         add_pools(words, experiment, "--redis", redis_host);
+        // Cached files would go with the container, and until then count towards its limit: of
+        // memory on a tmpfs, or of ephemeral storage in a pod.
+        add_word(words, "--cache-mb=0");
         add_word(words, "--after-run");
         add_word(words, waits ? "wait" : "exit");
     }
@@ -173,7 +176,7 @@ cJSON *experiment_health_check(Role role) {
 
 static bool read_password(const Experiment *experiment, Buffer *password, Error *error) {
     RedisAddresses addresses;
-    if (!redis_addresses_parse(experiment->redis, experiment->redis_password_file, &addresses,
+    if (!redis_addresses_parse(experiment->redis, &experiment->redis_password_file, &addresses,
                                error))
         return error_prefix(error, "--redis-password-file");
     buffer_printf(password, "%s", addresses.items[0].password);

@@ -32,7 +32,7 @@ typedef struct {
     const char *image, *redis_image;
     Resources resources[ROLE_COUNT];
     TextList redis; // URLs of existing servers; with any, the experiment has no Redis of its own
-    const char *redis_password_file;
+    PasswordFile redis_password_file;
     TextList train_words; // options for `train`, each as --name=value
 } Experiment;
 

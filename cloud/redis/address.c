@@ -26,15 +26,20 @@ static bool copy_decoded(const char *text, const char *end, char *out, size_t ca
     return text == end;
 }
 
-static bool take_login(const char **text, RedisAddress *address, Error *error) {
+// Some clients read the word in WORD@HOST as a password. It is a user's name only if the password
+// comes from elsewhere.
+static bool take_login(const char **text, bool has_other_password, RedisAddress *address,
+                       Error *error) {
     const char *at = strrchr(*text, '@');
     if (!at)
         return true;
     const char *colon = memchr(*text, ':', (size_t)(at - *text));
-    if (!colon)
-        return error_set(error, ERROR_INPUT, "put a colon before the password: :PASSWORD@HOST");
-    if (!copy_decoded(*text, colon, address->user, sizeof address->user) ||
-        !copy_decoded(colon + 1, at, address->password, sizeof address->password))
+    if (!colon && !has_other_password)
+        return error_set(error, ERROR_INPUT,
+                         "put a colon before a password or after a user's name, as in "
+                         ":PASSWORD@HOST or USER:@HOST");
+    if (!copy_decoded(*text, colon ? colon : at, address->user, sizeof address->user) ||
+        !copy_decoded(colon ? colon + 1 : at, at, address->password, sizeof address->password))
         return error_set(error, ERROR_INPUT, "the user name or the password is too long");
     *text = at + 1;
     return true;
@@ -76,13 +81,14 @@ static bool take_pool(const char *text, RedisAddress *address, Error *error) {
     return true;
 }
 
-static bool address_parse(const char *url, RedisAddress *address, Error *error) {
+static bool address_parse(const char *url, bool has_other_password, RedisAddress *address,
+                          Error *error) {
     *address = (RedisAddress){.port = DEFAULT_PORT, .pool = "default"};
     if (strncmp(url, REDIS_PREFIX, strlen(REDIS_PREFIX)) != 0)
         return error_set(error, ERROR_INPUT,
                          "a URL must start with " REDIS_PREFIX " (TLS is not supported)");
     url += strlen(REDIS_PREFIX);
-    if (!take_login(&url, address, error) || !take_host(&url, address, error) ||
+    if (!take_login(&url, has_other_password, address, error) || !take_host(&url, address, error) ||
         !take_pool(url, address, error))
         return false;
     bool is_ipv6 = strchr(address->host, ':'), is_default = strcmp(address->pool, "default") == 0;
@@ -103,7 +109,8 @@ static bool set_password(const char *password, RedisAddresses addresses, Error *
     return true;
 }
 
-static bool fill_passwords(const char *path, RedisAddresses addresses, Error *error) {
+static bool fill_passwords(const PasswordFile *source, RedisAddresses addresses, Error *error) {
+    const char *path = source ? source->path : NULL;
     if (!path) {
         const char *password = getenv(REDIS_PASSWORD_VARIABLE);
         return !password || set_password(password, addresses, error);
@@ -129,20 +136,42 @@ static bool check_shard(const RedisAddress *shards, size_t index, Error *error) 
     return true;
 }
 
-bool redis_addresses_parse(TextList urls, const char *password_file, RedisAddresses *addresses,
-                           Error *error) {
-    *addresses = (RedisAddresses){0};
+// The caller frees the items, whatever the result.
+static bool parse_urls(TextList urls, bool has_password_file, RedisAddresses *parsed,
+                       Error *error) {
+    *parsed = (RedisAddresses){0};
     if (urls.count == 0 || urls.count > MAX_SHARDS)
         return error_set(error, ERROR_INPUT, "a pool has 1 to %d shards", MAX_SHARDS);
-    RedisAddresses parsed = {memory_new(urls.count, sizeof(RedisAddress)), urls.count};
-    bool ok = true;
-    for (size_t i = 0; ok && i < urls.count; i++)
-        ok = address_parse(urls.items[i], &parsed.items[i], error) &&
-             check_shard(parsed.items, i, error);
-    ok = ok && fill_passwords(password_file, parsed, error);
-    if (ok)
-        *addresses = parsed;
-    else
-        free(parsed.items);
+    const char *inherited = getenv(REDIS_PASSWORD_VARIABLE);
+    bool has_other_password = has_password_file || (inherited && *inherited);
+    *parsed = (RedisAddresses){memory_new(urls.count, sizeof(RedisAddress)), urls.count};
+    for (size_t i = 0; i < urls.count; i++)
+        if (!address_parse(urls.items[i], has_other_password, &parsed->items[i], error) ||
+            !check_shard(parsed->items, i, error))
+            return false;
+    return true;
+}
+
+bool redis_addresses_parse(TextList urls, const PasswordFile *file, RedisAddresses *addresses,
+                           Error *error) {
+    if (parse_urls(urls, file && file->path, addresses, error) &&
+        fill_passwords(file, *addresses, error))
+        return true;
+    free(addresses->items);
+    *addresses = (RedisAddresses){0};
+    return false;
+}
+
+bool redis_addresses_check(TextList urls, bool has_password_file, Error *error) {
+    RedisAddresses addresses;
+    bool ok = parse_urls(urls, has_password_file, &addresses, error) &&
+              (has_password_file || fill_passwords(NULL, addresses, error));
+    free(addresses.items);
     return ok;
+}
+
+bool redis_url_has_password(const char *url) {
+    RedisAddress address;
+    Error ignored;
+    return address_parse(url, true, &address, &ignored) && address.password[0];
 }

@@ -1,5 +1,5 @@
-// Where a pool is: redis://[[USER]:PASSWORD@]HOST[:PORT][?pool=NAME]. No error quotes a URL, since
-// a mistyped one may hold a password anywhere.
+// Where a pool is: redis://[[USER][:PASSWORD]@]HOST[:PORT][?pool=NAME]. No error quotes a URL,
+// since a mistyped one may hold a password anywhere.
 #pragma once
 
 #include "base/option.h"
@@ -24,7 +24,17 @@ typedef struct {
     size_t count;
 } RedisAddresses;
 
-// A URL without a password takes the first line of `password_file`, or if that is NULL the value
-// of REDIS_PASSWORD_VARIABLE.
-bool redis_addresses_parse(TextList urls, const char *password_file, RedisAddresses *addresses,
+typedef struct {
+    const char *path;     // NULL if the user gave no file
+    const char *encoding; // as for text_file_open()
+} PasswordFile;
+
+// A URL without a password takes the first line of `file`, or if there is none the value of
+// REDIS_PASSWORD_VARIABLE. `file` may be NULL.
+bool redis_addresses_parse(TextList urls, const PasswordFile *file, RedisAddresses *addresses,
                            Error *error);
+
+// The same checks without reading the file, which may be a pipe that can be read only once.
+bool redis_addresses_check(TextList urls, bool has_password_file, Error *error);
+
+bool redis_url_has_password(const char *url);

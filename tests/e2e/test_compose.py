@@ -41,7 +41,8 @@ def test_render_wires_the_roles_together_and_changes_nothing():
     pool = "redis://redis:6379?pool=demo"
     training = ["train", "/data/run", "--time=90s", "--games=9", "--worker", pool]
     assert manager["entrypoint"] == ["flipfarm", *training]
-    assert worker["entrypoint"] == ["flipfarm", "worker", "--redis", pool, "--after-run", "exit"]
+    serving = ["worker", "--redis", pool, "--cache-mb=0", "--after-run", "exit"]
+    assert worker["entrypoint"] == ["flipfarm", *serving]
     assert (worker["scale"], worker["cpus"], worker["mem_limit"]) == (3, 0.5, str(3 << 29))
     assert redis["mem_limit"] == str(64 << 20)
     assert manager["restart"] == worker["restart"] == "on-failure"

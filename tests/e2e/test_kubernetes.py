@@ -149,7 +149,7 @@ def test_options_reach_their_roles():
         "limits": {"cpu": "2000m", "memory": "1024Mi", "ephemeral-storage": "1Gi"},
         "requests": {"cpu": "500m"},
     }
-    assert worker["containers"][0]["command"][-2:] == ["--after-run", "wait"]
+    assert worker["containers"][0]["command"][-3:] == ["--cache-mb=0", "--after-run", "wait"]
     assert worker["containers"][0]["envFrom"] == [{"secretRef": {"name": "tokens"}}]
     assert worker["nodeSelector"] == {"example.com/pool": "spot"}
     assert manager["nodeSelector"] == {"example.com/pool": "main"}

@@ -149,7 +149,7 @@ static bool add_pod(cJSON *workload, const Deployment *deployment, Role role, Er
     tree_set_text(container, "terminationMessagePolicy", "FallbackToLogsOnError");
     tree_set_text(pod_add_variable(spec, "HOME"), "value", "/tmp");
     const char *inherited = getenv(PASSWORD_VARIABLE);
-    if (experiment_has_redis(experiment) || experiment->redis_password_file ||
+    if (experiment_has_redis(experiment) || experiment->redis_password_file.path ||
         (inherited && *inherited))
         add_password(spec, deployment, PASSWORD_VARIABLE);
     add_probe(container, "readinessProbe", role);

@@ -8,7 +8,8 @@
 
 static bool parse(const char *url, const char *file, RedisAddress *address, Error *error) {
     RedisAddresses addresses;
-    if (!redis_addresses_parse((TextList){&url, 1}, file, &addresses, error))
+    if (!redis_addresses_parse((TextList){&url, 1}, &(PasswordFile){.path = file}, &addresses,
+                               error))
         return false;
     *address = addresses.items[0];
     free(addresses.items);
@@ -22,6 +23,7 @@ static const struct {
     {"redis://queue:1/0?pool=default", "redis://queue:1", "", ""},
     {"redis://:a@b:c?d@queue:7000?pool=x.1", "redis://queue:7000?pool=x.1", "", "a@b:c?d"},
     {"redis://me:%41%zz%4@[::1]:7000/", "redis://[::1]:7000", "me", "A%zz%4"},
+    {"redis://me:@queue", "redis://queue:6379", "me", ""},
 };
 
 START_TEST(urls_are_named_without_their_passwords) {
@@ -51,6 +53,7 @@ static const char *const BAD[][2] = {
 START_TEST(bad_urls_are_refused_without_being_quoted) {
     Error error;
     RedisAddress address;
+    unsetenv(REDIS_PASSWORD_VARIABLE);
     ASSERT_FAILS(parse(BAD[_i][0], NULL, &address, &error), ERROR_INPUT, BAD[_i][1]);
     ck_assert_ptr_null(strstr(error.message, "secret"));
 }
@@ -71,6 +74,20 @@ START_TEST(the_url_outranks_the_file_and_the_file_the_variable) {
     ck_assert_str_eq(address.password, "from variable");
     ASSERT_FAILS(parse("redis://queue", scratch_file("empty", "\n", 1), &address, &error),
                  ERROR_INPUT, "first line");
+}
+END_TEST
+
+START_TEST(a_lone_word_is_a_user_if_the_password_comes_from_elsewhere) {
+    Error error;
+    RedisAddress address = {0};
+    unsetenv(REDIS_PASSWORD_VARIABLE);
+    ASSERT_OK(parse("redis://me@queue", scratch_file("password", "a", 1), &address, &error));
+    ck_assert_str_eq(address.user, "me");
+    ck_assert_str_eq(address.password, "a");
+    setenv(REDIS_PASSWORD_VARIABLE, "b", 1);
+    ASSERT_OK(parse("redis://you@queue", NULL, &address, &error));
+    ck_assert_str_eq(address.user, "you");
+    ck_assert_str_eq(address.password, "b");
 }
 END_TEST
 
@@ -102,6 +119,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, urls_are_named_without_their_passwords, 0, COUNT_OF(GOOD));
     tcase_add_loop_test(tests, bad_urls_are_refused_without_being_quoted, 0, COUNT_OF(BAD));
     tcase_add_test(tests, the_url_outranks_the_file_and_the_file_the_variable);
+    tcase_add_test(tests, a_lone_word_is_a_user_if_the_password_comes_from_elsewhere);
     tcase_add_test(tests, shards_are_distinct_and_of_one_pool);
     tcase_add_test(tests, a_name_belongs_to_one_process_at_a_time);
 }
