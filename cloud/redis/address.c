@@ -116,7 +116,7 @@ static bool fill_passwords(const PasswordFile *source, RedisAddresses addresses,
         return !password || set_password(password, addresses, error);
     }
     char *line = NULL;
-    TextFile *file = text_file_open(path, NULL, error);
+    TextFile *file = text_file_open(path, source->encoding, error);
     bool ok = file && text_file_next(file, &line, error);
     if (ok)
         ok = line && *line
