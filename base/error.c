@@ -5,14 +5,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/safe_text.h"
+
 // The arguments may point into error->message, so the text is built in a copy.
 __attribute__((nonnull(1))) static void compose(Error *error, const char *format, va_list arguments,
                                                 const char *cause) {
-    char text[sizeof error->message];
-    int length = vsnprintf(text, sizeof text, format, arguments);
+    char raw[sizeof error->message], text[sizeof error->message];
+    vsnprintf(raw, sizeof raw, format, arguments);
+    // A very long place must not push the cause out.
+    safe_text_copy(text, cause ? sizeof text / 2 + 1 : sizeof text, raw);
     if (cause) {
-        // A very long place must not push the cause out.
-        size_t kept = (size_t)length < sizeof text / 2 ? (size_t)length : sizeof text / 2;
+        size_t kept = strlen(text);
         snprintf(text + kept, sizeof text - kept, ": %.*s", (int)(sizeof text - kept - 3), cause);
     }
     memcpy(error->message, text, strlen(text) + 1);

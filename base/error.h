@@ -18,6 +18,7 @@ typedef struct {
     char message[1024]; // the cause and what to do; lower case, no final full stop
 } Error;
 
+// The message is made safe to show, as in base/safe_text.h.
 // Each of these returns false, so that a failure is one statement: return error_set(...).
 bool error_set(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 

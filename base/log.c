@@ -3,13 +3,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/safe_text.h"
+
 void log_line(Log log, const char *format, ...) {
     if (!log.write)
         return;
-    char line[2048];
+    char raw[2048], line[sizeof raw];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
+    safe_text_copy(line, sizeof line, raw);
     log.write(log.context, line);
 }

@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/safe_text.h"
 #include "base/text_file.h"
 
 #define ERASE_LINE "\r\033[K"
@@ -48,17 +49,29 @@ static size_t terminal_width(void) {
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-static void put_printable(Buffer *out, const char *text, size_t length, const char *allowed) {
-    for (size_t i = 0; i < length; i++) {
-        uint8_t byte = (uint8_t)text[i];
-        bool control = (byte < ' ' || byte == 0x7f) && !strchr(allowed, byte);
-        buffer_put_u8(out, control ? '?' : byte);
+// Counts bytes, which are never fewer than columns.
+void console_put_fitted(Buffer *out, const char *text, size_t length, size_t columns) {
+    for (const char *end = text + text_cut(text, MIN(length, columns)); text < end;) {
+        size_t control = control_character_length(text);
+        buffer_put(out, control ? "?" : text, 1);
+        text += MAX(control, 1);
     }
 }
 
-// Counts bytes, which are never fewer than columns.
-void console_put_fitted(Buffer *out, const char *text, size_t length, size_t columns) {
-    put_printable(out, text, text_cut(text, MIN(length, columns)), "");
+void console_print(FILE *out, const char *format, ...) {
+    char *raw;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&raw, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        memory_exhausted();
+    size_t capacity = 2 * (size_t)length + 1; // dots may be longer than what they hide
+    char *text = memory_new(capacity, 1);
+    safe_text_copy(text, capacity, raw);
+    fputs(text, out);
+    free(text);
+    free(raw);
 }
 
 // Draws `line`, unless it is NULL, and then the live line, in one write. The lock must be held.
@@ -66,10 +79,8 @@ static void draw(Console *console, bool erase, const char *line) {
     Buffer out = {0};
     if (erase)
         buffer_printf(&out, ERASE_LINE);
-    if (line) {
-        put_printable(&out, line, strlen(line), "\n\t");
-        buffer_put_u8(&out, '\n');
-    }
+    if (line)
+        buffer_printf(&out, "%s\n", line);
     // With room for an echoed ^C, so that the line cannot wrap.
     console_put_fitted(&out, console->progress, strlen(console->progress), terminal_width() - 3);
     fputs(buffer_text(&out), stderr);
@@ -88,16 +99,17 @@ Log console_log(Console *console) {
 }
 
 void console_progress(Console *console, const char *format, ...) {
-    char line[sizeof console->progress];
+    char raw[sizeof console->progress], line[sizeof raw];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
 
     pthread_mutex_lock(&console->lock);
     double now = clock_seconds();
     if (now - console->shown_at >= (console->live ? live_interval : plain_interval)) {
         console->shown_at = now;
+        safe_text_copy(line, sizeof line, raw);
         if (console->live)
             memcpy(console->progress, line, strlen(line) + 1);
         draw(console, console->live, console->live ? NULL : line);

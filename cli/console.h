@@ -1,6 +1,8 @@
 // Standard error: log lines, and below them on a terminal one live progress line. Any thread may
-// use a console. Control characters in the text are shown as '?'.
+// use a console. Its text is made safe to show, as in base/safe_text.h.
 #pragma once
+
+#include <stdio.h>
 
 #include "base/bytes.h"
 #include "base/log.h"
@@ -19,6 +21,9 @@ void console_progress(Console *console, const char *format, ...) PRINTF_LIKE(2, 
 
 // Removes the progress line. Call it before printing a result.
 void console_clear(Console *console);
+
+// fprintf() for a readable result that holds a name, a path or any other text that is not ours.
+void console_print(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 bool console_is_terminal(int stream); // one whose cursor can be moved
 

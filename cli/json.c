@@ -1,9 +1,16 @@
 #include "cli/json.h"
 
+#include "base/safe_text.h"
+
 void json_write(FILE *out, cJSON *result) {
     Buffer line = {0};
     json_put_line(result, &line);
-    fputs(buffer_text(&line), out);
+    // cJSON escapes the control characters of ASCII, but not those from U+0080 to U+009F.
+    for (const char *at = buffer_text(&line); *at; at++)
+        if (control_character_length(at) == 2)
+            fprintf(out, "\\u%04x", (unsigned char)*++at);
+        else
+            fputc(*at, out);
     buffer_free(&line);
 }
 

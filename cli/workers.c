@@ -5,6 +5,7 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/safe_text.h"
 #include "base/text_file.h"
 #include "cli/gce/worker.h"
 #include "cli/redis_workers.h"
@@ -49,10 +50,12 @@ bool workers_have_name(const Workers *workers, const char *name) {
 }
 
 const char *workers_unique_name(Workers *workers, const char *wanted) {
-    int length = (int)text_cut(wanted, MAX_NAME_BYTES);
-    Path name = path_format("%.*s", length, wanted);
+    Path safe; // the name is stored and shown, and a command in it may hold a URL
+    safe_text_copy(safe.text, sizeof safe.text, wanted);
+    int length = (int)text_cut(safe.text, MAX_NAME_BYTES);
+    Path name = path_format("%.*s", length, safe.text);
     for (int rank = 2; workers_have_name(workers, name.text); rank++)
-        name = path_format("%.*s#%d", length, wanted, rank);
+        name = path_format("%.*s#%d", length, safe.text, rank);
     char *copy = memory_copy_text(name.text);
     text_list_add(&workers->names, copy);
     return copy;
