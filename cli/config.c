@@ -128,8 +128,8 @@ static int line_of(const char *text, const char *place) {
 }
 
 // As UTF-8, with '\n' between the lines.
-static bool read_text(const char *path, Buffer *text, Error *error) {
-    TextFile *file = text_file_open(path, NULL, error);
+static bool read_text(const char *path, const char *encoding, Buffer *text, Error *error) {
+    TextFile *file = text_file_open(path, encoding, error);
     char *line = NULL;
     bool ok = file != NULL;
     while (ok && (ok = text_file_next(file, &line, error)) && line) {
@@ -145,7 +145,7 @@ static bool read_text(const char *path, Buffer *text, Error *error) {
 
 bool config_read(Config *config, const char *path, Call *call, Error *error) {
     Buffer file = {0};
-    bool ok = read_text(path, &file, error);
+    bool ok = read_text(path, call->common.encoding, &file, error);
     if (ok) {
         const char *text = buffer_text(&file);
         Parser parser = {.at = text, .end = text + file.size, .config = config, .call = call};

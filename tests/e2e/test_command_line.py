@@ -77,7 +77,21 @@ def test_options_may_be_spelled_and_placed_freely():
     assert result["digest"] == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_config_file_in_another_encoding_needs_its_name():
+    Path("c.json").write_bytes('{"out": "黒.txt", "games": 2}'.encode("utf-16"))
+    fails(*GAMES, "--config", "c.json", saying=["c.json:1", "--encoding"])
+    assert run_json(*GAMES, "--config", "c.json", "--encoding", "utf-16")["games"] == 2
+    assert Path("黒.txt").exists()
+
+
+def test_a_path_in_a_config_file_keeps_its_unicode_spaces():
+    name = "my\u00a0own\u3000games.txt"
+    Path("c.json").write_text(f'{{"out": "{name}", "games": 2}}', encoding="utf-8")
+    run(*GAMES, "--config", "c.json")
+    assert Path(name).exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_config_file_equals_flags(encoding):
     seed = 2**53 + 1
     text = f'{{\r\n "games": 3,\r\n "seed": "{seed}",\r\n "worker": ["threads:3"],\r\n}}\r\n'
