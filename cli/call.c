@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "cli/suggest.h"
+#include "cli/worker_kind.h"
 #include "cli/worker_options.h"
 #include "engine/board.h"
 
@@ -106,6 +106,26 @@ const Option *command_find_option(const Command *command, const char *name) {
     for (const OptionGroup *group = NULL; !option && (group = command_next_group(command, group));)
         option = option_find(group->table, name);
     return option;
+}
+
+bool command_shows_option(const Command *command, const Option *option) {
+    size_t length = strlen(option->name);
+    for (const char *name = command->ignores; name && *name; name += *name == ' ') {
+        size_t size = strcspn(name, " ");
+        if (size == length && strncmp(name, option->name, length) == 0)
+            return false;
+        name += size;
+    }
+    return true;
+}
+
+TextList call_texts(const Call *call, const OptionGroup *group, const Option *option) {
+    char *field =
+        (char *)(group ? group_target(call, group) : (void *)&call->common) + option->offset;
+    if (option->type == OPTION_LIST)
+        return *(TextList *)field;
+    const char **text = (const char **)field;
+    return (TextList){text, option->type == OPTION_TEXT && *text};
 }
 
 static void offer_table(Suggestion *suggestion, const Option *table) {
@@ -212,15 +232,25 @@ bool call_parse(Call *call, const Command *command, TextList words, Error *error
     return true;
 }
 
-// For messages, since a misplaced URL may hold a password.
-static Path hide_login(const char *argument) {
-    const char *slashes = strstr(argument, "://"), *at = slashes ? strrchr(slashes, '@') : NULL;
-    return at ? path_format("%.*s://...%s", (int)(slashes - argument), argument, at)
-              : path_format("%s", argument);
+// Taken for a path, a URL would name a new folder after its password.
+static bool refuse_worker_url(const Call *call, const char *argument, Error *error) {
+    const WorkerKind *kind;
+    for (size_t i = 0; (kind = worker_kind_at(i)); i++)
+        if (strstr(kind->prefix, "://") &&
+            strncmp(argument, kind->prefix, strlen(kind->prefix)) == 0)
+            return error_set(error, ERROR_INPUT, "unexpected argument '%s'; %s", argument,
+                             command_find_option(call->command, "redis")
+                                 ? "a pool's URL follows --redis"
+                             : call->command->has_workers ? "a worker's URL follows --worker"
+                                                          : "this command takes no URL there");
+    return true;
 }
 
 bool call_check_arguments(const Call *call, Error *error) {
     const Command *command = call->command;
+    for (size_t i = 0; i < call->arguments.count; i++)
+        if (!refuse_worker_url(call, call->arguments.items[i], error))
+            return false;
     if (call->arguments.count < (size_t)command->min_arguments)
         return error_set(error, ERROR_INPUT,
                          "an argument is missing from 'flipfarm %s %s'; --help has examples",
@@ -228,8 +258,8 @@ bool call_check_arguments(const Call *call, Error *error) {
     if (call->arguments.count > (size_t)command->max_arguments)
         return error_set(error, ERROR_INPUT,
                          "unexpected argument '%s'; '%s' takes %s (quote any that has spaces)",
-                         hide_login(call->arguments.items[command->max_arguments]).text,
-                         command->name, command->usage ? command->usage : "no argument");
+                         call->arguments.items[command->max_arguments], command->name,
+                         command->usage ? command->usage : "no argument");
     return true;
 }
 

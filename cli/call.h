@@ -25,3 +25,10 @@ const OptionGroup *command_next_group(const Command *command, const OptionGroup 
 
 // In those groups alone.
 const Option *command_find_option(const Command *command, const char *name);
+
+// Whether help and completions offer the option.
+bool command_shows_option(const Command *command, const Option *option);
+
+// The values of a text or a list option of the group, or of a common option if `group` is NULL.
+// Other types have none. The list is borrowed.
+TextList call_texts(const Call *call, const OptionGroup *group, const Option *option);

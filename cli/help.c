@@ -89,11 +89,12 @@ static void print_options(FILE *out, const Command *command) {
         if (title)
             fprintf(out, "\n%s:\n", title);
         for (const Option *option = group->table; option->name; option++)
-            print_option(out, option);
+            if (command_shows_option(command, option))
+                print_option(out, option);
     }
     fputs("\nCommon options:\n", out);
     for (const Option *option = common_options; option->name; option++)
-        if (!command_find_option(command, option->name))
+        if (!command_find_option(command, option->name) && command_shows_option(command, option))
             print_option(out, option);
 }
 

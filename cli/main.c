@@ -8,6 +8,7 @@
 #include "cli/call.h"
 #include "cli/config.h"
 #include "cli/help.h"
+#include "cli/output_check.h"
 #include "cli/signals.h"
 
 enum { EXIT_BAD_INPUT = 2 };
@@ -28,7 +29,8 @@ static bool run_command(const Command *command, TextList words, Console *console
         help_print_command(stdout, command);
     else if (ok)
         ok = (!call.common.config || config_read(&config, call.common.config, &call, error)) &&
-             call_check_arguments(&call, error) && command->run(&call, error);
+             call_check_arguments(&call, error) && output_check_call(&call, error) &&
+             command->run(&call, error);
     call_free(&call);
     config_free(&config);
     return ok;

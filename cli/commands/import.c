@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "net/blas.h"
@@ -21,7 +20,8 @@ static const Option options[] = {
 static void print_result(const Call *call, NetKind kind, Hash hash, QuantisingCost cost) {
     const char *out = call->arguments.items[1];
     if (!call->common.json) {
-        printf("wrote a %s net for %dx%d to %s\n", kind_name(kind).text, kind.size, kind.size, out);
+        console_print(stdout, "wrote a %s net for %dx%d to %s\n", kind_name(kind).text, kind.size,
+                      kind.size, out);
         printf("quantising changed %.1f%% of best moves in %d positions, and values by %.4f\n",
                100 * cost.changed_moves, cost.positions, cost.value_error);
         return;
@@ -39,9 +39,6 @@ static void print_result(const Call *call, NetKind kind, Hash hash, QuantisingCo
 
 static bool run_command(const Call *call, Error *error) {
     const char *in = call->arguments.items[0], *out = call->arguments.items[1];
-    if (path_is_same_file(in, out, true))
-        return error_set(error, ERROR_INPUT, "%s and %s are the same file; name another output", in,
-                         out);
     FloatFile floats;
     if (!blas_prepare(error) || !float_file_read(in, &floats, error))
         return false;
@@ -67,6 +64,7 @@ const Command import_command = {
                "state_dict. Their shapes give the size of the net and of the board.",
     .min_arguments = 2,
     .max_arguments = 2,
+    .writes_last_argument = true,
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples = {{"import floats.safetensors net.safetensors",

@@ -67,10 +67,13 @@ bool grammar_argument(const Command *command, int index, Slot *slot) {
 const Option *grammar_option(const Command *command, size_t index) {
     for (const OptionGroup *group = NULL; command && (group = command_next_group(command, group));)
         for (const Option *option = group->table; option->name; option++)
-            if (command_find_option(command, option->name) == option && index-- == 0)
+            if (command_find_option(command, option->name) == option &&
+                command_shows_option(command, option) && index-- == 0)
                 return option;
     for (const Option *option = common_options; option->name; option++)
-        if (!(command && command_find_option(command, option->name)) && index-- == 0)
+        if ((!command || (!command_find_option(command, option->name) &&
+                          command_shows_option(command, option))) &&
+            index-- == 0)
             return option;
     return NULL;
 }

@@ -29,8 +29,8 @@ Slot grammar_option_slot(const Option *option); // not for flags
 // False past the command's last argument.
 bool grammar_argument(const Command *command, int index, Slot *slot);
 
-// The command's options, then the common ones, each name once; NULL past the last. With no
-// command, those that may come before its name.
+// The options that the command shows, the common ones last, each name once; NULL past the last.
+// With no command, those that may come before its name.
 const Option *grammar_option(const Command *command, size_t index);
 
 // The next word of a command's name. That of a family, such as "cloud", has no command.

@@ -1,6 +1,7 @@
 // The man page: what --help says of every command, with shared options listed once.
 #include <string.h>
 
+#include "cli/call.h"
 #include "cli/help.h"
 #include "cli/manual/formats.h"
 #include "cli/worker_kind.h"
@@ -33,8 +34,11 @@ static void put_row(Buffer *out, const char *term, const char *meaning) {
     put_line(out, "R", meaning ? meaning : "");
 }
 
-static void put_options(Buffer *out, const Option *table) {
+// `command` is NULL for options that several share.
+static void put_options(Buffer *out, const Command *command, const Option *table) {
     for (const Option *option = table; option->name; option++) {
+        if (command && !command_shows_option(command, option))
+            continue;
         OptionHelp help = help_describe_option(option);
         put_row(out, help.term, help.meaning);
     }
@@ -65,7 +69,7 @@ static void put_command(Buffer *out, const Command *command) {
         const char *title = help_group_title(command, group);
         if (title)
             put_paragraph(out, "I", title);
-        put_options(out, group->table);
+        put_options(out, command, group->table);
     }
     put_paragraph(out, "I", "Examples");
     put_examples(out, command->examples);
@@ -80,7 +84,7 @@ static void put_workers(Buffer *out) {
     for (const OptionGroup *group = worker_option_groups; group->table; group++) {
         if (group->title)
             buffer_printf(out, ".SS \"%s\"\n", group->title);
-        put_options(out, group->table);
+        put_options(out, NULL, group->table);
     }
 }
 
@@ -94,8 +98,10 @@ void man_page_write(Buffer *out) {
     put_line(out, "R", HELP_SUMMARY);
     put_examples(out, help_first_examples);
     buffer_printf(out, ".SH OPTIONS\n");
-    put_line(out, "R", "Every command takes these. A duration is written 90s, 10m, 2h or 1h30m.");
-    put_options(out, common_options);
+    put_line(out, "R",
+             "Every command accepts these, and its --help lists those that it uses. A duration is "
+             "written 90s, 10m, 2h or 1h30m.");
+    put_options(out, NULL, common_options);
     buffer_printf(out, ".SH PLAYERS\n");
     for (const ExampleLine *name = help_player_names; name->line; name++)
         put_row(out, name->line, name->meaning);
