@@ -12,12 +12,13 @@ enum { LOCAL_SECONDS = 600 };
 
 static const double TICK_SECONDS = 0.01;
 
-// The folders and names are those of disk_cache.c and launch.sh.
+// The folders and names are those of disk_cache.c and launch.sh. Weights that cannot be read
+// are those of a worker in a container, which writes as root.
 static const char SCRIPT[] =
     "files=0 bytes=0\n"
     "remove() {\n"
     "    for file; do\n"
-    "        [ -f \"$file\" ] || continue\n"
+    "        [ -f \"$file\" ] && [ ! -L \"$file\" ] || continue\n"
     "        size=$(stat -c %s -- \"$file\") || continue\n"
     "        rm -f -- \"$file\" || exit 1\n"
     "        files=$((files + 1)) bytes=$((bytes + size))\n"
@@ -26,10 +27,15 @@ static const char SCRIPT[] =
     "root=${XDG_CACHE_HOME:-$HOME/.cache}/flipfarm\n"
     "hash='[0-9a-f]'\n"
     "for doubling in 1 2 3 4 5 6; do hash=$hash$hash; done\n"
-    "remove \"${cache_dir:-$root}\"/weights/$hash*\n"
+    "weights=${cache_dir:-$root}/weights\n"
+    "for cached in \"$weights\"/$hash; do\n"
+    "    [ -f \"$cached\" ] || continue\n"
+    "    [ -r \"$cached\" ] && [ \"$(head -c 4 -- \"$cached\")\" != FFNN ] || remove \"$cached\"\n"
+    "done\n"
+    "remove \"$weights\"/$hash.partial.??????\n"
     "for folder in \"$root/programs\" \"${TMPDIR:-/tmp}/flipfarm-programs-$(id -u)\"; do\n"
     "    [ ! -L \"$folder\" ] && [ -O \"$folder\" ] || continue\n"
-    "    remove \"$folder\"/worker-* \"$folder\"/partial.*\n"
+    "    remove \"$folder\"/worker-$hash \"$folder\"/partial.$hash.??????\n"
     "done\n"
     "echo \"@removed $files $bytes\"\n"
     "exit 0\n";

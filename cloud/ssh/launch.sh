@@ -41,8 +41,10 @@ is_sound() {
 
 # Leaves an empty $partial in a folder that has room and may hold programs, or else sets $problem.
 reserve() {
+    problem="has a folder in the program's place"
+    [ ! -d "$program" ] || rmdir "$program" || return
     problem="cannot be written"
-    partial=$(mktemp "$folder/partial.XXXXXX") || return
+    partial=$(mktemp "$folder/partial.$hash.XXXXXX") || return
     if ! chmod 700 "$partial" || [ ! -x "$partial" ]; then
         problem="is mounted noexec"
     elif ! head -c "$size" /dev/zero >"$partial"; then
@@ -79,17 +81,18 @@ receive() {
     kill "$watcher" 2>/dev/null
     wait "$watcher" 2>/dev/null
     is_sound "$partial" || fail 1 "the uploaded worker program does not match its hash"
-    [ ! -d "$program" ] || rm -rf "$program"
     mv -f "$partial" "$program" || exit 1
     trap - EXIT HUP PIPE TERM
 }
 
-# The names are ours and have no odd characters.
-# shellcheck disable=SC2012
+# Only names that hold a whole hash are ours, and those have no odd characters.
+# shellcheck disable=SC2012,SC2086
 remove_old_copies() (
     cd "$folder" || exit
-    ls -dt worker-* | tail -n +$((KEPT_PROGRAMS + 1)) | while read -r old; do rm -f "$old"; done
-    find . -name 'partial.*' -mmin +60 -exec rm -f {} +
+    any='[0-9a-f]'
+    for _ in 1 2 3 4 5 6; do any=$any$any; done
+    ls -dt worker-$any | tail -n +$((KEPT_PROGRAMS + 1)) | while read -r old; do rm -f "$old"; done
+    find . -maxdepth 1 -name "partial.$any.??????" -mmin +60 -exec rm -f {} +
 )
 
 install_program() {

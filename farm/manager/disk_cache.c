@@ -12,6 +12,9 @@
 
 enum { ABANDONED_SECONDS = 3600 }; // after which a partial file has no writer
 
+static const char PARTIAL[] = ".partial."; // between the hash and six random characters
+static const char MAGIC[4] = "FFNN";       // how packed weights start
+
 typedef struct {
     char name[NAME_MAX + 1];
     uint64_t size;
@@ -77,16 +80,31 @@ static int entry_compare_newest_first(const void *first, const void *second) {
     return strcmp(a->name, b->name);
 }
 
-// Only files whose names start with a hash are ours.
+// Other programs name files by their hash too, so the name alone does not tell.
+static bool is_ours(DIR *folder, const char *name) {
+    if (strspn(name, "0123456789abcdef") != 2 * (size_t)HASH_SIZE)
+        return false;
+    const char *rest = name + 2 * (size_t)HASH_SIZE;
+    if (*rest)
+        return strncmp(rest, PARTIAL, strlen(PARTIAL)) == 0 && strlen(rest) == strlen(PARTIAL) + 6;
+    char start[sizeof MAGIC];
+    int file = openat(dirfd(folder), name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return errno == EACCES; // a worker in a container writes as root
+    bool ours = read(file, start, sizeof start) == (ssize_t)sizeof start &&
+                memcmp(start, MAGIC, sizeof start) == 0;
+    close(file);
+    return ours;
+}
+
 static Entry *list_entries(DIR *folder, size_t *count) {
     size_t capacity = 1;
     Entry *entries = memory_new(capacity, sizeof *entries);
     *count = 0;
     for (const struct dirent *item; (item = readdir(folder));) {
         struct stat info;
-        if (strspn(item->d_name, "0123456789abcdef") != 2 * (size_t)HASH_SIZE ||
-            fstatat(dirfd(folder), item->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0 ||
-            !S_ISREG(info.st_mode))
+        if (fstatat(dirfd(folder), item->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(info.st_mode) || !is_ours(folder, item->d_name))
             continue;
         entries = memory_reserve(entries, &capacity, *count + 1, sizeof *entries);
         Entry *entry = &entries[(*count)++];
@@ -133,7 +151,7 @@ static bool write_verified(int file, const uint8_t *packed, size_t size) {
 // There is no fsync(): a file that a power cut spoils fails its check, and is fetched again.
 static bool cache_write(const DiskCache *cache, const Model *model, Error *error) {
     Path path = path_format("%s/%s", cache->folder.text, hash_text(model_hash(model)).text);
-    Path partial = path_format("%s.XXXXXX", path.text);
+    Path partial = path_format("%s%sXXXXXX", path.text, PARTIAL);
     int file = mkostemp(partial.text, O_CLOEXEC);
     if (file < 0)
         return error_errno(error, "cannot write in %s", cache->folder.text);

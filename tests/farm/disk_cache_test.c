@@ -53,7 +53,8 @@ START_TEST(the_least_recently_used_goes_first) {
     Shelf shelf = shelf_new();
     for (int i = 0; i < 3; i++)
         store(&shelf, i);
-    Path abandoned = path_of(&shelf, 5, ".old"), busy = path_of(&shelf, 5, ".new");
+    Path abandoned = path_of(&shelf, 5, ".partial.oldest"),
+         busy = path_of(&shelf, 5, ".partial.newest");
     Path foreign = path_format("%s/notes", shelf.cache.folder.text);
     ASSERT_OK(file_write(abandoned.text, "x", 1, &error) && file_write(busy.text, "x", 1, &error) &&
               file_write(foreign.text, "x", 1, &error));
