@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "farm/report/event_file.h"
 #include "farm/report/figures.h"
 
@@ -86,9 +87,36 @@ static bool files_are_as_left(const Metrics *metrics, const Run *run) {
     return true;
 }
 
+// A power cut may leave the last line cut short, or as zeros.
+static bool is_our_line(const char *line, size_t length) {
+    static const char START[] = "{\"event\":\"";
+    if (line[length - 1] != '\n')
+        return !line[0] || strncmp(line, START, MIN(strlen(line), strlen(START))) == 0;
+    Path end = path_format(",\"version\":%d}\n", METRICS_VERSION);
+    return length >= strlen(end.text) && strcmp(line + length - strlen(end.text), end.text) == 0;
+}
+
+// Other programs like this name too.
+static bool spare_foreign_lines(const char *path, Error *error) {
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return true;
+    char *line = NULL;
+    size_t capacity = 0;
+    bool ours = true;
+    for (ssize_t length; ours && (length = getline(&line, &capacity, stream)) > 0;)
+        ours = is_our_line(line, (size_t)length);
+    free(line);
+    fclose(stream);
+    Path moved;
+    return ours || file_move_aside(path, &moved, error);
+}
+
 bool metrics_update(Metrics *metrics, const Run *run, Error *error) {
     if (!files_are_as_left(metrics, run))
         *metrics = (Metrics){0};
+    if (metrics->sizes[LINES] == 0 && !spare_foreign_lines(file_of(run, LINES).text, error))
+        return false;
     Buffer additions[METRICS_FILES] = {0};
     put_news(metrics, run, additions);
     bool ok = true;

@@ -14,4 +14,5 @@ typedef struct {
 
 // Brings the files up to date. Bytes that are right already are not written again, so whoever
 // follows a file sees each entry once. After a failure, the next call tries all of it again.
+// A file of lines that holds one of another program is moved aside.
 bool metrics_update(Metrics *metrics, const Run *run, Error *error);
