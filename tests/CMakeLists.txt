@@ -25,4 +25,6 @@ foreach(tool faulty_worker float_pass)
   target_link_libraries(${tool} PRIVATE farm)
 endforeach()
 
+add_library(disk_spy MODULE tools/disk_spy.c)
+
 add_subdirectory(fuzz)

@@ -12,7 +12,8 @@ const Command copy_command = {
     .summary = "Copy a run, even while it trains",
     .usage = "RUN FOLDER",
     .details = "The copy is the run at one moment, and can be played or trained further. FOLDER "
-               "must be new, empty or an earlier copy, which is then brought up to date.",
+               "must be new, empty or an earlier copy, which is then brought up to date. It shares "
+               "no file with the run, and a damaged run is refused.",
     .min_arguments = 2,
     .max_arguments = 2,
     .examples = {{"copy run backup", "Save the run as it is now"}},

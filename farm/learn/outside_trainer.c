@@ -14,23 +14,35 @@
 
 enum { LONGEST_LINE = 1000 };
 
+static const char SAMPLES[] = "samples.safetensors";
+
 static Path exchange_folder(const Run *run) {
     return path_format("%s/exchange", run->folder.text);
 }
 
-static Path weights_after(const Run *run, int iteration) {
+Path outside_trainer_file(const Run *run, int iteration) {
     return path_format("%s/%06d.safetensors", exchange_folder(run).text, iteration);
 }
 
 bool outside_trainer_was_used(const Run *run) {
     int latest = run_latest(run)->number;
-    return latest > 0 && path_exists(weights_after(run, latest).text);
+    return latest > 0 && path_exists(outside_trainer_file(run, latest).text);
 }
 
-static void delete_all_but(const char *path, const char *kept) {
+// The program may keep files of its own beside ours.
+static bool is_spent(const char *name, int iteration) {
+    if (strncmp(name, SAMPLES, strlen(SAMPLES)) == 0)
+        return is_partial_ending(name + strlen(SAMPLES));
+    const char *rest;
+    int number = run_parse_net_name(name, &rest);
+    return number >= 0 && number <= iteration &&
+           (*rest ? is_partial_ending(rest) : number != iteration - 1);
+}
+
+static void delete_spent(const char *path, int iteration) {
     DIR *folder = opendir(path);
     for (struct dirent *entry; folder && (entry = readdir(folder));)
-        if (strcmp(entry->d_name, strrchr(kept, '/') + 1) != 0)
+        if (is_spent(entry->d_name, iteration))
             unlinkat(dirfd(folder), entry->d_name, 0);
     if (folder)
         closedir(folder);
@@ -125,18 +137,20 @@ bool outside_trainer_run(const StudentSetup *setup, const Lesson *lesson, Traine
                          Loss *loss, Error *error) {
     const Run *run = setup->run;
     Path folder = exchange_folder(run);
-    Path samples = path_format("%s/samples.safetensors", folder.text);
-    Path in = weights_after(run, lesson->iteration - 1);
-    Path out = weights_after(run, lesson->iteration);
+    Path samples = path_format("%s/%s", folder.text, SAMPLES);
+    Path in = outside_trainer_file(run, lesson->iteration - 1);
+    Path out = outside_trainer_file(run, lesson->iteration);
     NetKind kind;
     if (!settings_kind(&run->plan.settings, &kind, error) || !folder_make(folder.text, error))
         return false;
-    delete_all_but(folder.text, in.text);
+    delete_spent(folder.text, lesson->iteration);
     if (!offer_weights(in.text, kind, trainer, error) ||
         !offer_samples(setup, lesson, samples.text, error))
         return false;
+    // The program's file holds its optimiser's state, which a resumed run hands back.
     if (run_program(setup, (const char *[]){samples.text, in.text, out.text, NULL}, error) &&
-        take_weights(out.text, kind, trainer, loss, error))
+        take_weights(out.text, kind, trainer, loss, error) && path_sync(out.text, error) &&
+        path_sync(folder.text, error))
         return unlink(samples.text), true;
     return error->kind != ERROR_INTERRUPTED &&
            error_prefix(error, "--trainer failed in iteration %d", lesson->iteration);

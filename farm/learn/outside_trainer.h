@@ -15,5 +15,8 @@ typedef struct {
 bool outside_trainer_run(const StudentSetup *setup, const Lesson *lesson, Trainer *trainer,
                          Loss *loss, Error *error);
 
+// Where the program's weights after an iteration are, with its optimiser's state.
+Path outside_trainer_file(const Run *run, int iteration);
+
 // Whether the run's latest net came from such a program.
 bool outside_trainer_was_used(const Run *run);

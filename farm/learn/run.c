@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "farm/learn/run_name.h"
+#include "farm/manager/ledger_folder.h"
 
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
@@ -20,8 +22,10 @@ static const char SCHEMA[] =
 
 static const char VERSION_KEY[] = "format-version";
 
+static const LedgerFolder RUN_FOLDER = {"ledger.sqlite", "settings", "run"};
+
 static Path ledger_file(const char *folder) {
-    return path_format("%s/ledger.sqlite", folder);
+    return path_format("%s/%s", folder, RUN_FOLDER.file);
 }
 
 bool run_exists(const char *folder) {
@@ -41,6 +45,16 @@ Path run_net_file(const Run *run, int iteration) {
     return path_format("%s/nets/%06d.safetensors", run->folder.text, iteration);
 }
 
+int run_parse_net_name(const char *name, const char **rest) {
+    long number = strtol(name, NULL, 10);
+    char ours[48];
+    size_t length = (size_t)snprintf(ours, sizeof ours, "%06ld.safetensors", number);
+    if (number < 0 || number > INT_MAX || strncmp(name, ours, length) != 0)
+        return -1;
+    *rest = name + length;
+    return (int)number;
+}
+
 JobName run_selfplay_job(int iteration) {
     JobName name;
     snprintf(name.text, sizeof name.text, "selfplay/%d", iteration);
@@ -49,6 +63,10 @@ JobName run_selfplay_job(int iteration) {
 
 Path run_state_file(const Run *run) {
     return path_format("%s/trainer.state", run->folder.text);
+}
+
+Path run_waiting_state_file(const Run *run, int iteration) {
+    return path_format("%s.%06d.copied", run_state_file(run).text, iteration);
 }
 
 bool run_each_game(const Run *run, int iteration, GameVisitor visit, void *context, Error *error) {
@@ -173,39 +191,94 @@ static bool read_date(void *context, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
-static bool prepare_folder(const char *folder, DatabaseMode mode, Error *error) {
-    bool empty = folder_is_empty(folder, NULL);
-    if (run_exists(folder))
-        return true;
-    if (mode == DATABASE_READ)
+static bool connect_reader(Run *run, bool frozen, Error *error) {
+    const char *folder = run->folder.text;
+    RunName name = run_name_parse(folder);
+    if (!run_exists(folder) && name.iteration != RUN_BEST && run_exists(name.folder.text))
+        return error_set(error, ERROR_INPUT,
+                         "%s is one net of a run, and this command takes a whole run; name %s",
+                         folder, name.folder.text);
+    if (!run_exists(folder))
         return error_set(error, ERROR_INPUT, "there is no run in %s; `flipfarm train` makes one",
                          folder);
-    if (!empty)
-        return error_set(error, ERROR_INPUT,
-                         "%s holds other files and no run; name a new or empty folder", folder);
-    return folder_make(folder, error);
+    run->ledger = ledger_open(ledger_file(folder).text, DATABASE_READ, error);
+    return run->ledger &&
+           (!frozen || database_script(ledger_database(run->ledger), "BEGIN", error)) &&
+           read_history(run, error) &&
+           (run->iteration_count > 0 ||
+            error_set(error, ERROR_INPUT,
+                      "the run %s has no net yet; `flipfarm train` goes on with it", folder));
 }
 
-Run *run_open(const char *folder, DatabaseMode mode, Error *error) {
-    if (!prepare_folder(folder, mode, error))
-        return NULL;
+static bool take_waiting_state(const Run *run, Error *error) {
+    Path waiting = run_waiting_state_file(run, (int)run->iteration_count - 1);
+    return !path_exists(waiting.text) || file_move(waiting.text, run_state_file(run).text, error);
+}
+
+static bool connect_writer(Run *run, Error *error) {
+    run->ledger = ledger_folder_open(&RUN_FOLDER, run->folder.text, error);
+    return run->ledger && read_history(run, error) &&
+           database_script(ledger_database(run->ledger), SCHEMA, error) &&
+           folder_make(path_format("%s/nets", run->folder.text).text, error) &&
+           take_waiting_state(run, error);
+}
+
+// Only the starting net is written before the first iteration is recorded.
+static bool check_not_begun(const Run *run, Error *error) {
+    const char *folder = run->folder.text;
+    return (folder_is_empty(path_format("%s/nets", folder).text, "000000.safetensors") &&
+            !path_exists(run_state_file(run).text)) ||
+           error_set(error, ERROR_INPUT,
+                     "%s holds trained nets, but its ledger has no iteration; restore the ledger, "
+                     "finish the copy that made the folder, or start a run in a new folder with "
+                     "--from %s/nets/FILE",
+                     folder, folder);
+}
+
+static bool check_nets(const Run *run, Error *error) {
+    if (run->iteration_count == 0)
+        return check_not_begun(run, error);
+    int best = run_latest(run)->best;
+    Path path = run_net_file(run, best), real;
+    bool found = realpath(path.text, real.text) != NULL;
+    return (found && file_has_hash(real.text, run->iterations[best].weights)) ||
+           error_set(error, ERROR_INPUT,
+                     "%s is %s; put back that file or the ledger that goes with these nets, or "
+                     "start a run in a new folder with --from %s/nets/FILE",
+                     path.text, found ? "not the file that this run wrote" : "missing",
+                     run->folder.text);
+}
+
+static Run *run_new(const char *folder) {
     Run *run = memory_new(1, sizeof *run);
     run->folder = path_format("%s", folder);
     run->plan = plan_default();
-    run->ledger = ledger_open(ledger_file(folder).text, mode, error);
-    bool ok = run->ledger && read_history(run, error);
-    if (ok && mode == DATABASE_WRITE)
-        ok = database_script(ledger_database(run->ledger), SCHEMA, error) &&
-             folder_make(path_format("%s/nets", folder).text, error);
-    ok = ok && database_query_table(ledger_database(run->ledger), "dates", "SELECT * FROM dates",
-                                    read_date, run, error);
-    if (ok && mode == DATABASE_READ && run->iteration_count == 0)
-        ok = error_set(error, ERROR_INPUT,
-                       "the run %s has no net yet; `flipfarm train` goes on with it", folder);
-    if (ok)
+    return run;
+}
+
+static Run *finish_opening(Run *run, bool connected, Error *error) {
+    if (connected && database_query_table(ledger_database(run->ledger), "dates",
+                                          "SELECT * FROM dates", read_date, run, error))
         return run;
     run_close(run);
     return NULL;
+}
+
+Run *run_open(const char *folder, DatabaseMode mode, Error *error) {
+    Run *run = run_new(folder);
+    bool ok = mode == DATABASE_READ ? connect_reader(run, false, error)
+                                    : connect_writer(run, error) && check_nets(run, error);
+    return finish_opening(run, ok, error);
+}
+
+Run *run_open_source(const char *folder, Error *error) {
+    Run *run = run_new(folder);
+    return finish_opening(run, connect_reader(run, true, error), error);
+}
+
+Run *run_open_target(const char *folder, Error *error) {
+    Run *run = run_new(folder);
+    return finish_opening(run, connect_writer(run, error), error);
 }
 
 void run_close(Run *run) {
@@ -266,7 +339,8 @@ bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error) {
                              INT(score->wins), INT(score->draws), INT(score->losses),
                              INT(score->margin_sum), INT(pairs[0]), INT(pairs[1]), INT(pairs[2]),
                              INT(pairs[3]), INT(pairs[4])),
-                      error))
+                      error) ||
+        !database_sync(ledger_database(run->ledger), error))
         return false;
     remember_evaluation(run, evaluation);
     return true;

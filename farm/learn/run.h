@@ -48,13 +48,18 @@ typedef struct {
 bool run_exists(const char *folder);
 
 // Writing makes the folder if need be and shuts out other writers. A folder that holds other things
-// and no run is refused.
+// and no run is refused, and so is one whose nets do not belong to its ledger.
 Run *run_open(const char *folder, DatabaseMode mode, Error *error);
+
+// The two ends of a copy. The source's ledger shows one moment until the run is closed. The target
+// is open for writing, whatever state its nets are in.
+Run *run_open_source(const char *folder, Error *error);
+Run *run_open_target(const char *folder, Error *error);
+
 void run_close(Run *run);
 
-// Stores run->plan.
-bool run_save_plan(Run *run, Error *error);
-
+// What these three store lasts through a power cut, and so does all that came before it.
+bool run_save_plan(Run *run, Error *error); // run->plan
 bool run_add_iteration(Run *run, const Iteration *iteration, Error *error);
 bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error);
 
@@ -70,6 +75,14 @@ int run_selfplay_net(const Run *run, int iteration);
 
 Path run_net_file(const Run *run, int iteration);
 Path run_state_file(const Run *run);
+
+// A copy cannot replace the ledger and the trainer's state in one step. So the state for a ledger
+// that ends with `iteration` waits here, and the next writer that finds that ledger takes it.
+Path run_waiting_state_file(const Run *run, int iteration);
+
+// The iteration that a name such as 000012.safetensors starts with, spelled just as the run spells
+// it, or else -1. `rest` receives what follows.
+int run_parse_net_name(const char *name, const char **rest);
 
 // The name in the ledger of an iteration's self-play.
 typedef struct {

@@ -1,51 +1,40 @@
 #include "farm/learn/run_copy.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
+#include "farm/learn/outside_trainer.h"
+#include "farm/learn/run_nets.h"
+#include "farm/learn/run_snapshot.h"
+#include "net/resnet/float_file.h"
 
-enum { ATTEMPTS = 5 };
+enum { CHUNK_BYTES = 1 << 30 };
 
-// A file that is missing is no error: the manager may have just pruned it.
-static bool copy_file(const char *from, const char *to, Error *error) {
-    unlink(to);
-    if (link(from, to) == 0)
-        return true;
-    FILE *source = fopen(from, "rbe");
-    if (!source)
-        return errno == ENOENT || error_errno(error, "cannot read %s", from);
-    AtomicFile copy = {0};
-    bool ok = atomic_file_open(&copy, to, error);
-    char chunk[1 << 16];
-    while (ok && !feof(source) && !ferror(source))
-        fwrite(chunk, 1, fread(chunk, 1, sizeof chunk, source), copy.stream);
-    ok = ok && (!ferror(source) || error_errno(error, "cannot read %s", from)) &&
-         atomic_file_commit(&copy, error);
-    atomic_file_discard(&copy);
-    fclose(source);
-    return ok;
+static bool check_game(void *folder, sqlite3_stmt *row, Error *error) {
+    const void *bytes = sqlite3_column_blob(row, 0);
+    GameRecord record;
+    return record_decode(bytes, (size_t)sqlite3_column_bytes(row, 0), &record, error) ||
+           error_set(error, ERROR_INPUT,
+                     "the ledger of %s holds a damaged game, so the run was not copied; restore it "
+                     "from a backup",
+                     (const char *)folder);
 }
 
-static bool copy_new_nets(const char *from, const char *to, Error *error) {
-    DIR *folder = opendir(path_format("%s/nets", from).text);
-    if (!folder)
-        return error_errno(error, "cannot read %s/nets", from);
-    bool ok = true;
-    for (struct dirent *entry; ok && (entry = readdir(folder));) {
-        const char *suffix = strrchr(entry->d_name, '.');
-        Path copy = path_format("%s/nets/%s", to, entry->d_name);
-        if (suffix && strcmp(suffix, ".safetensors") == 0 && !path_exists(copy.text))
-            ok = copy_file(path_format("%s/nets/%s", from, entry->d_name).text, copy.text, error);
-    }
-    closedir(folder);
-    return ok;
+static bool check_ledger(Run *run, Error *error) {
+    Database *database = ledger_database(run->ledger);
+    return database_check(database, error) &&
+           database_query(database, "SELECT record FROM games", NULL, check_game, run->folder.text,
+                          error);
 }
 
 static bool check_earlier(const Run *old, const Run *source, Error *error) {
     size_t count = old->iteration_count;
+    if (path_is_same_file(path_format("%s/nets", old->folder.text).text,
+                          path_format("%s/nets", source->folder.text).text, false))
+        return error_set(error, ERROR_INPUT,
+                         "%s and %s share one folder of nets; name a new folder",
+                         source->folder.text, old->folder.text);
     if (count == 0 || (count <= source->iteration_count &&
                        hash_equal(run_latest(old)->weights, source->iterations[count - 1].weights)))
         return true;
@@ -54,49 +43,137 @@ static bool check_earlier(const Run *old, const Run *source, Error *error) {
                      old->folder.text);
 }
 
-static bool move_into_place(const Path *staged, const char *to, const char *name, Error *error) {
-    return !path_exists(staged->text) ||
-           rename(staged->text, path_format("%s/%s", to, name).text) == 0 ||
-           error_errno(error, "cannot write %s/%s", to, name);
-}
-
-// The trainer's state is taken before the ledger, so that it is never the newer of the two. Nets
-// are taken on both sides of it, since the manager adds and prunes them meanwhile.
-static bool copy_once(const Run *source, const char *to, Error *error) {
-    const char *from = source->folder.text;
-    Path state = path_format("%s/.trainer.copy", to);
-    Path ledger = path_format("%s/.ledger.copy", to);
-    Run *old = run_open(to, DATABASE_WRITE, error);
-    if (!old)
+// Leaves the bytes in copy->partial, to be checked. The caller discards `copy` in any case.
+static bool start_copy(const Held *source, const char *path, AtomicFile *copy, Error *error) {
+    if (!atomic_file_open(copy, path, error))
         return false;
-    unlink(ledger.text);
-    bool ok = check_earlier(old, source, error);
-    // A net that its ledger never recorded may differ from the source's.
-    if (ok)
-        unlink(run_net_file(old, (int)old->iteration_count).text);
-    ok = ok && copy_file(path_format("%s/trainer.state", from).text, state.text, error) &&
-         copy_new_nets(from, to, error) &&
-         database_run(ledger_database(source->ledger), "VACUUM INTO ?", VALUES(TEXT(ledger.text)),
-                      error) &&
-         copy_new_nets(from, to, error);
-    run_close(old);
-    if (ok) {
-        unlink(path_format("%s/ledger.sqlite-wal", to).text);
-        unlink(path_format("%s/ledger.sqlite-shm", to).text);
-    }
-    ok = ok && move_into_place(&ledger, to, "ledger.sqlite", error) &&
-         move_into_place(&state, to, "trainer.state", error);
-    unlink(ledger.text);
-    unlink(state.text);
+    ssize_t sent = 1;
+    for (off_t offset = 0; sent > 0;)
+        sent = sendfile(fileno(copy->stream), source->file, &offset, CHUNK_BYTES);
+    return sent == 0 || error_errno(error, "cannot copy %s to %s", source->path.text, path);
+}
+
+static bool refuse(const Held *held, const char *advice, Error *error) {
+    return error_set(error, ERROR_INPUT,
+                     "%s is damaged, or is not the file that this run wrote, so the run was not "
+                     "copied; %s",
+                     held->path.text, advice);
+}
+
+static bool check_state(const Snapshot *source, const char *path, Error *error) {
+    NetKind kind;
+    Trainer *trainer = settings_kind(&source->run->plan.settings, &kind, error)
+                           ? trainer_new(kind, 0, 1, error)
+                           : NULL;
+    uint32_t label;
+    bool ok =
+        trainer &&
+        ((trainer_load(trainer, path, &label, error) && label < source->run->iteration_count) ||
+         refuse(&source->state,
+                "restore the run from a backup, or delete the file and lose the optimiser's state",
+                error));
+    trainer_free(trainer);
     return ok;
 }
 
-static bool has_needed_nets(const Run *run) {
-    int latest = run_latest(run)->number;
-    bool ok = path_exists(run_net_file(run, latest).text);
-    for (int i = MAX(0, latest - run->plan.settings.lag); ok && i <= latest; i++)
-        ok = path_exists(run_net_file(run, run->iterations[i].best).text);
+static bool copy_state(const Snapshot *source, const Path *waiting, Error *error) {
+    AtomicFile copy = {0};
+    bool ok = source->state.file < 0 ||
+              (start_copy(&source->state, waiting->text, &copy, error) &&
+               check_state(source, copy.partial.text, error) && atomic_file_commit(&copy, error));
+    atomic_file_discard(&copy);
     return ok;
+}
+
+static bool copy_exchanged(const Held *source, const Run *target, Error *error) {
+    if (source->file < 0)
+        return true;
+    AtomicFile copy = {0};
+    FloatFile floats = {0};
+    bool ok =
+        folder_make(path_format("%s/exchange", target->folder.text).text, error) &&
+        start_copy(source, outside_trainer_file(target, source->iteration).text, &copy, error);
+    // One that does not read is being written anew, or is of no use to the run either.
+    if (ok && float_file_read(copy.partial.text, &floats, error))
+        ok = atomic_file_commit(&copy, error);
+    free(floats.weights);
+    atomic_file_discard(&copy);
+    return ok;
+}
+
+static bool has_other_names(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_nlink > 1;
+}
+
+static bool copy_net(const Run *source, const Held *net, const Run *target, Error *error) {
+    Hash hash = source->iterations[net->iteration].weights;
+    Path path = run_net_file(target, net->iteration), moved;
+    bool is_sound = file_has_hash(path.text, hash);
+    if (is_sound && !has_other_names(path.text) && file_has_hash(net->path.text, hash))
+        return true;
+    struct stat info;
+    bool is_in_the_way = !is_sound && lstat(path.text, &info) == 0;
+    // A link is not followed, as it may lead to the run's own file.
+    if (is_in_the_way && !S_ISREG(info.st_mode)) {
+        if (!file_move_aside(path.text, &moved, error))
+            return false;
+        is_in_the_way = false;
+    }
+    AtomicFile copy = {0};
+    bool ok = start_copy(net, path.text, &copy, error) &&
+              (file_has_hash(copy.partial.text, hash) ||
+               refuse(net,
+                      run_net_is_needed(source, net->iteration)
+                          ? "put it back from a backup"
+                          : "put it back from a backup, or move it out of the run",
+                      error)) &&
+              (!is_in_the_way || file_move_aside(path.text, &moved, error)) &&
+              atomic_file_commit(&copy, error);
+    atomic_file_discard(&copy);
+    return ok;
+}
+
+// A net that the run has pruned may still be shared with another backup.
+static bool copy_older_net(const Run *source, int number, const Run *target, Error *error) {
+    Held net;
+    Path kept = run_net_file(target, number);
+    bool ok = held_open(&net, run_net_file(source, number), number, error);
+    if (ok && net.file < 0 && has_other_names(kept.text) &&
+        file_has_hash(kept.text, source->iterations[number].weights))
+        ok = held_open(&net, kept, number, error);
+    ok = ok && (net.file < 0 || copy_net(source, &net, target, error));
+    held_close(&net);
+    return ok;
+}
+
+static bool copy_weights(const Snapshot *source, const Run *target, Error *error) {
+    const Run *run = source->run;
+    bool ok = true;
+    for (int i = 0; ok && i < source->net_count; i++)
+        ok = copy_net(run, &source->nets[i], target, error);
+    for (int number = run_latest(run)->number; ok && number >= 0; number--)
+        ok = run_net_is_needed(run, number) || copy_older_net(run, number, target, error);
+    return ok && copy_exchanged(&source->exchanged[0], target, error) &&
+           copy_exchanged(&source->exchanged[1], target, error) &&
+           path_sync(path_format("%s/nets", target->folder.text).text, error);
+}
+
+// The commit of the ledger turns the earlier run into the new one.
+static bool copy_snapshot(const Snapshot *source, Run *target, Error *error) {
+    const Run *run = source->run;
+    Database *ledger = ledger_database(target->ledger);
+    Path waiting = run_waiting_state_file(target, run_latest(run)->number);
+    if (!check_earlier(target, run, error))
+        return false;
+    run_delete_leftovers(target);
+    // The plan claims the folder, so that a first copy that was cut short can be repeated.
+    target->plan = run->plan;
+    return (target->iteration_count > 0 || run_save_plan(target, error)) &&
+           copy_weights(source, target, error) && copy_state(source, &waiting, error) &&
+           database_copy(ledger_database(run->ledger), ledger, error) &&
+           database_sync(ledger, error) &&
+           (source->state.file < 0 || file_move(waiting.text, run_state_file(target).text, error));
 }
 
 Run *run_copy(const char *from, const char *to, Error *error) {
@@ -104,15 +181,11 @@ Run *run_copy(const char *from, const char *to, Error *error) {
         error_set(error, ERROR_INPUT, "%s and %s are the same folder", from, to);
         return NULL;
     }
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        Run *source = run_open(from, DATABASE_READ, error);
-        bool ok = source && copy_once(source, to, error);
-        run_close(source);
-        Run *copy = ok ? run_open(to, DATABASE_READ, error) : NULL;
-        if (!copy || has_needed_nets(copy))
-            return copy;
-        run_close(copy);
-    }
-    error_set(error, ERROR_INPUT, "the run %s lacks its latest or its best net", from);
-    return NULL;
+    Snapshot source;
+    bool ok = snapshot_take(&source, from, error);
+    Run *target = ok && check_ledger(source.run, error) ? run_open_target(to, error) : NULL;
+    ok = target && copy_snapshot(&source, target, error);
+    run_close(target);
+    snapshot_close(&source);
+    return ok ? run_open(to, DATABASE_READ, error) : NULL;
 }

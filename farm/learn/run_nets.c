@@ -78,34 +78,64 @@ void run_net_delete(const Run *run, const Iteration *iteration) {
         unlink(path.text);
 }
 
-static bool is_kept(const Run *run, long number) {
+bool run_net_is_needed(const Run *run, int iteration) {
     int latest = run_latest(run)->number;
     for (int i = MAX(0, latest - run->plan.settings.lag); i <= latest; i++)
-        if (number == run->iterations[i].best)
+        if (iteration == run->iterations[i].best)
             return true;
+    return iteration == latest;
+}
+
+static bool is_kept(const Run *run, int number) {
+    int latest = run_latest(run)->number;
     // The spacing only ever doubles, so the nets that it picks were kept before.
     long spacing = 1;
     while (latest / spacing > run->plan.limits.keep)
         spacing *= 2;
-    return number > latest - NEWEST_KEPT || number % spacing == 0;
+    return run_net_is_needed(run, number) || number > latest - NEWEST_KEPT || number % spacing == 0;
 }
 
-static void prune_folder(const Run *run, const char *path, bool has_nets) {
-    DIR *folder = opendir(path);
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        char *rest;
-        long number = strtol(entry->d_name, &rest, 10);
-        bool is_net = has_nets && rest > entry->d_name && strcmp(rest, ".safetensors") == 0;
-        const char *suffix = strrchr(entry->d_name, '.');
-        bool is_ours = has_nets || strncmp(entry->d_name, "trainer.", strlen("trainer.")) == 0;
-        if (is_net ? !is_kept(run, number) : is_ours && suffix && strcmp(suffix, ".partial") == 0)
+static bool is_abandoned_state(const Run *run, const char *name) {
+    static const char STATE[] = "trainer.state";
+    if (strncmp(name, STATE, strlen(STATE)) != 0)
+        return false;
+    const char *rest = name + strlen(STATE);
+    Path waiting = run_waiting_state_file(run, *rest ? (int)strtol(rest + 1, NULL, 10) : 0);
+    const char *copied = strrchr(waiting.text, '/') + 1;
+    return is_partial_ending(rest) ||
+           (strncmp(name, copied, strlen(copied)) == 0 &&
+            (!name[strlen(copied)] || is_partial_ending(name + strlen(copied))));
+}
+
+static bool is_abandoned_net(const Run *run, const char *name) {
+    (void)run;
+    const char *rest;
+    return run_parse_net_name(name, &rest) >= 0 && is_partial_ending(rest);
+}
+
+static bool is_surplus_net(const Run *run, const char *name) {
+    const char *rest;
+    int number = run_parse_net_name(name, &rest);
+    return number >= 0 && !*rest && !is_kept(run, number) &&
+           file_has_hash(run_net_file(run, number).text, run->iterations[number].weights);
+}
+
+static void delete_where(const Run *run, const char *subfolder,
+                         bool (*is_chosen)(const Run *run, const char *name)) {
+    DIR *folder = opendir(path_format("%s/%s", run->folder.text, subfolder).text);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (is_chosen(run, entry->d_name))
             unlinkat(dirfd(folder), entry->d_name, 0);
-    }
     if (folder)
         closedir(folder);
 }
 
+void run_delete_leftovers(const Run *run) {
+    delete_where(run, ".", is_abandoned_state);
+    delete_where(run, "nets", is_abandoned_net);
+}
+
 void run_nets_prune(const Run *run) {
-    prune_folder(run, run->folder.text, false);
-    prune_folder(run, path_format("%s/nets", run->folder.text).text, true);
+    run_delete_leftovers(run);
+    delete_where(run, "nets", is_surplus_net);
 }

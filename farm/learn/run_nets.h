@@ -24,6 +24,12 @@ void run_net_delete(const Run *run, const Iteration *iteration);
 // Appends the numbers of the nets that are on disk: "0, 8, 16, 17".
 void run_nets_list(const Run *run, Buffer *text);
 
+// Whether training cannot go on without it.
+bool run_net_is_needed(const Run *run, int iteration);
+
+// Deletes the files that a stopped writer left half done.
+void run_delete_leftovers(const Run *run);
+
 // Deletes half-written files and all nets but those that self-play may still need, the newest few,
 // and an evenly spaced `keep` of the older ones. Files that the run did not write stay.
 void run_nets_prune(const Run *run);

@@ -50,8 +50,8 @@ static bool database_fail(const Database *database, Error *error) {
                          "cannot write %s: the disk is full; what was recorded is safe, so free "
                          "some space and run the command again",
                          name);
-    if (from_system && system != 0) {
-        errno = system;
+    if (code == SQLITE_IOERR || (from_system && system != 0)) {
+        errno = system ? system : EIO;
         return error_errno(error, "cannot %s %s", code == SQLITE_IOERR ? "read or write" : "open",
                            name);
     }
