@@ -36,7 +36,7 @@ bool redis_workers_open(const Call *call, Farm *farm, Pool **pool, Error *error)
     PasswordFile file = {call->worker_options->redis_password_file, call->common.encoding};
     RedisAddresses shards;
     if (redis_addresses_parse(urls, &file, &shards, error))
-        *pool = pool_open(farm, shards, call->stop, error);
+        *pool = pool_open(farm, shards, call->stop, console_log(call->console), error);
     else
         error_prefix(error, "--worker " REDIS_FORM);
     free(shards.items);

@@ -1,21 +1,36 @@
-// One connection to Redis, for one thread. After a failure, close it. hiredis raises SIGPIPE, so
-// the program must handle that signal.
+// One connection to Redis, for one thread at a time. After a failure, close it.
 #pragma once
 
 #include <hiredis/hiredis.h>
 
+#include "base/bytes.h"
 #include "cloud/redis/address.h"
+
+// Once either flag is set, a silent Redis is given up after one second instead of five.
+typedef struct {
+    const atomic_bool *stop; // the user's
+    const atomic_bool *done; // the owner's; may be NULL
+} Hurry;
 
 // {0} is closed.
 typedef struct {
     redisContext *context;
+    Hurry hurry;
+    Buffer unsent;
     int queued;        // commands whose replies have not been read
     redisReply *reply; // to the latest of those that were waited for
+
+    // The seconds after which Redis was given up, or 0. From then on every wait fails at once, but
+    // commands are still sent as far as the socket takes them, for a Redis that wakes up.
+    int silence;
 } Client;
 
-// A refused password is ERROR_INPUT; trying again may cure any other failure.
-bool client_open(Client *client, const RedisAddress *address, Error *error);
+// Leaves the client to be closed, even if it fails. A refused password is ERROR_INPUT; trying again
+// may cure any other failure.
+bool client_open(Client *client, const RedisAddress *address, Hurry hurry, Error *error);
 void client_close(Client *client);
+
+bool client_is_hurried(const Client *client);
 
 // The format is hiredis's, where %b takes a pointer and a size. Nothing is sent yet.
 void client_queue(Client *client, const char *format, ...);

@@ -38,10 +38,9 @@ static bool explain_rival(const RedisAddress *address, Error *error) {
                      address->pool);
 }
 
-bool lock_take(Client *client, const RedisAddress *address, Id term, const atomic_bool *stop,
-               Error *error) {
+bool lock_take(Client *client, const RedisAddress *address, Id term, Error *error) {
     double deadline = clock_seconds() + 2e-3 * LOCK_MILLISECONDS;
-    for (long long before = LLONG_MAX; !*stop; clock_sleep(LOOK_SECONDS)) {
+    for (long long before = LLONG_MAX; !client_is_hurried(client); clock_sleep(LOOK_SECONDS)) {
         const redisReply *left = lock_run(client, address, CLAIM, term, LOCK_MILLISECONDS, error);
         if (!left || left->integer == 0)
             return left != NULL;

@@ -9,12 +9,17 @@
 
 enum { BATCH_LETTERS = 256, BLOCK_MILLISECONDS = 2000, SILENCE_SECONDS = 15 };
 
+// XADD that makes no stream, which would never expire. Redis has NOMKSTREAM only from 6.2.
+static const char POST[] = "if redis.call('PTTL', KEYS[1]) ~= -2 then "
+                           "  return redis.call('XADD', KEYS[1], '*', 'visit', unpack(ARGV)) "
+                           "end";
+
 static const char *const KIND_NAMES[] = {"join", "frames", "refusal"};
 
-bool mailbox_connect(Mailbox *mailbox, const RedisAddress *address, Error *error) {
+bool mailbox_connect(Mailbox *mailbox, const RedisAddress *address, Hurry hurry, Error *error) {
     *mailbox = (Mailbox){0};
-    return client_open(&mailbox->client, address, error) &&
-           client_open(&mailbox->reader, address, error);
+    return client_open(&mailbox->client, address, hurry, error) &&
+           client_open(&mailbox->reader, address, hurry, error);
 }
 
 static bool mailbox_ask(Mailbox *mailbox, Error *error) {
@@ -108,8 +113,8 @@ bool mailbox_renew(Mailbox *mailbox, Error *error) {
 }
 
 void mailbox_post(Mailbox *mailbox, Key to, Letter letter) {
-    client_queue(&mailbox->client, "XADD %s NOMKSTREAM * visit %s %s %b", to.text,
-                 letter.visit.text, KIND_NAMES[letter.kind], letter.data, letter.size);
+    client_queue(&mailbox->client, "EVAL %s 1 %s %s %s %b", POST, to.text, letter.visit.text,
+                 KIND_NAMES[letter.kind], letter.data, letter.size);
 }
 
 void mailbox_post_frames(Mailbox *mailbox, Key to, Id visit, Buffer *frames) {

@@ -32,7 +32,7 @@ typedef struct {
 } Mailbox;
 
 // Each of these two leaves the mailbox to be closed, even if it fails. The second makes the stream.
-bool mailbox_connect(Mailbox *mailbox, const RedisAddress *address, Error *error);
+bool mailbox_connect(Mailbox *mailbox, const RedisAddress *address, Hurry hurry, Error *error);
 bool mailbox_listen(Mailbox *mailbox, Key key, Error *error);
 
 // Deletes the stream, if Redis can be reached.

@@ -4,10 +4,16 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cloud/redis/client.h"
+#include "base/team.h"
+#include "cloud/redis/probe.h"
 #include "cloud/redis/visit.h"
 
 enum { STEADY_SECONDS = 2 }; // a visit this long resets the back-off
+
+// One step, so that a worker's death cannot leave a counter that never expires.
+static const char TAKE_TURN[] = "local turn = redis.call('INCR', KEYS[1]) "
+                                "redis.call('EXPIRE', KEYS[1], ARGV[1]) "
+                                "return turn";
 
 static const double LOOK_SECONDS = 0.25;
 
@@ -15,34 +21,50 @@ static const double LOOK_SECONDS = 0.25;
 typedef struct {
     Client client; // open only between visits
     Id term;       // empty without a manager
-    bool has_ended, is_down;
+    bool has_ended, is_down, has_probed;
     double pause, resume; // after a failure
+    Error failure;        // of the latest survey
     Error reported;
 } Lookout;
 
 typedef struct {
     const PoolMemberSetup *setup;
     Lookout *lookouts;
-    Id process, refuser; // the manager that has set this worker aside
+    Team *surveyors;      // a thread for each shard, so that silent ones are waited for together
+    atomic_bool has_news; // this survey has found a manager or an end
+    Id process, refuser;  // the manager that has set this worker aside
     unsigned visits;
     const char *waiting_for; // as last logged
 } PoolMember;
 
-// Leaves the shard alone for a while. A cause that repeats is logged once.
-static void member_shun(PoolMember *member, size_t shard, const Error *cause) {
+// A cause that repeats is logged once.
+static void member_report(PoolMember *member, size_t shard, const Error *cause) {
     Lookout *lookout = &member->lookouts[shard];
-    client_close(&lookout->client);
-    lookout->pause = client_back_off(lookout->pause);
-    lookout->resume = clock_seconds() + lookout->pause;
     if (strcmp(cause->message, lookout->reported.message) != 0 && !*member->setup->worker.stop)
         log_line(member->setup->log, "%s: %s", member->setup->addresses.items[shard].name,
                  cause->message);
     lookout->reported = *cause;
 }
 
-static bool lookout_read(Lookout *lookout, const RedisAddress *address, Error *error) {
-    if (!lookout->client.context && !client_open(&lookout->client, address, error))
-        return false;
+// Leaves the shard alone for a while.
+static void member_shun(PoolMember *member, size_t shard, const Error *cause) {
+    Lookout *lookout = &member->lookouts[shard];
+    client_close(&lookout->client);
+    lookout->pause = client_back_off(lookout->pause);
+    lookout->resume = clock_seconds() + lookout->pause;
+    member_report(member, shard, cause);
+}
+
+// A manager may be missing because Redis refuses it, which is tried once for each connection.
+static bool member_read_shard(PoolMember *member, size_t shard, Error *error) {
+    Lookout *lookout = &member->lookouts[shard];
+    const RedisAddress *address = &member->setup->addresses.items[shard];
+    Hurry hurry = {member->setup->worker.stop, &member->has_news};
+    if (!lookout->client.context) {
+        lookout->has_probed = false;
+        if (!client_open(&lookout->client, address, hurry, error))
+            return false;
+    }
     const redisReply *state =
         client_call(&lookout->client, error, "MGET %s %s", key_of(address, "manager").text,
                     key_of(address, "ended").text);
@@ -51,24 +73,45 @@ static bool lookout_read(Lookout *lookout, const RedisAddress *address, Error *e
     if (reply_text(state, 0))
         lookout->term = id_of(reply_text(state, 0));
     lookout->has_ended = reply_text(state, 1) != NULL;
-    return true;
+    if (lookout->term.text[0] || lookout->has_ended || lookout->has_probed)
+        return true;
+    lookout->has_probed = true;
+    return probe_alone(address, id_make(member->process, shard, 0), hurry, error);
+}
+
+static bool member_may_visit(const PoolMember *member, const Lookout *lookout) {
+    return lookout->term.text[0] && !id_same_process(lookout->term, member->refuser) &&
+           clock_seconds() >= lookout->resume;
+}
+
+static void member_survey_shard(void *context, int shard) {
+    PoolMember *member = context;
+    Lookout *lookout = &member->lookouts[shard];
+    lookout->term = (Id){0};
+    lookout->has_ended = false;
+    lookout->failure = (Error){0};
+    if (*member->setup->worker.stop || (lookout->is_down && clock_seconds() < lookout->resume))
+        return;
+    Error error;
+    lookout->is_down = !member_read_shard(member, (size_t)shard, &error);
+    if (lookout->is_down)
+        lookout->failure = error;
+    if (lookout->has_ended || member_may_visit(member, lookout))
+        member->has_news = true;
 }
 
 // Fails only where trying again is of no use.
 static bool member_survey(PoolMember *member, Error *error) {
     RedisAddresses addresses = member->setup->addresses;
-    for (size_t i = 0; i < addresses.count && !*member->setup->worker.stop; i++) {
-        Lookout *lookout = &member->lookouts[i];
-        lookout->term = (Id){0};
-        lookout->has_ended = false;
-        if (lookout->is_down && clock_seconds() < lookout->resume)
-            continue;
-        lookout->is_down = !lookout_read(lookout, &addresses.items[i], error);
-        if (!lookout->is_down)
-            continue;
-        if (error->kind == ERROR_INPUT)
-            return error_prefix(error, "%s", addresses.items[i].name);
-        member_shun(member, i, error);
+    member->has_news = false;
+    team_run(member->surveyors, (int)addresses.count, member_survey_shard, member);
+    for (size_t i = 0; i < addresses.count; i++) {
+        const Error *failure = &member->lookouts[i].failure;
+        if (failure->kind == ERROR_INPUT)
+            return error_set(error, ERROR_INPUT, "%s: %s", addresses.items[i].name,
+                             failure->message);
+        if (failure->kind != ERROR_NONE)
+            member_shun(member, i, failure);
     }
     return true;
 }
@@ -87,12 +130,9 @@ static bool member_sees_end(const PoolMember *member) {
 // Workers take turns among the shards that have a manager.
 static bool member_choose_shard(PoolMember *member, size_t *shard) {
     size_t open[MAX_SHARDS], count = 0;
-    for (size_t i = 0; i < member->setup->addresses.count; i++) {
-        const Lookout *lookout = &member->lookouts[i];
-        if (lookout->term.text[0] && !id_same_process(lookout->term, member->refuser) &&
-            clock_seconds() >= lookout->resume)
+    for (size_t i = 0; i < member->setup->addresses.count; i++)
+        if (member_may_visit(member, &member->lookouts[i]))
             open[count++] = i;
-    }
     if (count == 0)
         return false;
     *shard = open[0];
@@ -100,10 +140,12 @@ static bool member_choose_shard(PoolMember *member, size_t *shard) {
         return true;
     Client *client = &member->lookouts[*shard].client;
     Key key = key_of(&member->setup->addresses.items[*shard], "turn");
-    Error ignored; // a shard that cannot count is passed over
-    const redisReply *turn = client_call(client, &ignored, "INCR %s", key.text);
+    Error cause; // a shard that cannot count is passed over
+    const redisReply *turn =
+        client_call(client, &cause, "EVAL %s 1 %s %d", TAKE_TURN, key.text, ENDED_SECONDS);
+    if (!turn)
+        member_report(member, *shard, &cause);
     *shard = open[turn ? (size_t)turn->integer % count : 1];
-    client_call(client, &ignored, "EXPIRE %s %d", key.text, ENDED_SECONDS);
     return true;
 }
 
@@ -169,7 +211,9 @@ static bool member_run(PoolMember *member, Error *error) {
 bool pool_member_serve(const PoolMemberSetup *setup, Error *error) {
     PoolMember member = {setup, memory_new(setup->addresses.count, sizeof(Lookout)),
                          .process = id_random()};
-    bool ok = member_run(&member, error);
+    member.surveyors = team_new((int)setup->addresses.count, error);
+    bool ok = member.surveyors && member_run(&member, error);
+    team_free(member.surveyors);
     member_close_lookouts(&member);
     free(member.lookouts);
     return ok;

@@ -1,6 +1,7 @@
 #include "cloud/redis/pool.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "base/memory.h"
 #include "cloud/redis/guests.h"
 #include "cloud/redis/lock.h"
+#include "cloud/redis/probe.h"
 #include "cloud/redis/weights.h"
 
 static const double RENEW_SECONDS = 0.5;
@@ -17,6 +19,8 @@ typedef struct {
     RedisAddress address;
     pthread_t thread;
     bool has_thread;
+    atomic_bool is_refused; // on its first try, for this reason:
+    Error refusal;
 
     unsigned terms; // begun so far
     Id term;
@@ -34,18 +38,21 @@ struct Pool {
     Register *names;
     int waker; // readable once `closing` is set
     atomic_bool closing, run_has_ended;
+    Hurry hurry;
+    Log log;
+    sem_t tried; // posted by each shard after its first try
     Shard *shards;
     size_t count;
 };
 
 // The stream is made before the lock names it, so a worker never posts too soon.
-static bool shard_begin_term(Shard *shard, const atomic_bool *stop, Error *error) {
+static bool shard_begin_term(Shard *shard, Error *error) {
     Pool *pool = shard->pool;
     const RedisAddress *address = &shard->address;
     shard->term = id_make(pool->process, (size_t)(shard - pool->shards), ++shard->terms);
-    shard->in_term = mailbox_connect(&shard->mailbox, address, error) &&
+    shard->in_term = mailbox_connect(&shard->mailbox, address, pool->hurry, error) &&
                      mailbox_listen(&shard->mailbox, key_of_games(address, shard->term), error) &&
-                     lock_take(&shard->mailbox.client, address, shard->term, stop, error);
+                     lock_take(&shard->mailbox.client, address, shard->term, error);
     shard->has_served |= shard->in_term;
     shard->renewed = 0;
     if (!shard->in_term)
@@ -84,7 +91,8 @@ static bool shard_turn(Shard *shard, Error *error) {
     if (!renew)
         return true;
     if (!lock_renew(client, &shard->address, shard->term, error) ||
-        !mailbox_renew(&shard->mailbox, error))
+        !mailbox_renew(&shard->mailbox, error) ||
+        !probe_with(&shard->mailbox, &shard->address, error))
         return false;
     shard->renewed = now;
     shard->reported = (Error){0};
@@ -95,35 +103,60 @@ static bool shard_turn(Shard *shard, Error *error) {
 // A cause that repeats is logged once.
 static void shard_report(Shard *shard, const Error *cause) {
     bool is_final = cause->kind == ERROR_INPUT && !shard->has_served;
-    if (!shard->pool->closing && strcmp(cause->message, shard->reported.message) != 0)
+    bool is_leaving = shard->pool->closing || *shard->pool->hurry.stop;
+    if (!is_leaving && strcmp(cause->message, shard->reported.message) != 0)
         farm_report(shard->pool->farm, shard->address.name,
                     is_final ? WORKER_SET_ASIDE : WORKER_LOST, cause);
     shard->reported = *cause;
 }
 
-// Uses a new connection if the term's own has broken, as Redis may be back.
+// Uses a new connection if the term's own has broken, as Redis may be back. A silent Redis is sent
+// the news too, in case it wakes up. The lock also expires, so only a lost end is worth a word.
 static void shard_resign(Shard *shard) {
-    Error ignored; // the lock also expires
-    bool ended = shard->pool->run_has_ended;
-    if (shard->in_term &&
-        lock_release(&shard->mailbox.client, &shard->address, shard->term, ended, &ignored))
-        return;
-    Client client;
-    if (ended && client_open(&client, &shard->address, &ignored)) {
-        lock_release(&client, &shard->address, shard->term, ended, &ignored);
+    Pool *pool = shard->pool;
+    const RedisAddress *address = &shard->address;
+    Client *own = &shard->mailbox.client;
+    bool ended = pool->run_has_ended;
+    Error error;
+    bool ok = shard->in_term && lock_release(own, address, shard->term, ended, &error);
+    if (!ok && ended && own->silence == 0) {
+        Client client;
+        ok = (client_open(&client, address, pool->hurry, &error) || client.silence > 0) &&
+             lock_release(&client, address, shard->term, ended, &error);
         client_close(&client);
     }
+    if (!ok && ended)
+        log_line(pool->log, "%s: its workers may not learn that the run has ended: %s",
+                 address->name, error.message);
+}
+
+static bool shard_try_first(Shard *shard) {
+    Pool *pool = shard->pool;
+    Error error;
+    if (shard_begin_term(shard, &error)) {
+        farm_report(pool->farm, shard->address.name, WORKER_READY, NULL);
+    } else if (error.kind == ERROR_SYSTEM) {
+        shard_report(shard, &error);
+    } else {
+        shard->refusal = error;
+        shard->is_refused = true;
+    }
+    sem_post(&pool->tried);
+    return !shard->is_refused;
 }
 
 static void *shard_main(void *context) {
     Shard *shard = context;
     Pool *pool = shard->pool;
+    if (!shard_try_first(shard))
+        return NULL;
     double pause = 0;
     while (!pool->closing) {
         Error error;
-        if ((shard->in_term || shard_begin_term(shard, &pool->closing, &error)) &&
-            shard_turn(shard, &error))
+        if ((shard->in_term || shard_begin_term(shard, &error)) && shard_turn(shard, &error))
             continue;
+        if (pool->closing)
+            break;
         pause = client_back_off(shard->reported.kind == ERROR_NONE ? 0 : pause);
         shard_report(shard, &error);
         if (shard->in_term)
@@ -136,37 +169,53 @@ static void *shard_main(void *context) {
     return NULL;
 }
 
-static bool shard_start(Shard *shard, const atomic_bool *stop, Error *error) {
+static bool shard_start(Shard *shard, Error *error) {
     Pool *pool = shard->pool;
     shard->guests = (Guests){pool->farm, pool->names, &shard->address, .mailbox = &shard->mailbox};
-    bool is_up = shard_begin_term(shard, stop, error);
-    if (!is_up && error->kind != ERROR_SYSTEM)
-        return error_prefix(error, "%s", shard->address.name);
-    farm_report(pool->farm, shard->address.name, is_up ? WORKER_READY : WORKER_CONNECTING, NULL);
+    farm_report(pool->farm, shard->address.name, WORKER_CONNECTING, NULL);
     int code = pthread_create(&shard->thread, NULL, shard_main, shard);
     shard->has_thread = code == 0;
-    if (shard->has_thread)
-        return true;
-    mailbox_close(&shard->mailbox);
-    return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
+    return shard->has_thread ||
+           error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
 }
 
-Pool *pool_open(Farm *farm, RedisAddresses addresses, const atomic_bool *stop, Error *error) {
+static bool pool_await_first_tries(Pool *pool, Error *error) {
+    for (size_t tried = 0; tried < pool->count;) {
+        tried += sem_wait(&pool->tried) == 0;
+        for (const Shard *shard = pool->shards; shard < pool->shards + pool->count; shard++)
+            if (shard->is_refused)
+                return error_set(error, shard->refusal.kind, "%s: %s", shard->address.name,
+                                 shard->refusal.message);
+        if (!keep_going(pool->hurry.stop, error))
+            return false;
+    }
+    return true;
+}
+
+Pool *pool_open(Farm *farm, RedisAddresses addresses, const atomic_bool *stop, Log log,
+                Error *error) {
     int waker = waker_open(error);
     if (waker < 0)
         return NULL;
     Pool *pool = memory_new(1, sizeof *pool);
-    *pool = (Pool){farm, id_random(), register_new(), waker,
+    *pool = (Pool){farm,
+                   id_random(),
+                   register_new(),
+                   waker,
+                   .hurry = {stop, &pool->closing},
+                   log,
                    .shards = memory_new(addresses.count, sizeof(Shard))};
-    for (size_t i = 0; i < addresses.count; i++) {
+    sem_init(&pool->tried, 0, 0);
+    bool ok = true;
+    for (size_t i = 0; ok && i < addresses.count; i++) {
         Shard *shard = &pool->shards[pool->count++];
         *shard = (Shard){pool, .address = addresses.items[i]};
-        if (!shard_start(shard, stop, error)) {
-            pool_close(pool, false);
-            return NULL;
-        }
+        ok = shard_start(shard, error);
     }
-    return pool;
+    if (ok && pool_await_first_tries(pool, error))
+        return pool;
+    pool_close(pool, false);
+    return NULL;
 }
 
 void pool_close(Pool *pool, bool run_has_ended) {
@@ -178,6 +227,7 @@ void pool_close(Pool *pool, bool run_has_ended) {
     for (size_t i = 0; i < pool->count; i++)
         if (pool->shards[i].has_thread)
             pthread_join(pool->shards[i].thread, NULL);
+    sem_destroy(&pool->tried);
     register_free(pool->names);
     close(pool->waker);
     free(pool->shards);

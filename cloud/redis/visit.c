@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "cloud/redis/mailbox.h"
+#include "cloud/redis/probe.h"
 #include "cloud/redis/weights.h"
 
 enum { WAIT_MILLISECONDS = 100, CHECK_SECONDS = 1, MAX_LAPSES = 10 };
@@ -139,8 +140,9 @@ static void visit_carry(Visit *visit, Error *cause) {
 void visit_pay(const VisitSetup *setup, Error *cause) {
     Visit visit = {.setup = setup, .worker = setup->worker};
     const RedisAddress *address = setup->address;
-    if (mailbox_connect(&visit.mailbox, address, cause) &&
+    if (mailbox_connect(&visit.mailbox, address, (Hurry){.stop = setup->worker.stop}, cause) &&
         mailbox_listen(&visit.mailbox, key_of_work(address, setup->id), cause) &&
+        probe_with(&visit.mailbox, address, cause) &&
         download_want_current(&visit.download, &visit.mailbox.client, address, cause))
         visit_carry(&visit, cause);
     else

@@ -6,15 +6,21 @@ with Server(folder) as server:
 
 from __future__ import annotations
 
+import contextlib
+import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from sshd import START_SECONDS, free_port
+
+# Debian 11's packages of Redis 6.0, as .ci/run unpacks them.
+OLD = Path(__file__).resolve().parents[2] / "build-redis-6.0"
 
 
 class RefusedError(Exception):
@@ -23,6 +29,14 @@ class RefusedError(Exception):
 
 def is_available() -> bool:
     return shutil.which("redis-server") is not None
+
+
+def old_prefix() -> list[str]:
+    """The `prefix` that makes a Server Redis 6.0; empty if that is not there."""
+    if not (OLD / "installed").exists():
+        return []
+    libraries = os.pathsep.join(map(str, OLD.glob("usr/lib/*-linux-gnu")))
+    return ["env", f"PATH={OLD}/usr/bin", f"LD_LIBRARY_PATH={libraries}"]
 
 
 def _encode(*words: object) -> bytes:
@@ -52,7 +66,7 @@ def _read_reply(stream: BinaryIO) -> Any:
 class Server:
     """Running from its creation. After stop(), start() brings it back empty on the same port.
 
-    `prefix` goes before the server's command, as for sshd.Host.
+    `prefix` goes before the server's command, as for sshd.Host, and `options` after it.
     """
 
     def __init__(
@@ -61,9 +75,10 @@ class Server:
         password: str = "",
         address: str = "127.0.0.1",
         prefix: Sequence[str] = (),
+        options: Sequence[str] = (),
     ) -> None:
         self.folder, self.password = Path(folder).resolve(), password
-        self.address, self._prefix = address, prefix
+        self.address, self._prefix, self._options = address, prefix, options
         self.folder.mkdir(parents=True, exist_ok=True)
         self._log = self.folder / "log"
         # Another process may take the port between the choice and the start.
@@ -86,6 +101,7 @@ class Server:
         self._log.write_text("")
         words = [*self._prefix, "redis-server", "--bind", self.address, "--port", str(self.port)]
         words += ["--save", "", "--logfile", str(self._log), "--requirepass", self.password]
+        words += self._options
         self.process = subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL)
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
@@ -105,8 +121,17 @@ class Server:
         self.process.kill()
         self.process.wait()
 
-    def url(self, pool: str = "", password: str = "") -> str:
-        login = f":{password}@" if password else ""
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """The kernel still takes connections and bytes for it, but nothing answers."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def url(self, pool: str = "", password: str = "", user: str = "") -> str:
+        login = f"{user}:{password}@" if user or password else ""
         return f"redis://{login}{self.address}:{self.port}" + (f"?pool={pool}" if pool else "")
 
     def call(self, *words: object) -> Any:

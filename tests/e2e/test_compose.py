@@ -69,10 +69,10 @@ def test_an_existing_redis_replaces_ours_and_its_password_is_not_shown():
     assert "hunter2" not in json.dumps(manifest)
     for service in manifest["services"].values():
         assert {"redis://a?pool=demo", "redis://b:1?pool=demo"} <= set(service["entrypoint"])
-    refusal = fails(
-        "deploy", "compose", "render", "a", "--redis", "redis://:hunter2@a", saying="URL"
-    )
-    assert "hunter2" not in refusal.stderr
+    for login, saying in [(":hunter2", "URL"), ("me:hunter2", "URL"), ("hunter2", "put a colon")]:
+        url = f"redis://{login}@a"
+        refusal = fails("deploy", "compose", "render", "a", "--redis", url, saying=saying)
+        assert "hunter2" not in refusal.stderr
 
 
 def test_compose_accepts_what_render_prints(compose):
@@ -231,18 +231,33 @@ def test_an_experiment_trains_through_faults_to_the_weights_of_a_local_run(exper
     assert not list(remembered().iterdir())
 
 
+@pytest.mark.slow
+def test_a_worker_plays_with_more_weights_than_its_memory_holds(experiment, image):
+    limit = 48 << 20
+    training = ["--size", 6, "--games", 4, "--sims", 2, "--exact", 0, "--eval-every", 0]
+    run("train", "local", *training, "--iterations", 1)
+    count = 2 * limit // Path("local/nets/000001.safetensors").stat().st_size
+    resources = ["--workers", 1, "--worker-cpus", 1, "--worker-memory", f"{limit >> 20}Mi"]
+    experiment.do("up", "--image", image, *resources, *training, "--iterations", 1000000)
+    wait_for(lambda: experiment.iterations() > count, f"{count} nets")
+    (worker,) = [it for it in experiment.do("status")["containers"] if it["role"] == "worker"]
+    assert (worker["state"], worker["restarts"]) == ("running", 0)
+    assert docker("exec", worker["name"], "find", "/tmp", "/data", "-type", "f") == ""
+
+
 @pytest.fixture
 def existing_redis(experiment, image):
-    """The host name of a Redis with the password HOSTILE, on the network that `up` will use."""
+    """USER@HOST of a Redis user with the password HOSTILE, on the network that `up` will use."""
     project = f"flipfarm-{experiment.name}"
     labels = [
         f"--label=com.docker.compose.{it}" for it in (f"project={project}", "network=default")
     ]
     docker("network", "create", *labels, f"{project}_default")
     place = [f"--network={project}_default", "--network-alias=theirs"]
-    server = ["--entrypoint=redis-server", image, "--requirepass", HOSTILE]
+    server = ["--entrypoint=redis-server", image, "--requirepass", "the default user's"]
+    server += ["--user", "farmer", "on", f">{HOSTILE}", "~flipfarm:*", "+@all"]
     container = docker("run", "--detach", *place, *server).strip()
-    yield "theirs"
+    yield "farmer@theirs"
     docker("rm", "--force", container)
 
 

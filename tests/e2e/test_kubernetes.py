@@ -314,10 +314,12 @@ def test_status_explains_pods_in_another_context(space, cluster):
 def test_existing_redis_and_refused_pods(space):
     Path("password").write_text('se"same $1\n')
     space.deploy("up", "a")
-    options = ["--redis", "redis://cache", "--redis-password-file", "password"]
+    options = ["--redis", "redis://farmer@cache", "--redis-password-file", "password"]
     options += ["--volume", "manager:/b=host:/mnt", "--namespace", space.name]
     assert "would violate PodSecurity" in run(*DEPLOY, "up", "a", *options).stderr
     assert space.password() == 'se"same $1'
+    (manager,) = space.job()["spec"]["template"]["spec"]["containers"]
+    assert "redis://farmer@cache?pool=a" in manager["command"]
     assert space.names("deployments", "services") == {"flipfarm-a-worker"}
     wait_for(lambda: "violates PodSecurity" in space.manager()["detail"], "the refusal")
 
