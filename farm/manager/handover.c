@@ -38,8 +38,12 @@ static bool wire_wait(const Wire *wire, short events, Error *error) {
             return error_set(error, ERROR_INTERRUPTED, "it was called off");
         if (now > wire->deadline)
             return error_set(error, ERROR_SYSTEM, "it took too long");
-        if (poll(&(struct pollfd){.fd = wire->socket, .events = events}, 1, SLICE_MILLISECONDS) > 0)
+        int ready =
+            poll(&(struct pollfd){.fd = wire->socket, .events = events}, 1, SLICE_MILLISECONDS);
+        if (ready > 0)
             return true;
+        if (ready < 0 && errno != EINTR)
+            return error_errno(error, "cannot wait");
         if (now - start > wire->patience)
             return error_set(error, ERROR_SYSTEM, "no answer for %g seconds", wire->patience);
     }
@@ -115,8 +119,13 @@ static int accept_receiver(int listener, const Handover *handover, const atomic_
     Wire wire = {listener, seconds, clock_seconds() + seconds, stop};
     while (wire_wait(&wire, POLLIN, error)) {
         int caller = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (caller < 0)
+        if (caller < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED))
             continue;
+        // Without a free descriptor, the call would stay in the queue and wake us for ever.
+        if (caller < 0) {
+            error_errno(error, "cannot take the receiver's call");
+            return -1;
+        }
         if (caller_has_token(caller, handover, stop))
             return caller;
         close(caller);

@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -67,6 +68,26 @@ START_TEST(a_port_serves_its_address_and_token_once) {
     ck_assert((served == NULL) == called_off);
     ASSERT_FAILS(handover_fetch(&server.handover, &NEVER, &error), ERROR_SYSTEM, "refused");
     model_release(model);
+}
+END_TEST
+
+START_TEST(a_source_without_a_free_descriptor_says_so) {
+    Error error;
+    Handover handover = {.patience_milliseconds = 1000, .address = "127.0.0.1"};
+    int listener = handover_listen(&handover, &error);
+    SocketAddress address;
+    ASSERT_OK(listener >= 0 &&
+              socket_address_parse(handover.address, handover.port, &address, &error));
+    int caller = socket(AF_INET, SOCK_STREAM, 0);
+    ck_assert_int_eq(connect(caller, &address.any, sizeof address), 0);
+
+    struct rlimit usual;
+    getrlimit(RLIMIT_NOFILE, &usual);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){1, usual.rlim_max});
+    bool served = handover_serve(listener, &handover, NULL, &NEVER, &error);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    ASSERT_FAILS(served, ERROR_SYSTEM, "Too many open files");
+    close(caller);
 }
 END_TEST
 
@@ -245,6 +266,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_port_serves_its_address_and_token_once, 0, 2);
+    tcase_add_test(tests, a_source_without_a_free_descriptor_says_so);
     tcase_add_test(tests, only_the_address_of_one_host_is_taken);
     tcase_add_loop_test(tests, a_failed_relay_is_named_and_changes_nothing, 0, FAULTS);
 }
