@@ -54,7 +54,8 @@ bool ssh_workers_visit_files(const Call *call, Workers *workers, Error *error) {
         const char *path = options->hosts_files.items[i];
         if (!workers && path_is_pipe(path))
             continue; // a pipe can be read only once
-        if (!ssh_hosts_read(path, workers ? add_address : check_address, workers, error))
+        if (!ssh_hosts_visit(path, call->common.encoding, workers ? add_address : check_address,
+                             workers, error))
             return error_prefix(error, "--hosts");
     }
     return workers || options->hosts_files.count == 0 || ssh_options_check(options, error);

@@ -70,7 +70,8 @@ static bool run_command(const Call *call, Error *error) {
     if (!gce_options_scope(options, &scope, error) || !blueprint_check(&blueprint, error))
         return false;
 
-    Api *api = options->dry_run ? NULL : api_open(&options->api, console_log(call->console), error);
+    ApiSetup setup = gce_options_api(options, call->common.encoding);
+    Api *api = options->dry_run ? NULL : api_open(&setup, console_log(call->console), error);
     Buffer key = {0};
     ChangeList inserts = {0};
     bool ok = (api || options->dry_run) && read_public_key(options, &key, error);

@@ -9,7 +9,8 @@ static bool run_command(const Call *call, Error *error) {
         return false;
     if (options->dry_run)
         return gce_print_requests(call, &scope, true, NULL, error);
-    Api *api = api_open(&options->api, console_log(call->console), error);
+    ApiSetup setup = gce_options_api(options, call->common.encoding);
+    Api *api = api_open(&setup, console_log(call->console), error);
     InstanceList list = {0};
     bool ok = api && instances_list(api, &scope, &list, call->stop, error);
     if (ok)

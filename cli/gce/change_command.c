@@ -92,7 +92,8 @@ bool change_command_run(const Call *call, ChangeKind kind, Error *error) {
             log_line(log, "a real run sends one request for each %sVM that the lists show",
                      named.count ? "named " : "");
     } else if (ok) {
-        Api *api = api_open(&options->api, log, error);
+        ApiSetup setup = gce_options_api(options, call->common.encoding);
+        Api *api = api_open(&setup, log, error);
         ok = api && apply(call, api, &scope, kind, &named, error);
         api_close(api);
     }

@@ -86,3 +86,9 @@ bool gce_options_scope(const GceOptions *options, Scope *scope, Error *error) {
             return error_prefix(error, "--zone");
     return scope_add_owner(scope, error) && gce_options_labels(options, scope, error);
 }
+
+ApiSetup gce_options_api(const GceOptions *options, const char *encoding) {
+    ApiSetup setup = options->api;
+    setup.encoding = encoding;
+    return setup;
+}

@@ -35,3 +35,6 @@ bool gce_options_labels(const GceOptions *options, Scope *scope, Error *error);
 
 // The VMs that flipfarm made within --project, --zone and --label.
 bool gce_options_scope(const GceOptions *options, Scope *scope, Error *error);
+
+// `encoding` is that of --encoding.
+ApiSetup gce_options_api(const GceOptions *options, const char *encoding);

@@ -32,7 +32,8 @@ bool gce_worker_check(const Call *call, const char *address, Error *error) {
     if (!read_address(options, address, &parsed, error) ||
         !blueprint_check(&options->blueprint, error))
         return false;
-    Api *api = api_open(&options->api, (Log){0}, error);
+    ApiSetup setup = gce_options_api(options, call->common.encoding);
+    Api *api = api_open(&setup, (Log){0}, error);
     bool ok = api && ssh_options_check(&call->worker_options->ssh, error);
     api_close(api);
     return ok;
@@ -50,7 +51,7 @@ static bool start_fleet(Workers *workers, FollowerSetup *follower, const char *k
     FleetSetup setup = {
         .farm = follower->farm,
         .name = follower->name,
-        .api = options->api,
+        .api = follower->api,
         .scope = follower->address.scope,
         .blueprint = options->blueprint,
         .size = options->run_is_over ? 0 : (size_t)options->vms,
@@ -74,7 +75,7 @@ bool gce_worker_add(Workers *workers, const char *address, Error *error) {
     Path key_file;
     FollowerSetup setup = {
         .farm = workers_farm(workers),
-        .api = options->gce.api,
+        .api = gce_options_api(&options->gce, call->common.encoding),
         .ssh = &options->ssh,
         .user = options->gce.blueprint.user,
         .key_file = options->ssh.key_file ? NULL : key_file.text,

@@ -57,7 +57,8 @@ Api *api_open(const ApiSetup *setup, Log log, Error *error) {
     *api = (Api){.http = http_open(), .log = log, .patience = setup->patience};
     api->jitter.state = (uint64_t)(clock_seconds() * 1e9);
     if (api_endpoint(setup, &api->endpoint, error))
-        api->credentials = credentials_open(setup->credentials, setup->token_command, error);
+        api->credentials =
+            credentials_open(setup->credentials, setup->encoding, setup->token_command, error);
     if (api->credentials)
         return api;
     api_close(api);

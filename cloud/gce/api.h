@@ -12,7 +12,8 @@
 typedef struct {
     const char *endpoint; // else FLIPFARM_GCE_ENDPOINT, else Google's
     const char *credentials, *token_command;
-    double patience; // seconds for which a failing call is tried again
+    const char *encoding; // of the credentials
+    double patience;      // seconds for which a failing call is tried again
 } ApiSetup;
 
 typedef struct {

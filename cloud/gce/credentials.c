@@ -52,8 +52,8 @@ static bool find_file(const char *given, Path *path, Error *error) {
                      "login'");
 }
 
-static bool read_file(Credentials *credentials, Error *error) {
-    TextFile *file = text_file_open(credentials->path.text, NULL, error);
+static bool read_file(Credentials *credentials, const char *encoding, Error *error) {
+    TextFile *file = text_file_open(credentials->path.text, encoding, error);
     if (!file)
         return false;
     Buffer text = {0};
@@ -129,15 +129,18 @@ static bool check_file(Credentials *credentials, Error *error) {
            require(file, "refresh_token", error);
 }
 
-Credentials *credentials_open(const char *path, const char *command, Error *error) {
+Credentials *credentials_open(const char *path, const char *encoding, const char *command,
+                              Error *error) {
     if (path && command) {
         error_set(error, ERROR_INPUT, "give --credentials or --token-command, not both");
         return NULL;
     }
     Credentials *credentials = memory_new(1, sizeof *credentials);
     credentials->command = command;
+    if (!path && !variable("GOOGLE_APPLICATION_CREDENTIALS"))
+        encoding = NULL; // gcloud writes its own file in UTF-8
     if (command ||
-        (find_file(path, &credentials->path, error) && read_file(credentials, error) &&
+        (find_file(path, &credentials->path, error) && read_file(credentials, encoding, error) &&
          (check_file(credentials, error) || error_prefix(error, "%s", credentials->path.text))))
         return credentials;
     credentials_close(credentials);

@@ -6,9 +6,10 @@
 
 typedef struct Credentials Credentials;
 
-// With neither argument: GOOGLE_APPLICATION_CREDENTIALS, or else gcloud's application default file.
-// Reaches no network. The texts must outlast the result.
-Credentials *credentials_open(const char *path, const char *command, Error *error);
+// With neither path nor command: GOOGLE_APPLICATION_CREDENTIALS, or else gcloud's application
+// default file. Reaches no network. The texts must outlast the result.
+Credentials *credentials_open(const char *path, const char *encoding, const char *command,
+                              Error *error);
 void credentials_close(Credentials *credentials); // accepts NULL
 
 typedef enum { TOKEN_READY, TOKEN_TRY_AGAIN, TOKEN_FAILED } TokenStatus;

@@ -153,7 +153,12 @@ static bool visit_lines(TextFile *file, HostVisitor visit, void *context, int *c
 }
 
 bool ssh_hosts_read(const char *path, HostVisitor visit, void *context, Error *error) {
-    TextFile *file = text_file_open(path, NULL, error);
+    return ssh_hosts_visit(path, NULL, visit, context, error);
+}
+
+bool ssh_hosts_visit(const char *path, const char *encoding, HostVisitor visit, void *context,
+                     Error *error) {
+    TextFile *file = text_file_open(path, encoding, error);
     int count = 0;
     bool ok = file && visit_lines(file, visit, context, &count, error);
     text_file_close(file);

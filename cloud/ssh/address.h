@@ -17,4 +17,6 @@ bool ssh_address_parse(const char *text, SshAddress *address, Error *error);
 
 // Visits each address of a file, without any ssh://. There is one a line, and # starts a comment.
 typedef bool (*HostVisitor)(void *context, const char *address, Error *error);
+bool ssh_hosts_visit(const char *path, const char *encoding, HostVisitor visit, void *context,
+                     Error *error);
 bool ssh_hosts_read(const char *path, HostVisitor visit, void *context, Error *error);

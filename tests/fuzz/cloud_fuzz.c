@@ -13,7 +13,7 @@ enum { CREDENTIALS, COMPUTE, POD, LETTERS, POD_OPTIONS, PARSERS };
 
 static void parse_credentials(Reader input) {
     Error error = {0};
-    Credentials *credentials = credentials_open(fuzz_file(input), NULL, &error);
+    Credentials *credentials = credentials_open(fuzz_file(input), NULL, NULL, &error);
     if (accepted(credentials, &error))
         REQUIRE(!strpbrk(credentials_quota_project(credentials), " \r\n")); // goes into a header
     credentials_close(credentials);

@@ -86,7 +86,7 @@ static void parse(Reader input) {
     int parser = reader_u8(&input) % PARSERS;
     Error error = {0};
     if (parser == HOSTS) {
-        accepted(ssh_hosts_read(fuzz_file(input), check_ssh, NULL, &error), &error);
+        accepted(ssh_hosts_visit(fuzz_file(input), NULL, check_ssh, NULL, &error), &error);
     } else if (parser == REDIS) {
         TextList urls = take_lines(&input);
         accepted(check_redis(urls, &error), &error);
