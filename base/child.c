@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,17 +24,41 @@ static void close_once(int *descriptor) {
     *descriptor = -1;
 }
 
-// Both ends lie above the standard streams even if those are closed, so that no dup2() in the
-// child overwrites another's source. After a failure the caller closes what is not -1.
+// Both ends come to lie above the standard streams even if those are closed, so that no dup2() in
+// the child overwrites another's source. After a failure the caller closes what is not -1.
+static bool copy_ends(const int *ends, int *first, int *second) {
+    *first = fcntl(ends[0], F_DUPFD_CLOEXEC, STREAMS);
+    *second = fcntl(ends[1], F_DUPFD_CLOEXEC, STREAMS);
+    return *first >= 0 && *second >= 0;
+}
+
 static bool open_pipe(int *reading, int *writing) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
-    *reading = fcntl(ends[0], F_DUPFD_CLOEXEC, STREAMS);
-    *writing = fcntl(ends[1], F_DUPFD_CLOEXEC, STREAMS);
+    bool copied = copy_ends(ends, reading, writing);
     close(ends[0]);
     close(ends[1]);
-    return *reading >= 0 && *writing >= 0;
+    return copied;
+}
+
+// These two connect the child's input and output.
+typedef bool (*Connect)(Child *child, int *streams);
+
+static bool connect_pipes(Child *child, int *streams) {
+    return open_pipe(&streams[STDIN_FILENO], &child->input) &&
+           open_pipe(&child->output, &streams[STDOUT_FILENO]);
+}
+
+static bool connect_socket(Child *child, int *streams) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    bool copied = copy_ends(ends, &child->input, &streams[STDIN_FILENO]) &&
+                  copy_ends(ends, &child->output, &streams[STDOUT_FILENO]);
+    close(ends[0]);
+    close(ends[1]);
+    return copied;
 }
 
 // Returns 0 or an errno. A stream of -1 is /dev/null.
@@ -79,10 +104,8 @@ static bool spawn(char *const *argv, const int *streams, pid_t group, pid_t *pid
     return false;
 }
 
-static bool open_pipes(Child *child, int *streams, int *guard_input, Error *error) {
-    bool opened = open_pipe(guard_input, &child->lifeline) &&
-                  open_pipe(&streams[STDIN_FILENO], &child->input) &&
-                  open_pipe(&child->output, &streams[STDOUT_FILENO]) &&
+static bool open_pipes(Child *child, Connect join, int *streams, int *guard_input, Error *error) {
+    bool opened = open_pipe(guard_input, &child->lifeline) && join(child, streams) &&
                   open_pipe(&child->errors, &streams[STDERR_FILENO]) &&
                   fcntl(child->input, F_SETFL, O_NONBLOCK) == 0 &&
                   fcntl(child->output, F_SETFL, O_NONBLOCK) == 0 &&
@@ -90,12 +113,12 @@ static bool open_pipes(Child *child, int *streams, int *guard_input, Error *erro
     return opened || error_errno(error, "cannot make pipes for a child process");
 }
 
-bool child_start(Child *child, char *const *argv, Error *error) {
+static bool start(Child *child, Connect join, char *const *argv, Error *error) {
     *child = (Child){.input = -1, .output = -1, .errors = -1, .lifeline = -1};
     int streams[STREAMS] = {-1, -1, -1};
     int guard_streams[STREAMS] = {-1, -1, -1};
     // The guard comes first, so that the child is never without one.
-    bool started = open_pipes(child, streams, &guard_streams[STDIN_FILENO], error) &&
+    bool started = open_pipes(child, join, streams, &guard_streams[STDIN_FILENO], error) &&
                    spawn(GUARD, guard_streams, 0, &child->guard, error) &&
                    spawn(argv, streams, child->guard, &child->pid, error);
     if (started)
@@ -107,6 +130,14 @@ bool child_start(Child *child, char *const *argv, Error *error) {
     if (!started)
         child_end(child);
     return started;
+}
+
+bool child_start(Child *child, char *const *argv, Error *error) {
+    return start(child, connect_pipes, argv, error);
+}
+
+bool child_start_on_socket(Child *child, char *const *argv, Error *error) {
+    return start(child, connect_socket, argv, error);
 }
 
 bool child_has_ended(Child *child) {

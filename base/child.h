@@ -21,6 +21,10 @@ typedef struct {
 // ignored signal. A program that is missing or cannot be run is ERROR_INPUT.
 bool child_start(Child *child, char *const *argv, Error *error);
 
+// The same, but its input and output are one socket, and `input` and `output` are copies of our
+// end.
+bool child_start_on_socket(Child *child, char *const *argv, Error *error);
+
 bool child_has_ended(Child *child);
 void child_close_input(Child *child);
 

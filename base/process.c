@@ -194,8 +194,12 @@ ProcessStatus process_wait(Process *process, Wait wait) {
     return status;
 }
 
+int process_exit_code(Process *process) {
+    return child_has_ended(&process->child) && !process->child.killed ? process->child.code : -1;
+}
+
 bool process_succeeded(Process *process) {
-    return child_has_ended(&process->child) && !process->child.killed && process->child.code == 0;
+    return process_exit_code(process) == 0;
 }
 
 void process_describe_end(Process *process, Buffer *text) {

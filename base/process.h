@@ -47,6 +47,7 @@ ProcessStatus process_read_line(Process *process, Buffer *line, size_t limit, Wa
 // After PROCESS_CLOSED, which may mean only its output: gives PROCESS_CLOSED once it has ended.
 ProcessStatus process_wait(Process *process, Wait wait);
 bool process_succeeded(Process *process); // it has ended, with code 0
+int process_exit_code(Process *process);  // -1 if it runs or was killed
 
 // After PROCESS_CLOSED: appends how it ended, such as "exited with code 3".
 void process_describe_end(Process *process, Buffer *text);

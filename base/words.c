@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/bytes.h"
 #include "base/memory.h"
 
 static const char BLANKS[] = " \t\r\n";
@@ -55,4 +54,15 @@ void words_free(Words *words) {
         free(words->items[i]);
     free(words->items);
     *words = (Words){0};
+}
+
+void words_quote(Buffer *command, const char *text) {
+    buffer_put_u8(command, '\'');
+    for (; *text; text++) {
+        if (*text == '\'')
+            buffer_printf(command, "'\\''");
+        else
+            buffer_put_u8(command, (uint8_t)*text);
+    }
+    buffer_put_u8(command, '\'');
 }

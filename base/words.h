@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "base/bytes.h"
 
 typedef struct {
     char **items; // ends with NULL, like argv
@@ -14,3 +14,6 @@ typedef struct {
 // quotes any character. An open quote and a command without words are refused.
 bool words_split(const char *command, Words *words, Error *error);
 void words_free(Words *words);
+
+// Appends the text in quotes, so that a shell or words_split() takes it as it is.
+void words_quote(Buffer *command, const char *text);

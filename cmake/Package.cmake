@@ -14,9 +14,10 @@ a Redis pool, and deploys a farm with Docker Compose or Kubernetes.")
 
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps accepts any build of OpenBLAS, but the serial one is not safe to call from several
-# threads. HTTPS needs the certificates, which libcurl only recommends.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-pthread, ca-certificates")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, openssh-client, redis-server, docker.io, \
+# threads. HTTPS needs the certificates, which libcurl only recommends. SSH hosts need ssh
+# and ssh-keygen.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-pthread, ca-certificates, openssh-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, redis-server, docker.io, \
 docker-compose, kubernetes-client, grhino")
 
 # CPack's own install step would replace the install_manifest.txt of `cmake --install`, and fail

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/tail.h"
+#include "base/words.h"
 #include "farm/manager/frame.h"
 
 enum { WRITE_BYTES = 1 << 16, PULL_SECONDS = 1800, FINAL_EXIT_CODE = 2, NOT_RUN_EXIT_CODE = 126 };
@@ -33,22 +34,11 @@ typedef struct {
     char signal[16];
 } Launch;
 
-static void put_quoted(Buffer *script, const char *text) {
-    buffer_put_u8(script, '\'');
-    for (; *text; text++) {
-        if (*text == '\'')
-            buffer_printf(script, "'\\''");
-        else
-            buffer_put_u8(script, (uint8_t)*text);
-    }
-    buffer_put_u8(script, '\'');
-}
-
 static void put_option(Buffer *script, const char *name, const char *value) {
     if (!value)
         return;
     buffer_printf(script, " --%s=", name);
-    put_quoted(script, value);
+    words_quote(script, value);
 }
 
 static void put_allowed_engines(Buffer *script, const char *engines) {
@@ -62,7 +52,7 @@ static void put_allowed_engines(Buffer *script, const char *engines) {
 
 static void put_cache_dir(Buffer *script, const SshTarget *target) {
     buffer_printf(script, " cache_dir=");
-    put_quoted(script, target->cache_dir ? target->cache_dir : "");
+    words_quote(script, target->cache_dir ? target->cache_dir : "");
 }
 
 static void compose_script(const Session *session, const Programs *programs, Buffer *script) {
@@ -76,7 +66,7 @@ static void compose_script(const Session *session, const Programs *programs, Buf
     int silence = (int)ceil(session->lease_seconds);
     buffer_printf(script, "' silence=%d network=%s image=", silence,
                   target->network ? "host" : "none");
-    put_quoted(script, target->image ? target->image : "");
+    words_quote(script, target->image ? target->image : "");
     put_cache_dir(script, target);
     buffer_printf(script, "\nset -- --stdio --silence %ds", silence);
     if (target->threads > 0)

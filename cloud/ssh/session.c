@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cloud/ssh/keys.h"
+#include "cloud/ssh/host_check.h"
+#include "cloud/ssh/login.h"
 #include "cloud/ssh/tcp.h"
 
 enum { TICK_MILLISECONDS = 100, LEAST_PATIENCE_SECONDS = 20 };
@@ -30,6 +32,7 @@ bool session_wait(Session *session, double limit, Error *error) {
     struct pollfd wait = {.fd = reads ? ssh_get_fd(session->ssh) : -1,
                           .events = writes ? POLLIN | POLLOUT : POLLIN};
     line_wait(session->line, &wait, 1, TICK_MILLISECONDS);
+    proxy_listen(&session->proxy);
     if (wait.revents & POLLIN)
         session->heard = clock_seconds();
     if (line_is_cut(session->line))
@@ -38,78 +41,116 @@ bool session_wait(Session *session, double limit, Error *error) {
            error_set(error, ERROR_SYSTEM, "the host has been silent for %g seconds", limit);
 }
 
-// libssh expands % in a path.
-static Buffer escape_path(const char *path) {
-    Buffer escaped = {0};
-    for (; *path; path++)
-        buffer_printf(&escaped, "%s%c", *path == '%' ? "%" : "", *path);
-    return escaped;
-}
-
 static bool session_set(Session *session, enum ssh_options_e option, const void *value) {
     return !value || ssh_options_set(session->ssh, option, value) == SSH_OK;
 }
 
-static bool session_read_config(Session *session) {
-    const char *path = session->options->config;
-    if (!path)
-        return session->target->host_keys || ssh_options_parse_config(session->ssh, NULL) == 0;
-    Buffer escaped = escape_path(path);
-    bool ok = ssh_options_parse_config(session->ssh, buffer_text(&escaped)) == 0;
-    buffer_free(&escaped);
-    return ok;
-}
-
-static bool session_choose_host_keys(Session *session) {
-    Buffer text = {0};
-    bool ok = true;
-    if (session->target->host_keys) {
-        host_keys_list_algorithms(session->target->host_keys, &text);
-        ok = session_set(session, SSH_OPTIONS_HOSTKEYS, buffer_text(&text));
-    } else if (session->options->known_hosts) {
-        text = escape_path(session->options->known_hosts);
-        ok = session_set(session, SSH_OPTIONS_KNOWNHOSTS, buffer_text(&text));
-    }
-    buffer_free(&text);
-    return ok;
-}
-
-// A configuration overwrites what was set before it, so the target and the options come after. It
-// may not turn off the check of host keys.
-static bool session_configure(Session *session, Error *error) {
+// Pinned keys stand for a host that we made, of which the user's usual files know nothing.
+static bool session_read_config(Session *session, Error *error) {
     const SshTarget *target = session->target;
-    if (!session_set(session, SSH_OPTIONS_HOST, target->host))
-        return error_set(
-            error, ERROR_INPUT,
-            "libssh refuses '%s' as a host's name; use its address, or an alias with no underscore",
-            target->host);
-    bool ok = session_set(session, SSH_OPTIONS_USER, target->user) &&
-              session_read_config(session) &&
-              session_set(session, SSH_OPTIONS_PROCESS_CONFIG, &(bool){false}) &&
-              session_set(session, SSH_OPTIONS_USER, target->user) &&
-              session_set(session, SSH_OPTIONS_PORT, target->port ? &target->port : NULL) &&
-              session_set(session, SSH_OPTIONS_STRICTHOSTKEYCHECK, &(int){1}) &&
-              session_choose_host_keys(session);
+    if (!target->host_keys || session->options->config)
+        return ssh_config_read(session->line, session->options, target, NULL, &session->config,
+                               error);
+    session->config = ssh_config_of_target(target);
+    return true;
+}
+
+// libssh keeps those of each list that it has, and fails if that leaves none.
+static bool session_limit_algorithms(Session *session, Error *error) {
+    static const struct {
+        const char *keyword;
+        enum ssh_options_e option;
+    } LISTS[] = {
+        {"kexalgorithms", SSH_OPTIONS_KEY_EXCHANGE},
+        {"ciphers", SSH_OPTIONS_CIPHERS_C_S},
+        {"ciphers", SSH_OPTIONS_CIPHERS_S_C},
+        {"macs", SSH_OPTIONS_HMAC_C_S},
+        {"macs", SSH_OPTIONS_HMAC_S_C},
+        {"pubkeyacceptedalgorithms", SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES},
+        {"compression", SSH_OPTIONS_COMPRESSION},
+    };
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
+        const char *list = ssh_config_get(&session->config, LISTS[i].keyword);
+        if (!session_set(session, LISTS[i].option, list))
+            return error_set(
+                error, ERROR_INPUT,
+                "libssh has none of the SSH configuration's %s (%.300s); allow another",
+                LISTS[i].keyword, list);
+    }
+    return true;
+}
+
+static bool session_choose_host_keys(Session *session, const KnownHosts *known, Error *error) {
+    Buffer list = {0};
+    if (session->target->host_keys)
+        host_keys_list_algorithms(session->target->host_keys, &list);
+    else
+        known_hosts_list_algorithms(known, &list);
+    bool ok = session_set(session, SSH_OPTIONS_HOSTKEYS, buffer_text(&list));
+    buffer_free(&list);
+    return ok || error_set(error, ERROR_INPUT,
+                           "libssh has none of the allowed host key algorithms; add one that is no "
+                           "certificate, such as ssh-ed25519, to HostKeyAlgorithms");
+}
+
+static bool session_limit_keys(Session *session) {
+    const SshConfig *config = &session->config;
+    const char *rekey = ssh_config_get(config, "rekeylimit");
+    char *rest = "";
+    uint64_t bytes = rekey ? strtoull(rekey, &rest, 10) : 0;
+    uint32_t seconds = (uint32_t)strtoul(rest, NULL, 10);
+    bool ok = session_set(session, SSH_OPTIONS_REKEY_DATA, &bytes) &&
+              session_set(session, SSH_OPTIONS_REKEY_TIME, &seconds);
+#if LIBSSH_VERSION_INT >= SSH_VERSION_INT(0, 10, 0)
+    const char *size = ssh_config_get(config, "requiredrsasize");
+    const char *agent = ssh_config_get(config, "identityagent");
+    if (agent && (*agent == '$' || strcmp(agent, "SSH_AUTH_SOCK") == 0))
+        agent = getenv(agent + (*agent == '$'));
+    int bits = size ? (int)strtol(size, NULL, 10) : 0;
+    ok = ok && session_set(session, SSH_OPTIONS_RSA_MIN_SIZE, &bits) &&
+         session_set(session, SSH_OPTIONS_IDENTITY_AGENT, agent && *agent ? agent : NULL);
+#endif
+    return ok;
+}
+
+// libssh reads no file of settings and makes no connection, so the host's name is nothing to it.
+static bool session_configure(Session *session, KnownHosts *known, Error *error) {
+    if (!session_read_config(session, error) ||
+        !(session->target->host_keys || known_hosts_read(known, NULL, error)) ||
+        !session_limit_algorithms(session, error) ||
+        !session_choose_host_keys(session, known, error))
+        return false;
+    bool ok = session_set(session, SSH_OPTIONS_PROCESS_CONFIG, &(bool){false}) &&
+              session_set(session, SSH_OPTIONS_HOST, "host") &&
+              session_set(session, SSH_OPTIONS_USER, session->config.user) &&
+              session_limit_keys(session);
     return ok || error_set(error, ERROR_INPUT, "cannot use the SSH configuration: %s",
                            ssh_get_error(session->ssh));
 }
 
+static int session_connect_directly(const Session *session, Error *error) {
+    const SshConfig *config = &session->config;
+    TcpRoute route = {.host = config->host,
+                      .port = config->port,
+                      .family = ssh_config_is(config, "addressfamily", "inet")    ? AF_INET
+                                : ssh_config_is(config, "addressfamily", "inet6") ? AF_INET6
+                                                                                  : AF_UNSPEC,
+                      .source = ssh_config_get(config, "bindaddress"),
+                      .interface = ssh_config_get(config, "bindinterface")};
+    return tcp_connect(session->line, &route, session->lease_seconds, error);
+}
+
 // libssh's own connecting tries one address only, blocks on the name, and sets no time limit.
 static bool session_reach(Session *session, Error *error) {
-    char *text = NULL;
-    if (ssh_options_get(session->ssh, SSH_OPTIONS_PROXYCOMMAND, &text) == SSH_OK) {
-        ssh_string_free_char(text);
-        return true;
-    }
-    unsigned port;
-    if (ssh_options_get(session->ssh, SSH_OPTIONS_HOST, &text) != SSH_OK)
-        return session_fail(session, "cannot connect", error);
-    ssh_options_get_port(session->ssh, &port);
-    session->socket = tcp_connect(session->line, text, (int)port, session->lease_seconds, error);
-    ssh_string_free_char(text);
-    if (session->socket < 0)
+    Proxy *proxy = &session->proxy;
+    if (!proxy_start(proxy, session->line, session->options, &session->config, error))
         return false;
-    session->lent_socket = fcntl(session->socket, F_DUPFD_CLOEXEC, 0);
+    if (proxy->running)
+        session->socket = fcntl(proxy->child.output, F_DUPFD_CLOEXEC, 0);
+    else if ((session->socket = session_connect_directly(session, error)) < 0)
+        return false;
+    if (session->socket >= 0)
+        session->lent_socket = fcntl(session->socket, F_DUPFD_CLOEXEC, 0);
     if (session->lent_socket < 0)
         return error_errno(error, "cannot connect");
     return session_set(session, SSH_OPTIONS_FD, &session->lent_socket) ||
@@ -122,51 +163,35 @@ static bool session_shake_hands(Session *session, Error *error) {
     int code;
     while ((code = ssh_connect(session->ssh)) == SSH_AGAIN)
         if (!session_wait(session, session_patience(session), error))
-            return false;
-    return code == SSH_OK || session_fail(session, "cannot set up an SSH connection", error);
-}
-
-static bool session_check_host(Session *session, Error *error) {
-    if (session->target->host_keys)
-        return host_key_check_pinned(session->ssh, session->target->host_keys, error);
-    pthread_mutex_lock(session->known_hosts_lock);
-    bool ok = host_key_check_known(session->ssh, session->options->trust_new_hosts, error);
-    pthread_mutex_unlock(session->known_hosts_lock);
-    return ok;
-}
-
-// With no key, offers the agent's and then those of the configuration and the usual files.
-static bool session_offer(Session *session, ssh_key key, Error *error) {
-    int code;
-    while ((code = key ? ssh_userauth_publickey(session->ssh, NULL, key)
-                       : ssh_userauth_publickey_auto(session->ssh, NULL, "")) == SSH_AUTH_AGAIN)
-        if (!session_wait(session, session_patience(session), error))
-            return false;
-    if (code == SSH_AUTH_SUCCESS)
+            break;
+    if (code == SSH_OK)
         return true;
-    bool too_many = strstr(ssh_get_error(session->ssh), "Too many authentication failures");
-    if (!too_many && (code == SSH_AUTH_ERROR || !ssh_is_connected(session->ssh)))
-        return session_fail(session, "the connection broke while logging in", error);
-    char *user = NULL;
-    ssh_options_get(session->ssh, SSH_OPTIONS_USER, &user);
-    error_set(
-        error, ERROR_INPUT,
-        "the host refused %s for the user %s; check the user and the host's authorized_keys%s",
-        key ? "the key" : "every key", user ? user : "",
-        key ? "" : ", and name a key with --ssh-key or give it to ssh-add");
-    ssh_string_free_char(user);
+    if (code != SSH_AGAIN)
+        session_fail(session, "cannot set up an SSH connection", error);
+    proxy_explain(&session->proxy, error);
     return false;
 }
 
-static bool session_log_in(Session *session, Error *error) {
-    const SshTarget *target = session->target;
-    const char *path = target->key_file ? target->key_file : session->options->key_file;
-    if (!target->private_key && !path)
-        return session_offer(session, NULL, error);
-    ssh_key key = private_key_load(target->private_key, path, error);
-    bool ok = key && session_offer(session, key, error);
-    ssh_key_free(key);
+static bool session_check_host(Session *session, KnownHosts *known, Error *error) {
+    const char *pinned = session->target->host_keys;
+    HostKey key = {0};
+    bool ok = host_key_read(session->ssh, &key, error) &&
+              (pinned ? host_key_check_pinned(&key, pinned, error)
+                      : host_check(known, &key, session->known_hosts_lock, error));
+    host_key_free(&key);
+    session->heard = clock_seconds(); // the time that this took is not the host's silence
     return ok;
+}
+
+static bool session_enter(Session *session, KnownHosts *known, Error *error) {
+    if (!session_configure(session, known, error) || !session_reach(session, error) ||
+        !session_shake_hands(session, error))
+        return false;
+    if (session_check_host(session, known, error) && session_log_in(session, error))
+        return true;
+    if (session->target->keep_trying)
+        error->kind = ERROR_SYSTEM;
+    return false;
 }
 
 bool session_open(Session *session, Error *error) {
@@ -174,14 +199,11 @@ bool session_open(Session *session, Error *error) {
     session->ssh = ssh_new();
     if (!session->ssh)
         return error_set(error, ERROR_SYSTEM, "cannot start libssh");
-    if (!session_configure(session, error) || !session_reach(session, error) ||
-        !session_shake_hands(session, error))
-        return false;
-    if (session_check_host(session, error) && session_log_in(session, error))
-        return true;
-    if (session->target->keep_trying)
-        error->kind = ERROR_SYSTEM;
-    return false;
+    KnownHosts known = {
+        .line = session->line, .options = session->options, .config = &session->config};
+    bool ok = session_enter(session, &known, error);
+    known_hosts_free(&known);
+    return ok;
 }
 
 static bool is_same_socket(int a, int b) {
@@ -200,4 +222,6 @@ void session_close(Session *session) {
         close(session->lent_socket);
     if (session->socket >= 0)
         close(session->socket);
+    proxy_end(&session->proxy);
+    ssh_config_free(&session->config);
 }

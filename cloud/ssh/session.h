@@ -5,8 +5,7 @@
 #include <libssh/libssh.h>
 #include <pthread.h>
 
-#include "cloud/line.h"
-#include "cloud/ssh/ssh_worker.h"
+#include "cloud/ssh/proxy.h"
 
 typedef struct {
     // Set by the caller.
@@ -16,8 +15,10 @@ typedef struct {
     pthread_mutex_t *known_hosts_lock;
     double lease_seconds;
 
+    SshConfig config;
+    Proxy proxy;
     ssh_session ssh;
-    int socket, lent_socket; // ours, and libssh's copy; -1 behind a ProxyCommand
+    int socket, lent_socket; // ours, and libssh's copy
     double heard;            // when the host last sent anything
 } Session;
 

@@ -17,6 +17,7 @@ enum { CONNECT_SECONDS = 10, TICK_MILLISECONDS = 100, LOOKUP_TICK_MILLISECONDS =
 typedef struct {
     char *host;
     char port[16];
+    int family;
     struct addrinfo *addresses;
     int code;
     atomic_int holders;
@@ -33,7 +34,8 @@ static void lookup_release(Lookup *lookup) {
 
 static void *lookup_main(void *context) {
     Lookup *lookup = context;
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo hints = {
+        .ai_family = lookup->family, .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     lookup->code = getaddrinfo(lookup->host, lookup->port, &hints, &lookup->addresses);
     lookup_release(lookup);
     return NULL;
@@ -85,27 +87,53 @@ static int reach(Line *line, int stream, const struct addrinfo *address) {
                                                                                       : code;
 }
 
-static int connect_to_any(Line *line, const Lookup *lookup, Error *error) {
+// Returns 0 or an errno.
+static int leave_by(int stream, int family, const TcpRoute *route, const Lookup *source) {
+    const char *device = route->interface;
+    if (device &&
+        setsockopt(stream, SOL_SOCKET, SO_BINDTODEVICE, device, (socklen_t)strlen(device)))
+        return errno;
+    for (const struct addrinfo *at = source ? source->addresses : NULL; at; at = at->ai_next)
+        if (at->ai_family == family)
+            return bind(stream, at->ai_addr, at->ai_addrlen) ? errno : 0;
+    return source ? EADDRNOTAVAIL : 0;
+}
+
+static int connect_to_any(Line *line, const TcpRoute *route, const Lookup *host,
+                          const Lookup *source, Error *error) {
     int code = 0;
-    for (const struct addrinfo *at = lookup->addresses; at; at = at->ai_next) {
+    for (const struct addrinfo *at = host->addresses; at; at = at->ai_next) {
         int stream = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-        code = stream < 0 ? errno : reach(line, stream, at);
+        code = stream < 0 ? errno : leave_by(stream, at->ai_family, route, source);
+        code = code ? code : reach(line, stream, at);
         if (code == 0)
             return stream;
         if (stream >= 0)
             close(stream);
     }
-    error_set(error, ERROR_SYSTEM, "cannot connect to %s port %s: %s", lookup->host, lookup->port,
-              strerror(code));
+    const char *from = route->source ? route->source : route->interface;
+    error_set(error, ERROR_SYSTEM, "cannot connect to %s port %d%s%s: %s", route->host, route->port,
+              from ? " from " : "", from ? from : "", strerror(code));
     return -1;
 }
 
-int tcp_connect(Line *line, const char *host, int port, double silence_seconds, Error *error) {
+static Lookup *lookup_new(const char *host, int port, int family) {
     Lookup *lookup = memory_new(1, sizeof *lookup);
     lookup->host = memory_copy_text(host);
     snprintf(lookup->port, sizeof lookup->port, "%d", port);
-    int stream = lookup_run(lookup, line, error) ? connect_to_any(line, lookup, error) : -1;
-    lookup_release(lookup);
+    lookup->family = family;
+    lookup->holders = 1;
+    return lookup;
+}
+
+int tcp_connect(Line *line, const TcpRoute *route, double silence_seconds, Error *error) {
+    Lookup *host = lookup_new(route->host, route->port, route->family);
+    Lookup *source = route->source ? lookup_new(route->source, 0, route->family) : NULL;
+    bool found = lookup_run(host, line, error) && (!source || lookup_run(source, line, error));
+    int stream = found ? connect_to_any(line, route, host, source, error) : -1;
+    lookup_release(host);
+    if (source)
+        lookup_release(source);
     if (stream >= 0)
         bound_silence(stream, silence_seconds);
     return stream;

@@ -111,6 +111,10 @@ class Host:
         return (self.folder / "log").read_text(errors="replace")
 
     @property
+    def logins(self) -> int:
+        return self.log.count("Accepted publickey")
+
+    @property
     def endpoint(self) -> str:
         return (
             f"[{self.address}]:{self.port}"

@@ -1,6 +1,5 @@
 """SSH workers against real sshd. Every job that ends has the digest of a local one."""
 
-import functools
 import hashlib
 import json
 import os
@@ -13,26 +12,11 @@ from pathlib import Path
 import pytest
 
 import sshd
+from ssh_jobs import SHORT, digest, on, play
 from support import PROGRAM, fails, need, run_json, wait_for
 
 WORKER = PROGRAM.with_name("flipfarm-worker")
-SHORT = ("selfplay", "random", "--games", 200)
 LONG = ("selfplay", "random", "--games", 40000)
-
-
-@functools.cache
-def digest(job):
-    return run_json(*job, "--worker", "threads:1")["digest"]
-
-
-def play(*options, **more):
-    result = run_json(*SHORT, *options, **more)
-    assert result["digest"] == digest(SHORT)
-    return result["workers"]
-
-
-def on(rig, host, **query):
-    return ("--worker", host.url(threads=1, **query), *rig.options)
 
 
 def copies(host):
@@ -66,7 +50,7 @@ def test_a_cut_copy_is_replaced_and_old_ones_are_bounded(rig):
     (copy,) = copies(host)
     wait_for(lambda: not host.processes(), "the worker to end")
     copy.write_bytes(WORKER.read_bytes()[:5000])
-    for name in [*(f"worker-{i}" for i in range(6)), "partial.left"]:
+    for name in [*(f"worker-{i:064x}" for i in range(6)), f"partial.{0:064x}.left00"]:
         copy.with_name(name).touch()
         os.utime(copy.with_name(name), (1e9, 1e9))
     play(*on(rig, host))
@@ -138,10 +122,6 @@ def test_the_configuration_and_the_agent(rig, tmp_path):
             agent.kill()
 
 
-def test_an_alias_that_libssh_cannot_take_is_explained(rig):
-    fails(*SHORT, "--worker", "ssh://my_box", *rig.options, saying=["my_box", "no underscore"])
-
-
 def test_an_ipv6_address(rig):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
@@ -155,7 +135,9 @@ def test_a_hosts_file(rig):
     urls = [rig.add_host().url(threads=1) for _ in range(2)]
     text = f"# rack\r\n\r\n {urls[0]}  # fast\r\n{urls[1].removeprefix('ssh://')}\r\n{urls[0]}"
     Path("hosts").write_text(text, encoding="utf-16")
-    assert [worker["name"] for worker in play("--hosts", "hosts", *rig.options)] == urls
+    fails(*SHORT, "--hosts", "hosts", saying=["hosts:1", "--encoding"])
+    workers = play("--hosts", "hosts", "--encoding", "utf-16", *rig.options)
+    assert [worker["name"] for worker in workers] == urls
     Path("hosts").write_text(f"{urls[0]}\none two\n")
     fails(*SHORT, "--hosts", "hosts", saying="hosts:2: expected one host")
 
