@@ -83,18 +83,37 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
 typedef struct {
     Match *match;
     uint64_t *fingerprints; // of each game's start and moves
+    bool *used;             // by opening
+    MatchScore pairs;       // of the games whose partner has finished too
+    uint32_t last_index;
+    int last_margin;
 } Tally;
 
 static bool tally_game(void *context, const GameRecord *record, Error *error) {
     (void)error;
     Tally *tally = context;
+    Match *match = tally->match;
+    if (match->score.games == match->outcome.games)
+        return true;
     Buffer bytes = {0};
     game_encode(&record->game, &bytes);
     Hash hash = hash_of(bytes.data, bytes.size);
     buffer_free(&bytes);
-    memcpy(&tally->fingerprints[record->index], hash.bytes, sizeof(uint64_t));
-    match_add(&tally->match->score, record_first_margin(record));
-    match_add(&tally->match->by_colour[record_first_colour(record)], record_first_margin(record));
+    memcpy(&tally->fingerprints[match->score.games], hash.bytes, sizeof(uint64_t));
+    bool *used = &tally->used[record->index / 2 % match->order.openings.count];
+    match->openings += !*used;
+    *used = true;
+
+    int margin = record_first_margin(record);
+    if (record->index % 2 == 1 && match->score.games > 0 &&
+        tally->last_index == record->index - 1) {
+        match_add(&tally->pairs, tally->last_margin);
+        match_add(&tally->pairs, margin);
+    }
+    tally->last_index = record->index;
+    tally->last_margin = margin;
+    match_add(&match->score, margin);
+    match_add(&match->by_colour[record_first_colour(record)], margin);
     return true;
 }
 
@@ -102,28 +121,34 @@ static int compare_fingerprints(const void *a, const void *b) {
     return memcmp(a, b, sizeof(uint64_t));
 }
 
-static bool tally_match(Ledger *ledger, Match *match, Error *error) {
-    uint32_t games = match->order.games = match->outcome.games;
-    match->order.openings.count = MIN(match->order.openings.count, (size_t)games / 2);
-    Tally tally = {match, memory_new(games, sizeof(uint64_t))};
-    bool ok = ledger_each_game(ledger, match->order.name, games, tally_game, &tally, error);
+static bool tally_match(const Venue *venue, Match *match, Error *error) {
+    uint32_t games = match->outcome.games;
+    Tally tally = {.match = match,
+                   .fingerprints = memory_new(games, sizeof(uint64_t)),
+                   .used = memory_new(match->order.openings.count, sizeof(bool))};
+    bool ok = venue_each_game(venue, tally_game, &tally, error);
+    memcpy(match->score.pentanomial, tally.pairs.pentanomial, sizeof tally.pairs.pentanomial);
     qsort(tally.fingerprints, games, sizeof(uint64_t), compare_fingerprints);
     for (uint32_t i = 0; i < games; i++)
         match->distinct_games += i == 0 || tally.fingerprints[i] != tally.fingerprints[i - 1];
     free(tally.fingerprints);
+    free(tally.used);
     return ok;
 }
 
-// In a store each pairing has a job of its own. Elsewhere a match replaces the one before.
+// A store knows a job by what it is, so that a later command finds it.
 static bool name_job(Venue *venue, const MatchPlan *plan, Match *match, Error *error) {
     Order *order = &match->order;
-    if (!venue->store)
-        return ledger_drop_job(venue->ledger, order->name, error);
+    order->name = venue->job_name.text;
+    if (!venue->store) {
+        size_t earlier = venue->out.job_count;
+        venue->job_name = earlier ? path_format("match %zu", earlier + 1) : path_format("match");
+        return true;
+    }
     Buffer bytes = {0};
     job_encode(&order->job, &bytes);
-    venue->job_name = hash_text(hash_of(bytes.data, bytes.size));
+    venue->job_name = path_format("%s", hash_text(hash_of(bytes.data, bytes.size)).text);
     buffer_free(&bytes);
-    order->name = venue->job_name.text;
     order->openings_are_kept = true;
     return store_check_edition(venue->ledger, plan->store_edition, error) &&
            store_note_match(venue->ledger, (size_t)(match->players[0] - plan->players),
@@ -139,7 +164,6 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error) {
     *match = (Match){.players = {first, second}};
     match->order = (Order){
-        .name = "match",
         .job = {.kind = JOB_MATCH,
                 .size = plan->size,
                 .seed = venue->call->common.seed,
@@ -155,9 +179,15 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
         match->order.games = 2 * (uint32_t)plan->openings.count;
     char label[48];
     snprintf(label, sizeof label, "against %s", second->name);
-    return name_job(venue, plan, match, error) &&
-           venue_play(venue, &match->order, label, &match->outcome, error) &&
-           tally_match(venue->ledger, match, error);
+    const char *names[] = {first->name, second->name};
+    if (name_job(venue, plan, match, error) &&
+        venue_play(venue, &match->order, names, label, &match->outcome, error)) {
+        match->order.games = match->outcome.games;
+        match->complete = tally_match(venue, match, error);
+    } else if (match->outcome.games > 0) {
+        tally_match(venue, match, &(Error){0}); // the first failure is the cause
+    }
+    return match->complete;
 }
 
 static cJSON *colour_json(const MatchScore *score) {
@@ -172,6 +202,8 @@ static cJSON *colour_json(const MatchScore *score) {
 static const char *stop_reason(const Match *match) {
     if (match->outcome.standing.verdict != VERDICT_UNDECIDED)
         return "bound";
+    if (!match->complete)
+        return NULL;
     return match->out_of_openings ? "openings" : "games";
 }
 
@@ -193,11 +225,10 @@ cJSON *match_json(const Match *match, const Venue *venue) {
     json_add(result, "as_white", colour_json(&match->by_colour[WHITE]));
     json_add_real(result, "player_seconds", match_thinking_seconds(match, 0));
     json_add_real(result, "opponent_seconds", match_thinking_seconds(match, 1));
-    json_add_count(result, "openings", match->order.openings.count);
+    json_add_count(result, "openings", match->openings);
     json_add_count(result, "distinct_games", match->distinct_games);
     json_add_real(result, "seconds", match->outcome.seconds);
-    json_add(result, "repeatable", cJSON_CreateBool(job_is_pure(&match->order.job)));
-    json_add_hash(result, "digest", match->outcome.digest);
+    json_add_digest(result, &match->order.job, &match->outcome, match->complete);
     json_add(result, "workers", worker_reports_json(venue->workers, venue->worker_count));
     return result;
 }

@@ -35,15 +35,18 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
 // From the side of players[0]. It borrows from the players and the plan.
 typedef struct {
     const NamedPlayer *players[2];
-    Order order; // once played, with only the games and openings that count
+    Order order; // once complete, with only the games that count
     Outcome outcome;
+    bool complete;
+    size_t openings; // distinct ones that were played
     MatchScore score;
     MatchScore by_colour[2]; // their pairs mean nothing
     bool out_of_openings;    // an SPRT was cut short, since more games would repeat earlier ones
     uint64_t distinct_games; // as sequences of moves, whoever played them
 } Match;
 
-// Its games stay in the venue's ledger until the next match, or with --store for good.
+// After a failure the match holds the games that have finished, if any. A game whose partner is
+// missing counts in the score, but not in the pairs and so not in the Elo.
 bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error);
 

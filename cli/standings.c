@@ -9,20 +9,21 @@
 static int compare_rows(const void *first, const void *second) {
     const Standing *a = first;
     const Standing *b = second;
-    if (a->rating.elo != b->rating.elo)
-        return a->rating.elo > b->rating.elo ? -1 : 1;
+    double lead = isnan(a->rating.elo) ? a->points - b->points : a->rating.elo - b->rating.elo;
+    if (lead != 0)
+        return lead > 0 ? -1 : 1;
     return (a->player > b->player) - (a->player < b->player);
 }
 
-bool standings_rank(Standings *standings, Error *error) {
+void standings_rank(Standings *standings) {
     size_t count = standings->field->count;
     EloEstimate ratings[MAX_RATED_PLAYERS];
-    if (!ratings_fit(standings->pairings, standings->pairing_count, count, standings->anchor,
-                     ratings))
-        return error_set(error, ERROR_SYSTEM, "no games link some players to the anchor");
+    standings->is_rated = ratings_fit(standings->pairings, standings->pairing_count, count,
+                                      standings->anchor, ratings);
     Standing *rows = standings->rows;
     for (size_t i = 0; i < count; i++)
-        rows[i] = (Standing){.player = i, .rating = ratings[i]};
+        rows[i] = (Standing){
+            .player = i, .rating = standings->is_rated ? ratings[i] : (EloEstimate){NAN, NAN, NAN}};
     for (size_t i = 0; i < standings->pairing_count; i++) {
         const Pairing *pairing = &standings->pairings[i];
         const MatchScore *score = &pairing->score;
@@ -32,7 +33,6 @@ bool standings_rank(Standings *standings, Error *error) {
         rows[pairing->second].points += (double)score->losses + 0.5 * (double)score->draws;
     }
     qsort(rows, count, sizeof *rows, compare_rows);
-    return true;
 }
 
 cJSON *standings_json(const Standings *standings) {
@@ -68,12 +68,16 @@ static void print_ratings(const Standings *standings) {
     for (size_t i = 0; i < field->count; i++) {
         const Standing *row = &standings->rows[i];
         const Entrant *entrant = &field->entrants[row->player];
-        char interval[64] = "anchor";
-        if (row->player != standings->anchor)
+        char elo[32] = "-", interval[64] = "-", score[16] = "-";
+        if (standings->is_rated) {
+            snprintf(elo, sizeof elo, "%+.0f", whole(row->rating.elo));
             snprintf(interval, sizeof interval, "[%+.0f, %+.0f]", whole(row->rating.low),
                      whole(row->rating.high));
-        printf("%3zu %+6.0f  %-16s %7.0f %6.1f%%  ", i + 1, whole(row->rating.elo), interval,
-               row->games, 100 * row->points / row->games);
+        }
+        if (row->games > 0)
+            snprintf(score, sizeof score, "%.1f%%", 100 * row->points / row->games);
+        printf("%3zu %6s  %-16s %7.0f %7s  ", i + 1, elo,
+               row->player == standings->anchor ? "anchor" : interval, row->games, score);
         if (entrant->iteration >= 0)
             printf("%9d %8s  ", entrant->iteration, duration_text(entrant->training_seconds).text);
         else if (is_run)
@@ -117,6 +121,10 @@ void standings_print(const Standings *standings) {
     print_ratings(standings);
     putchar('\n');
     print_cross_table(standings);
+    if (!standings->is_rated) {
+        puts("there are no ratings until pairs of games link every player to the anchor");
+        return;
+    }
     for (size_t i = 0; i < standings->field->count; i++) {
         const Standing *row = &standings->rows[i];
         if (row->points == 0 || row->points == row->games)

@@ -15,11 +15,12 @@ typedef struct {
     const Field *field;
     const Pairing *pairings;
     size_t pairing_count, anchor;
+    bool is_rated; // whole pairs link every player to the anchor, as they do in the end
     Standing rows[MAX_RATED_PLAYERS]; // strongest first
 } Standings;
 
-// Fills the rows from the other members.
-bool standings_rank(Standings *standings, Error *error);
+// Fills the rows from the other members. Without ratings, which are then NaN, points rank them.
+void standings_rank(Standings *standings);
 
 cJSON *standings_json(const Standings *standings); // an array
 void standings_print(const Standings *standings);

@@ -3,49 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cli/store.h"
 
-static bool try_out(Venue *venue, Error *error) {
-    const char *ending = strrchr(venue->out_path, '.');
-    if (ending && strcasecmp(ending, ".json") == 0)
-        return error_set(error, ERROR_INPUT,
-                         "--out cannot write %s; name a .txt, .ggf, .pgn, .wtb or .jsonl file",
-                         ending);
-    venue->out = game_writer_open(venue->out_path, FORMAT_AUTO, error);
-    if (!venue->out)
-        return false;
-    // A file is opened again at the end, so that a kill leaves no litter. A pipe must stay open.
-    if (!game_writer_is_direct(venue->out)) {
-        game_writer_close(venue->out);
-        venue->out = NULL;
-    }
-    return true;
-}
-
-// Whether --out can hold a finished game from this start.
-static bool out_holds(const Venue *venue, Position start, Error *error) {
-    TaggedGame game = {.game = game_from(start)};
-    while (!position_is_over(&game.game.now))
-        game_play(&game.game, bits_first(position_moves(&game.game.now)));
-    Format format = format_of_path(venue->out_path);
-    return format_holds(format == FORMAT_AUTO ? FORMAT_TXT : format, &game, error) ||
-           error_prefix(error, "--out %s", venue->out_path);
-}
-
-static bool out_holds_order(const Venue *venue, const Order *order, Error *error) {
-    for (size_t i = 0; i < order->openings.count; i++)
-        if (!game_has_standard_start(&order->openings.games[i]))
-            return out_holds(venue, order->openings.games[i].start, error);
-    return out_holds(venue, position_start(order->job.size), error);
-}
-
 bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error) {
-    *venue = (Venue){.call = call, .out_path = out_path};
-    if (out_path && !try_out(venue, error))
+    *venue = (Venue){.call = call};
+    if (!out_file_open(&venue->out, out_path, call->command->name, error))
         return false;
     venue->store = store_folder(call);
     venue->ledger =
@@ -61,24 +26,9 @@ bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *err
 bool venue_finish(Venue *venue, bool ok, Error *error) {
     ok = workers_finish(venue->hired, ok, error);
     ledger_close(venue->ledger);
-    game_writer_close(venue->out);
+    out_file_close(&venue->out);
     free(venue->workers);
     return ok;
-}
-
-static bool explain_stop(const Venue *venue, uint32_t done, uint32_t total, Error *error) {
-    if (venue->store)
-        return error_set(error, ERROR_INTERRUPTED,
-                         "stopped after %u of %u games, which are kept in %s; run the same command "
-                         "again to go on",
-                         done, total, venue->store);
-    Path file = path_format(" and %s is as it was", venue->out_path ? venue->out_path : "");
-    return error_set(error, ERROR_INTERRUPTED,
-                     "stopped after %u of %u games; none was kept%s. Run the command again to "
-                     "start over, with %s",
-                     done, total, venue->out_path && !venue->out ? file.text : "",
-                     store_is_offered(venue->call) ? "--store DIR to be able to resume"
-                                                   : "fewer --games to finish sooner");
 }
 
 typedef struct {
@@ -88,7 +38,7 @@ typedef struct {
     Ticket *ticket;
     WorkerPoster *poster; // NULL without a store
     double start;
-    uint32_t done, stored; // `stored` were there at the start, and say nothing of the speed
+    uint32_t stored; // these were there at the start, and say nothing of the speed
 } Meter;
 
 static void format_standing(const Order *order, const MatchScore *score, Buffer *line) {
@@ -100,7 +50,6 @@ static void format_standing(const Order *order, const MatchScore *score, Buffer 
 
 static void show_progress(void *context, uint32_t done, uint32_t total) {
     Meter *meter = context;
-    meter->done = done;
     if (meter->poster)
         worker_board_refresh(meter->poster);
     Buffer line = {0};
@@ -121,8 +70,9 @@ static void show_progress(void *context, uint32_t done, uint32_t total) {
     buffer_free(&line);
 }
 
-static void log_standing(const Meter *meter, const MatchScore *score) {
-    if (score->games == 0)
+// A test reads the games in order, so it may have seen fewer than have finished.
+static void log_test(const Meter *meter, const MatchScore *score) {
+    if (score->games == 0 || !sprt_is_set(&meter->order->sprt))
         return;
     Buffer line = {0};
     format_standing(meter->order, score, &line);
@@ -134,9 +84,38 @@ static void log_standing(const Meter *meter, const MatchScore *score) {
     buffer_free(&line);
 }
 
-bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
-                Error *error) {
-    if (venue->out_path && !out_holds_order(venue, order, error))
+static bool count_game(void *context, const StoredGame *game, Error *error) {
+    (void)error;
+    Outcome *outcome = context;
+    outcome->games++;
+    outcome->cost.simulations += game->cost.simulations;
+    outcome->cost.evaluations += game->cost.evaluations;
+    for (int i = 0; i < 2; i++)
+        outcome->cost.microseconds[i] += game->cost.microseconds[i];
+    return true;
+}
+
+// Enters the job among those whose games are saved.
+static bool note_games(Venue *venue, const Order *order, const char *const names[2], bool complete,
+                       Outcome *outcome, Error *error) {
+    JobGames games = {.end = complete ? outcome->games : order->games,
+                      .names = {names[0], names[1]}};
+    if (!complete)
+        *outcome = (Outcome){.standing = outcome->standing, .seconds = outcome->seconds};
+    if (!database_integer(ledger_database(venue->ledger), "SELECT id FROM jobs WHERE name = ?",
+                          VALUES(TEXT(order->name)), &games.job, error))
+        return false;
+    out_file_add(&venue->out, games);
+    bool ok = complete || ledger_each_stored(venue->ledger, games.job, 0, games.end, count_game,
+                                             outcome, error);
+    venue->finished += outcome->games;
+    return ok;
+}
+
+bool venue_play(Venue *venue, const Order *order, const char *const names[2], const char *label,
+                Outcome *outcome, Error *error) {
+    *outcome = (Outcome){0};
+    if (!out_file_holds(&venue->out, order, error))
         return false;
     size_t count_before;
     WorkerReport *before = farm_workers(venue->farm, &count_before);
@@ -161,63 +140,95 @@ bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *ou
         venue->workers[i].weight_bytes -= before[i].weight_bytes;
     }
     free(before);
-    if (!ok)
-        log_standing(&meter, &outcome->standing.score);
-    if (!ok && *venue->call->stop)
-        return explain_stop(venue, meter.done, order->games, error);
-    return ok;
-}
-
-typedef struct {
-    const Venue *venue;
-    const Job *job;
-    const char *const *names;
-    GameWriter *writer;
-    const char *event;
-} Saving;
-
-static bool write_game(void *context, const GameRecord *record, Error *error) {
-    const Saving *saving = context;
-    bool is_match = saving->job->kind == JOB_MATCH;
-    Colour first = is_match ? record_first_colour(record) : BLACK;
-    TaggedGame game = {.game = record->game};
-    tagged_game_set(&game, TAG_EVENT, saving->event);
-    tagged_game_set(&game, first == BLACK ? TAG_BLACK : TAG_WHITE, saving->names[0]);
-    tagged_game_set(&game, first == BLACK ? TAG_WHITE : TAG_BLACK, saving->names[1]);
-    return keep_going(saving->venue->call->stop, error) &&
-           game_writer_put(saving->writer, &game, error);
-}
-
-bool venue_write(const Venue *venue, const Order *order, const char *const names[2],
-                 GameWriter *writer, Error *error) {
-    Path event = path_format("flipfarm %s", venue->call->command->name);
-    Saving saving = {venue, &order->job, names, writer, event.text};
-    return ledger_each_game(venue->ledger, order->name, order->games, write_game, &saving, error);
-}
-
-bool venue_save(Venue *venue, const Order *order, const NamedPlayer *players, Error *error) {
-    if (!venue->out_path)
-        return true;
-    if (!venue->out)
-        venue->out = game_writer_open(venue->out_path, FORMAT_AUTO, error);
-    const char *names[] = {players[0].name, players[order->job.kind == JOB_MATCH].name};
-    if (venue->out && venue_write(venue, order, names, venue->out, error) &&
-        game_writer_commit(venue->out, error))
-        return true;
-    if (venue->out && !game_writer_is_direct(venue->out)) {
-        game_writer_close(venue->out);
-        venue->out = NULL;
-    }
+    if (ok)
+        return note_games(venue, order, names, true, outcome, error);
+    note_games(venue, order, names, false, outcome, &(Error){0}); // the first failure is the cause
+    log_test(&meter, &outcome->standing.score);
     if (*venue->call->stop)
-        return explain_stop(venue, order->games, order->games, error);
-    return error_set(error, error->kind, "%s; the games were not saved, so try another --out",
-                     error->message);
+        error_set(error, ERROR_INTERRUPTED, "stopped after %u of %u games", outcome->games,
+                  order->games);
+    return false;
 }
 
-void print_digest(const Job *job, const Outcome *outcome) {
+bool venue_each_game(const Venue *venue, GameVisitor visit, void *context, Error *error) {
+    return job_games_each(venue->ledger, &venue->out.jobs[venue->out.job_count - 1], visit, context,
+                          error);
+}
+
+// Keeps the games that did not reach --out, and says where they are.
+static void keep_finished(Venue *venue, Buffer *message) {
+    OutFile *out = &venue->out;
+    if (venue->finished == 1)
+        buffer_printf(message, "the finished game is ");
+    else
+        buffer_printf(message, "the %" PRIu64 " finished games are ", venue->finished);
+    if (venue->store) {
+        buffer_printf(message,
+                      "kept in %s; run the same command again to go on, or `flipfarm export` on "
+                      "that folder to write them to a file",
+                      venue->store);
+        return;
+    }
+    Error why;
+    Path file = path_format("%s", out->stream ? out->path : "");
+    if (!(out->stream ? out_file_write(out, venue->ledger, &why)
+                      : out_file_write_partial(out, venue->ledger, &file, &why))) {
+        buffer_printf(message, "lost: %s", why.message);
+        return;
+    }
+    venue->games_file = file;
+    buffer_printf(message, "in %s", file.text);
+    if (!out->stream && out->path && path_exists(out->path))
+        buffer_printf(message, ", and %s is as it was", out->path);
+    if (store_is_offered(venue->call))
+        buffer_printf(message, "; with --store DIR a match can be resumed");
+}
+
+bool venue_save(Venue *venue, bool played, Error *error) {
+    OutFile *out = &venue->out;
+    if (played && !out->path)
+        return true;
+    if (played && out_file_write(out, venue->ledger, error)) {
+        venue->games_file = path_format("%s", out->path);
+        return true;
+    }
+    if (played && out->stream && !venue->store)
+        return error_set(error, error->kind, "%s; the games were not saved, so try another --out",
+                         error->message);
+    if (venue->finished == 0)
+        return false;
+    Buffer where = {0};
+    keep_finished(venue, &where);
+    // Any other failure ends with advice of its own, and may fill the message.
+    if (error->kind == ERROR_INTERRUPTED)
+        error_set(error, error->kind, "%s; %s", error->message, buffer_text(&where));
+    else
+        log_line(console_log(venue->call->console), "%s", buffer_text(&where));
+    buffer_free(&where);
+    return false;
+}
+
+void venue_print_json(const Venue *venue, cJSON *result) {
+    json_add_text(result, "games_file", *venue->games_file.text ? venue->games_file.text : NULL);
+    workers_add_cost(venue->hired, result);
+    json_print(result);
+}
+
+void json_add_digest(cJSON *result, const Job *job, const Outcome *outcome, bool complete) {
+    json_add(result, "complete", cJSON_CreateBool(complete));
+    json_add(result, "repeatable", cJSON_CreateBool(job_is_pure(job)));
+    HashText digest = hash_text(outcome->digest);
+    json_add_text(result, "digest", complete ? digest.text : NULL);
+}
+
+void print_digest(const Order *order, const Outcome *outcome, bool complete) {
+    if (!complete) {
+        printf("unfinished   %u of %u games were played\n", outcome->games, order->games);
+        return;
+    }
     HashText digest = hash_text(outcome->digest);
     printf("digest       %s\n", digest.text);
-    if (!job_is_pure(job))
+    if (!job_is_pure(&order->job))
         puts("             (with a clock or an outside engine, the games may not repeat)");
 }
 

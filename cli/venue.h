@@ -2,23 +2,23 @@
 // of --store.
 #pragma once
 
-#include "base/file.h"
+#include "cli/out_file.h"
 #include "cli/players.h"
 #include "cli/workers.h"
-#include "engine/formats/game_file.h"
 #include "farm/manager/worker_board.h"
 
 // Starts as {0}.
 typedef struct {
     const Call *call;
     const char *store; // the folder, or NULL
-    HashText job_name; // of the latest match in it
+    Path job_name;     // of the latest match
     Ledger *ledger;
     Workers *hired;
     Farm *farm; // theirs
     WorkerPoster poster;
-    const char *out_path;
-    GameWriter *out;       // open between the games only if it is a pipe or a device
+    OutFile out;
+    uint64_t finished;     // games, in all the jobs
+    Path games_file;       // that venue_save() wrote; empty if none
     WorkerReport *workers; // after venue_play(), with the games of that job alone
     size_t worker_count;
 } Venue;
@@ -30,20 +30,27 @@ bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *err
 // Closes it, with the result of workers_finish().
 bool venue_finish(Venue *venue, bool ok, Error *error);
 
-// Plays the order with a progress line that starts with `label`.
-bool venue_play(Venue *venue, const Order *order, const char *label, Outcome *outcome,
-                Error *error);
+// Plays the order with a progress line that starts with `label`. `names`, which must outlive the
+// venue, are those of the job's players, or one name twice. After a failure the outcome still
+// counts the finished games and their cost, but has no digest.
+bool venue_play(Venue *venue, const Order *order, const char *const names[2], const char *label,
+                Outcome *outcome, Error *error);
 
-// Puts the order's games to a writer in index order, with the names of its job's players.
-bool venue_write(const Venue *venue, const Order *order, const char *const names[2],
-                 GameWriter *writer, Error *error);
+// Visits the finished games of the latest job, whose outcome must count some.
+bool venue_each_game(const Venue *venue, GameVisitor visit, void *context, Error *error);
 
-// Writes the order's games to `out_path`, if there is one, in index order and in the format of
-// its ending. `players` are those of the order's job, for their names.
-bool venue_save(Venue *venue, const Order *order, const NamedPlayer *players, Error *error);
+// Call it once, after the last job. If all were `played`, their games go to --out. Otherwise
+// `error` says why not, the finished games are kept, the user is told where, and it returns false.
+bool venue_save(Venue *venue, bool played, Error *error);
 
-// The last line of a readable result.
-void print_digest(const Job *job, const Outcome *outcome);
+// Adds `games_file` and the workers' cost to a command's result, and prints it.
+void venue_print_json(const Venue *venue, cJSON *result);
+
+// `complete`, `repeatable` and `digest`.
+void json_add_digest(cJSON *result, const Job *job, const Outcome *outcome, bool complete);
+
+// The last line of a readable result: the digest, or that games are missing.
+void print_digest(const Order *order, const Outcome *outcome, bool complete);
 
 typedef struct {
     char text[64];

@@ -45,13 +45,15 @@ static void print_sprt(const Match *match) {
     const Sprt *sprt = &match->order.sprt;
     Verdict verdict = match->outcome.standing.verdict;
     printf("SPRT         LLR %.2f [%.2f, %.2f] for Elo %g against %g\n",
-           sprt_llr(sprt, &match->score), sprt_lower(sprt), sprt_upper(sprt), sprt->elo0,
-           sprt->elo1);
+           sprt_llr(sprt, &match->outcome.standing.score), sprt_lower(sprt), sprt_upper(sprt),
+           sprt->elo0, sprt->elo1);
     printf("verdict      %s: ", verdict_name(verdict));
     if (verdict == VERDICT_H1)
         printf("A's lead is more than %g Elo\n", sprt->elo0);
     else if (verdict == VERDICT_H0)
         printf("A's lead is less than %g Elo\n", sprt->elo1);
+    else if (!match->complete)
+        puts("the match was cut short");
     else if (match->out_of_openings)
         puts("the openings ran out, and repeated games are no new evidence; give more with "
              "--openings");
@@ -73,8 +75,8 @@ static void print_match(const Match *match) {
     printf("superiority  %.1f%% chance that A is stronger\n", 100 * match_superiority(score));
     printf("mean margin  %+.1f discs\n", match_mean_margin(score));
     printf("games        %" PRIu64 " (%" PRIu64 " distinct) from %zu opening%s, in %.1f s\n",
-           score->games, match->distinct_games, match->order.openings.count,
-           match->order.openings.count == 1 ? "" : "s", match->outcome.seconds);
+           score->games, match->distinct_games, match->openings, match->openings == 1 ? "" : "s",
+           match->outcome.seconds);
     printf("pairs        %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64
            " with 0, 0.5, 1, 1.5 and 2 points\n",
            pairs[0], pairs[1], pairs[2], pairs[3], pairs[4]);
@@ -82,7 +84,7 @@ static void print_match(const Match *match) {
            match_thinking_seconds(match, 1));
     if (sprt_is_set(&match->order.sprt))
         print_sprt(match);
-    print_digest(&match->order.job, &match->outcome);
+    print_digest(&match->order, &match->outcome, match->complete);
 }
 
 static bool run(const Call *call, Error *error) {
@@ -95,17 +97,15 @@ static bool run(const Call *call, Error *error) {
         return false;
     MatchPlan plan;
     Venue venue = {0};
-    Match match;
+    Match match = {0};
     bool ok = match_plan(call, &chosen, players, 2, size, &plan, error) &&
               venue_open(&venue, call, settings->out, error) &&
               match_play(&venue, &plan, &players[0], &players[1], &match, error);
-    if (ok) {
-        // The result is worth having even if the games cannot be saved.
-        ok = venue_save(&venue, &match.order, players, error);
+    ok = venue_save(&venue, ok, error);
+    // The result is worth having even if it is not complete, or the games cannot be saved.
+    if (match.score.games > 0) {
         if (call->common.json) {
-            cJSON *result = match_json(&match, &venue);
-            workers_add_cost(venue.hired, result);
-            json_print(result);
+            venue_print_json(&venue, match_json(&match, &venue));
         } else {
             print_match(&match);
             workers_print_cost(venue.hired);

@@ -37,39 +37,43 @@ static void print_heading(const Match *match) {
 static void print_row(const Match *match) {
     const MatchScore *score = &match->score;
     EloText elo = elo_text(score);
-    printf("%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s\n",
+    printf("%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s",
            100 * match_score(score), score->wins, score->draws, score->losses,
            match_mean_margin(score), elo.text, match->players[1]->name);
+    if (!match->complete)
+        printf(" (unfinished: %" PRIu64 " of %u games)", score->games, match->order.games);
+    putchar('\n');
     fflush(stdout);
 }
 
-// players[0] meets each of the others. Finished matches are printed even if a later one fails.
+// players[0] meets each of the others. What was played is printed even if a match fails.
 static bool play_all(Venue *venue, const MatchPlan *plan, const NamedPlayer *players, size_t count,
                      Error *error) {
-    bool json = venue->call->common.json;
+    bool json = venue->call->common.json, complete = true;
     cJSON *matches = cJSON_CreateArray();
-    size_t finished = 0;
-    Match match;
-    while (finished + 1 < count &&
-           match_play(venue, plan, &players[0], &players[finished + 1], &match, error)) {
+    for (size_t i = 1; complete && i < count; i++) {
+        Match match;
+        complete = match_play(venue, plan, &players[0], &players[i], &match, error) ||
+                   error_prefix(error, "against '%.200s'", players[i].name);
+        if (match.score.games == 0)
+            break;
         json_add(matches, NULL, match_json(&match, venue));
-        if (!json && finished == 0)
+        if (!json && i == 1)
             print_heading(&match);
         if (!json)
             print_row(&match);
-        finished++;
     }
+    bool ok = venue_save(venue, complete, error);
     cJSON *result = cJSON_CreateObject();
     json_add(result, "matches", matches);
-    workers_add_cost(venue->hired, result);
-    if (!json && finished > 0)
+    json_add(result, "complete", cJSON_CreateBool(complete));
+    if (!json && venue->finished > 0)
         workers_print_cost(venue->hired);
-    if (json && finished > 0)
-        json_print(result);
+    if (json && venue->finished > 0)
+        venue_print_json(venue, result);
     else
         cJSON_Delete(result);
-    return finished + 1 == count ||
-           error_prefix(error, "against '%.200s'", players[finished + 1].name);
+    return ok;
 }
 
 static bool run(const Call *call, Error *error) {

@@ -17,18 +17,17 @@ static const Option options[] = {
     {0},
 };
 
-static void print_json(const Order *order, const Outcome *outcome, const Venue *venue) {
+static void print_json(const Order *order, const Outcome *outcome, bool complete,
+                       const Venue *venue) {
     cJSON *result = cJSON_CreateObject();
     json_add_count(result, "size", (uint64_t)order->job.size);
     json_add_count(result, "games", outcome->games);
     json_add_count(result, "simulations", outcome->cost.simulations);
     json_add_count(result, "evaluations", outcome->cost.evaluations);
     json_add_real(result, "seconds", outcome->seconds);
-    json_add(result, "repeatable", cJSON_CreateBool(job_is_pure(&order->job)));
-    json_add_hash(result, "digest", outcome->digest);
+    json_add_digest(result, &order->job, outcome, complete);
     json_add(result, "workers", workers_json(venue->farm));
-    workers_add_cost(venue->hired, result);
-    json_print(result);
+    venue_print_json(venue, result);
 }
 
 static void print_count(const char *name, uint64_t count, double seconds) {
@@ -40,7 +39,8 @@ static void print_count(const char *name, uint64_t count, double seconds) {
     putchar('\n');
 }
 
-static void print_text(const char *player, const Order *order, const Outcome *outcome) {
+static void print_text(const char *player, const Order *order, const Outcome *outcome,
+                       bool complete) {
     printf("%s against itself on %dx%d, in %.1f s\n", player, order->job.size, order->job.size,
            outcome->seconds);
     print_count("games", outcome->games, outcome->seconds);
@@ -48,7 +48,7 @@ static void print_text(const char *player, const Order *order, const Outcome *ou
         print_count("simulations", outcome->cost.simulations, outcome->seconds);
         print_count("evaluations", outcome->cost.evaluations, outcome->seconds);
     }
-    print_digest(&order->job, outcome);
+    print_digest(order, outcome, complete);
 }
 
 static bool run(const Call *call, Error *error) {
@@ -68,16 +68,17 @@ static bool run(const Call *call, Error *error) {
         .models = {player.model},
     };
     Venue venue = {0};
-    Outcome outcome;
-    bool ok = player_check_reach(&player, board_empties(board_start(), size), error) &&
-              venue_open(&venue, call, settings->out, error) &&
-              venue_play(&venue, &order, "selfplay", &outcome, error);
-    if (ok) {
-        ok = venue_save(&venue, &order, &player, error);
+    Outcome outcome = {0};
+    const char *names[] = {player.name, player.name};
+    bool complete = player_check_reach(&player, board_empties(board_start(), size), error) &&
+                    venue_open(&venue, call, settings->out, error) &&
+                    venue_play(&venue, &order, names, "selfplay", &outcome, error);
+    bool ok = venue_save(&venue, complete, error);
+    if (outcome.games > 0) {
         if (call->common.json)
-            print_json(&order, &outcome, &venue);
+            print_json(&order, &outcome, complete, &venue);
         else
-            print_text(player.name, &order, &outcome);
+            print_text(player.name, &order, &outcome, complete);
         if (!call->common.json)
             workers_print_cost(venue.hired);
     }

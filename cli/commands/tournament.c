@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "base/memory.h"
 #include "cli/match.h"
 #include "cli/standings.h"
@@ -30,8 +32,7 @@ typedef struct {
     Venue venue;
     Pairing *pairings;
     size_t count, anchor;
-    GameWriter *writer; // NULL without --out
-    Error unsaved;      // the result is worth having even if the games cannot be saved
+    size_t begun; // the first pairings, which have games
 } Tournament;
 
 static bool draw_up(Tournament *tournament, const Settings *settings, Error *error) {
@@ -48,28 +49,9 @@ static bool draw_up(Tournament *tournament, const Settings *settings, Error *err
            error_prefix(error, "--anchor");
 }
 
-static bool open_out(Tournament *tournament, const char *path, Error *error) {
-    if (!path)
-        return true;
-    if (format_of_path(path) == FORMAT_WTB && tournament->field.size != 8)
-        return error_set(error, ERROR_INPUT, "a .wtb file holds only 8x8 games; name a .ggf file");
-    tournament->writer = game_writer_open(path, FORMAT_AUTO, error);
-    return tournament->writer != NULL;
-}
-
-static void save_match(Tournament *tournament, const Match *match) {
-    const char *names[] = {match->players[0]->name, match->players[1]->name};
-    if (tournament->writer && tournament->unsaved.kind == ERROR_NONE)
-        venue_write(&tournament->venue, &match->order, names, tournament->writer,
-                    &tournament->unsaved);
-}
-
-static bool finish_out(Tournament *tournament, Error *error) {
-    if (!tournament->writer || (tournament->unsaved.kind == ERROR_NONE &&
-                                game_writer_commit(tournament->writer, &tournament->unsaved)))
-        return true;
-    *error = tournament->unsaved;
-    return error_prefix(error, "the games were not saved");
+static bool check_out(const char *path, int size, Error *error) {
+    return !path || format_of_path(path) != FORMAT_WTB || size == 8 ||
+           error_set(error, ERROR_INPUT, "a .wtb file holds only 8x8 games; name a .ggf file");
 }
 
 // Each result is logged at once, so that a failure later on does not hide it.
@@ -82,46 +64,62 @@ static bool play_all(Tournament *tournament, cJSON *matches, Error *error) {
         Path title = path_format("match %zu of %zu, '%.200s' against '%.200s'", i + 1,
                                  tournament->count, first->name, second->name);
         Match match;
-        if (!match_play(venue, &tournament->plan, first, second, &match, error))
+        bool complete = match_play(venue, &tournament->plan, first, second, &match, error);
+        if (match.score.games > 0) {
+            tournament->begun++;
+            pairing->score = match.score;
+            json_add(matches, NULL, match_json(&match, venue));
+        }
+        if (!complete)
             return error_prefix(error, "%s", title.text);
-        pairing->score = match.score;
-        save_match(tournament, &match);
-        json_add(matches, NULL, match_json(&match, venue));
         log_line(console_log(venue->call->console), "%s: %.1f%%", title.text,
                  100 * match_score(&match.score));
     }
     return true;
 }
 
-static bool hold(Tournament *tournament, const Call *call, Error *error) {
+static void print_result(const Tournament *tournament, bool complete, const cJSON *matches) {
     const Field *field = &tournament->field;
-    const char *format = ((const Settings *)call->settings)->gauntlet ? "gauntlet" : "round robin";
+    const Venue *venue = &tournament->venue;
+    bool gauntlet = ((const Settings *)venue->call->settings)->gauntlet;
+    const char *format = gauntlet ? "gauntlet" : "round robin";
     Standings standings = {.field = field,
                            .pairings = tournament->pairings,
-                           .pairing_count = tournament->count,
+                           .pairing_count = tournament->begun,
                            .anchor = tournament->anchor};
-    cJSON *matches = cJSON_CreateArray();
-    const Venue *venue = &tournament->venue;
-    bool ok =
-        (!venue->store || store_note_field(venue->ledger, field, tournament->anchor, error)) &&
-        play_all(tournament, matches, error) && standings_rank(&standings, error);
-    if (ok && call->common.json) {
+    standings_rank(&standings);
+    if (venue->call->common.json) {
         cJSON *result = cJSON_CreateObject();
         json_add_text(result, "format", format);
         json_add_text(result, "anchor", field->players[tournament->anchor].name);
         json_add(result, "ratings", standings_json(&standings));
-        json_add(result, "matches", matches);
-        workers_add_cost(tournament->venue.hired, result);
-        json_print(result);
-        return true;
+        json_add(result, "matches", cJSON_Duplicate(matches, true));
+        json_add(result, "complete", cJSON_CreateBool(complete));
+        venue_print_json(venue, result);
+        return;
     }
+    printf("%s of %zu players on %dx%d, %u games a match", format, field->count, field->size,
+           field->size, tournament->plan.games);
+    if (!complete)
+        printf(" (unfinished: %" PRIu64 " of %" PRIu64 " games)", venue->finished,
+               (uint64_t)tournament->count * tournament->plan.games);
+    putchar('\n');
+    standings_print(&standings);
+    workers_print_cost(venue->hired);
+}
+
+// The result is worth having even if it is not complete, or the games cannot be saved.
+static bool hold(Tournament *tournament, Error *error) {
+    Venue *venue = &tournament->venue;
+    if (venue->store &&
+        !store_note_field(venue->ledger, &tournament->field, tournament->anchor, error))
+        return false;
+    cJSON *matches = cJSON_CreateArray();
+    bool complete = play_all(tournament, matches, error);
+    bool ok = venue_save(venue, complete, error);
+    if (tournament->begun > 0)
+        print_result(tournament, complete, matches);
     cJSON_Delete(matches);
-    if (ok) {
-        printf("%s of %zu players on %dx%d, %u games a match\n", format, field->count, field->size,
-               field->size, tournament->plan.games);
-        standings_print(&standings);
-        workers_print_cost(tournament->venue.hired);
-    }
     return ok;
 }
 
@@ -133,12 +131,10 @@ static bool run(const Call *call, Error *error) {
               draw_up(tournament, settings, error) &&
               match_plan(call, &settings->match, field->players, field->count, field->size,
                          &tournament->plan, error) &&
-              open_out(tournament, settings->out, error) &&
-              venue_open(&tournament->venue, call, NULL, error) && hold(tournament, call, error) &&
-              finish_out(tournament, error);
+              check_out(settings->out, field->size, error) &&
+              venue_open(&tournament->venue, call, settings->out, error) && hold(tournament, error);
     ok = venue_finish(&tournament->venue, ok, error);
     openings_free(&tournament->plan.openings);
-    game_writer_close(tournament->writer);
     field_free(field);
     free(tournament->pairings);
     free(tournament);

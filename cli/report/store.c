@@ -47,7 +47,7 @@ static bool count_game(void *context, const StoredGame *game, Error *error) {
     if (!keep_going(count->report->call->stop, error))
         return false;
     if (!record_decode(game->record, game->size, &record, error))
-        return error_prefix(error, "game %u in %s", game->index, count->report->folder);
+        return error_prefix(error, "game %u in %s", game->index + 1, count->report->folder);
     standing_add(standing, &count->match->sprt, &record);
     if (game->index < count->samples && record.game.start.size == count->store->size)
         add_sample(count, &record);
