@@ -1,8 +1,10 @@
 #include "cli/field.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/store_nets.h"
 #include "farm/learn/run.h"
 
 static bool enter(Field *field, const char *name, const Iteration *iteration, Error *error) {
@@ -40,16 +42,43 @@ static int run_name_length(const char *name) {
     return 0;
 }
 
-static bool enter_checkpoints(Field *field, const char *name, int length, Error *error) {
+// Whether the store's tournament took this player from a run.
+static bool is_stored_checkpoint(const StoreContents *store, const char *name) {
+    for (size_t i = 0; i < store->player_count; i++)
+        if (!isnan(store->players[i].training_seconds) && strcmp(store->players[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+// Those that the store has if it is not NULL, and otherwise those that the run has kept.
+static bool enter_nets(Field *field, const Run *run, const char *settings,
+                       const StoreContents *store, Error *error) {
+    for (int i = (int)run->iteration_count - 1; i >= 0; i--) {
+        Path name = path_format("%s@%d%s", run->folder.text, i, settings);
+        if ((store ? is_stored_checkpoint(store, name.text)
+                   : path_exists(run_net_file(run, i).text)) &&
+            !enter(field, name.text, &run->iterations[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool enter_checkpoints(const Call *call, Field *field, const char *name, int length,
+                              Error *error) {
     Path folder = path_format("%.*s", length, name);
     Run *run = run_open(folder.text, DATABASE_READ, error);
     if (!run)
         return false;
-    bool ok = true;
-    for (int i = (int)run->iteration_count - 1; ok && i >= 0; i--)
-        if (path_exists(run_net_file(run, i).text))
-            ok = enter(field, path_format("%s@%d%s", folder.text, i, name + length).text,
-                       &run->iterations[i], error);
+    StoreContents store = {0};
+    bool ok =
+        !store_contents_peek(&store, call) || enter_nets(field, run, name + length, &store, error);
+    store_contents_close(&store);
+    if (field->count > 0 && field->entrants[0].iteration < run_latest(run)->number)
+        log_line(console_log(call->console),
+                 "note: the stored tournament has the nets of %s up to iteration %d; name another "
+                 "--store to rate the later ones",
+                 folder.text, field->entrants[0].iteration);
+    ok = ok && (field->count > 0 || enter_nets(field, run, name + length, NULL, error));
     run_close(run);
     return ok &&
            (field->count > 0 ||
@@ -59,14 +88,14 @@ static bool enter_checkpoints(Field *field, const char *name, int length, Error 
 bool field_load(const Call *call, const TextList *opponents, Field *field, Error *error) {
     const TextList *named = &call->arguments;
     int length = named->count == 1 ? run_name_length(named->items[0]) : 0;
-    if (!(length ? enter_checkpoints(field, named->items[0], length, error)
+    if (!(length ? enter_checkpoints(call, field, named->items[0], length, error)
                  : enter_all(field, named, error)) ||
         !enter_all(field, opponents, error))
         return false;
     const char *names[MAX_RATED_PLAYERS];
     for (size_t i = 0; i < field->count; i++)
         names[i] = field->entrants[i].name;
-    if (!players_load(call, names, field->count, field->players, &field->size, error))
+    if (!store_load_players(call, names, field->count, field->players, &field->size, error))
         return false;
     return field->count > 1 ||
            error_set(error, ERROR_INPUT,

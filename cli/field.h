@@ -20,7 +20,7 @@ typedef struct {
 } Field;
 
 // The call's arguments, then `opponents`. A single argument that names a run stands for its kept
-// nets, newest first. Use field_free() whatever the result.
+// nets, or those that --store has games of, newest first. Use field_free() whatever the result.
 bool field_load(const Call *call, const TextList *opponents, Field *field, Error *error);
 void field_free(Field *field);
 

@@ -6,7 +6,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "cli/store_nets.h"
 #include "farm/learn/run.h"
+#include "farm/manager/ledger_folder.h"
 
 static const char FILE_NAME[] = "matches.sqlite";
 
@@ -44,19 +46,16 @@ Path store_file(const char *folder) {
 }
 
 Ledger *store_open(const char *folder, Error *error) {
-    Path file = store_file(folder);
     const char *fault = NULL;
     if (!*folder || (path_exists(folder) && !path_is_folder(folder)))
         fault = "is not a folder";
     else if (run_exists(folder))
         fault = "is a training run";
-    else if (!path_exists(file.text) && !folder_is_empty(folder, FILE_NAME))
-        fault = "holds other files and no stored match";
     if (fault) {
         error_set(error, ERROR_INPUT, "--store '%s' %s; name a new or empty folder", folder, fault);
         return NULL;
     }
-    return folder_make(folder, error) ? ledger_open(file.text, DATABASE_WRITE, error) : NULL;
+    return ledger_folder_open(&(LedgerFolder){FILE_NAME, "store", "stored match"}, folder, error);
 }
 
 bool store_read_version(Database *database, int64_t *version, Error *error) {
@@ -86,31 +85,34 @@ static bool prepare_tables(Database *database, Error *error) {
 
 typedef struct {
     const char *name, *value, *shown;
+    const char *folder; // where a player's net is kept
 } Term;
 
 static bool refuse_term(void *context, sqlite3_stmt *row, Error *error) {
     const Term *term = context;
     const char *stored = database_text(row, 0);
     const char *advice = "Repeat the first command to go on, or name another folder";
-    if (strcmp(stored, term->shown) == 0)
-        return error_set(
-            error, ERROR_INPUT,
-            "%s, %.200s, has other weights or settings than in the stored games. Name the earlier "
-            "net, as in RUN@12, or another folder",
-            term->name, stored);
-    return error_set(error, ERROR_INPUT, "in the stored games %s is %.300s, not %.300s. %s",
-                     term->name, stored, term->shown, advice);
+    if (strcmp(stored, term->shown) != 0)
+        return error_set(error, ERROR_INPUT, "in the stored games %s is %.300s, not %.300s. %s",
+                         term->name, stored, term->shown, advice);
+    Path kept = store_net_file(term->folder, database_text(row, 1));
+    return error_set(
+        error, ERROR_INPUT,
+        "%s, %.200s, has other weights or settings than in the stored games. Name the earlier "
+        "net, %s %s, or another folder",
+        term->name, stored, path_exists(kept.text) ? "which is kept as" : "as in",
+        path_exists(kept.text) ? kept.text : "RUN@12");
 }
 
 static bool agree_term(Database *database, Term term, Error *error) {
     return database_run(database, "INSERT OR IGNORE INTO terms VALUES (?, ?, ?)",
                         VALUES(TEXT(term.name), TEXT(term.value), TEXT(term.shown)), error) &&
-           database_query(database, "SELECT shown FROM terms WHERE name = ? AND value <> ?",
+           database_query(database, "SELECT shown, value FROM terms WHERE name = ? AND value <> ?",
                           VALUES(TEXT(term.name), TEXT(term.value)), refuse_term, &term, error);
 }
 
 static bool agree_text(Database *database, const char *name, const char *text, Error *error) {
-    return agree_term(database, (Term){name, text, text}, error);
+    return agree_term(database, (Term){name, text, text, ""}, error);
 }
 
 static bool agree_number(Database *database, const char *name, uint64_t number, Error *error) {
@@ -131,11 +133,11 @@ Path store_player_term(size_t place) {
     return path_format("player %zu", place + 1);
 }
 
-static bool agree_player(Database *database, size_t place, const NamedPlayer *player,
-                         Error *error) {
+static bool agree_player(Database *database, const char *folder, size_t place,
+                         const NamedPlayer *player, Error *error) {
     Path name = store_player_term(place);
     HashText identity = store_player_identity(player);
-    return agree_term(database, (Term){name.text, identity.text, player->name}, error);
+    return agree_term(database, (Term){name.text, identity.text, player->name, folder}, error);
 }
 
 static bool agree_terms(Database *database, const Call *call, const StoreTerms *terms,
@@ -147,7 +149,7 @@ static bool agree_terms(Database *database, const Call *call, const StoreTerms *
               agree_text(database, "the source of openings", terms->source, error) &&
               agree_number(database, "the number of players", terms->player_count, error);
     for (size_t i = 0; ok && i < terms->player_count; i++)
-        ok = agree_player(database, i, &terms->players[i], error);
+        ok = agree_player(database, store_folder(call), i, &terms->players[i], error);
     return ok;
 }
 
@@ -244,6 +246,15 @@ static bool read_edition(Ledger *ledger, int64_t *edition, Error *error) {
                             error);
 }
 
+static bool keep_nets(Database *database, const char *folder, const StoreTerms *terms,
+                      Error *error) {
+    for (size_t i = 0; i < terms->player_count; i++)
+        if (!store_keep_net(folder, &terms->players[i], error))
+            return false;
+    return database_run(database, "UPDATE store SET version = ?", VALUES(INT(STORE_VERSION)),
+                        error);
+}
+
 bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, int64_t *edition,
                  Error *error) {
     const char *folder = store_folder(call);
@@ -251,11 +262,14 @@ bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, 
     if (!ledger)
         return false;
     Database *database = ledger_database(ledger);
-    bool ok = database_begin(database, error);
+    // A power cut must leave neither nets beside an empty ledger, nor terms without their nets.
+    bool ok = database_begin(database, error) &&
+              database_end(database, prepare_tables(database, error), error) &&
+              database_sync(database, error) && database_begin(database, error);
     if (ok) {
-        ok = prepare_tables(database, error) && agree_terms(database, call, terms, error) &&
+        ok = agree_terms(database, call, terms, error) &&
              agree_openings(database, terms, openings, error) &&
-             read_edition(ledger, edition, error);
+             keep_nets(database, folder, terms, error) && read_edition(ledger, edition, error);
         ok = database_end(database, ok, error);
     }
     ledger_close(ledger);

@@ -5,7 +5,9 @@
 #include "cli/field.h"
 #include "farm/manager/farm.h"
 
-enum { STORE_VERSION = 1 };
+// Version 1 has the same tables and no copies of its nets. It gains them when its command is
+// repeated.
+enum { STORE_VERSION = 2 };
 
 // The names of terms.
 #define STORE_COMMAND "the command"
@@ -36,8 +38,9 @@ const char *store_folder(const Call *call);
 // Makes the folder if it is missing. Refuses one that holds anything else, or is in use.
 Ledger *store_open(const char *folder, Error *error);
 
-// Records the terms, or names how they differ from those of the stored games. Stored openings take
-// the first places in `openings`, so each pair keeps its opening when a match is extended.
+// Records the terms and keeps the nets, or names how they differ from those of the stored games.
+// Stored openings take the first places in `openings`, so each pair keeps its opening when a match
+// is extended.
 bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, int64_t *edition,
                  Error *error);
 

@@ -132,6 +132,17 @@ bool store_contents_open(StoreContents *store, const char *folder, Error *error)
     return read_contents(store, error) || error_prefix(error, "the store %s", folder);
 }
 
+bool store_contents_peek(StoreContents *store, const Call *call) {
+    const char *folder = store_folder(call);
+    int64_t has_games;
+    Error ignored;
+    return folder && path_exists(store_file(folder).text) &&
+           store_contents_open(store, folder, &ignored) &&
+           database_integer(ledger_database(store->ledger), "SELECT 1 FROM games LIMIT 1", NULL,
+                            &has_games, &ignored) &&
+           has_games;
+}
+
 void store_contents_close(StoreContents *store) {
     if (store->ledger)
         database_end(ledger_database(store->ledger), false, &(Error){0});

@@ -132,6 +132,9 @@ bool venue_play(Venue *venue, const Order *order, const char *const names[2], co
     console_clear(meter.console);
     if (meter.poster)
         worker_board_post(meter.poster);
+    Error unsynced;
+    if (venue->store && !database_sync(ledger_database(venue->ledger), ok ? error : &unsynced))
+        ok = false;
 
     free(venue->workers);
     venue->workers = farm_workers(venue->farm, &venue->worker_count);

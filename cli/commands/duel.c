@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "cli/match.h"
+#include "cli/store_nets.h"
 
 enum { DEFAULT_SPRT_GAMES = 40000 };
 
@@ -93,7 +94,7 @@ static bool run(const Call *call, Error *error) {
     int size;
     MatchOptions chosen;
     if (!choose_match(call, &chosen, error) ||
-        !players_load(call, call->arguments.items, 2, players, &size, error))
+        !store_load_players(call, call->arguments.items, 2, players, &size, error))
         return false;
     MatchPlan plan;
     Venue venue = {0};

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cli/match.h"
 #include "cli/positions.h"
+#include "cli/store_nets.h"
 
 typedef struct {
     TextList opponents;
@@ -88,7 +89,7 @@ static bool run(const Call *call, Error *error) {
     int size;
     MatchPlan plan = {0};
     Venue venue = {0};
-    bool ok = players_load(call, names.items, names.count, players, &size, error) &&
+    bool ok = store_load_players(call, names.items, names.count, players, &size, error) &&
               match_plan(call, &settings->match, players, names.count, size, &plan, error) &&
               venue_open(&venue, call, NULL, error) &&
               play_all(&venue, &plan, players, names.count, error);

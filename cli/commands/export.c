@@ -4,7 +4,10 @@
 
 #include "cli/command.h"
 #include "cli/json.h"
+#include "cli/store.h"
+#include "cli/store_export.h"
 #include "farm/learn/run_export.h"
+#include "farm/learn/run_name.h"
 
 typedef enum { WHAT_AUTO, WHAT_SAMPLES, WHAT_GAMES, WHAT_FLOATS } What;
 
@@ -19,23 +22,25 @@ typedef struct {
 
 static const Option options[] = {
     {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
-     .help = "The file to write; without it, one named after --what in the run's folder"},
+     .help =
+         "The file to write; without it, one named after --what in the run's or store's folder"},
     {"what", OPTION_CHOICE, offsetof(Settings, what), "auto|samples|games|floats", "auto",
      .help = "auto means games if FILE ends in .txt, .ggf, .pgn, .wtb or .jsonl, or else samples"},
     {"last", OPTION_INT, offsetof(Settings, last), "N", NULL,
-     "Only the newest N iterations; without it, all whose games are kept", 1, 1e9},
+     "Only the last N iterations; without it, all whose games are kept", 1, 1e9},
     {0},
 };
 
-static bool settle(const Settings *settings, const char *folder, What *what, Path *out,
+static bool settle(const Settings *settings, const RunName *name, What *what, Path *out,
                    Error *error) {
     *what = (What)settings->what;
     bool for_games = settings->out && format_of_path(settings->out) != FORMAT_AUTO;
     if (*what == WHAT_AUTO)
         *what = for_games ? WHAT_GAMES : WHAT_SAMPLES;
+    Path number = name->iteration == RUN_BEST ? (Path){0} : path_format("-%d", name->iteration);
     *out = settings->out ? path_format("%s", settings->out)
-                         : path_format("%s/%s%s", folder, WHAT_NAMES[*what],
-                                       *what == WHAT_GAMES ? ".txt" : TENSORS);
+                         : path_format("%s/%s%s%s", name->folder.text, WHAT_NAMES[*what],
+                                       number.text, *what == WHAT_GAMES ? ".txt" : TENSORS);
     const char *ending = strrchr(out->text, '.');
     if (*what == WHAT_GAMES ? for_games : ending && strcasecmp(ending, TENSORS) == 0)
         return true;
@@ -65,14 +70,49 @@ static void print_result(const Call *call, What what, const Export *task) {
     }
 }
 
+static bool export_store(const Call *call, const char *folder, Error *error) {
+    const Settings *settings = call->settings;
+    Path out =
+        settings->out ? path_format("%s", settings->out) : path_format("%s/games.ggf", folder);
+    if ((settings->what != WHAT_AUTO && settings->what != WHAT_GAMES) ||
+        format_of_path(out.text) == FORMAT_AUTO)
+        return error_set(error, ERROR_INPUT,
+                         "%s is a store of matches, which has only games to export; name a .txt, "
+                         ".ggf, .pgn, .wtb or .jsonl file with --out, and leave out --what",
+                         folder);
+    if (call_given(call, "last"))
+        return error_set(error, ERROR_INPUT,
+                         "%s is a store of matches, which has no iterations; leave out --last",
+                         folder);
+    uint64_t count;
+    if (!store_export_games(folder, out.text, call->stop, &count, error))
+        return false;
+    if (call->common.json) {
+        cJSON *result = cJSON_CreateObject();
+        json_add_text(result, "file", out.text);
+        json_add_count(result, "games", count);
+        json_print(result);
+    } else {
+        printf("wrote %" PRIu64 " game%s to %s\n", count, count == 1 ? "" : "s", out.text);
+    }
+    return true;
+}
+
 static bool run_command(const Call *call, Error *error) {
     const Settings *settings = call->settings;
-    const char *folder = call->arguments.items[0];
+    RunName name = run_name_parse(call->arguments.items[0]);
+    const char *folder = name.folder.text;
+    if (!run_exists(folder) && path_exists(store_file(folder).text))
+        return export_store(call, folder, error);
     What what;
     Path out;
-    Run *run = settle(settings, folder, &what, &out, error) ? run_open(folder, DATABASE_READ, error)
-                                                            : NULL;
-    Export task = {.run = run, .path = out.text, .iterations = settings->last, .stop = call->stop};
+    Run *run =
+        settle(settings, &name, &what, &out, error) ? run_open(folder, DATABASE_READ, error) : NULL;
+    Export task = {.run = run,
+                   .path = out.text,
+                   .iteration = name.iteration,
+                   .iterations = settings->last,
+                   .stop = call->stop};
     bool ok = run && (what == WHAT_SAMPLES ? export_samples(&task, error)
                       : what == WHAT_GAMES ? export_games(&task, error)
                                            : export_floats(&task, error));
@@ -86,9 +126,11 @@ const Command export_command = {
     .name = "export",
     .summary = "Write a run's training samples, games or float weights",
     .usage = "RUN",
-    .details = "Samples and floats are safetensors files for NumPy and PyTorch; docs/pytorch.md "
-               "describes their tensors. A run keeps the games of its window, or all of them with "
-               "--keep-games.",
+    .details =
+        "Samples and floats are safetensors files for NumPy and PyTorch; docs/pytorch.md "
+        "describes their tensors. A run keeps the games of its window, or all of them with "
+        "--keep-games. RUN@N gives the floats of that iteration's net, and the games or samples up "
+        "to it. RUN may also be the folder of a --store, whose games are written.",
     .min_arguments = 1,
     .max_arguments = 1,
     .settings_size = sizeof(Settings),
@@ -97,6 +139,7 @@ const Command export_command = {
         {
             {"export run --out samples.safetensors", "Positions with policy and value targets"},
             {"export run --out games.pgn --last 1", "The games of the latest iteration"},
+            {"export test --out match.ggf", "The games of a --store"},
             {"export deep --what floats --out floats.safetensors", "A resnet for PyTorch"},
         },
     .run = run_command,

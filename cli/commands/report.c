@@ -7,7 +7,7 @@
 #include "cli/report/parts.h"
 #include "cli/store.h"
 #include "cli/workers.h"
-#include "farm/learn/run.h"
+#include "farm/learn/run_name.h"
 #include "farm/report/page.h"
 
 typedef struct {
@@ -38,7 +38,7 @@ static bool load_values(Report *report, const char *name, Error *error) {
     NamedPlayer player;
     int size;
     if (!players_load(report->call, &name, 1, &player, &size, error))
-        return error_prefix(error, "--values");
+        return call_given(report->call, "values") && error_prefix(error, "--values");
     report->model = player.model;
     report->model_name = path_format("%s", name);
     return player.model ||
@@ -70,13 +70,15 @@ static void print_result(const Call *call, const char *path) {
 
 static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
-    Report report = {call, call->arguments.items[0], .data = cJSON_CreateObject()};
+    RunName name = run_name_parse(call->arguments.items[0]);
+    const char *values = settings->values || name.iteration == RUN_BEST ? settings->values
+                                                                        : call->arguments.items[0];
+    Report report = {call, name.folder.text, .data = cJSON_CreateObject()};
     Path usual = path_format("%s/report.html", report.folder);
     const char *out = settings->out ? path_of_output(settings->out) : usual.text;
     report.kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
     bool ok = report.kernels && check_out(call, out, error) &&
-              (!settings->values || load_values(&report, settings->values, error)) &&
-              gather(&report, error);
+              (!values || load_values(&report, values, error)) && gather(&report, error);
     if (ok) {
         json_add_text(report.data, "folder", report.folder);
         json_add_text(report.data, "program", "flipfarm " FLIPFARM_VERSION);
@@ -100,7 +102,8 @@ const Command report_command = {
     .summary = "Write a page about a run, a duel or a tournament",
     .usage = "RUN",
     .details = "The page is one HTML file that needs no network. RUN may also be the folder of a "
-               "--store. Either may be in use, and the page then shows it as it is now.",
+               "--store. Either may be in use, and the page then shows it as it is now. RUN@N "
+               "reports on the run with the values of that net.",
     .min_arguments = 1,
     .max_arguments = 1,
     .settings_size = sizeof(Settings),

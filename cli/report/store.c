@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "cli/report/parts.h"
 #include "cli/score_json.h"
-#include "cli/store_contents.h"
+#include "cli/store_nets.h"
 
 static const double CURVE_GROWTH = 1.02; // of the number of games, from one point to the next
 
@@ -108,13 +108,16 @@ static cJSON *ratings_json(const StoreContents *store, const Pairing *pairings) 
     return list;
 }
 
-// The first of the players that is a net, and that its name still leads to.
+// The first of the players that is a net, and that the store has kept or its name still leads to.
 static void find_net(Report *report, const StoreContents *store) {
     for (size_t i = 0; !report->model && i < store->player_count; i++) {
         const char *name = store->players[i].name;
         NamedPlayer player;
         int size;
-        if (!players_load(report->call, &name, 1, &player, &size, &(Error){0}))
+        Path base;
+        if (!store_load_kept(report->call, report->folder, &store->players[i], name, &player,
+                             &base) &&
+            !players_load(report->call, &name, 1, &player, &size, &(Error){0}))
             continue;
         if (strcmp(store_player_identity(&player).text, store->players[i].identity.text) == 0) {
             report->model = model_retain(player.model);

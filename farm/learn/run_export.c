@@ -1,19 +1,29 @@
 #include "farm/learn/run_export.h"
 
 #include "farm/learn/replay.h"
-#include "farm/learn/run_nets.h"
 #include "net/resnet/float_file.h"
 #include "net/sample_file.h"
 
 static bool choose_iterations(Export *task, Error *error) {
-    task->last = run_latest(task->run)->number;
+    const char *folder = task->run->folder.text;
+    int latest = run_latest(task->run)->number;
+    task->last = task->iteration == RUN_BEST ? latest : task->iteration;
+    if (latest == 0)
+        return error_set(error, ERROR_INPUT, "the run %s has no finished iteration; train it first",
+                         folder);
+    if (task->last < 1 || task->last > latest)
+        return error_set(error, ERROR_INPUT,
+                         "the run %s has no games of iteration %d; it played iterations 1 to %d",
+                         folder, task->last, latest);
     task->first = task->last + 1;
     while (task->first > 1 && run_has_games(task->run, task->first - 1) &&
            (task->iterations == 0 || task->last - task->first + 1 < task->iterations))
         task->first--;
     return task->first <= task->last ||
-           error_set(error, ERROR_INPUT, "the run %s has no finished iteration; train it first",
-                     task->run->folder.text);
+           error_set(error, ERROR_INPUT,
+                     "the run %s has dropped the games of iteration %d; name a later one. `train "
+                     "--keep-games` keeps them all",
+                     folder, task->last);
 }
 
 static void fill_sample(const void *replay, int index, Example *example) {
@@ -73,6 +83,15 @@ bool export_games(Export *task, Error *error) {
     return ok;
 }
 
+static bool refuse_net(const Run *run, int net, Error *error) {
+    Buffer kept = {0};
+    run_nets_list(run, &kept);
+    error_set(error, ERROR_INPUT, "there is no %s@%d; the run's nets are %s", run->folder.text, net,
+              kept.size ? buffer_text(&kept) : "all gone");
+    buffer_free(&kept);
+    return false;
+}
+
 bool export_floats(Export *task, Error *error) {
     const Run *run = task->run;
     NetKind kind;
@@ -81,14 +100,18 @@ bool export_floats(Export *task, Error *error) {
     if (!kind_is_resnet(kind))
         return error_set(error, ERROR_INPUT, "only a resnet has floats to export; %s is a %s net",
                          run->folder.text, kind_name(kind).text);
+    int net = task->iteration == RUN_BEST ? run_latest(run)->best : task->iteration;
+    if (task->iteration != RUN_BEST &&
+        (net > run_latest(run)->number || !path_exists(run_net_file(run, net).text)))
+        return refuse_net(run, net, error);
     Trainer *trainer = trainer_new(kind, 0, 1, error);
     if (!trainer)
         return false;
-    int best = task->first = task->last = run_latest(run)->best;
+    task->first = task->last = net;
     uint32_t label;
     task->exact =
-        trainer_load(trainer, run_state_file(run).text, &label, error) && label == (uint32_t)best;
-    Model *model = task->exact ? NULL : run_net_read(run, best, error);
+        trainer_load(trainer, run_state_file(run).text, &label, error) && label == (uint32_t)net;
+    Model *model = task->exact ? NULL : run_net_read(run, net, error);
     bool ok = (task->exact || (model && trainer_start_from(trainer, model, error))) &&
               float_file_write(task->path, kind, trainer_average(trainer), error);
     model_release(model);

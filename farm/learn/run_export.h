@@ -4,12 +4,13 @@
 #include <stdatomic.h>
 
 #include "engine/formats/game_file.h"
-#include "farm/learn/run.h"
+#include "farm/learn/run_nets.h"
 
 typedef struct {
     const Run *run;
     const char *path;
-    int iterations; // the newest so many; 0 for all whose games are kept
+    int iteration;  // the net, and the end of the games; RUN_BEST for the best and the latest
+    int iterations; // the last so many; 0 for all whose games are kept
     const atomic_bool *stop;
     // The result.
     int first, last; // iterations
@@ -20,5 +21,5 @@ typedef struct {
 bool export_samples(Export *task, Error *error);
 bool export_games(Export *task, Error *error);
 
-// Those of the best net, which must be a resnet.
+// The run must be of a resnet.
 bool export_floats(Export *task, Error *error);

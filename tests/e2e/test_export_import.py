@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tensors
-from support import fails, run, run_json
+from support import fails, page_data, run, run_json
 
 TRAIN = ["--size", 6, "--net", "resnet:1x16", "--games", 6, "--sims", 4, "--exact", 6]
 TRAIN += ["--opening-share", 0, "--batch", 40, "--eval-every", 0]
@@ -57,6 +57,41 @@ def test_only_kept_or_asked_for_iterations_are_exported(trained):
     run("train", "short", *TRAIN, "--iterations", 4, "--window", 100)
     result = run_json("export", "short")
     assert (result["file"], result["first_iteration"]) == ("short/samples.safetensors", 4)
+    fails("export", "short@1", saying="has dropped the games of iteration 1")
+
+
+def test_an_iteration_ends_the_games_and_samples(trained):
+    run("export", trained, "--out", "all.txt")
+    games = Path("all.txt").read_text().split()
+    run("export", f"{trained}@2", "--out", "early.txt")
+    assert Path("early.txt").read_text().split() == games[:12]
+    run("export", f"{trained}@2", "--out", "second.txt", "--last", 1)
+    assert Path("second.txt").read_text().split() == games[6:12]
+    result = run_json("export", f"{trained}@1")
+    assert result["file"] == f"{trained}/samples-1.safetensors"
+    assert result["samples"] == len("".join(games[:6])) // 2
+    for missing in 0, 4:
+        fails("export", f"{trained}@{missing}", saying="it played iterations 1 to 3")
+
+
+def test_an_iteration_chooses_the_floats(trained):
+    result = run_json("export", f"{trained}@1", "--what", "floats", "--out", "f.safetensors")
+    assert (result["last_iteration"], result["exact"]) == (1, False)
+    run("import", "f.safetensors", "net.safetensors", "--positions", 1)
+    mine, *nets = (
+        run_json("selfplay", f"{name},sims=4", "--games", 2)["digest"]
+        for name in ("net.safetensors", f"{trained}@1", f"{trained}@3")
+    )
+    assert [net == mine for net in nets] == [True, False]
+    fails("export", f"{trained}@4", "--what", "floats", saying="nets are 0, 1, 2, 3")
+
+
+def test_no_command_denies_the_run_of_an_iteration(trained):
+    assert page_data(f"{trained}@1")["values"] == f"{trained}@1"
+    fails("report", f"{trained}@4", saying="no net of iteration 4")
+    fails("status", f"{trained}@1", saying=f"takes a whole run; name {trained}")
+    fails("copy", f"{trained}@1", "copy", saying=f"takes a whole run; name {trained}")
+    fails("export", "nowhere@1", saying="there is no run in nowhere@1")
 
 
 def test_exported_floats_give_the_runs_own_net(trained):

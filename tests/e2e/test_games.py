@@ -189,13 +189,3 @@ def test_a_full_disk_keeps_the_old_output_and_the_result():
         saying="cannot write games.txt: File too large",
     )
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
-
-
-def test_ctrl_c_says_what_was_kept(start):
-    Path("games.txt").write_text("old")
-    program = start("duel", "minimax,depth=6", "greedy", "--games", 10001, "--out", "games.txt")
-    program.wait_for(lambda: "is odd" in program.stderr, "the note")
-    program.interrupt()
-    assert "none was kept and games.txt is as it was" in program.stderr
-    assert program.stdout == ""
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]

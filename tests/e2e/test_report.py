@@ -190,6 +190,8 @@ def test_a_stored_duel_agrees_with_its_result(show):
 
     # The name now leads to other weights.
     run("train", "run", "--iterations", 2)
+    assert page_data("duel")["games"] == page_data("duel", "--values", "run@1")["games"]
+    shutil.rmtree("duel/nets")
     assert "No net was at hand" in show("duel").each("#games")[0]
     assert page_data("duel", "--values", "run@1")["values"] == "run@1"
 
