@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "farm/stats/interval.h"
+
 void match_add(MatchScore *match, int margin) {
     int half_points = margin > 0 ? 2 : margin == 0 ? 1 : 0;
     match->wins += margin > 0;
@@ -37,51 +39,47 @@ uint64_t match_pairs(const MatchScore *match) {
     return pairs;
 }
 
-// Of the score of one pair, from 0 to 1. There must be a pair.
-static void pair_moments(const MatchScore *match, double *mean, double *variance) {
-    double pairs = (double)match_pairs(match);
-    double sum = 0;
+// The pairs against a claimed score, from the player's side or with `side` -1 from the other. One
+// lost pair is added, and `won` won ones.
+static double deviate(const MatchScore *match, int side, double claim, double won) {
+    Excess terms[5];
     for (int i = 0; i < 5; i++)
-        sum += (double)match->pentanomial[i] * i / 4;
-    *mean = sum / pairs;
-    *variance = 0;
-    for (int i = 0; i < 5; i++)
-        *variance += (double)match->pentanomial[i] / pairs * pow(i / 4.0 - *mean, 2);
+        terms[i] = (Excess){(double)match->pentanomial[side > 0 ? i : 4 - i], i / 4.0 - claim};
+    terms[0].pairs += 1;
+    terms[4].pairs += won;
+    return interval_deviate(terms, 5);
 }
 
 double match_superiority(const MatchScore *match) {
-    double pairs = (double)match_pairs(match), mean, variance;
-    if (pairs == 0)
-        return 0.5;
-    pair_moments(match, &mean, &variance);
-    if (variance > 0)
-        return erfc((0.5 - mean) / sqrt(2 * variance / pairs)) / 2;
-    if (mean == 0.5)
-        return 0.5;
-    // One side led in every pair, and the normal rule would be certain after one. This is the
-    // chance that it leads in most pairs, from a uniform prior.
-    double doubt = pow(0.5, pairs + 1);
-    return mean > 0.5 ? 1 - doubt : doubt;
+    return erfc(-deviate(match, 1, 0.5, 1) / sqrt(2)) / 2;
+}
+
+typedef struct {
+    const MatchScore *match;
+    int side;
+    double start; // in log odds: above the bound, and finite after a sweep too
+} Bound;
+
+static double evidence(void *context, double distance) {
+    const Bound *bound = context;
+    return deviate(bound->match, bound->side, 1 / (1 + exp(distance - bound->start)), 0);
+}
+
+// For a side that won `points` of the `pairs`, at 1 for a pair.
+static double lowest_elo(const MatchScore *match, int side, double points, double pairs) {
+    if (points == 0)
+        return -INFINITY;
+    Bound bound = {match, side, log(points / (pairs - points + 0.5))};
+    return 400 / log(10) * (bound.start - interval_reach(evidence, &bound));
 }
 
 EloEstimate match_elo(const MatchScore *match) {
-    double pairs = (double)match_pairs(match), mean, variance;
-    if (pairs == 0)
-        return (EloEstimate){elo_of(match_score(match)), -INFINITY, INFINITY};
-    pair_moments(match, &mean, &variance);
-    if (variance > 0) {
-        double reach = 1.959964 * sqrt(variance / pairs);
-        // The normal interval can run past 0 or 1, though both sides have scored. A side with a
-        // mean below `least` would score in any pair with a chance under 2.5% (Markov's bound).
-        double least = 0.025 / (4 * pairs);
-        return (EloEstimate){elo_of(mean), elo_of(fmax(mean - reach, least)),
-                             elo_of(fmin(mean + reach, 1 - least))};
-    }
-    // Every pair ended alike, so the normal interval would have no width. Other results can still
-    // have any share up to the Clopper-Pearson bound for zero events, and be all lost or all won.
-    double unseen = 1 - pow(0.025, 1 / pairs);
-    return (EloEstimate){elo_of(mean), elo_of(mean - unseen * mean),
-                         elo_of(mean + unseen * (1 - mean))};
+    double pairs = (double)match_pairs(match), points = 0;
+    for (int i = 0; i < 5; i++)
+        points += (double)match->pentanomial[i] * i / 4;
+    return (EloEstimate){elo_of(pairs > 0 ? points / pairs : match_score(match)),
+                         lowest_elo(match, 1, points, pairs),
+                         -lowest_elo(match, -1, pairs - points, pairs)};
 }
 
 double score_of_elo(double elo) {

@@ -11,8 +11,9 @@ typedef struct {
     int pending; // half points of the first game of an unfinished pair
 } MatchScore;
 
-// The estimate and its 95% interval come from whole pairs. A bound is infinite where the games set
-// no limit, and so is the estimate after a clean sweep. Nothing is ever NaN.
+// The estimate and its 95% interval come from whole pairs, by the rule of interval.h. A bound is
+// infinite where the games set no limit, and so is the estimate after a clean sweep. Nothing is
+// ever NaN.
 typedef struct {
     double elo, low, high;
 } EloEstimate;
@@ -26,5 +27,6 @@ EloEstimate match_elo(const MatchScore *match);
 
 double score_of_elo(double elo); // the expected score with this lead
 
-// The chance that the player is the stronger one, from whole pairs; one half before any.
+// The chance that the player is the stronger one, from whole pairs with one won and one lost pair
+// added; one half before any.
 double match_superiority(const MatchScore *match);

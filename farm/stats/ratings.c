@@ -4,8 +4,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "farm/stats/interval.h"
 
-enum { MAX_STEPS = 200 };
+enum {
+    MAX_STEPS = 200,
+    FARTHEST = 10, // log odds from the fit, at which the information can still be inverted
+};
 
 // A match in which something was played.
 typedef struct {
@@ -127,27 +131,72 @@ static double improve(Fit *fit) {
     return length;
 }
 
-// The variance of a match's points, from how its pairs scatter around the fit. A pair pulls the fit
-// towards itself by its leverage, which is undone. The prior's part keeps the interval open when
-// all pairs end alike.
-static double points_variance(const Fit *fit, const Edge *edge) {
-    double expected = expected_score(fit, edge);
-    double scatter = 0;
-    for (int i = 0; i < 5; i++)
-        scatter += (double)edge->pentanomial[i] * pow(0.5 * i - 2 * expected, 2);
-    double leverage = 2 * expected * (1 - expected) *
-                      (influence(fit, edge, edge->a) - influence(fit, edge, edge->b));
-    return scatter / (1 - leverage) + edge->prior / 2;
+// One end of a player's interval: the lower with `side` 1, and the upper with -1.
+typedef struct {
+    const Fit *fit;
+    const double *shares; // by player: how far it moves along when ours moves by 1
+    int side;
+    Excess *terms; // room for five a match, and one more
+} Bound;
+
+// A claim moves the player by `distance`, and each other player by the share of it that fits the
+// games best. Each pair's excess over the claim then counts by its influence on the player. With
+// two players this is the interval of their duel.
+static double evidence(void *context, double distance) {
+    const Bound *bound = context;
+    const Fit *fit = bound->fit;
+    Excess *term = bound->terms, worst = {.pairs = 1};
+    for (const Edge *edge = fit->edges; edge < fit->edges + fit->edge_count; edge++) {
+        // All is seen from the side whose points speak against the claim.
+        double pull = bound->side * (bound->shares[edge->a] - bound->shares[edge->b]);
+        double weight = fabs(pull), lead = fit->strength[edge->a] - fit->strength[edge->b];
+        double claim = 1 / (1 + exp(weight * distance - (pull > 0 ? lead : -lead)));
+        const Excess *first = term;
+        for (int i = 0; i < 5; i++) {
+            double pairs = (double)edge->pentanomial[pull > 0 ? i : 4 - i];
+            if (pairs > 0)
+                *term++ = (Excess){pairs, weight * (i / 4.0 - claim)};
+        }
+        // A side that lost every game could be any weaker, so there the prior sets the limit.
+        if (term == first + 1 && edge->pentanomial[pull > 0 ? 0 : 4] > 0)
+            *term++ = (Excess){edge->prior / 2, weight * (0.5 - claim)};
+        worst.excess = fmin(worst.excess, -weight * claim);
+    }
+    *term++ = worst;
+    return interval_deviate(bound->terms, (size_t)(term - bound->terms));
+}
+
+static void find_shares(const Fit *fit, size_t player, double *shares) {
+    const double *row = &fit->inverse[player * fit->players];
+    for (size_t i = 0; i < fit->players; i++)
+        shares[i] = row[i] / row[player];
+}
+
+// Lopsided matches tell much more or less at the bound than at the fit, so the shares are taken
+// again there. Shares that suit badly only blur the evidence, so the nearer bound is kept.
+static double reach(const Fit *fit, size_t player, int side) {
+    double shares[MAX_RATED_PLAYERS];
+    Bound bound = {fit, shares, side, memory_new(5 * fit->edge_count + 1, sizeof(Excess))};
+    find_shares(fit, player, shares);
+    double distance = interval_reach(evidence, &bound);
+    Fit moved = *fit;
+    moved.inverse = memory_new(fit->players * fit->players, sizeof(double));
+    for (size_t i = 0; i < fit->players; i++)
+        moved.strength[i] -= side * fmin(distance, FARTHEST) * shares[i];
+    update_inverse(&moved);
+    find_shares(&moved, player, shares);
+    distance = fmin(distance, interval_reach(evidence, &bound));
+    free(moved.inverse);
+    free(bound.terms);
+    return distance;
 }
 
 static EloEstimate estimate(const Fit *fit, size_t player) {
-    double variance = 0;
-    for (const Edge *edge = fit->edges; edge < fit->edges + fit->edge_count; edge++)
-        variance += pow(influence(fit, edge, player), 2) * points_variance(fit, edge);
-    double scale = 400 / log(10);
-    double elo = scale * fit->strength[player];
-    double reach = scale * 1.959964 * sqrt(variance);
-    return (EloEstimate){elo, elo - reach, elo + reach};
+    if (player == fit->anchor)
+        return (EloEstimate){0};
+    double below = reach(fit, player, 1), above = reach(fit, player, -1);
+    double scale = 400 / log(10), strength = fit->strength[player];
+    return (EloEstimate){scale * strength, scale * (strength - below), scale * (strength + above)};
 }
 
 bool ratings_fit(const Pairing *pairings, size_t count, size_t players, size_t anchor,

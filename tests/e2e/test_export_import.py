@@ -77,12 +77,10 @@ def test_an_iteration_ends_the_games_and_samples(trained):
 def test_an_iteration_chooses_the_floats(trained):
     result = run_json("export", f"{trained}@1", "--what", "floats", "--out", "f.safetensors")
     assert (result["last_iteration"], result["exact"]) == (1, False)
-    run("import", "f.safetensors", "net.safetensors", "--positions", 1)
-    mine, *nets = (
-        run_json("selfplay", f"{name},sims=4", "--games", 2)["digest"]
-        for name in ("net.safetensors", f"{trained}@1", f"{trained}@3")
-    )
-    assert [net == mine for net in nets] == [True, False]
+    run("train", "young", *TRAIN, "--iterations", 1)
+    Path("young/trainer.state").unlink()
+    run("export", "young", "--what", "floats")
+    assert tensors.read("f.safetensors") == tensors.read("young/floats.safetensors")
     fails("export", f"{trained}@4", "--what", "floats", saying="nets are 0, 1, 2, 3")
 
 

@@ -1,6 +1,7 @@
 """What each released format version stored still opens whole. tests/stored/ has the archives."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from support import ROOT, page_data, run, run_json
 
 ARCHIVES = sorted((ROOT / "tests/stored").glob("*.tar.xz"))
+INTERVALS = {"elo_low", "elo_high", "superiority"}
 TIMES = {"seconds", "workers"}
 
 
@@ -17,11 +19,17 @@ def _unpack(request, _work_in_scratch_folder):
     subprocess.run(["tar", "--extract", "--no-same-owner", "--file", request.param], check=True)
 
 
+def without_intervals(result):
+    """They are not stored, and the program that wrote version 1 worked them out by another rule."""
+    return {key: value for key, value in result.items() if key not in INTERVALS}
+
+
 def said(name):
-    return json.loads(Path(f"said/{name}.json").read_text())
+    return json.loads(Path(f"said/{name}.json").read_text(), object_hook=without_intervals)
 
 
 def assert_agrees(now, then, but=()):
+    now = json.loads(json.dumps(now), object_hook=without_intervals)
     assert {key: now[key] for key in then if key not in but} == {
         key: value for key, value in then.items() if key not in but
     }
@@ -55,7 +63,7 @@ def test_float_weights_are_imported():
 
 
 def test_a_duel_is_reported_and_needs_no_game_again():
-    keys = "player", "opponent", "wins", "draws", "losses", "elo", "elo_low", "pentanomial"
+    keys = "player", "opponent", "wins", "draws", "losses", "elo", "pentanomial"
     assert_agrees(page_data("duel")["matches"][0], {key: said("duel")[key] for key in keys})
     again = run_json("duel", "pattern", "minimax,depth=1", "--games", 10, "--store", "duel")
     assert_agrees(again, said("duel"), but=TIMES)
@@ -74,3 +82,18 @@ def test_a_tournament_is_reported_and_needs_no_game_again():
     assert results(again) == then
     assert sum(worker["games"] for it in again["matches"] for worker in it["workers"]) == 0
     assert results(page_data("tournament")) == then
+
+
+def test_a_store_is_exported():
+    assert run_json("export", "duel")["games"] == 10
+    assert run_json("export", "tournament")["games"] == 36
+
+
+def test_a_store_has_or_gains_its_nets():
+    duel = "duel", "pattern", "minimax,depth=1", "--store", "duel", "--games"
+    if not Path("duel/nets").exists():
+        run(*duel, 10)
+    shutil.rmtree("pattern")
+    assert page_data("duel")["values"] == "pattern"
+    assert run_json(*duel, 10)["digest"] == said("duel")["digest"]
+    assert sum(worker["games"] for worker in run_json(*duel, 12)["workers"]) == 2

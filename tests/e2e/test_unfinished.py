@@ -28,8 +28,8 @@ def engine_lasts(games, then="exit"):
     )
 
 
-def broken(*command, saying="crashed"):
-    return json.loads(fails(*command, "--json", code=1, saying=saying).stdout)
+def broken(*command, saying="crashed", code=1):
+    return json.loads(fails(*command, "--json", code=code, saying=saying).stdout)
 
 
 def lines_of(path):
@@ -77,7 +77,7 @@ def test_a_stream_gets_the_finished_games():
 def test_games_that_out_cannot_take_go_to_the_current_folder():
     Path("gone").mkdir()
     engine_lasts(7, then="rmdir gone")
-    result = broken(*DUEL, "--out", "gone/games.txt", saying="cannot write gone/games.txt")
+    result = broken(*DUEL, "--out", "gone/games.txt", saying="cannot write gone/games.txt", code=2)
     assert pick(result, "complete", "games_file") == [True, "duel.partial.ggf"]
     assert len(lines_of("duel.partial.ggf")) == 8
 

@@ -59,6 +59,19 @@ def test_results_by_colour_and_thinking_time():
     assert (result["as_black"]["losses"], result["as_white"]["wins"]) == (1, 1)
 
 
+def test_a_sweep_has_a_higher_bound_than_one_loss():
+    results = {}
+    for seed in range(20):
+        players = ("minimax,depth=2", "random", "--size", 6, "--games", 20, "--seed", seed)
+        duel = run_json("duel", *players)
+        rating = run_json("tournament", *players)["ratings"][0]
+        results[duel["score"]] = duel["elo_low"], duel["superiority"], rating["elo_low"]
+        if {1, 0.95} <= results.keys():
+            break
+    assert all(sweep > other for sweep, other in zip(results[1], results[0.95]))
+    assert results[0.95][0] == pytest.approx(results[0.95][2])
+
+
 @pytest.mark.threads
 def test_one_verdict_for_all_workers():
     workers = ["threads:1", "threads:2", "threads:7", f"exec:{WORKER}"]

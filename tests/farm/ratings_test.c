@@ -1,6 +1,7 @@
 #include "farm/stats/ratings.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 #include "base/random.h"
@@ -19,7 +20,8 @@ START_TEST(two_players_have_a_closed_form) {
                             400 * log10(75.5 / 25.5), 1e-6);
     EloEstimate drawn = rate_first((MatchScore){.pentanomial = {0, 0, 50, 0, 0}});
     ck_assert_double_eq(drawn.elo, 0);
-    ck_assert_double_eq_tol(drawn.high, 400 / log(10) * 1.959964 * sqrt(0.5) / 25.25, 1e-6);
+    double lowest = 0.5 * pow(0.025, 1.0 / 50); // all other pairs might have been lost
+    ck_assert_double_eq_tol(drawn.low, 400 * log10(lowest / (1 - lowest)), 0.1);
     for (uint64_t pairs = 1; pairs <= 1000000; pairs *= 10) {
         EloEstimate won = rate_first((MatchScore){.pentanomial = {0, 0, 0, 0, pairs}});
         EloEstimate lost = rate_first((MatchScore){.pentanomial = {pairs, 0, 0, 0, 0}});
@@ -38,47 +40,89 @@ START_TEST(two_players_agree_with_a_duel) {
         EloEstimate rated = rate_first(scores[i]);
         EloEstimate duel = match_elo(&scores[i]);
         ck_assert_double_eq_tol(rated.elo, duel.elo, 0.2);
-        ck_assert_double_eq_tol(rated.low, duel.low, 0.5);
-        ck_assert_double_eq_tol(rated.high, duel.high, 0.5);
+        ck_assert_double_eq_tol(rated.low, duel.low, 1e-4);
+        ck_assert_double_eq_tol(rated.high, duel.high, 1e-4);
+    }
+}
+END_TEST
+
+START_TEST(two_players_have_the_duels_interval_up_to_a_sweep) {
+    MatchScore score = {.pentanomial = {0, 0, 0, 0, 10}};
+    EloEstimate better = {INFINITY, INFINITY, INFINITY};
+    for (int lost = 0; lost < 40; lost++) {
+        EloEstimate rated = rate_first(score), duel = match_elo(&score);
+        ck_assert_double_eq_tol(rated.low, duel.low, 1e-4);
+        ck_assert(lost == 0 || fabs(rated.high - duel.high) < 1e-4);
+        ck_assert(rated.low < better.low && rated.high < better.high);
+        better = rated;
+        score.pentanomial[4 - lost % 4]--;
+        score.pentanomial[3 - lost % 4]++;
+    }
+}
+END_TEST
+
+// The first player loses half a point after another, to two opponents in turn.
+START_TEST(a_leaders_bounds_fall_with_its_score) {
+    Pairing pairings[] = {{0, 1, {.pentanomial = {0, 0, 0, 0, 10}}},
+                          {0, 2, {.pentanomial = {0, 0, 0, 0, 10}}},
+                          {1, 2, {.pentanomial = {1, 1, 4, 1, 3}}}};
+    EloEstimate better = {INFINITY, INFINITY, INFINITY}, ratings[3];
+    for (int lost = 0; lost < 80; lost++) {
+        ck_assert(ratings_fit(pairings, 3, 3, 2, ratings));
+        ck_assert_msg(ratings[0].low < better.low && ratings[0].high < better.high, "at %d", lost);
+        better = ratings[0];
+        uint64_t *counts = pairings[lost % 2].score.pentanomial;
+        counts[4 - lost / 2 % 4]--;
+        counts[3 - lost / 2 % 4]++;
     }
 }
 END_TEST
 
 enum { FIELD = 5, MATCHES = FIELD * (FIELD - 1) / 2 };
-static const double truth[FIELD] = {0, 60, -120, 200, 310};
+static const double CLOSE[FIELD] = {0, 60, -120, 200, 310};
+static const double LOPSIDED[FIELD] = {0, 400, 800, 1200, -500};
 
 // `link` is the chance that a pair's second game reuses the luck of the first: as it is if `link`
 // is positive, and reversed, as after a lopsided opening, if it is negative.
-static void simulate(Pairing *pairings, int pairs, double link, Random *random) {
+static void simulate(Pairing *pairings, const double *truth, int pairs, double link,
+                     Random *random) {
     for (size_t a = 0; a < FIELD; a++) {
         for (size_t b = a + 1; b < FIELD; b++, pairings++) {
             *pairings = (Pairing){.first = a, .second = b};
             double expected = 1 / (1 + pow(10, (truth[b] - truth[a]) / 400));
-            double luck = 0;
+            double draws = fmin(0.03, fmin(expected, 1 - expected) / 2), luck = 0;
             for (int game = 0; game < 2 * pairs; game++) {
                 if (game % 2 == 0 || random_unit(random) > fabs(link))
                     luck = random_unit(random);
                 else if (link < 0)
                     luck = 1 - luck;
-                match_add(&pairings->score, (luck < expected + 0.03) - (luck > expected - 0.03));
+                match_add(&pairings->score, (luck < expected + draws) - (luck > expected - draws));
             }
         }
     }
 }
 
-START_TEST(intervals_cover_the_truth_however_pairs_are_linked) {
+static double coverage(const double *truth, int pairs, int linking) {
     enum { TRIALS = 1000 };
-    Random random = {(uint64_t)_i};
+    Random random = {(uint64_t)linking};
     int covered = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         Pairing pairings[MATCHES];
         EloEstimate ratings[FIELD];
-        simulate(pairings, 50, 0.8 * (_i - 1), &random);
+        simulate(pairings, truth, pairs, 0.8 * (linking - 1), &random);
         ck_assert(ratings_fit(pairings, MATCHES, FIELD, 0, ratings));
         for (int i = 1; i < FIELD; i++)
             covered += ratings[i].low < truth[i] && truth[i] < ratings[i].high;
     }
-    ck_assert_double_eq_tol((double)covered / (TRIALS * (FIELD - 1)), 0.95, 0.015);
+    double share = (double)covered / (TRIALS * (FIELD - 1));
+    printf("%d pairs, ratings up to %g: %.1f%% covered\n", pairs, truth[3], 100 * share);
+    fflush(stdout);
+    return share;
+}
+
+START_TEST(intervals_cover_the_truth_however_pairs_are_linked) {
+    ck_assert_double_eq_tol(coverage(CLOSE, 50, _i), 0.965, 0.015);
+    ck_assert_double_ge(coverage(LOPSIDED, 10, _i), 0.95);
 }
 END_TEST
 
@@ -86,7 +130,7 @@ START_TEST(order_and_anchor_change_no_difference) {
     Random random = {7};
     Pairing pairings[MATCHES];
     Pairing reversed[MATCHES] = {0};
-    simulate(pairings, 10, 0, &random);
+    simulate(pairings, CLOSE, 10, 0, &random);
     for (size_t i = 0; i < MATCHES; i++) {
         const Pairing *source = &pairings[MATCHES - 1 - i];
         reversed[i].first = FIELD - 1 - source->second;
@@ -135,6 +179,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, two_players_have_a_closed_form);
     tcase_add_test(tests, two_players_agree_with_a_duel);
+    tcase_add_test(tests, two_players_have_the_duels_interval_up_to_a_sweep);
+    tcase_add_test(tests, a_leaders_bounds_fall_with_its_score);
     tcase_add_loop_test(tests, intervals_cover_the_truth_however_pairs_are_linked, 0, 3);
     tcase_add_test(tests, order_and_anchor_change_no_difference);
     tcase_add_loop_test(tests, the_largest_field_of_clean_sweeps_is_finite_and_in_order, 0, 2);

@@ -65,11 +65,12 @@ START_TEST(one_sided_results_end_without_nan) {
 }
 END_TEST
 
-// The mean is 0.6 and its standard error sqrt(0.024): 0.6455 of those above one half.
-START_TEST(superiority_is_the_normal_tail) {
+// With no split pair it is the tail of a beta distribution: 743 / 1024 after 6 won pairs of 10.
+START_TEST(superiority_starts_from_a_uniform_prior) {
     double chance = match_superiority(&(MatchScore){.pentanomial = {4, 0, 0, 0, 6}});
-    ck_assert_double_eq_tol(chance, 0.74070, 0.00001);
-    ck_assert_double_eq(match_superiority(&(MatchScore){.pentanomial = {0, 0, 0, 0, 1}}), 0.75);
+    ck_assert_double_eq_tol(chance, 743.0 / 1024, 0.0005);
+    chance = match_superiority(&(MatchScore){.pentanomial = {0, 0, 0, 0, 1}});
+    ck_assert_double_eq_tol(chance, 0.75, 0.003);
 }
 END_TEST
 
@@ -132,7 +133,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, alpha_sets_the_upper_bound_and_beta_the_lower);
     tcase_add_test(tests, reads_bounds);
     tcase_add_test(tests, one_sided_results_end_without_nan);
-    tcase_add_test(tests, superiority_is_the_normal_tail);
+    tcase_add_test(tests, superiority_starts_from_a_uniform_prior);
     tcase_add_test(tests, error_rates_are_five_percent);
     tcase_add_test(tests, intervals_cover_the_true_elo);
 }
