@@ -212,7 +212,8 @@ bool venue_save(Venue *venue, bool played, Error *error) {
 }
 
 void venue_print_json(const Venue *venue, cJSON *result) {
-    json_add_text(result, "games_file", *venue->games_file.text ? venue->games_file.text : NULL);
+    if (*venue->games_file.text)
+        json_add_text(result, "games_file", venue->games_file.text);
     workers_add_cost(venue->hired, result);
     json_print(result);
 }

@@ -43,7 +43,7 @@ bool venue_each_game(const Venue *venue, GameVisitor visit, void *context, Error
 // `error` says why not, the finished games are kept, the user is told where, and it returns false.
 bool venue_save(Venue *venue, bool played, Error *error);
 
-// Adds `games_file` and the workers' cost to a command's result, and prints it.
+// Adds any `games_file` and the workers' cost to a command's result, and prints it.
 void venue_print_json(const Venue *venue, cJSON *result);
 
 // `complete`, `repeatable` and `digest`.

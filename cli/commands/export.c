@@ -93,7 +93,8 @@ static bool export_store(const Call *call, const char *folder, Error *error) {
         json_add_count(result, "games", count);
         json_print(result);
     } else {
-        printf("wrote %" PRIu64 " game%s to %s\n", count, count == 1 ? "" : "s", out.text);
+        console_print(stdout, "wrote %" PRIu64 " game%s to %s\n", count, count == 1 ? "" : "s",
+                      out.text);
     }
     return true;
 }

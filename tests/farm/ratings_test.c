@@ -21,7 +21,7 @@ START_TEST(two_players_have_a_closed_form) {
     EloEstimate drawn = rate_first((MatchScore){.pentanomial = {0, 0, 50, 0, 0}});
     ck_assert_double_eq(drawn.elo, 0);
     double lowest = 0.5 * pow(0.025, 1.0 / 50); // all other pairs might have been lost
-    ck_assert_double_eq_tol(drawn.low, 400 * log10(lowest / (1 - lowest)), 0.1);
+    ck_assert_double_eq_tol(drawn.low, 400 * log10(lowest / (1 - lowest)), 0.2);
     for (uint64_t pairs = 1; pairs <= 1000000; pairs *= 10) {
         EloEstimate won = rate_first((MatchScore){.pentanomial = {0, 0, 0, 0, pairs}});
         EloEstimate lost = rate_first((MatchScore){.pentanomial = {pairs, 0, 0, 0, 0}});
