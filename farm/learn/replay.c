@@ -65,7 +65,7 @@ void replay_add(Replay *replay, const GameRecord *record) {
 
 bool replay_visit(void *replay, const GameRecord *record, Error *error) {
     if (!record->has_targets)
-        return error_set(error, ERROR_INPUT, "game %u has no training targets", record->index);
+        return error_set(error, ERROR_INPUT, "game %u has no training targets", record->index + 1);
     replay_add(replay, record);
     return true;
 }

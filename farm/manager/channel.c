@@ -14,8 +14,7 @@ enum { READ_BYTES = 1 << 16 };
 Channel channel_open(int input, int output) {
     fcntl(input, F_SETFL, fcntl(input, F_GETFL) | O_NONBLOCK);
     fcntl(output, F_SETFL, fcntl(output, F_GETFL) | O_NONBLOCK);
-    double now = clock_seconds();
-    return (Channel){.input = input, .output = output, .heard = now, .spoken = now};
+    return (Channel){.input = input, .output = output, .spoken = clock_seconds()};
 }
 
 void channel_free(Channel *channel) {
@@ -28,8 +27,12 @@ void channel_send(Channel *channel, const Message *message) {
     channel->spoken = clock_seconds();
 }
 
+bool channel_is_due_beat(const Channel *channel) {
+    return channel->unsent.size == 0 && clock_seconds() - channel->spoken >= HEARTBEAT_SECONDS;
+}
+
 void channel_beat(Channel *channel, uint64_t progress) {
-    if (channel->unsent.size == 0 && clock_seconds() - channel->spoken >= HEARTBEAT_SECONDS)
+    if (channel_is_due_beat(channel))
         channel_send(channel, &(Message){.type = MESSAGE_HEARTBEAT, .progress = progress});
 }
 
@@ -73,7 +76,6 @@ bool channel_receive(Channel *channel, MessageHandler handle, void *context, Err
         return !parser_is_mid_frame(&channel->parser) ||
                error_set(error, ERROR_SYSTEM, "the connection ended in the middle of a message");
     }
-    channel->heard = clock_seconds();
     parser_feed(&channel->parser, bytes, (size_t)size);
     Frame frame;
     ParseResult result;

@@ -7,8 +7,8 @@ typedef struct {
     int input, output; // borrowed, and possibly the same
     Parser parser;
     Buffer unsent;
-    bool ended;           // the other side has closed
-    double heard, spoken; // when bytes last came, and when a message was last queued
+    bool ended;    // the other side has closed
+    double spoken; // when a message was last queued
 } Channel;
 
 // Makes the descriptors non-blocking.
@@ -16,6 +16,7 @@ Channel channel_open(int input, int output);
 void channel_free(Channel *channel);
 
 void channel_send(Channel *channel, const Message *message);
+bool channel_is_due_beat(const Channel *channel);
 void channel_beat(Channel *channel, uint64_t progress); // a heartbeat, if one is due
 
 // Writes what the descriptor will take. If the other side has closed, output is dropped without an

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/memory.h"
 #include "farm/manager/channel.h"
@@ -16,6 +17,8 @@ typedef struct {
     atomic_bool stop;
     atomic_int references;
 } Task;
+
+enum { BUSY_TICKS_PER_SECOND = 100 };
 
 typedef struct {
     uint32_t index;
@@ -279,9 +282,20 @@ bool crew_collect(Crew *crew, uint64_t tag, Buffer *out) {
     return busy;
 }
 
+// A thread that computes is advancing, even within one long call of the solver.
+static uint64_t hand_busy_ticks(const Hand *hand) {
+    clockid_t clock;
+    struct timespec busy = {0};
+    if (pthread_getcpuclockid(hand->thread, &clock) == 0)
+        clock_gettime(clock, &busy);
+    return (uint64_t)busy.tv_sec * BUSY_TICKS_PER_SECOND +
+           (uint64_t)busy.tv_nsec / (1000000000 / BUSY_TICKS_PER_SECOND);
+}
+
 uint64_t crew_progress(Crew *crew) {
     uint64_t progress = 0;
     for (int i = 0; i < crew->threads; i++)
-        progress += atomic_load_explicit(&crew->hands[i].progress, memory_order_relaxed);
+        progress += atomic_load_explicit(&crew->hands[i].progress, memory_order_relaxed) +
+                    hand_busy_ticks(&crew->hands[i]);
     return progress;
 }

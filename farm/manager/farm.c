@@ -105,6 +105,7 @@ static void farm_free(Farm *farm) {
     relay_plan_free(farm->manager.plan);
     roster_free(farm->manager.roster);
     close(farm->manager.waker);
+    awake_clock_free(farm->manager.clock);
     pthread_cond_destroy(&farm->job_over);
     pthread_mutex_destroy(&farm->mutex);
     free(farm);
@@ -114,6 +115,11 @@ Farm *farm_open(const FarmSetup *setup, Error *error) {
     int waker = waker_open(error);
     if (waker < 0)
         return NULL;
+    AwakeClock *clock = awake_clock_start(error);
+    if (!clock) {
+        close(waker);
+        return NULL;
+    }
     Farm *farm = memory_new(1, sizeof *farm);
     farm->setup = *setup;
     if (setup->lease_seconds <= 0)
@@ -123,6 +129,7 @@ Farm *farm_open(const FarmSetup *setup, Error *error) {
     farm->manager = (Manager){.setup = &farm->setup,
                               .roster = roster_new(setup->log),
                               .models = model_cache_new(2),
+                              .clock = clock,
                               .waker = waker};
     shipping_open(&farm->manager);
     // Tags start at the time of day, so that results meant for an earlier process match no job.
@@ -298,6 +305,33 @@ bool farm_wait(Farm *farm, Ticket *ticket, Progress progress, Outcome *outcome, 
     bool ok = ticket_outcome(ticket, outcome, error);
     ticket_free(ticket);
     return ok;
+}
+
+void farm_cancel(Farm *farm, Ticket *const *tickets, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        tickets[i]->cancelled = true;
+    waker_wake(farm->manager.waker);
+    for (size_t i = 0; i < count; i++) {
+        while (!farm_collect_ticket(farm, tickets[i]))
+            continue;
+        ticket_free(tickets[i]);
+    }
+}
+
+size_t farm_caught(Farm *farm) {
+    return farm->manager.caught;
+}
+
+AwakeClock *farm_clock(Farm *farm) {
+    return farm->manager.clock;
+}
+
+bool farm_lacks_workers(Farm *farm) {
+    return farm->manager.lacks_workers;
+}
+
+double farm_seconds_without_workers(Farm *farm) {
+    return farm->manager.seconds_without_workers;
 }
 
 WorkerReport *farm_workers(Farm *farm, size_t *count) {

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/awake_clock.h"
 #include "base/log.h"
 #include "engine/openings.h"
 #include "farm/manager/ledger.h"
@@ -40,6 +41,10 @@ typedef struct {
     // The caller vouches that stored games keep their openings, so the list of them may grow.
     bool openings_are_kept;
 
+    // A caught worker's games of all jobs stay in the ledger until they are played again, for a
+    // caller that compares them: see caught.h. Otherwise they are deleted.
+    bool keeps_caught_games;
+
     // If set, a match ends with the first pair that decides it, and `games` is only a cap.
     Sprt sprt;
 } Order;
@@ -58,7 +63,7 @@ typedef struct {
     MatchStanding standing; // set even if the wait fails
     Hash digest;            // over the encoded records in index order
     GameCost cost;          // summed over all the games
-    double seconds;         // from the first assignment to the last result, in this process
+    double seconds;         // from the first assignment to the last result, awake and with workers
 } Outcome;
 
 typedef struct {
@@ -92,6 +97,20 @@ Ticket *farm_submit(Farm *farm, const Order *order);
 
 // Waits until all of the job's games are in the ledger, and frees the ticket.
 bool farm_wait(Farm *farm, Ticket *ticket, Progress progress, Outcome *outcome, Error *error);
+
+// Ends jobs that are no longer wanted and frees their tickets. Their recorded games stay.
+void farm_cancel(Farm *farm, Ticket *const *tickets, size_t count);
+
+// How many workers have been caught with a wrong game since farm_open(). When it grows, jobs that
+// have ended may have lost games, and should be submitted again.
+size_t farm_caught(Farm *farm);
+
+// The clock of the farm's timeouts. Borrowed.
+AwakeClock *farm_clock(Farm *farm);
+
+// Whether a job is waiting with no worker, and for how long jobs have done so since farm_open().
+bool farm_lacks_workers(Farm *farm);
+double farm_seconds_without_workers(Farm *farm);
 
 // How many of the games were in the ledger when the job was submitted.
 uint32_t farm_stored(const Ticket *ticket);

@@ -25,20 +25,27 @@ static const char SCHEMA[] =
 struct Ledger {
     Database *database;
     int lock; // or -1
+    Path lock_path;
 };
 
 static int64_t game_key(int64_t job, uint32_t index) {
     return (int64_t)((uint64_t)job << 32 | index);
 }
 
+static Path lock_file(const char *path) {
+    return path_format("%s.lock", path);
+}
+
 // The lock has its own file: closing a second descriptor of the database would drop SQLite's locks.
 static bool ledger_lock(Ledger *ledger, const char *path, Error *error) {
-    Path name = path_format("%s.lock", path);
+    Path name = lock_file(path);
     ledger->lock = open(name.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (ledger->lock < 0)
         return error_errno(error, "cannot open %s", name.text);
-    if (flock(ledger->lock, LOCK_EX | LOCK_NB) == 0)
+    if (flock(ledger->lock, LOCK_EX | LOCK_NB) == 0) {
+        presence_show(ledger->lock, MANAGER_STARTING);
         return true;
+    }
     if (errno != EWOULDBLOCK)
         return error_errno(error, "cannot lock %s", name.text);
     return error_set(error, ERROR_INPUT,
@@ -104,6 +111,8 @@ static bool ledger_connect(Ledger *ledger, const char *path, DatabaseMode mode, 
 Ledger *ledger_open(const char *path, DatabaseMode mode, Error *error) {
     Ledger *ledger = memory_new(1, sizeof *ledger);
     ledger->lock = -1;
+    if (path)
+        ledger->lock_path = lock_file(path);
     if (ledger_connect(ledger, path, mode, error))
         return ledger;
     ledger_close(ledger);
@@ -121,6 +130,15 @@ void ledger_close(Ledger *ledger) {
 
 Database *ledger_database(Ledger *ledger) {
     return ledger->database;
+}
+
+void ledger_show_running(Ledger *ledger) {
+    if (ledger->lock >= 0)
+        presence_show(ledger->lock, MANAGER_RUNNING);
+}
+
+Presence ledger_presence(const Ledger *ledger) {
+    return ledger->lock >= 0 ? MANAGER_RUNNING : presence_of(ledger->lock_path.text);
 }
 
 static bool find_job(Ledger *ledger, const char *name, int64_t *job, Error *error) {
@@ -170,6 +188,18 @@ bool ledger_drop_games_of(Ledger *ledger, int64_t job, int64_t worker, Error *er
     return database_run(
         ledger->database, "DELETE FROM games WHERE key BETWEEN ? AND ? AND worker = ?",
         VALUES(INT(game_key(job, 0)), INT(game_key(job, UINT32_MAX)), INT(worker)), error);
+}
+
+bool ledger_drop_all_games_of(Ledger *ledger, int64_t worker, Error *error) {
+    return database_run(ledger->database, "DELETE FROM games WHERE worker = ?", VALUES(INT(worker)),
+                        error);
+}
+
+bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, StoredVisitor visit,
+                           void *context, Error *error) {
+    int64_t id;
+    return find_job(ledger, job, &id, error) &&
+           ledger_each_stored(ledger, id, 0, count, visit, context, error);
 }
 
 typedef struct {
@@ -226,7 +256,8 @@ typedef struct {
 } Walk;
 
 static bool walk_missing(const Walk *walk, Error *error) {
-    return error_set(error, ERROR_SYSTEM, "the ledger lacks game %u of %s", walk->next, walk->job);
+    return error_set(error, ERROR_SYSTEM, "the ledger lacks game %u of %s", walk->next + 1,
+                     walk->job);
 }
 
 static bool walk_game(void *context, const StoredGame *game, Error *error) {
@@ -236,15 +267,13 @@ static bool walk_game(void *context, const StoredGame *game, Error *error) {
     walk->next++;
     GameRecord record;
     if (!record_decode(game->record, game->size, &record, error))
-        return error_prefix(error, "game %u of %s in the ledger", game->index, walk->job);
+        return error_prefix(error, "game %u of %s in the ledger", game->index + 1, walk->job);
     return walk->visit(walk->context, &record, error);
 }
 
 bool ledger_each_game(Ledger *ledger, const char *job, uint32_t count, GameVisitor visit,
                       void *context, Error *error) {
-    int64_t id;
     Walk walk = {.job = job, .visit = visit, .context = context};
-    return find_job(ledger, job, &id, error) &&
-           ledger_each_stored(ledger, id, 0, count, walk_game, &walk, error) &&
+    return ledger_each_stored_of(ledger, job, count, walk_game, &walk, error) &&
            (walk.next == count || walk_missing(&walk, error));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "farm/manager/database.h"
+#include "farm/manager/presence.h"
 #include "farm/play/record.h"
 
 enum { LEDGER_VERSION = 1 };
@@ -15,6 +16,10 @@ void ledger_close(Ledger *ledger);
 
 // For tables that others keep in the same file.
 Database *ledger_database(Ledger *ledger);
+
+// The writer says that it has posted its workers. Readers ask what the writer is doing.
+void ledger_show_running(Ledger *ledger);
+Presence ledger_presence(const Ledger *ledger);
 
 typedef bool (*GameVisitor)(void *context, const GameRecord *record, Error *error);
 
@@ -49,5 +54,10 @@ bool ledger_put_game(Ledger *ledger, int64_t job, const StoredGame *game, Error 
 bool ledger_each_stored(Ledger *ledger, int64_t job, uint32_t first, uint32_t end,
                         StoredVisitor visit, void *context, Error *error);
 
-// Deletes the games of a job that one worker played.
+// The same by the job's name, from game 0.
+bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, StoredVisitor visit,
+                           void *context, Error *error);
+
+// These delete the games that one worker played, of a job or of all.
 bool ledger_drop_games_of(Ledger *ledger, int64_t job, int64_t worker, Error *error);
+bool ledger_drop_all_games_of(Ledger *ledger, int64_t worker, Error *error);

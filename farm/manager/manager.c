@@ -1,11 +1,21 @@
 #include "farm/manager/manager.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
+#include "farm/manager/caught.h"
 
 enum { BUSY_MILLISECONDS = 25, IDLE_MILLISECONDS = 250 };
 
 static const double COMMIT_SECONDS = 0.1;
+static const double LONG_STOP_SECONDS = 2, EXCUSED_SECONDS = 3;
+static const double ADVANCING_SECONDS = 1.5 * HEARTBEAT_SECONDS;
+
+bool manager_was_stopped(Manager *manager) {
+    double stopped = awake_clock_stopped_seconds(manager->clock);
+    if (stopped - manager->stopped >= LONG_STOP_SECONDS)
+        manager->excused = manager_now(manager) + EXCUSED_SECONDS;
+    manager->stopped = stopped;
+    return manager_now(manager) < manager->excused;
+}
 
 void manager_attach(Manager *manager, int number, int stream, bool in_process) {
     manager->peers =
@@ -20,6 +30,7 @@ void manager_attach(Manager *manager, int number, int stream, bool in_process) {
         peer_drop(peer, WORKER_LOST, &(Error){ERROR_SYSTEM, "its connection was replaced"});
     peer->connected = true;
     peer->in_process = in_process;
+    peer->heard = manager_now(manager);
     peer->channel = channel_open(stream, stream);
     shipping_join(peer);
     if (roster_state(manager->roster, number) == WORKER_SET_ASIDE)
@@ -29,7 +40,7 @@ void manager_attach(Manager *manager, int number, int stream, bool in_process) {
 
 void manager_begin_job(Manager *manager, Ticket *ticket) {
     manager->ticket = ticket;
-    manager->staffed = ticket->committed = clock_seconds();
+    manager->staffed = manager->tended = ticket->committed = manager_now(manager);
     ticket->auditor = auditor_new(&ticket->order, manager->setup->kernels, manager->waker);
     ticket_audit_stored(ticket);
     shipping_begin_job(manager);
@@ -41,32 +52,52 @@ void manager_begin_job(Manager *manager, Ticket *ticket) {
     }
 }
 
+uint32_t manager_catch(Manager *manager, int64_t worker) {
+    Ticket *ticket = manager->ticket;
+    Ledger *ledger = manager->setup->ledger;
+    Error error;
+    uint32_t games = ticket_reopen(ticket, worker);
+    if (!(ticket->order.keeps_caught_games ? caught_add : ledger_drop_all_games_of)(ledger, worker,
+                                                                                    &error))
+        ticket_fail(ticket, &error);
+    manager->caught++;
+    return games;
+}
+
 // The worker may be one of an earlier process, known only to the ledger.
 static void manager_punish(Manager *manager, Claim claim) {
     Error cause;
-    error_set(&cause, ERROR_SYSTEM, "its game %u differs from a replay here", claim.index);
+    error_set(&cause, ERROR_SYSTEM, "its game %u differs from a replay here", claim.index + 1);
     for (size_t i = 0; i < manager->peer_count; i++) {
         if (manager->peers[i].id == claim.worker) {
+            peer_catch(&manager->peers[i]);
             peer_drop(&manager->peers[i], WORKER_SET_ASIDE, &cause);
             return;
         }
     }
-    uint32_t games = ticket_revoke(manager->ticket, claim.worker);
+    uint32_t games = manager_catch(manager, claim.worker);
     if (games > 0)
         log_line(manager->setup->log, "playing again the %u games of an earlier worker: %s", games,
                  cause.message);
 }
 
 // A broken worker may be in a long game that clears it, so its time counts only once it fails.
+// One that has stalled stops the count only while it shows progress.
 static double manager_unstaffed_seconds(Manager *manager, double now) {
     double until = now;
+    bool advancing = false;
     for (size_t i = 0; i < manager->peer_count; i++) {
-        if (manager->peers[i].threads == 0)
-            continue;
-        until = manager->dropped;
-        if (!scheduler_is_broken(manager->ticket->scheduler, manager->peers[i].number))
-            manager->staffed = now;
+        const Peer *peer = &manager->peers[i];
+        if (peer->threads > 0 && peer->stalled) {
+            advancing |= now - peer->advanced < ADVANCING_SECONDS;
+        } else if (peer->threads > 0) {
+            until = manager->dropped;
+            if (!scheduler_is_broken(manager->ticket->scheduler, peer->number))
+                manager->staffed = now;
+        }
     }
+    if (advancing)
+        manager->staffed = MIN(now, manager->staffed + now - manager->tended);
     return until - manager->staffed;
 }
 
@@ -83,11 +114,25 @@ static bool manager_check_workers(Manager *manager, double now, Error *error) {
     if (error->kind == ERROR_NONE)
         error_set(error, ERROR_SYSTEM, "none has connected");
     if (has_culprit)
-        return error_prefix(error, "game %u of %s brings down every worker that plays it", culprit,
-                            manager->ticket->name);
+        return error_prefix(error, "game %u of %s brings down every worker that plays it",
+                            culprit + 1, manager->ticket->name);
     if (spent)
         return error_prefix(error, "no worker is left");
     return error_prefix(error, "no worker has been ready for %g seconds", patience);
+}
+
+// The time since the last look counts as the job was found then.
+static void manager_count_time(Manager *manager, double now, bool complete) {
+    Ticket *ticket = manager->ticket;
+    if (manager->lacks_workers)
+        manager->seconds_without_workers = manager->seconds_without_workers + now - manager->tended;
+    else if (ticket->started)
+        ticket->seconds += now - manager->tended;
+    manager->tended = now;
+    bool lacks = !complete;
+    for (size_t i = 0; lacks && i < manager->peer_count; i++)
+        lacks = manager->peers[i].threads == 0;
+    manager->lacks_workers = lacks;
 }
 
 bool manager_tend_job(Manager *manager) {
@@ -95,9 +140,11 @@ bool manager_tend_job(Manager *manager) {
     Claim claim;
     while (auditor_take_false(ticket->auditor, &claim))
         manager_punish(manager, claim);
-    double now = clock_seconds();
-    if (now - ticket->committed >= COMMIT_SECONDS)
+    double now = manager_now(manager);
+    if (now - ticket->committed >= COMMIT_SECONDS) {
         ticket_commit(ticket);
+        ticket->committed = manager_now(manager);
+    }
     // Ctrl-C reaches child processes too, so it outranks the failures that it causes.
     if (!ticket_may_go_on(ticket, &ticket->error))
         return true;
@@ -105,13 +152,14 @@ bool manager_tend_job(Manager *manager) {
     Error error;
     if (!complete && !manager_check_workers(manager, now, &error))
         ticket_fail(ticket, &error);
+    manager_count_time(manager, now, complete);
     return ticket_failed(ticket) || (complete && auditor_backlog(ticket->auditor) == 0);
 }
 
 void manager_end_job(Manager *manager) {
     Ticket *ticket = manager->ticket;
     ticket_commit(ticket);
-    ticket->seconds = ticket->started > 0 ? clock_seconds() - ticket->started : 0;
+    manager_count_time(manager, manager_now(manager), true);
     auditor_free(ticket->auditor);
     for (size_t i = 0; i < manager->peer_count; i++)
         if (manager->peers[i].threads > 0)
@@ -142,8 +190,9 @@ void manager_exchange(Manager *manager) {
         if (manager->peers[i].connected)
             peer_send(&manager->peers[i]);
     size_t count = manager_list_waits(manager);
-    // Workers are judged by a time from before the wait, so a pause of this process harms none.
-    double now = clock_seconds();
+    // Workers are judged by a time from before the wait, so a busy spell of this thread harms none.
+    double now = manager_now(manager);
+    manager_was_stopped(manager);
     if (poll(manager->waits, count, manager->ticket ? BUSY_MILLISECONDS : IDLE_MILLISECONDS) < 0)
         return; // a signal
     const struct pollfd *wait = manager->waits;

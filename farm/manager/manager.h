@@ -38,8 +38,10 @@ typedef struct {
     Channel channel;
     int threads; // 0 until its hello
     uint64_t progress;
-    double idle_until; // when its messages without a game would have ended at the allowed rate
-    uint64_t recorded; // games of the present job
+    double heard, advanced; // when it last sent anything, and when its progress last grew
+    bool stalled;           // a lease of its has run out since its last game, on any connection
+    double idle_until;      // when its messages without a game would have ended at the allowed rate
+    uint64_t recorded;      // games of the present job
     char address[ADDRESS_CAPACITY]; // for the relay
     Delivery delivery;
     bool has_warned;  // on any of its connections
@@ -51,6 +53,7 @@ struct Manager {
     Roster *roster;
     ModelCache *models; // those of the latest jobs
     RelayPlan *plan;
+    AwakeClock *clock; // of all the times here, so that a stop of this process harms no worker
     int waker;
 
     Peer *peers; // by number
@@ -60,9 +63,28 @@ struct Manager {
     Ticket *ticket; // being played, or NULL
     double staffed; // when the job last had a worker that was not broken
     double dropped; // when a worker that had said hello last left
+    double tended;  // when the job was last looked after
+    double stopped; // the clock's stopped seconds at the latest look
+    double excused; // until then, a lost worker is put down to a stop of this process
     bool has_signature;
     Hash signature;
+
+    // For other threads: see farm.h.
+    atomic_size_t caught;
+    atomic_bool lacks_workers;
+    _Atomic double seconds_without_workers;
 };
+
+static inline double manager_now(const Manager *manager) {
+    return awake_clock_seconds(manager->clock);
+}
+
+// Records that a worker, by its number in the ledger, has sent a wrong game of the present job.
+// Returns how many of the job's games are to be played again.
+uint32_t manager_catch(Manager *manager, int64_t worker);
+
+// Whether this process has just woken from a long stop, in which workers may have given up on it.
+bool manager_was_stopped(Manager *manager);
 
 void manager_attach(Manager *manager, int number, int stream, bool in_process);
 void manager_begin_job(Manager *manager, Ticket *ticket);
@@ -84,6 +106,7 @@ void peer_check_time(Peer *peer, double now);
 
 // Ends the connection, if any, and takes back its games. With a NULL cause it is not at fault.
 void peer_drop(Peer *peer, WorkerState state, const Error *cause);
+void peer_catch(Peer *peer); // see manager_catch(); peer_drop() must follow
 void peer_disconnect(Peer *peer);
 
 void shipping_open(Manager *manager);

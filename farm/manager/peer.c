@@ -1,7 +1,6 @@
 // The manager's side of the protocol, with one worker.
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "farm/manager/manager.h"
 #include "farm/play/signature.h"
@@ -21,16 +20,27 @@ void peer_disconnect(Peer *peer) {
                    .number = peer->number,
                    .id = peer->id,
                    .has_warned = peer->has_warned,
+                   .stalled = peer->stalled,
                    .recorded = peer->recorded};
+}
+
+void peer_catch(Peer *peer) {
+    Manager *manager = peer->manager;
+    roster_add_games(manager->roster, peer->number, -(int64_t)manager_catch(manager, peer->id), 0);
 }
 
 void peer_drop(Peer *peer, WorkerState state, const Error *cause) {
     Manager *manager = peer->manager;
     if (peer->in_process)
         state = WORKER_SET_ASIDE; // nothing would bring it back
+    if (state == WORKER_LOST && cause && manager_was_stopped(manager)) {
+        log_line(manager->setup->log, "worker %s is lost after a stop of this process: %s",
+                 roster_report(manager->roster, peer->number).name, cause->message);
+        cause = NULL;
+    }
     roster_set_state(manager->roster, peer->number, state, cause);
     if (peer->threads > 0)
-        manager->dropped = clock_seconds();
+        manager->dropped = manager_now(manager);
     Ticket *ticket = manager->ticket;
     if (ticket)
         scheduler_leave(ticket->scheduler, peer->number, cause && state == WORKER_LOST);
@@ -98,6 +108,7 @@ static bool peer_take_game(Peer *peer, Ticket *ticket, Reader *results, double n
     game.size = record.left;
     if (!ticket_check_game(ticket, &game, error))
         return false;
+    peer->stalled = false;
     if (!scheduler_result(ticket->scheduler, peer->number, game.index, now)) {
         ticket_compare(ticket, &game);
         return true;
@@ -110,15 +121,17 @@ static bool peer_take_game(Peer *peer, Ticket *ticket, Reader *results, double n
 }
 
 static bool peer_take_results(Peer *peer, Ticket *ticket, Reader results, Error *error) {
-    double now = clock_seconds();
+    double now = peer->heard;
     uint64_t before = peer->recorded;
     bool ok = true;
     while (ok && results.left > 0)
         ok = peer_take_game(peer, ticket, &results, now, error);
     roster_add_games(peer->manager->roster, peer->number, (int64_t)(peer->recorded - before),
                      scheduler_rate(ticket->scheduler, peer->number));
-    if (!ok)
+    if (!ok) {
+        peer_catch(peer);
         peer->fate = WORKER_SET_ASIDE;
+    }
     return ok;
 }
 
@@ -126,6 +139,17 @@ static void peer_fail_job(const Peer *peer, Ticket *ticket, Error error) {
     if (!peer->in_process)
         error_prefix(&error, "%s", roster_report(peer->manager->roster, peer->number).name);
     ticket_fail(ticket, &error);
+}
+
+static void peer_take_heartbeat(Peer *peer, uint64_t progress) {
+    Manager *manager = peer->manager;
+    if (progress > peer->progress) {
+        peer->advanced = peer->heard;
+        relay_plan_moved(manager->plan, peer->number, peer->heard);
+        if (manager->ticket)
+            scheduler_progress(manager->ticket->scheduler, peer->number, peer->heard);
+    }
+    peer->progress = progress;
 }
 
 static bool peer_obey(Peer *peer, const Message *message, Error *error) {
@@ -143,11 +167,7 @@ static bool peer_obey(Peer *peer, const Message *message, Error *error) {
     case MESSAGE_RESULT:
         return !is_current || peer_take_results(peer, ticket, message->results, error);
     case MESSAGE_HEARTBEAT:
-        if (ticket && message->progress > peer->progress)
-            scheduler_progress(ticket->scheduler, peer->number, clock_seconds());
-        if (message->progress > peer->progress)
-            relay_plan_moved(peer->manager->plan, peer->number, clock_seconds());
-        peer->progress = message->progress;
+        peer_take_heartbeat(peer, message->progress);
         return true;
     case MESSAGE_ERROR:
         if (is_current)
@@ -165,7 +185,7 @@ static bool peer_handle(void *context, const Message *message, Error *error) {
         return false;
     if (peer->in_process || peer->recorded > before)
         return true;
-    double now = peer->channel.heard;
+    double now = peer->heard;
     peer->idle_until = MAX(peer->idle_until, now) + 1.0 / IDLE_MESSAGES_PER_SECOND;
     return (peer->idle_until - now) * IDLE_MESSAGES_PER_SECOND <= IDLE_MESSAGES_AT_ONCE ||
            error_set(error, ERROR_SYSTEM,
@@ -176,6 +196,7 @@ static bool peer_handle(void *context, const Message *message, Error *error) {
 void peer_receive(Peer *peer) {
     Error error;
     peer->fate = WORKER_LOST;
+    peer->heard = manager_now(peer->manager);
     if (channel_receive(&peer->channel, peer_handle, peer, &error)) {
         if (peer->channel.ended)
             peer_drop(peer, WORKER_LOST, &(Error){ERROR_SYSTEM, "its connection closed"});
@@ -189,7 +210,7 @@ void peer_receive(Peer *peer) {
 
 void peer_send(Peer *peer) {
     Ticket *ticket = peer->manager->ticket;
-    double now = clock_seconds();
+    double now = manager_now(peer->manager);
     Range range;
     while (ticket && peer->threads > 0 && !ticket_is_complete(ticket) &&
            scheduler_next(ticket->scheduler, peer->number, now, &range))
@@ -208,11 +229,12 @@ void peer_check_time(Peer *peer, double now) {
     const Ticket *ticket = peer->manager->ticket;
     double limit = peer->manager->setup->lease_seconds;
     Error error;
-    if (now - peer->channel.heard > limit)
+    if (now - peer->heard > limit)
         error_set(&error, ERROR_SYSTEM, "it has been silent for %g seconds", limit);
     else if (ticket && peer->threads > 0 && scheduler_expired(ticket->scheduler, peer->number, now))
         error_set(&error, ERROR_SYSTEM, "its games have made no progress for %g seconds", limit);
     else
         return;
+    peer->stalled = true;
     peer_drop(peer, WORKER_LOST, &error);
 }

@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <sys/random.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "farm/manager/handover.h"
 #include "farm/manager/manager.h"
@@ -59,7 +58,7 @@ static void peer_fall_back(Peer *peer, bool may_be_at_fault, const char *cause) 
     peer_call_off(peer, delivery->handover.token);
     delivery->stage = DELIVERY_SENDING;
     bool could_serve = relay_plan_may_serve(manager->plan, source);
-    relay_plan_fail(manager->plan, peer->number, may_be_at_fault, clock_seconds());
+    relay_plan_fail(manager->plan, peer->number, may_be_at_fault, manager_now(manager));
 
     Log log = manager->setup->log;
     WorkerReport from = roster_report(manager->roster, source);
@@ -95,7 +94,7 @@ static void peer_arrange_handover(Peer *peer, Peer *source) {
     // Without a token, nothing is asked and the deadline has passed.
     if (getentropy(handover->token.bytes, sizeof handover->token.bytes) != 0)
         return;
-    delivery->deadline = clock_seconds() + patience;
+    delivery->deadline = manager_now(peer->manager) + patience;
     channel_send(&source->channel, &(Message){.type = MESSAGE_SERVE, .handover = *handover});
 }
 
@@ -110,7 +109,7 @@ static void manager_start_shipment(void *context, Shipment shipment) {
 }
 
 void shipping_advance(Manager *manager) {
-    relay_plan_advance(manager->plan, clock_seconds(), manager_start_shipment, manager);
+    relay_plan_advance(manager->plan, manager_now(manager), manager_start_shipment, manager);
 }
 
 void shipping_check_time(Peer *peer, double now) {
@@ -138,7 +137,7 @@ void shipping_send(Peer *peer) {
                    reader_of(packed + delivery->sent, size)};
     channel_send(&peer->channel, &(Message){.type = MESSAGE_WEIGHTS, .chunk = chunk});
     roster_add_weight_bytes(peer->manager->roster, peer->number, size);
-    relay_plan_moved(peer->manager->plan, peer->number, clock_seconds());
+    relay_plan_moved(peer->manager->plan, peer->number, manager_now(peer->manager));
     delivery->sent += size;
     if (delivery->sent == total)
         delivery_end(delivery);
@@ -183,8 +182,8 @@ static void peer_take_serving(const Peer *source, const Handover *served) {
     Delivery *delivery = &peer->delivery;
     delivery->stage = DELIVERY_FETCHING;
     delivery->handover.port = served->port;
-    delivery->deadline =
-        clock_seconds() + handover_seconds(&delivery->handover) + shipping_patience(peer->manager);
+    delivery->deadline = manager_now(peer->manager) + handover_seconds(&delivery->handover) +
+                         shipping_patience(peer->manager);
     channel_send(&peer->channel, &(Message){.type = MESSAGE_FETCH, .handover = delivery->handover});
 }
 

@@ -21,7 +21,7 @@ static bool count_game(void *context, const StoredGame *game, Error *error) {
         return true;
     GameRecord record;
     if (!record_decode(game->record, game->size, &record, error))
-        return error_prefix(error, "game %u in the ledger", game->index);
+        return error_prefix(error, "game %u in the ledger", game->index + 1);
     standing_add(&count->standing, count->sprt, &record);
     return true;
 }

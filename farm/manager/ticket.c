@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "farm/manager/standing.h"
 #include "farm/play/runner.h"
@@ -55,12 +54,12 @@ static bool ticket_each_stored(const Ticket *ticket, StoredVisitor visit, void *
 }
 
 bool ticket_may_go_on(const Ticket *ticket, Error *error) {
-    return keep_going(ticket->setup->stop, error);
+    return keep_going(ticket->setup->stop, error) && keep_going(&ticket->cancelled, error);
 }
 
 static bool mark_stored(void *context, const StoredGame *game, Error *error) {
     Ticket *ticket = context;
-    scheduler_set_done(ticket->scheduler, game->index, true);
+    scheduler_set_done(ticket->scheduler, game->index, !caught_has(&ticket->caught, game->worker));
     return ticket_may_go_on(ticket, error);
 }
 
@@ -85,6 +84,7 @@ Ticket *ticket_new(const FarmSetup *setup, const Order *order, uint64_t tag) {
     if (!order_check(order, &ticket->encoded_job, &error) ||
         !ledger_open_job(setup->ledger, order->name, ticket_identity(ticket), &ticket->id,
                          &error) ||
+        (order->keeps_caught_games && !caught_read(setup->ledger, &ticket->caught, &error)) ||
         !ticket_each_stored(ticket, mark_stored, ticket, &error))
         ticket_fail(ticket, &error);
     ticket->done = ticket->stored = scheduler_done(ticket->scheduler);
@@ -98,6 +98,7 @@ void ticket_free(Ticket *ticket) {
     scheduler_free(ticket->scheduler);
     buffer_free(&ticket->encoded_job);
     buffer_free(&ticket->batch);
+    caught_free(&ticket->caught);
     pthread_mutex_destroy(&ticket->standing_mutex);
     free(ticket->name);
     free(ticket);
@@ -118,8 +119,7 @@ bool ticket_is_complete(const Ticket *ticket) {
 }
 
 void ticket_assign(Ticket *ticket, Range range, Channel *channel) {
-    if (ticket->started == 0)
-        ticket->started = clock_seconds();
+    ticket->started = true;
     Buffer openings = {0};
     for (uint32_t i = 0; ticket->order.job.kind == JOB_MATCH && i < range.count; i++)
         game_encode(order_opening(&ticket->order, range.first + i), &openings);
@@ -136,7 +136,7 @@ bool ticket_check_game(const Ticket *ticket, StoredGame *game, Error *error) {
     if (!record_decode(game->record, game->size, &record, error))
         return false;
     if (record.index >= order->games)
-        return error_set(error, ERROR_SYSTEM, "the job has no game %u", record.index);
+        return error_set(error, ERROR_SYSTEM, "the job has no game %llu", record.index + 1ULL);
     game->index = record.index;
     return record_fits(&record, &order->job, order_opening(order, record.index), error);
 }
@@ -167,7 +167,6 @@ void ticket_commit(Ticket *ticket) {
     if (ticket->batch.size > 0 && !ticket_write_batch(ticket, &error))
         ticket_fail(ticket, &error);
     buffer_clear(&ticket->batch);
-    ticket->committed = clock_seconds();
     if (!ticket_failed(ticket))
         ticket->done = scheduler_done(ticket->scheduler);
     standing_advance(ticket);
@@ -187,6 +186,8 @@ typedef struct {
 
 static bool audit_if_first(void *context, const StoredGame *game, Error *error) {
     FirstGames *firsts = context;
+    if (caught_has(&firsts->ticket->caught, game->worker))
+        return true;
     for (Reader seen = reader_of(firsts->seen.data, firsts->seen.size); seen.left > 0;)
         if (reader_u64(&seen) == (uint64_t)game->worker)
             return true;
@@ -242,16 +243,24 @@ static bool revoke_stored(void *context, const StoredGame *game, Error *error) {
     return true;
 }
 
-uint32_t ticket_revoke(Ticket *ticket, int64_t worker) {
+uint32_t ticket_reopen(Ticket *ticket, int64_t worker) {
     ticket_commit(ticket);
     uint32_t before = scheduler_done(ticket->scheduler);
     Error error;
     if (!ticket_each_stored(ticket, revoke_stored, &(Revocation){ticket->scheduler, worker},
-                            &error) ||
-        !ledger_drop_games_of(ticket->setup->ledger, ticket->id, worker, &error))
+                            &error))
         ticket_fail(ticket, &error);
     standing_recount(ticket);
     return before - scheduler_done(ticket->scheduler);
+}
+
+uint32_t ticket_revoke(Ticket *ticket, int64_t worker) {
+    uint32_t games = ticket_reopen(ticket, worker);
+    Error error;
+    if (!ticket->order.keeps_caught_games &&
+        !ledger_drop_games_of(ticket->setup->ledger, ticket->id, worker, &error))
+        ticket_fail(ticket, &error);
+    return games;
 }
 
 typedef struct {

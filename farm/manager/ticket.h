@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "farm/manager/auditor.h"
+#include "farm/manager/caught.h"
 #include "farm/manager/channel.h"
 #include "farm/manager/scheduler.h"
 
@@ -19,8 +20,11 @@ struct Ticket {
     Auditor *auditor; // while it is being played
 
     Buffer batch; // games not yet committed: each a StoredGame, then its record
-    double committed, started, seconds;
-    Error error; // the first failure, or of kind ERROR_NONE
+    double committed, seconds;
+    bool started; // a game has been assigned
+    atomic_bool cancelled;
+    CaughtList caught; // when it was made, if the order keeps their games
+    Error error;       // the first failure, or of kind ERROR_NONE
 
     MatchStanding standing; // written under the mutex, for farm_standing()
     pthread_mutex_t standing_mutex;
@@ -37,7 +41,7 @@ void ticket_free(Ticket *ticket);
 
 void ticket_fail(Ticket *ticket, const Error *error);
 bool ticket_failed(const Ticket *ticket);
-bool ticket_may_go_on(const Ticket *ticket, Error *error); // fails once the farm is told to stop
+bool ticket_may_go_on(const Ticket *ticket, Error *error); // fails once it is told to stop
 
 // Whether no more games are needed, unless an audit revokes some.
 bool ticket_is_complete(const Ticket *ticket);
@@ -55,7 +59,9 @@ void ticket_audit_stored(
     Ticket *ticket); // each worker's first, since a kill may have cut audits short
 void ticket_compare(Ticket *ticket, const StoredGame *duplicate); // audits both if they differ
 
-// Has a worker's games played again, and returns how many there were.
+// These have a worker's games played again, and return how many there were. Revoking also deletes
+// them, unless the order keeps them.
+uint32_t ticket_reopen(Ticket *ticket, int64_t worker);
 uint32_t ticket_revoke(Ticket *ticket, int64_t worker);
 
 bool ticket_outcome(const Ticket *ticket, Outcome *outcome, Error *error);

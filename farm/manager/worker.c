@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "farm/manager/channel.h"
 #include "farm/manager/crew.h"
 #include "farm/manager/supply.h"
@@ -17,6 +18,7 @@ enum {
     BATCH_MILLISECONDS = 10, // the longest that a result waits for others to travel with
     IDLE_MILLISECONDS = 200,
     PARTING_SECONDS = 2,
+    LONGEST_TURN_SECONDS = 1,      // in a longer one, this process was stopped
     MAX_QUEUED_PER_THREAD = 16384, // games; eight times what a scheduler hands out
     MAX_UNSENT_BYTES = 16 << 20,   // beyond it, a manager that does not read is not heard
 };
@@ -33,6 +35,9 @@ typedef struct {
     Job job;
     Model *models[2];
     bool playing; // the job has its models
+
+    double looked;  // the clock's reading at the end of the latest turn
+    double silence; // seconds since the manager was heard
 } Worker;
 
 static void worker_drop_job(Worker *worker) {
@@ -83,7 +88,8 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
     for (uint32_t i = 0; is_match && i < assign.count; i++)
         if (!game_decode(&assign.openings, &openings[i]) ||
             openings[i].start.size != worker->job.size)
-            return error_set(error, ERROR_SYSTEM, "game %u has a bad opening", assign.first + i);
+            return error_set(error, ERROR_SYSTEM, "game %u has a bad opening",
+                             assign.first + i + 1);
     size_t limit = (size_t)worker->setup->threads * MAX_QUEUED_PER_THREAD;
     if (crew_queued(worker->crew) + assign.count > limit)
         return error_set(error, ERROR_SYSTEM,
@@ -113,7 +119,8 @@ static bool worker_turn(Worker *worker, Error *error) {
     supply_tend(worker->supply);
     worker_play_if_ready(worker);
     bool busy = crew_collect(worker->crew, worker->tag, &channel->unsent);
-    channel_beat(channel, crew_progress(worker->crew) + supply_progress(worker->supply));
+    if (channel_is_due_beat(channel))
+        channel_beat(channel, crew_progress(worker->crew) + supply_progress(worker->supply));
     if (!channel_flush(channel, error))
         return false;
 
@@ -126,10 +133,15 @@ static bool worker_turn(Worker *worker, Error *error) {
         return true; // a signal
     if (waits[1].revents)
         waker_clear(worker->waker);
-    if (waits[0].revents)
+    double now = clock_seconds();
+    worker->silence += MIN(now - worker->looked, LONGEST_TURN_SECONDS);
+    worker->looked = now;
+    if (waits[0].revents) {
+        worker->silence = 0;
         return channel_receive(channel, worker_handle, worker, error);
+    }
     double limit = setup->silence_seconds > 0 ? setup->silence_seconds : SILENCE_SECONDS;
-    return setup->shared_models || clock_seconds() - channel->heard < limit ||
+    return setup->shared_models || worker->silence < limit ||
            error_set(error, ERROR_SYSTEM, "the manager has been silent for %g seconds", limit);
 }
 
@@ -174,6 +186,7 @@ bool worker_serve(const WorkerSetup *setup, Error *error) {
         .setup = setup,
         .channel = channel_open(setup->input, setup->output),
         .waker = -1,
+        .looked = clock_seconds(),
         .cache = setup->shared_models ? setup->shared_models : model_cache_new(CACHED_MODELS),
     };
     bool ok = worker_run(&worker, error);

@@ -38,8 +38,10 @@ void worker_board_post(WorkerPoster *poster) {
                                  INT(report->weight_bytes)),
                           &ignored);
     free(reports);
-    if (database_end(database, ok, &ignored))
-        poster->posted = clock_seconds();
+    if (!database_end(database, ok, &ignored))
+        return;
+    poster->posted = clock_seconds();
+    ledger_show_running(poster->ledger);
 }
 
 void worker_board_refresh(WorkerPoster *poster) {

@@ -98,7 +98,7 @@ def test_a_banner_before_the_worker_starts_is_skipped(job):
 
 @pytest.mark.slow
 def test_a_game_that_crashes_every_worker_is_named(job):
-    saying = ["game 17 ", "brings down every worker"]
+    saying = ["game 18 ", "brings down every worker"]
     fails(*job[0], *faulty("poison"), *faulty("poison"), saying=saying, code=1)
 
 

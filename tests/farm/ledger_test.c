@@ -66,7 +66,7 @@ START_TEST(games_stay_until_the_identity_changes) {
     ck_assert_int_eq(count_games(ledger, open_job(ledger, "a", "two")), 0);
     ck_assert_int_eq(count_games(ledger, job), 0);
     ck_assert_int_eq(count_games(ledger, open_job(ledger, "b", "one")), 10);
-    ASSERT_FAILS(ledger_each_game(ledger, "a", 1, NULL, NULL, &error), ERROR_SYSTEM, "game 0 of a");
+    ASSERT_FAILS(ledger_each_game(ledger, "a", 1, NULL, NULL, &error), ERROR_SYSTEM, "game 1 of a");
     ledger_close(ledger);
 }
 END_TEST

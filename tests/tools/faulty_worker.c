@@ -1,6 +1,9 @@
 // faulty_worker FAULT: a real worker on standard input and output, with its messages tampered with.
 // On first doing harm it makes the file `harmed`, so that a test can hold honest workers until
 // then.
+//
+// Two faults take a number N. `wrong-then-illegal:N` plays wrong but legal games in its first N
+// jobs, and then an illegal one, which is the harm. `sound-then-illegal:N` plays right ones first.
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -19,10 +22,18 @@ typedef struct {
     const char *fault;
     Channel manager, worker;
     ModelCache *models;
+    uint64_t tag; // of the latest job
+    long jobs;    // so far
 } Proxy;
 
 static bool is(const Proxy *proxy, const char *fault) {
-    return strcmp(proxy->fault, fault) == 0;
+    size_t length = strcspn(proxy->fault, ":");
+    return length == strlen(fault) && strncmp(proxy->fault, fault, length) == 0;
+}
+
+static bool is_biding(const Proxy *proxy) {
+    const char *colon = strchr(proxy->fault, ':');
+    return colon && proxy->jobs <= strtol(colon + 1, NULL, 10);
 }
 
 static void mark_harm(void) {
@@ -31,13 +42,24 @@ static void mark_harm(void) {
         file_write("harmed", "", 0, &error);
 }
 
+// A match of two players that draw no random numbers does not depend on its seed.
+static void spoil_job(Job *job) {
+    job->seed++;
+    if (job->kind == JOB_MATCH)
+        job->players[1] = player_default(PLAYER_RANDOM);
+}
+
 static bool from_manager(void *context, const Message *message, Error *error) {
     Proxy *proxy = context;
     Message copy = *message;
     Buffer encoded = {0};
     Job job;
     if (copy.type == MESSAGE_ASSIGN && job_decode(&copy.assign.job, &job, error)) {
+        proxy->jobs += copy.tag != proxy->tag;
+        proxy->tag = copy.tag;
         job.seed += is(proxy, "wrong-games");
+        if (is(proxy, "wrong-then-illegal"))
+            spoil_job(&job);
         if (is(proxy, "wrong-weights")) {
             Model *other = model_synthetic(job.size, OTHER_WEIGHTS_SEED);
             job.players[0].model = model_hash(other);
@@ -62,7 +84,7 @@ static bool spoil_games(const Proxy *proxy, Reader results, Buffer *spoiled, Err
             return false;
         if (is(proxy, "crash") || (is(proxy, "poison") && record.index == POISONED_GAME))
             _exit(EXIT_FAILURE);
-        if (is(proxy, "illegal"))
+        if (strstr(proxy->fault, "illegal") && !is_biding(proxy))
             record.game.moves[1] = record.game.moves[0];
         result_put(spoiled, &record, &cost);
     }
@@ -94,14 +116,17 @@ static bool from_worker(void *context, const Message *message, Error *error) {
         copy.hello.behaviour++;
         mark_harm();
     }
+    if (is(proxy, "only-heartbeats") && copy.type == MESSAGE_HEARTBEAT)
+        copy.progress = 0;
     if (copy.type != MESSAGE_RESULT) {
         channel_send(&proxy->manager, &copy);
         return true;
     }
-    mark_harm();
+    if (!is_biding(proxy))
+        mark_harm();
     Buffer spoiled = {0};
     bool ok = spoil_games(proxy, copy.results, &spoiled, error);
-    if (ok && !is(proxy, "no-games")) {
+    if (ok && !is(proxy, "no-games") && !is(proxy, "only-heartbeats")) {
         size_t start = proxy->manager.unsent.size;
         copy.results = reader_of(spoiled.data, spoiled.size);
         channel_send(&proxy->manager, &copy);
@@ -121,8 +146,10 @@ int main(int count, char **words) {
     int ends[2];
     if (count != 2 || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return EXIT_FAILURE;
-    Proxy proxy = {words[1], channel_open(STDIN_FILENO, STDOUT_FILENO),
-                   channel_open(ends[0], ends[0]), model_cache_new(2)};
+    Proxy proxy = {.fault = words[1],
+                   .manager = channel_open(STDIN_FILENO, STDOUT_FILENO),
+                   .worker = channel_open(ends[0], ends[0]),
+                   .models = model_cache_new(2)};
     WorkerSetup setup = {
         .input = ends[1], .output = ends[1], .threads = 1, .kernels = kernels_builtin()};
     if (is(&proxy, "wrong-weights"))
