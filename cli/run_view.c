@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/doubts_view.h"
 #include "cli/match.h"
 #include "cli/score_json.h"
 #include "farm/learn/loop.h"
@@ -78,6 +79,7 @@ cJSON *run_json(const Run *run) {
     json_add_real(result, "value_loss", latest->value_loss);
     json_add_real(result, "promotion_score", latest->promotion_score);
     json_add(result, "evaluations", evaluations_json(run));
+    doubts_add_json(result, run);
     json_add(result, "settings", settings_json(run));
     return result;
 }
@@ -101,6 +103,7 @@ void run_print_summary(FILE *out, const Run *run) {
     }
     Path best = run_net_file(run, latest->best);
     fprintf(out, "best net     %s%s\n", best.text, path_exists(best.text) ? "" : " (missing)");
+    doubts_print(out, run);
 }
 
 bool run_present_copy(Run *copy, bool json, Error *error) {

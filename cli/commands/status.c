@@ -15,6 +15,8 @@
 
 enum { MOST_ABSENT_SHOWN = 10 };
 
+static const double SILENT_SECONDS = 10; // a manager posts its workers once a second
+
 typedef struct {
     bool watch;
     double interval;
@@ -82,7 +84,8 @@ static void print_worker(FILE *out, const WorkerReport *it) {
 }
 
 static bool is_present(const WorkerReport *worker) {
-    return strcmp(worker->state, "ready") == 0 || strcmp(worker->state, "connecting") == 0;
+    return strcmp(worker->state, "ready") == 0 || strcmp(worker->state, "connecting") == 0 ||
+           strcmp(worker->state, "paused") == 0;
 }
 
 // Each restart of a pool's worker leaves a name behind, and those must not hide the others.
@@ -106,9 +109,30 @@ static void print_workers(FILE *out, const WorkerBoard *board, const Balance *ba
         fprintf(out, "and %zu more that are away; --json lists them\n", absent - MOST_ABSENT_SHOWN);
 }
 
-static void print_json(FILE *out, const Run *run, const WorkerBoard *board,
+// What the run's manager is doing. Workers that it cannot be using are not left "ready".
+static const char *settle_state(Presence presence, WorkerBoard *board) {
+    if (presence == MANAGER_ABSENT)
+        return "not running";
+    bool is_silent = presence == MANAGER_RUNNING && board->age > SILENT_SECONDS;
+    bool has_worker = false;
+    for (WorkerReport *it = board->reports; it < board->reports + board->count; it++) {
+        if (presence == MANAGER_STARTING && is_present(it))
+            it->state = "gone";
+        else if ((presence == MANAGER_STOPPED || is_silent) && is_present(it))
+            it->state = "paused";
+        has_worker |= strcmp(it->state, "ready") == 0;
+    }
+    if (presence == MANAGER_STOPPED)
+        return "stopped";
+    if (is_silent)
+        return "not responding";
+    return has_worker ? "running" : "waiting for workers";
+}
+
+static void print_json(FILE *out, const Run *run, const char *state, const WorkerBoard *board,
                        const Balance *balance) {
     cJSON *result = run_json(run);
+    json_add_text(result, "state", state);
     json_add(result, "workers", worker_reports_json(board->reports, board->count));
     json_add_real(result, "workers_age", board->count > 0 ? board->age : NAN);
     json_add_real(result, "workers_wait", balance->workers_wait);
@@ -120,14 +144,17 @@ static void print_json(FILE *out, const Run *run, const WorkerBoard *board,
 static bool draw(const Call *call, FILE *out, bool *finished, Error *error) {
     Run *run = run_open(call->arguments.items[0], DATABASE_READ, error);
     WorkerBoard board = {0};
+    Presence presence = run ? ledger_presence(run->ledger) : MANAGER_ABSENT;
     bool ok = run && worker_board_read(run->ledger, &board, error);
     if (ok) {
         *finished = !loop_needs_workers(run);
         Balance balance = run_balance(run, &board);
+        const char *state = settle_state(presence, &board);
         if (call->common.json) {
-            print_json(out, run, &board, &balance);
+            print_json(out, run, state, &board, &balance);
         } else {
             run_print_summary(out, run);
+            fprintf(out, "state        %s\n", state);
             print_details(out, run);
             print_workers(out, &board, &balance);
         }

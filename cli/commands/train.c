@@ -78,6 +78,13 @@ static void show_iteration(void *context) {
     write_metrics(display);
 }
 
+static void show_revision(void *context) {
+    Display *display = context;
+    display->metrics = (Metrics){0};
+    display->evaluations_shown = display->run->evaluation_count;
+    write_metrics(display);
+}
+
 static bool check_trainer(const Call *call, const TrainSettings *settings, Error *error) {
     const char *command = ((const Settings *)call->settings)->trainer;
     if (!command)
@@ -177,6 +184,7 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
         .stop = call->stop,
         .progress = show_progress,
         .recorded = show_iteration,
+        .revised = show_revision,
         .context = &display,
     };
     write_metrics(&display);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "farm/learn/doubts.h"
 #include "farm/learn/run_nets.h"
 
 enum { DEFAULT_SPRT_GAMES = 2000 };
@@ -15,7 +16,7 @@ static const struct {
 } OPPONENTS[] = {{"greedy", PLAYER_GREEDY, 0}, {"minimax,depth=4", PLAYER_MINIMAX, 4}};
 
 // Takes the order's players, models and number of games, and fills in the rest.
-static bool play_match(const Examiner *examiner, Order *order, int seed_iteration,
+static bool play_match(const Examiner *examiner, Order *order, int iteration, int seed_iteration,
                        MatchStanding *standing, Error *error) {
     const TrainSettings *settings = &examiner->run->plan.settings;
     Job *job = &order->job;
@@ -24,9 +25,11 @@ static bool play_match(const Examiner *examiner, Order *order, int seed_iteratio
     job->seed = settings_seed(settings, seed_iteration, SEED_MATCH);
     order->openings = openings_generate(job->size, (order->games + 1) / 2, job->seed);
     order->games = 2 * (uint32_t)order->openings.count;
+    order->keeps_caught_games = true;
     Outcome outcome = {0};
     Ticket *ticket = farm_submit(examiner->farm, order);
-    bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error);
+    bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error) &&
+              doubts_note_job(examiner->run, order->name, outcome.games, iteration, error);
     *standing = outcome.standing;
     *examiner->seconds += outcome.seconds;
     openings_free(&order->openings);
@@ -46,7 +49,7 @@ bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Ite
     };
     MatchStanding standing;
     if (!settings_sprt(settings, &order.sprt, error) ||
-        !play_match(examiner, &order, iteration->number, &standing, error))
+        !play_match(examiner, &order, iteration->number, iteration->number, &standing, error))
         return false;
     iteration->promotion_score = match_score(&standing.score);
     if (standing.verdict == VERDICT_UNDECIDED
@@ -71,6 +74,32 @@ bool exam_is_evaluated(const Run *run) {
     return true;
 }
 
+static bool evaluate(const Examiner *examiner, Model *model, size_t opponent, uint32_t games,
+                     Evaluation *evaluation, Error *error) {
+    Order order = {
+        .name = "evaluation",
+        .job.players = {settings_examinee(&examiner->run->plan.settings, model),
+                        {.kind = OPPONENTS[opponent].kind, .depth = OPPONENTS[opponent].depth}},
+        .games = games,
+        .models = {model},
+    };
+    // Always the same openings, so that iterations can be compared.
+    MatchStanding standing;
+    bool ok = play_match(examiner, &order, evaluation->iteration, 0, &standing, error);
+    evaluation->score = standing.score;
+    return ok;
+}
+
+bool exam_repeat_evaluation(const Examiner *examiner, Model *model, Evaluation *evaluation,
+                            Error *error) {
+    for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++)
+        if (strcmp(evaluation->opponent, OPPONENTS[i].name) == 0)
+            return evaluate(examiner, model, i, (uint32_t)evaluation->score.games, evaluation,
+                            error);
+    return error_set(error, ERROR_INPUT, "the run has the unknown opponent %s; upgrade flipfarm",
+                     evaluation->opponent);
+}
+
 bool exam_evaluation(const Examiner *examiner, Model *latest, Error *error) {
     Run *run = examiner->run;
     Evaluation evaluation = {.iteration = run_latest(run)->number};
@@ -80,18 +109,9 @@ bool exam_evaluation(const Examiner *examiner, Model *latest, Error *error) {
         if (has_evaluation(run, evaluation.iteration, OPPONENTS[i].name))
             continue;
         snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", OPPONENTS[i].name);
-        Order order = {
-            .name = "evaluation",
-            .job.players = {settings_examinee(&run->plan.settings, model),
-                            {.kind = OPPONENTS[i].kind, .depth = OPPONENTS[i].depth}},
-            .games = (uint32_t)run->plan.limits.eval_games,
-            .models = {model},
-        };
-        // Always the same openings, so that iterations can be compared.
-        MatchStanding standing;
-        ok = play_match(examiner, &order, 0, &standing, error);
-        evaluation.score = standing.score;
-        ok = ok && run_add_evaluation(run, &evaluation, error);
+        ok = evaluate(examiner, model, i, (uint32_t)run->plan.limits.eval_games, &evaluation,
+                      error) &&
+             run_add_evaluation(run, &evaluation, error);
     }
     model_release(model);
     return ok;

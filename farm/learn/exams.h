@@ -20,5 +20,9 @@ bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Ite
 // `latest` is that net, or NULL to read it from the run.
 bool exam_evaluation(const Examiner *examiner, Model *latest, Error *error);
 
+// Plays a recorded evaluation again, with the net of its iteration, and sets its score.
+bool exam_repeat_evaluation(const Examiner *examiner, Model *model, Evaluation *evaluation,
+                            Error *error);
+
 // Whether exam_evaluation() has nothing left to play.
 bool exam_is_evaluated(const Run *run);

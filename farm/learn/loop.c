@@ -1,14 +1,23 @@
 #include "farm/learn/loop.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "farm/learn/doubts.h"
 #include "farm/learn/exams.h"
+#include "farm/learn/review.h"
 #include "farm/learn/run_nets.h"
+#include "farm/learn/selfplay.h"
 #include "farm/learn/student.h"
 #include "farm/manager/worker_board.h"
-#include "net/weight_file.h"
+
+typedef struct {
+    const char *name;
+    bool needs_workers;
+    double elapsed, awake, without_workers; // at its start: the run's time, and the farm's two
+} Phase;
 
 typedef struct {
     LoopSetup setup;
@@ -16,9 +25,10 @@ typedef struct {
     Model *best;                  // of the latest iteration
     Ticket *tickets[MAX_LAG + 1]; // of submitted self-play, by iteration in a ring
     int submitted;
-    double origin;        // the clock's reading when the run's time was 0
     double match_seconds; // the workers', since the latest iteration was recorded
     WorkerPoster poster;
+    bool lacked_workers; // at the latest report
+    Phase phase;
     LoopProgress progress;
 } Loop;
 
@@ -28,7 +38,7 @@ bool loop_begin(Run *run, const TrainPlan *plan, Model *start, Error *error) {
     Iteration first = {
         .policy_loss = NAN, .value_loss = NAN, .promotion_score = NAN, .ended = clock_date()};
     bool ok = model && run_save_plan(run, error) &&
-              weight_file_write(run_net_file(run, 0).text, model, &first.weights, error) &&
+              run_net_write(run, &first, model, (Log){0}, error) &&
               run_add_iteration(run, &first, error);
     model_release(model);
     return ok;
@@ -55,22 +65,64 @@ double loop_seconds_left(const Run *run, double elapsed) {
 }
 
 bool loop_needs_workers(const Run *run) {
-    return !loop_is_finished(run) || (run->plan.limits.eval_every > 0 && !exam_is_evaluated(run));
+    Doubts doubts;
+    Error ignored; // loop_run() meets it again
+    bool in_doubt =
+        !doubts_read(run, &doubts, &ignored) || doubts_first_flag(run, doubts.in_doubt) > 0;
+    doubts_free(&doubts);
+    return in_doubt || !loop_is_finished(run) ||
+           (run->plan.limits.eval_every > 0 && !exam_is_evaluated(run));
+}
+
+// The run's time. With a lag, the trainer may be at work while the farm waits, and that counts.
+static double loop_elapsed(const Loop *loop) {
+    const Phase *phase = &loop->phase;
+    Farm *farm = loop->setup.farm;
+    double seconds = awake_clock_seconds(farm_clock(farm)) - phase->awake;
+    if (phase->needs_workers)
+        seconds -= farm_seconds_without_workers(farm) - phase->without_workers;
+    return phase->elapsed + MAX(seconds, 0);
 }
 
 static void report(void *context, uint32_t done, uint32_t total) {
     Loop *loop = context;
+    bool lacks_workers = farm_lacks_workers(loop->setup.farm);
+    if (lacks_workers != loop->lacked_workers)
+        worker_board_post(&loop->poster);
     worker_board_refresh(&loop->poster);
+    loop->lacked_workers = lacks_workers;
+    loop->progress.phase =
+        lacks_workers && loop->phase.needs_workers ? "waiting for workers" : loop->phase.name;
     loop->progress.done = done;
     loop->progress.total = total;
-    loop->progress.elapsed = clock_seconds() - loop->origin;
+    // Replaying repeats work that the run's time already counts.
+    loop->progress.elapsed =
+        loop->student ? loop_elapsed(loop) : run_latest(loop->setup.run)->elapsed;
     if (loop->setup.progress)
         loop->setup.progress(loop->setup.context, &loop->progress);
 }
 
-static Progress enter_phase(Loop *loop, const char *phase) {
-    loop->progress.phase = phase;
+static void set_phase(Loop *loop, const char *name, double elapsed) {
+    Farm *farm = loop->setup.farm;
+    loop->phase =
+        (Phase){name, strcmp(name, "training") != 0, elapsed, awake_clock_seconds(farm_clock(farm)),
+                farm_seconds_without_workers(farm)};
+}
+
+static Progress enter_phase(Loop *loop, const char *name) {
+    set_phase(loop, name, loop_elapsed(loop));
     return (Progress){report, loop};
+}
+
+static StudentSetup student_setup(Loop *loop, const char *phase) {
+    const LoopSetup *setup = &loop->setup;
+    return (StudentSetup){
+        setup->run,     setup->threads,         setup->log, enter_phase(loop, phase), setup->stop,
+        setup->trainer, farm_clock(setup->farm)};
+}
+
+static Ticket **ticket_of(Loop *loop, int iteration) {
+    return &loop->tickets[(size_t)iteration % COUNT_OF(loop->tickets)];
 }
 
 static Examiner examiner_for(Loop *loop, const char *phase) {
@@ -91,23 +143,20 @@ static bool submit_selfplay(Loop *loop, Error *error) {
             net == run_latest(run)->best ? model_retain(loop->best) : run_net_read(run, net, error);
         if (!model)
             return false;
-        JobName name = run_selfplay_job(number);
-        Order order = {
-            .name = name.text,
-            .job = {.kind = JOB_EPISODES,
-                    .size = settings->size,
-                    .seed = settings_seed(settings, number, SEED_SELFPLAY),
-                    .players = {settings_player(settings, model)},
-                    .exploration = exploration_from(&settings->exploration, settings->size)},
-            .games = settings_games(settings, number),
-            .models = {model},
-        };
-        loop->tickets[(size_t)number % COUNT_OF(loop->tickets)] =
-            farm_submit(loop->setup.farm, &order);
+        *ticket_of(loop, number) = selfplay_submit(run, loop->setup.farm, number, model);
         loop->submitted = number;
         model_release(model);
     }
     return true;
+}
+
+// The games that are recorded so far stay in the ledger.
+static void cancel_selfplay(Loop *loop) {
+    Ticket *tickets[COUNT_OF(loop->tickets)];
+    size_t count = 0;
+    for (; loop->submitted > run_latest(loop->setup.run)->number; loop->submitted--)
+        tickets[count++] = *ticket_of(loop, loop->submitted);
+    farm_cancel(loop->setup.farm, tickets, count);
 }
 
 static bool judge(Loop *loop, Model *model, Iteration *iteration, Error *error) {
@@ -126,19 +175,18 @@ static bool iterate(Loop *loop, Error *error) {
     loop->progress.iteration = next.number;
     Outcome outcome;
     if (!submit_selfplay(loop, error) ||
-        !farm_wait(loop->setup.farm, loop->tickets[(size_t)next.number % COUNT_OF(loop->tickets)],
-                   enter_phase(loop, "playing"), &outcome, error))
+        !selfplay_wait(run, loop->setup.farm, next.number, *ticket_of(loop, next.number),
+                       enter_phase(loop, "playing"), &outcome, error))
         return false;
     next.games = before.games + outcome.games;
 
     enter_phase(loop, "training");
     Model *model = student_learn(loop->student, &next, error);
-    bool ok = model &&
-              weight_file_write(run_net_file(run, next.number).text, model, &next.weights, error);
+    bool ok = model && run_net_write(run, &next, model, loop->setup.log, error);
     ok = ok && judge(loop, model, &next, error);
     next.play_seconds = outcome.seconds + loop->match_seconds;
     loop->match_seconds = 0;
-    next.elapsed = clock_seconds() - loop->origin;
+    next.elapsed = loop_elapsed(loop);
     next.seconds = next.elapsed - before.elapsed;
     next.ended = clock_date();
     ok = ok && run_add_iteration(run, &next, error);
@@ -160,46 +208,64 @@ static bool evaluate_if_due(Loop *loop, Error *error) {
     return exam_evaluation(&examiner, run_latest(run)->best == number ? loop->best : NULL, error);
 }
 
+// Stops early once an iteration is in doubt, and keeps the files that a review may need.
 static bool run_iterations(Loop *loop, Error *error) {
     const LoopSetup *setup = &loop->setup;
     Run *run = setup->run;
-    StudentSetup student = {run,         setup->threads, setup->log, enter_phase(loop, "training"),
-                            setup->stop, setup->trainer};
+    StudentSetup student = student_setup(loop, "training");
     if (!(loop->best = run_net_read(run, run_latest(run)->best, error)) ||
         !(loop->student = student_open(&student, error)))
         return false;
     // Restoring the trainer repeats work that the run's time already counts.
-    loop->origin = clock_seconds() - run_latest(run)->elapsed;
+    set_phase(loop, "training", run_latest(run)->elapsed);
     while (!loop_is_finished(run)) {
         if (!iterate(loop, error))
             return false;
         bool last = loop_is_finished(run);
         if (!evaluate_if_due(loop, error) || !(last || submit_selfplay(loop, error)))
             return false;
+        enter_phase(loop, "training");
+        if (last)
+            cancel_selfplay(loop);
         if (setup->recorded)
             setup->recorded(setup->context);
+        int in_doubt;
+        if (!doubts_first(run, &in_doubt, error))
+            return false;
+        if (in_doubt > 0)
+            break;
         run_nets_prune(run);
         if (!student_save(loop->student, last, error))
             return false;
     }
+    cancel_selfplay(loop);
     return true;
 }
 
+static bool review_and_train(Loop *loop, Error *error) {
+    const LoopSetup *setup = &loop->setup;
+    Run *run = setup->run;
+    ReviewSetup review = {student_setup(loop, "replaying"), setup->farm, &loop->progress.iteration,
+                          setup->revised, setup->context};
+    if (!review_run(&review, error))
+        return false;
+    loop->submitted = loop->progress.iteration = run_latest(run)->number;
+    run_nets_prune(run);
+    bool ok =
+        evaluate_if_due(loop, error) && (loop_is_finished(run) || run_iterations(loop, error));
+    student_close(loop->student);
+    model_release(loop->best);
+    loop->student = NULL;
+    loop->best = NULL;
+    return ok;
+}
+
 bool loop_run(const LoopSetup *setup, Error *error) {
-    const Iteration *latest = run_latest(setup->run);
-    Loop loop = {
-        .setup = *setup,
-        .submitted = latest->number,
-        .origin = clock_seconds() - latest->elapsed,
-        .poster = {setup->run->ledger, setup->farm, 0},
-        .progress.iteration = latest->number,
-    };
-    run_nets_prune(setup->run);
-    bool ok = evaluate_if_due(&loop, error) &&
-              (loop_is_finished(setup->run) || run_iterations(&loop, error));
+    Loop loop = {.setup = *setup, .poster = {setup->run->ledger, setup->farm, 0}};
+    bool ok = doubts_prepare(setup->run, error);
+    for (int in_doubt = 1; ok && in_doubt > 0;)
+        ok = review_and_train(&loop, error) && doubts_first(setup->run, &in_doubt, error);
     if (loop.poster.posted > 0)
         worker_board_post(&loop.poster);
-    student_close(loop.student);
-    model_release(loop.best);
     return ok;
 }

@@ -6,9 +6,10 @@
 
 typedef struct {
     int iteration;
-    const char *phase; // "playing", "training", "duelling" or "evaluating"
+    // "playing", "training", "duelling", "evaluating", "replaying" or "waiting for workers"
+    const char *phase;
     uint32_t done, total;
-    double elapsed; // the run's total
+    double elapsed; // the run's total, without stops and waits for workers
 } LoopProgress;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     const atomic_bool *stop;
     void (*progress)(void *context, const LoopProgress *progress);
     void (*recorded)(void *context); // an iteration and its evaluation are in the run
+    void (*revised)(void *context);  // recorded iterations were dropped or corrected
     void *context;
 } LoopSetup;
 
@@ -27,7 +29,9 @@ typedef struct {
 bool loop_begin(Run *run, const TrainPlan *plan, Model *start, Error *error);
 
 bool loop_is_finished(const Run *run);
-bool loop_needs_workers(const Run *run); // a finished run may still lack its last evaluation
+
+// A finished run may still lack its last evaluation, or have games to play again.
+bool loop_needs_workers(const Run *run);
 
 // An estimate, given the run's total time so far; NaN before there is anything to go by.
 double loop_seconds_left(const Run *run, double elapsed);

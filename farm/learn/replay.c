@@ -74,6 +74,10 @@ uint64_t replay_total(const Replay *replay) {
     return replay->total;
 }
 
+uint64_t replay_held(const Replay *replay) {
+    return MIN(replay->total - replay->skipped, replay->capacity);
+}
+
 static const Sample *pick(const Replay *replay, uint64_t span, Random *random) {
     uint64_t age = random_below(random, (uint32_t)span);
     return &replay->samples[(replay->total - replay->skipped - 1 - age) % replay->capacity];

@@ -15,8 +15,9 @@ void replay_add(Replay *replay, const GameRecord *record);
 // The same as a GameVisitor, which fails if the game has no targets.
 bool replay_visit(void *replay, const GameRecord *record, Error *error);
 uint64_t replay_total(const Replay *replay);
+uint64_t replay_held(const Replay *replay);
 
-// One of the newest `span` positions, under a random symmetry. It needs 1 <= span <= capacity.
+// One of the newest `span` positions, under a random symmetry. It needs 1 <= span <= replay_held().
 void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *example);
 
 // A position as it was played, counting from the first one added. It must still be held.

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "farm/learn/outside_trainer.h"
 #include "farm/learn/replay.h"
@@ -36,6 +35,10 @@ typedef struct {
     uint64_t seed, step;
     int batch;
 } Draw;
+
+static double student_now(const Student *student) {
+    return awake_clock_seconds(student->setup.clock);
+}
 
 static Trainer *trainer_for(const TrainSettings *settings, int threads, Error *error) {
     NetKind kind;
@@ -71,6 +74,10 @@ static bool start_from_net(Student *student, int iteration, Error *error) {
     return ok;
 }
 
+static bool start_anew(Student *student, Error *error) {
+    return !student->setup.run->plan.settings.from || start_from_net(student, 0, error);
+}
+
 // Whether the ledger holds the games that take a trainer on from `iteration`.
 static bool can_go_on_from(const Run *run, int iteration) {
     return run_has_games(run, last_forgotten(run, iteration) + 1);
@@ -81,7 +88,7 @@ static bool restore_trainer(Student *student, Error *error) {
     int latest = run_latest(run)->number;
     Path path = run_state_file(run);
     if (!path_exists(path.text) && (latest == 0 || can_go_on_from(run, 0)))
-        return !run->plan.settings.from || start_from_net(student, 0, error);
+        return start_anew(student, error);
 
     uint32_t label;
     const char *fault;
@@ -100,7 +107,7 @@ static bool restore_trainer(Student *student, Error *error) {
     return start_from_net(student, latest, error);
 }
 
-static bool catch_up(Student *student, Error *error) {
+static bool fill_window(Student *student, Error *error) {
     const Run *run = student->setup.run;
     const TrainSettings *settings = &run->plan.settings;
     int forgotten = last_forgotten(run, student->learned);
@@ -109,6 +116,11 @@ static bool catch_up(Student *student, Error *error) {
     for (int iteration = forgotten + 1; iteration <= student->learned; iteration++)
         if (!read_games(student, iteration, error))
             return false;
+    return true;
+}
+
+static bool catch_up(Student *student, Error *error) {
+    const Run *run = student->setup.run;
     if (student->learned < run_latest(run)->number)
         log_line(student->setup.log, "restoring the trainer from the games of iterations %d to %d",
                  student->learned + 1, run_latest(run)->number);
@@ -122,19 +134,75 @@ static bool catch_up(Student *student, Error *error) {
     return true;
 }
 
-Student *student_open(const StudentSetup *setup, Error *error) {
-    const TrainSettings *settings = &setup->run->plan.settings;
+static Student *student_new(const StudentSetup *setup, Error *error) {
     Student *student = memory_new(1, sizeof *student);
     student->setup = *setup;
-    student->save_due = clock_seconds() + FIRST_SAVE_SECONDS;
-    student->trainer = trainer_for(settings, setup->threads, error);
-    if (!setup->command && outside_trainer_was_used(setup->run))
-        log_line(setup->log, "an outside program trained this run last; without --trainer, the "
-                             "built-in trainer takes over");
-    if (student->trainer && restore_trainer(student, error) && catch_up(student, error))
+    student->save_due = student_now(student) + FIRST_SAVE_SECONDS;
+    student->trainer = trainer_for(&setup->run->plan.settings, setup->threads, error);
+    if (student->trainer)
         return student;
     student_close(student);
     return NULL;
+}
+
+Student *student_open(const StudentSetup *setup, Error *error) {
+    Student *student = student_new(setup, error);
+    if (!setup->command && outside_trainer_was_used(setup->run))
+        log_line(setup->log, "an outside program trained this run last; without --trainer, the "
+                             "built-in trainer takes over");
+    // An outside trainer's next iteration deletes the file that an older state would need.
+    if (student && restore_trainer(student, error) && fill_window(student, error) &&
+        catch_up(student, error) && (!setup->command || student_save(student, true, error)))
+        return student;
+    student_close(student);
+    return NULL;
+}
+
+// A student with the saved state and no window yet; NULL if that cannot be read.
+static Student *student_load(const StudentSetup *setup) {
+    Error ignored;
+    uint32_t label;
+    Student *student = student_new(setup, &ignored);
+    if (student &&
+        trainer_load(student->trainer, run_state_file(setup->run).text, &label, &ignored) &&
+        label < setup->run->iteration_count) {
+        student->learned = student->saved = (int)label;
+        return student;
+    }
+    student_close(student);
+    return NULL;
+}
+
+int student_saved_iteration(const StudentSetup *setup) {
+    Student *student = student_load(setup);
+    int saved = student ? student->saved : 0;
+    student_close(student);
+    return saved;
+}
+
+bool student_recall(const StudentSetup *setup, int iteration, Student **student, Error *error) {
+    const Run *run = setup->run;
+    Student *found = student_load(setup);
+    bool ok = true;
+    *student = NULL;
+    if (!found || found->learned > iteration || !can_go_on_from(run, found->learned)) {
+        student_close(found);
+        // The built-in trainer would not repeat the work of an outside one.
+        if (!can_go_on_from(run, 0) || (!setup->command && outside_trainer_was_used(run)))
+            return true;
+        found = student_new(setup, error);
+        ok = found && start_anew(found, error);
+    }
+    if (ok && fill_window(found, error)) {
+        *student = found;
+        return true;
+    }
+    student_close(found);
+    return false;
+}
+
+int student_learned(const Student *student) {
+    return student->learned;
 }
 
 void student_close(Student *student) {
@@ -199,9 +267,9 @@ static bool train_here(Student *student, Draw draw, uint64_t steps, double rate,
 
 static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error *error) {
     const TrainSettings *settings = &student->setup.run->plan.settings;
-    uint64_t total = replay_total(student->replay);
+    uint64_t total = iteration->positions;
     uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
-    Draw draw = {student->replay, MIN(span, (uint64_t)settings->window),
+    Draw draw = {student->replay, MIN(span, replay_held(student->replay)),
                  settings_seed(settings, student->learned, SEED_TRAINING), 0, settings->batch};
     uint64_t steps = (uint64_t)ceil(settings->uses * (double)fresh / settings->batch);
     double rate = settings->learning_rate / sqrt(1 + (double)total / RATE_POSITIONS);
@@ -214,15 +282,16 @@ static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error 
 }
 
 Model *student_learn(Student *student, Iteration *iteration, Error *error) {
-    double started = clock_seconds();
+    double started = student_now(student);
     uint64_t before = replay_total(student->replay);
     if (!read_games(student, ++student->learned, error))
         return NULL;
-    iteration->positions = replay_total(student->replay);
-    uint64_t fresh = iteration->positions - before;
+    uint64_t fresh = replay_total(student->replay) - before;
+    // Counted on from the record, since games that replaced wrong ones may be of other lengths.
+    iteration->positions = student->setup.run->iterations[student->learned - 1].positions + fresh;
     if (!train(student, fresh, iteration, error))
         return NULL;
-    iteration->train_seconds = clock_seconds() - started;
+    iteration->train_seconds = student_now(student) - started;
     double span = AVERAGE_SHARE * (double)iteration->positions / (double)MAX(fresh, 1);
     double share = MIN(1, 1 / (span + 0.5));
     return trainer_publish(student->trainer, (float)share, error);
@@ -230,7 +299,7 @@ Model *student_learn(Student *student, Iteration *iteration, Error *error) {
 
 bool student_save(Student *student, bool now, Error *error) {
     const Run *run = student->setup.run;
-    double started = clock_seconds();
+    double started = student_now(student);
     // Learning again would need files that an outside trainer has since replaced.
     now = now || student->setup.command;
     if (student->saved == student->learned || (!now && started < student->save_due))
@@ -239,7 +308,7 @@ bool student_save(Student *student, bool now, Error *error) {
                       error))
         return false;
     student->saved = student->learned;
-    student->save_due = started + SAVE_INTERVAL * (clock_seconds() - started);
+    student->save_due = started + SAVE_INTERVAL * (student_now(student) - started);
     int forgotten = run->plan.limits.keep_games ? 0 : last_forgotten(run, student->saved);
     for (; student->dropped < forgotten; student->dropped++)
         if (!ledger_drop_job(run->ledger, run_selfplay_job(student->dropped + 1).text, error))

@@ -16,6 +16,7 @@ typedef struct {
     Progress progress; // counts training steps
     const atomic_bool *stop;
     const char *command; // of an outside trainer; NULL for the built-in one
+    AwakeClock *clock;
 } StudentSetup;
 
 // The net that a new run starts with, if the user names none.
@@ -24,6 +25,15 @@ Model *student_first_net(const TrainSettings *settings, Error *error);
 // Returns a student that has learned from all of the run's recorded iterations.
 Student *student_open(const StudentSetup *setup, Error *error);
 void student_close(Student *student);
+
+// Sets `student` to one that has learned no further than `iteration`, from the saved state or else
+// from nothing; or to NULL if the run does not hold what it would take to go on from either.
+bool student_recall(const StudentSetup *setup, int iteration, Student **student, Error *error);
+
+int student_learned(const Student *student); // the latest iteration
+
+// The iteration of the run's saved state; 0 if there is none that can be read.
+int student_saved_iteration(const StudentSetup *setup);
 
 // Learns from the next iteration's games, which must be in the ledger, and returns the new net.
 // Sets the iteration's positions, losses and train_seconds. After a failure the student can only be

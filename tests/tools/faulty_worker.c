@@ -2,8 +2,9 @@
 // On first doing harm it makes the file `harmed`, so that a test can hold honest workers until
 // then.
 //
-// Two faults take a number N. `wrong-then-illegal:N` plays wrong but legal games in its first N
-// jobs, and then an illegal one, which is the harm. `sound-then-illegal:N` plays right ones first.
+// Three faults take a number N. `wrong-then-illegal:N` plays wrong but legal games in its first N
+// jobs, and then an illegal one, which is the harm. `sound-then-illegal:N` plays right ones first,
+// and `wrong-matches-then-illegal:N` is wrong only in matches.
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static bool from_manager(void *context, const Message *message, Error *error) {
         proxy->jobs += copy.tag != proxy->tag;
         proxy->tag = copy.tag;
         job.seed += is(proxy, "wrong-games");
-        if (is(proxy, "wrong-then-illegal"))
+        if (is(proxy, "wrong-then-illegal") || (is(proxy, "wrong-matches-then-illegal") && job.kind == JOB_MATCH))
             spoil_job(&job);
         if (is(proxy, "wrong-weights")) {
             Model *other = model_synthetic(job.size, OTHER_WEIGHTS_SEED);

@@ -1,0 +1,97 @@
+#include "farm/learn/past_nets.h"
+
+#include "base/memory.h"
+#include "farm/learn/run_nets.h"
+#include "net/weight_file.h"
+
+struct PastNets {
+    StudentSetup setup;
+    Student *student;
+    Model **learned; // by iteration; only those that may still be asked for
+    size_t count;
+
+    // The student cannot give the nets of these iterations, so it is not tried again.
+    int first_lost, last_lost;
+};
+
+PastNets *past_nets_new(const StudentSetup *setup) {
+    PastNets *nets = memory_new(1, sizeof *nets);
+    nets->setup = *setup;
+    nets->count = setup->run->iteration_count;
+    nets->learned = memory_new(nets->count, sizeof(Model *));
+    return nets;
+}
+
+void past_nets_free(PastNets *nets) {
+    student_close(nets->student);
+    for (size_t i = 0; i < nets->count; i++)
+        model_release(nets->learned[i]);
+    free(nets->learned);
+    free(nets);
+}
+
+// Keeps the newest net, and the best ones that the next iterations play with.
+static void keep_learned(PastNets *nets, int newest, Model *model) {
+    const Run *run = nets->setup.run;
+    for (int number = 0; number <= newest; number++) {
+        bool is_needed = false;
+        for (int i = MAX(0, newest - 1 - run->plan.settings.lag);
+             nets->learned[number] && i < newest; i++)
+            is_needed |= run->iterations[i].best == number;
+        if (!is_needed) {
+            model_release(nets->learned[number]);
+            nets->learned[number] = NULL;
+        }
+    }
+    nets->learned[newest] = model;
+}
+
+// Another CPU may round differently, and a lost trainer's state leaves a break in the history.
+static bool learn_next(PastNets *nets, bool *same, Error *error) {
+    Iteration again;
+    Model *model = student_learn(nets->student, &again, error);
+    int number = student_learned(nets->student);
+    bool ok = model && weight_file_write("/dev/null", model, &again.weights, error);
+    *same = ok && hash_equal(again.weights, nets->setup.run->iterations[number].weights);
+    if (*same)
+        keep_learned(nets, number, model);
+    else
+        model_release(model);
+    return ok;
+}
+
+static bool learn_until(PastNets *nets, int iteration, Error *error) {
+    bool same = nets->student && student_learned(nets->student) < iteration;
+    if (!same) {
+        student_close(nets->student);
+        if (!student_recall(&nets->setup, iteration - 1, &nets->student, error))
+            return false;
+        same = nets->student != NULL;
+    }
+    while (same && student_learned(nets->student) < iteration)
+        if (!learn_next(nets, &same, error))
+            return false;
+    if (same)
+        return true;
+    // A saved state gives a new start after its iteration.
+    int saved = student_saved_iteration(&nets->setup);
+    nets->first_lost = nets->student ? student_learned(nets->student) : 1;
+    nets->last_lost = saved >= nets->first_lost ? saved : (int)nets->count;
+    student_close(nets->student);
+    nets->student = NULL;
+    return true;
+}
+
+bool past_nets_get(PastNets *nets, int iteration, Model **model, Error *error) {
+    const Run *run = nets->setup.run;
+    Error missing;
+    *model = run_net_read(run, iteration, &missing);
+    // An outside trainer would overwrite the files that hold its optimiser.
+    if (*model || iteration == 0 || nets->setup.command)
+        return true;
+    bool is_lost = iteration >= nets->first_lost && iteration <= nets->last_lost;
+    if (!nets->learned[iteration] && !is_lost && !learn_until(nets, iteration, error))
+        return false;
+    *model = model_retain(nets->learned[iteration]);
+    return true;
+}

@@ -1,0 +1,14 @@
+// The nets of past iterations. One that was pruned is learned again from the stored games, if they
+// reach back far enough and give the very net that the run recorded.
+#pragma once
+
+#include "farm/learn/student.h"
+
+typedef struct PastNets PastNets;
+
+PastNets *past_nets_new(const StudentSetup *setup);
+void past_nets_free(PastNets *nets);
+
+// Sets `model` to a new reference, or to NULL if the net cannot be had. It is quickest when asked
+// for the nets that one iteration after another has used.
+bool past_nets_get(PastNets *nets, int iteration, Model **model, Error *error);

@@ -1,0 +1,213 @@
+#include "farm/learn/review.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "farm/learn/doubts.h"
+#include "farm/learn/exams.h"
+#include "farm/learn/past_nets.h"
+#include "farm/learn/rewind.h"
+#include "farm/learn/run_nets.h"
+#include "farm/learn/selfplay.h"
+
+typedef struct {
+    const ReviewSetup *setup;
+    Run *run;
+    PastNets *nets;
+    Examiner examiner;
+} Review;
+
+// Of one iteration.
+typedef struct {
+    int number;
+    bool wrong;     // the run would have gone another way with honest games
+    bool unchecked; // something could not be played again
+} Finding;
+
+static void tell_of_revision(const Review *review) {
+    if (review->setup->revised)
+        review->setup->revised(review->setup->context);
+}
+
+typedef struct {
+    CaughtList caught;
+    Hasher hasher;
+    uint32_t games, suspects;
+} Survey;
+
+static bool survey_game(void *context, const StoredGame *game, Error *error) {
+    (void)error;
+    Survey *survey = context;
+    hasher_add(&survey->hasher, game->record, game->size);
+    survey->games++;
+    survey->suspects += caught_has(&survey->caught, game->worker);
+    return true;
+}
+
+// `learned` is the digest of the stored games.
+static bool replay_selfplay(const Review *review, Hash learned, Finding *finding, Error *error) {
+    const Run *run = review->run;
+    Farm *farm = review->setup->farm;
+    int number = finding->number;
+    Model *model;
+    if (!past_nets_get(review->nets, run_selfplay_net(run, number), &model, error))
+        return false;
+    finding->unchecked |= !model;
+    if (!model)
+        return true;
+    Outcome outcome;
+    bool ok = doubts_keep_digest(run, number, &learned, error) &&
+              selfplay_wait(run, farm, number, selfplay_submit(run, farm, number, model),
+                            review->examiner.progress, &outcome, error);
+    finding->wrong = ok && !hash_equal(outcome.digest, learned);
+    model_release(model);
+    return ok;
+}
+
+static bool review_selfplay(const Review *review, Finding *finding, Error *error) {
+    const Run *run = review->run;
+    uint32_t games = settings_games(&run->plan.settings, finding->number);
+    Survey survey = {.hasher = hasher_start()};
+    bool begun = false;
+    bool ok = caught_read(run->ledger, &survey.caught, error) &&
+              ledger_each_stored_of(run->ledger, run_selfplay_job(finding->number).text, games,
+                                    survey_game, &survey, error) &&
+              doubts_has_digest(run, finding->number, &begun, error);
+    caught_free(&survey.caught);
+    Hash digest = hasher_finish(survey.hasher);
+    finding->unchecked |= survey.games < games;
+    if (!ok || survey.games < games || (survey.suspects == 0 && !begun))
+        return ok;
+    return replay_selfplay(review, digest, finding, error);
+}
+
+static bool review_promotion(const Review *review, Finding *finding, Error *error) {
+    Run *run = review->run;
+    if (!settings_hold_duels(&run->plan.settings))
+        return true;
+    const Iteration *recorded = &run->iterations[finding->number];
+    Iteration again = {.number = finding->number, .best = recorded[-1].best};
+    Model *best = NULL, *candidate = NULL;
+    bool ok = past_nets_get(review->nets, again.best, &best, error) &&
+              past_nets_get(review->nets, again.number, &candidate, error);
+    bool playable = best && candidate;
+    ok = ok && (!playable || exam_promotion(&review->examiner, candidate, best, &again, error));
+    model_release(best);
+    model_release(candidate);
+    finding->unchecked |= !playable;
+    if (!ok || !playable)
+        return ok;
+    finding->wrong |= again.best != recorded->best;
+    if (finding->wrong || again.promotion_score == recorded->promotion_score)
+        return true;
+    ok = rewrite_promotion_score(run, again.number, again.promotion_score, error);
+    tell_of_revision(review);
+    return ok;
+}
+
+static bool review_evaluation(const Review *review, size_t place, Finding *finding, Error *error) {
+    Run *run = review->run;
+    Evaluation again = run->evaluations[place];
+    Model *model;
+    if (!past_nets_get(review->nets, again.iteration, &model, error))
+        return false;
+    finding->unchecked |= !model;
+    bool ok = !model || exam_repeat_evaluation(&review->examiner, model, &again, error);
+    model_release(model);
+    const MatchScore *now = &again.score, *then = &run->evaluations[place].score;
+    if (!ok || (now->wins == then->wins && now->draws == then->draws &&
+                now->margin_sum == then->margin_sum &&
+                memcmp(now->pentanomial, then->pentanomial, sizeof now->pentanomial) == 0))
+        return ok;
+    log_line(review->setup->student.log, "corrected the evaluation of iteration %d against %s",
+             again.iteration, again.opponent);
+    ok = rewrite_evaluation(run, place, now, error);
+    tell_of_revision(review);
+    return ok;
+}
+
+static bool restore_net(const Review *review, int number, bool *possible, Error *error) {
+    const Run *run = review->run;
+    Iteration iteration = run->iterations[number];
+    if (!*possible || file_has_hash(run_net_file(run, number).text, iteration.weights))
+        return true;
+    Model *model;
+    bool ok = past_nets_get(review->nets, number, &model, error) &&
+              (!model || run_net_write(run, &iteration, model, review->setup->student.log, error));
+    *possible = ok && model;
+    model_release(model);
+    return ok;
+}
+
+// Leaves the folder fit for a run that ends with `last`, and still fit for the present one.
+static bool prepare_rewind(const Review *review, int last, bool *possible, Error *error) {
+    const Run *run = review->run;
+    Student *student;
+    if (!student_recall(&review->setup->student, last, &student, error))
+        return false;
+    *possible = student != NULL;
+    bool starts_anew = student && student_learned(student) == 0;
+    student_close(student);
+    for (int i = MAX(0, last - run->plan.settings.lag); i <= last; i++)
+        if (!restore_net(review, run->iterations[i].best, possible, error))
+            return false;
+    if (!restore_net(review, last, possible, error))
+        return false;
+    if (!*possible || !starts_anew)
+        return true;
+    Path state = run_state_file(run);
+    return (!path_exists(state.text) || unlink(state.text) == 0 ||
+            error_errno(error, "cannot delete %s", state.text)) &&
+           path_sync(run->folder.text, error);
+}
+
+static bool review_iteration(const Review *review, int number, Error *error) {
+    Run *run = review->run;
+    Log log = review->setup->student.log;
+    Finding finding = {.number = number};
+    bool rewinds = false;
+    if (!review_selfplay(review, &finding, error) ||
+        (!finding.wrong && !review_promotion(review, &finding, error)) ||
+        (finding.wrong && !prepare_rewind(review, number - 1, &rewinds, error)))
+        return false;
+    if (rewinds) {
+        log_line(log, "iteration %d had wrong games; learning again from there", number);
+        bool ok = rewind_run(run, number - 1, error);
+        tell_of_revision(review);
+        return ok && rewind_finish(run, error);
+    }
+    if (finding.wrong)
+        log_line(log, "iteration %d had wrong games, but the trainer cannot go back that far",
+                 number);
+    for (size_t place = 0; place < run->evaluation_count; place++)
+        if (run->evaluations[place].iteration == number &&
+            !review_evaluation(review, place, &finding, error))
+            return false;
+    return (!(finding.wrong || finding.unchecked) || doubts_mark_affected(run, number, error)) &&
+           doubts_settle(run, number, error);
+}
+
+bool review_run(const ReviewSetup *setup, Error *error) {
+    Run *run = setup->student.run;
+    int number;
+    if (!rewind_finish(run, error) || !doubts_first(run, &number, error))
+        return false;
+    if (number == 0)
+        return true;
+    log_line(setup->student.log, "playing again the games of a caught worker, from iteration %d",
+             number);
+    double seconds = 0; // the run's time does not count them
+    Review review = {setup,
+                     run,
+                     past_nets_new(&setup->student),
+                     {run, setup->farm, setup->student.progress, &seconds}};
+    bool ok = true;
+    while (ok && number > 0) {
+        *setup->iteration = number;
+        ok = keep_going(setup->student.stop, error) && review_iteration(&review, number, error) &&
+             doubts_first(run, &number, error);
+    }
+    past_nets_free(review.nets);
+    return ok;
+}
