@@ -1,7 +1,6 @@
 #include "cli/doubts_view.h"
 
-#include <ctype.h>
-
+#include "cli/console.h"
 #include "farm/learn/doubts.h"
 
 static cJSON *iterations_json(const Run *run, const bool *flags) {
@@ -61,8 +60,8 @@ static void print_affected(FILE *out, const Run *run, const bool *affected) {
     while (sound > 0 && !path_exists(run_net_file(run, sound).text))
         sound--;
     if (sound > 0)
-        fprintf(out, "             to be rid of them, start a new run --from %s@%d\n",
-                run->folder.text, sound);
+        console_print(out, "             to be rid of them, start a new run --from %s@%d\n",
+                      run->folder.text, sound);
     else
         fprintf(out, "             to be rid of them, start a new run\n");
 }
@@ -71,13 +70,9 @@ void doubts_print(FILE *out, const Run *run) {
     Doubts doubts;
     Error error;
     if (!doubts_read(run, &doubts, &error))
-        fprintf(out, "caught       not known: %s\n", error.message);
-    for (size_t i = 0; i < doubts.caught.count; i++) {
-        fprintf(out, "caught       ");
-        for (const char *name = doubts.caught.items[i].name; *name; name++)
-            fputc(iscntrl((unsigned char)*name) ? ' ' : *name, out);
-        fputc('\n', out);
-    }
+        console_print(out, "caught       not known: %s\n", error.message);
+    for (size_t i = 0; i < doubts.caught.count; i++)
+        console_print(out, "caught       %s\n", doubts.caught.items[i].name);
     if (doubts_first_flag(run, doubts.in_doubt) > 0) {
         fprintf(out, "to replay    ");
         print_iterations(out, run, doubts.in_doubt);

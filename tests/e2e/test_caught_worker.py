@@ -1,6 +1,6 @@
 """A run ends with an honest run's weights after a worker is caught, or says why it cannot."""
 
-import hashlib
+import filecmp
 import json
 import random
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from power_cuts import after_each_cut
 from support import fails, run, run_json
 from test_worker_faults import faulty, honest_after
 
@@ -21,13 +22,14 @@ DUELS = ["--promotion-games", 8, "--promotion-threshold", 0.5]
 
 
 def history(folder):
-    """All that a run's folder says of it, but for times."""
+    """What a run's folder says of it, but for times."""
     lines = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
     status = run_json("status", folder)
     return {
-        "metrics": [{k: v for k, v in it.items() if not re.search("second|time", k)} for it in lines],
+        "metrics": [
+            {k: v for k, v in it.items() if not re.search("second|time", k)} for it in lines
+        ],
         "status": [status[key] for key in ("weights_sha256", "positions", "evaluations")],
-        "state": hashlib.sha256(Path(folder, "trainer.state").read_bytes()).hexdigest(),
         "strays": [it.name for it in Path(folder, "nets").iterdir() if it.suffix == ".old"],
     }
 
@@ -35,6 +37,7 @@ def history(folder):
 def assert_honest(total, *options):
     run("train", "honest", *RUN, *options, "--iterations", total)
     assert history("run") == history("honest")
+    assert filecmp.cmp("run/trainer.state", "honest/trainer.state", shallow=False)
     status = run_json("status", "run")
     assert (status["iterations_to_replay"], status["affected_iterations"]) == ([], [])
 
@@ -127,6 +130,20 @@ def test_a_kill_at_any_moment_of_the_mending_loses_nothing(start):
         program.kill()
     run("train", "run")
     assert_honest(10, *options)
+
+
+@pytest.mark.slow
+@pytest.mark.no_sanitizer
+def test_a_power_cut_at_any_step_of_the_mending_loses_nothing():
+    options = ["--keep", 1, "--eval-every", 0]
+    spoil_and_catch(*options, total=5)
+    run("train", "honest", *RUN, *options, "--iterations", 3)
+    expected = history("honest")
+    command = ["train", "run", "--iterations", 3, "--trainer-threads", 1, "--worker", "threads:1"]
+    for _ in after_each_cut(Path("run"), *command):
+        assert run_json(*command)["affected_iterations"] == []
+        assert history("run") == expected
+        assert max(it.name for it in Path("run/nets").iterdir()) == "000003.safetensors"
 
 
 def test_iterations_that_cannot_be_mended_are_named_for_good():

@@ -29,7 +29,9 @@ def test_time_is_not_spent_without_workers(start):
         done = run_json("status", "run")["iterations"]
         time.sleep(PAUSE)
         Path("go").touch()
-        program.wait_for(lambda done=done: run_json("status", "run")["iterations"] > done + 1, moment)
+        program.wait_for(
+            lambda done=done: run_json("status", "run")["iterations"] > done + 1, moment
+        )
         await_state(program, "running")
         Path("go").unlink()
         os.kill(worker_pid(), signal.SIGKILL)
@@ -73,13 +75,16 @@ def test_a_stop_does_not_use_up_the_patience(start):
 def test_a_lone_worker_that_sends_only_heartbeats_ends_the_job():
     saying = ["no worker has been ready for 2 seconds", "only-heartbeats", "no progress"]
     options = ["--size", 4, "--games", 10, "--lease", "2s", "--patience", "2s"]
-    result = fails("selfplay", "random", *options, *faulty("only-heartbeats"), saying=saying, code=1)
+    result = fails(
+        "selfplay", "random", *options, *faulty("only-heartbeats"), saying=saying, code=1
+    )
     assert result.stderr.count(" is lost") <= 2
 
 
 def test_a_worker_is_not_lost_in_one_long_solve(start):
-    options = ["--games", 1, "--lease", "2s", *shell(f"exec {WORKER}")]
-    program = start("selfplay", "random,exact=32", *options)
-    time.sleep(4.5)
+    worker = shell(f"echo $$ >pid; exec {WORKER}")
+    program = start("selfplay", "random,exact=24", "--games", 100, *worker, "--lease", "3s")
+    worker_pid()
+    time.sleep(5.5)
     program.interrupt()
     assert "is lost" not in program.stderr

@@ -59,7 +59,8 @@ static bool from_manager(void *context, const Message *message, Error *error) {
         proxy->jobs += copy.tag != proxy->tag;
         proxy->tag = copy.tag;
         job.seed += is(proxy, "wrong-games");
-        if (is(proxy, "wrong-then-illegal") || (is(proxy, "wrong-matches-then-illegal") && job.kind == JOB_MATCH))
+        if (is(proxy, "wrong-then-illegal") ||
+            (is(proxy, "wrong-matches-then-illegal") && job.kind == JOB_MATCH))
             spoil_job(&job);
         if (is(proxy, "wrong-weights")) {
             Model *other = model_synthetic(job.size, OTHER_WEIGHTS_SEED);
