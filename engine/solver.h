@@ -20,4 +20,10 @@ void solver_free(Solver *solver);
 
 int solver_score(Solver *solver, Board board, int size);
 Solution solver_solve(Solver *solver, Board board, int size);
+
+// The same, but they give up soon after `deadline`, on clock_seconds(); INFINITY sets no limit.
+// False, with an answer that means nothing, if time ran out or *stop was set.
+bool solver_score_until(Solver *solver, Board board, int size, double deadline, int *score);
+bool solver_solve_until(Solver *solver, Board board, int size, double deadline, Solution *solution);
+
 uint64_t solver_nodes(const Solver *solver); // since solver_new(); depends on earlier calls

@@ -32,7 +32,9 @@ EndgameSearch endgame_search_portable, endgame_search_avx2;
 struct Solver {
     EndgameSearch *search;
     const atomic_bool *stop;
-    bool stopped; // in this call; nothing is stored from then on
+    bool stopped;        // in this call; nothing is stored from then on
+    double deadline;     // of this call, on clock_seconds()
+    uint64_t next_check; // the count of nodes at which the clock is read next
     uint64_t nodes, calls;
     Bucket *table;
     int table_bits;
@@ -40,7 +42,12 @@ struct Solver {
     uint64_t area, corners;
 };
 
+// Stops the call if its deadline has passed.
+__attribute__((cold)) void solver_check_clock(Solver *solver);
+
 static inline bool solver_is_stopped(Solver *solver) {
+    if (solver->nodes >= solver->next_check)
+        solver_check_clock(solver);
     if (solver->stop && atomic_load_explicit(solver->stop, memory_order_relaxed))
         solver->stopped = true;
     return solver->stopped;

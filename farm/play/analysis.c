@@ -1,5 +1,8 @@
 #include "farm/play/analysis.h"
 
+#include <float.h>
+
+#include "base/clock.h"
 #include "base/memory.h"
 #include "farm/play/turn.h"
 
@@ -59,7 +62,8 @@ bool analyst_has_values(const Analyst *analyst, Board board, int size) {
 // For the mover, who has a choice of moves.
 static float search_discs(Analyst *analyst, const Player *player, Board board, int size) {
     Turn *turn = &analyst->turn;
-    turn_start(turn, &(TurnTask){.player = player, .board = board, .size = size});
+    turn_start(turn,
+               &(TurnTask){.player = player, .board = board, .size = size, .unsolvable = true});
     for (Board leaf; !is_stopped(analyst) && turn_next_leaf(turn, &leaf);) {
         Prediction prediction;
         model_evaluate(analyst->model, analyst->kernels, &leaf, 1, &prediction);
@@ -68,22 +72,52 @@ static float search_discs(Analyst *analyst, const Player *player, Board board, i
     return value_discs(turn->result.value, size);
 }
 
+// The position that gives a move its value.
+typedef struct {
+    Board board; // the mover has a choice, or the game is over
+    int sign;    // 1 if that mover made the move, and -1 if not
+} Sequel;
+
 // A search spends nothing on a forced move, so passes and forced moves are played out first.
-static MoveValue value_move(Analyst *analyst, const Player *player, Board board, int size,
-                            int move) {
-    bool solved = board_empties(board, size) <= exact_empties(player);
+static Sequel follow_move(Board board, int size, int move) {
     board = board_play(board, move);
     for (int sign = -1;; sign = -sign) {
         uint64_t moves = board_moves(board, size);
-        bool over = !moves && !board_moves(board_pass(board), size);
-        if (solved || over || board_empties(board, size) <= player->exact) {
-            int score = solver_score(analyst->turn.solver, board, size);
-            return (MoveValue){move, (float)(sign * score), true};
-        }
-        if (bits_count(moves) > 1)
-            return (MoveValue){move, (float)sign * search_discs(analyst, player, board, size),
-                               false};
+        if (bits_count(moves) > 1 || (!moves && !board_moves(board_pass(board), size)))
+            return (Sequel){board, sign};
         board = moves ? board_play(board, bits_first(moves)) : board_pass(board);
+    }
+}
+
+// Leaves the value as it is if the move is beyond the solver's reach or its deadline.
+static void solve_move(Analyst *analyst, Board board, int size, double deadline, MoveValue *value) {
+    Sequel sequel = follow_move(board, size, value->move);
+    bool within_reach = board_empties(board, size) <= exact_empties(&analyst->player) ||
+                        board_empties(sequel.board, size) <= analyst->player.exact ||
+                        !board_moves(sequel.board, size);
+    int score;
+    if (within_reach &&
+        solver_score_until(analyst->turn.solver, sequel.board, size, deadline, &score))
+        *value = (MoveValue){value->move, (float)(sequel.sign * score), true};
+}
+
+// The solver goes first, and the moves that it leaves share the rest of a net's time.
+static void value_moves(Analyst *analyst, Board board, int size, MoveValue *values, int count) {
+    Player player = analyst->player;
+    double end = clock_seconds() + player.seconds, deadline = turn_solver_deadline(&player);
+    int unsolved = 0;
+    for (int i = 0; i < count && !is_stopped(analyst); i++) {
+        solve_move(analyst, board, size, deadline, &values[i]);
+        unsolved += !values[i].exact;
+    }
+    for (int i = 0; i < count && !is_stopped(analyst); i++) {
+        if (values[i].exact)
+            continue;
+        if (player.seconds > 0) // 0 would mean no clock
+            player.seconds = MAX((float)(end - clock_seconds()) / (float)unsolved, FLT_MIN);
+        unsolved--;
+        Sequel sequel = follow_move(board, size, values[i].move);
+        values[i].discs = (float)sequel.sign * search_discs(analyst, &player, sequel.board, size);
     }
 }
 
@@ -102,10 +136,13 @@ bool analyst_rank(Analyst *analyst, Board board, int size, Analysis *analysis, E
                          "this player has no values in discs before the last %d empty squares, and "
                          "here there are %d; name a trained net",
                          exact_empties(&analyst->player), board_empties(board, size));
-    Player player = analyst->player;
-    player.seconds /= (float)MAX(bits_count(moves), 1);
-    for (; moves && !is_stopped(analyst); moves &= moves - 1)
-        insert(analysis, value_move(analyst, &player, board, size, bits_first(moves)));
+    MoveValue values[MAX_MOVES];
+    int count = 0;
+    for (; moves; moves &= moves - 1)
+        values[count++] = (MoveValue){.move = bits_first(moves)};
+    value_moves(analyst, board, size, values, count);
+    for (int i = 0; i < count; i++)
+        insert(analysis, values[i]);
     if (!is_stopped(analyst))
         return true;
     // A stopped solver promises nothing, and the caller may clear the flag and ask again.

@@ -34,7 +34,8 @@ void analyst_free(Analyst *analyst);
 bool analyst_has_values(const Analyst *analyst, Board board, int size);
 
 // A net gives each move a search of its own with all its simulations, or an equal share of its
-// time. Fails with ERROR_INPUT if there are no values, and ERROR_INTERRUPTED once *stop is set.
+// time. That time bounds the solver too: a move that it does not finish gets an estimate. Fails
+// with ERROR_INPUT if there are no values, and ERROR_INTERRUPTED once *stop is set.
 bool analyst_rank(Analyst *analyst, Board board, int size, Analysis *analysis, Error *error);
 
 // NULL unless the move is legal.

@@ -19,7 +19,8 @@ typedef struct {
     Random *random; // borrowed until the turn is over
     bool explore;   // as in self-play
     float temperature;
-    bool same_game; // as the last move of this Turn, so that its search can be built on
+    bool same_game;  // as the last move of this Turn, so that its search can be built on
+    bool unsolvable; // the solver has run out of time on this board, so a net only searches
 } TurnTask;
 
 Turn turn_new(Solver *solver);
@@ -27,6 +28,10 @@ void turn_free(Turn *turn);
 
 // About how large the tree of a player without a clock can grow.
 int turn_most_nodes(const Player *player);
+
+// When the solver must give up on a move that the player begins now, which leaves a net on a clock
+// the rest of its time to search. INFINITY for any other player.
+double turn_solver_deadline(const Player *player);
 
 void turn_start(Turn *turn, const TurnTask *task);
 

@@ -151,7 +151,25 @@ START_TEST(a_stopped_call_leaves_nothing_wrong) {
 }
 END_TEST
 
+START_TEST(a_deadline_ends_a_call_and_leaves_nothing_wrong) {
+    Solver *solver = solver_new(NULL);
+    Solution solution;
+    ck_assert(!solver_solve_until(solver, board_start(), 8, clock_seconds() + 0.01, &solution));
+    Random random = {7};
+    for (int i = 0; i < 8; i++) {
+        Board board = random_game(8, 15, &random).now.board;
+        Solution expected = solve_afresh(board, 8);
+        if (solver_solve_until(solver, board, 8, clock_seconds() + 0.0002 * i, &solution))
+            assert_same(solution, expected);
+        ck_assert(solver_solve_until(solver, board, 8, clock_seconds() + 3600, &solution));
+        assert_same(solution, expected);
+    }
+    solver_free(solver);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_deadline_ends_a_call_and_leaves_nothing_wrong);
     tcase_add_test(tests, matches_naive_negamax);
     tcase_add_test(tests, matches_plain_alpha_beta);
     tcase_add_test(tests, white_wins_four_by_four_11_to_3);

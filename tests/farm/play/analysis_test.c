@@ -110,7 +110,28 @@ START_TEST(says_when_it_has_no_values_or_was_stopped) {
 }
 END_TEST
 
+// No solver finishes the first position, and the second takes a small part of its hour.
+START_TEST(a_clock_bounds_the_solver) {
+    Error error;
+    Model *model = model_synthetic(8, 1);
+    bool solvable = _i == 1;
+    Player player = player_default(PLAYER_NET);
+    player.exact = SQUARES;
+    player.seconds = solvable ? 3600 : 0.01F;
+    Analyst *analyst = analyst_new(&player, model, kernels_choose(KERNELS_AUTO, &error), NULL);
+    Position now = position_with(solvable ? 13 : 50, 8, 1);
+    Analysis analysis;
+    ASSERT_OK(analyst_rank(analyst, now.board, 8, &analysis, &error));
+    assert_ranked(&analysis, &now);
+    for (int i = 0; i < analysis.count; i++)
+        ck_assert(analysis.moves[i].exact == solvable);
+    analyst_free(analyst);
+    model_release(model);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_clock_bounds_the_solver, 0, 2);
     tcase_add_test(tests, discs_invert_the_value_of_a_margin);
     tcase_add_loop_test(tests, endgames_are_exact_for_any_player, 0, 6);
     tcase_add_test(tests, estimates_are_for_the_mover_across_passes_and_forced_moves);

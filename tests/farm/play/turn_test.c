@@ -1,0 +1,40 @@
+#include "farm/play/turn.h"
+
+#include "engine/notation.h"
+#include "tests/support/suite.h"
+
+// The first move of a net that solves from the start if its time allows, and that likes f5.
+static Turn first_turn(int size, float seconds) {
+    Player player = player_default(PLAYER_NET);
+    player.exact = SQUARES;
+    player.seconds = seconds;
+    Prediction prediction = {0};
+    prediction.logits[square_parse("f5", 8)] = 20;
+    Turn turn = turn_new(solver_new(NULL));
+    turn_start(&turn, &(TurnTask){.player = &player, .board = board_start(), .size = size});
+    for (Board leaf; turn_next_leaf(&turn, &leaf);)
+        search_feed(turn.search, &prediction);
+    solver_free(turn.solver);
+    turn_free(&turn);
+    return (Turn){.exact = turn.exact, .result = turn.result};
+}
+
+START_TEST(a_solve_that_runs_out_of_time_leaves_the_move_to_the_search) {
+    Turn turn = first_turn(8, 0.01F);
+    ck_assert(!turn.exact);
+    ck_assert_int_gt(turn.result.simulations, 0);
+    ck_assert_str_eq(square_text(turn.result.move, 8).text, "f5");
+}
+END_TEST
+
+START_TEST(a_solve_within_the_time_ends_the_turn) {
+    Turn turn = first_turn(4, 3600);
+    ck_assert(turn.exact);
+    ck_assert_float_eq(turn.result.value, margin_value(-10, 4));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_solve_that_runs_out_of_time_leaves_the_move_to_the_search);
+    tcase_add_test(tests, a_solve_within_the_time_ends_the_turn);
+}
