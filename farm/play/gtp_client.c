@@ -48,18 +48,28 @@ static bool order(Dialogue *dialogue, const char *request, Error *error) {
            read_consent(dialogue, request, &reply, error);
 }
 
-// A time for each move is byo-yomi with one stone a period. Both commands are optional in GTP, so
-// the engine may refuse them.
+// A time for each move is byo-yomi with one stone a period, and no main time. Edax reads only the
+// main time, as its time for each move; any other engine could add that to its periods.
+static bool send_time_settings(Dialogue *dialogue, int seconds, Error *error) {
+    Reply reply;
+    if (!ask(dialogue, "name", &reply, error))
+        return false;
+    bool is_edax = reply.accepted && strcasestr(reply.text, "edax");
+    char request[48];
+    snprintf(request, sizeof request, "time_settings %d %d 1", is_edax ? seconds : 0, seconds);
+    return ask(dialogue, request, &reply, error);
+}
+
+// Clocks are optional in GTP, so the engine may refuse them.
 static bool send_clock(Dialogue *dialogue, Colour mover, bool new_game, Error *error) {
     int seconds = (int)dialogue->player.seconds;
     if (seconds == 0)
         return true;
-    char settings[48], left[48];
-    snprintf(settings, sizeof settings, "time_settings 0 %d 1", seconds);
-    snprintf(left, sizeof left, "time_left %s %d 1", colour_word(mover), seconds);
+    char request[48];
+    snprintf(request, sizeof request, "time_left %s %d 1", colour_word(mover), seconds);
     Reply reply;
-    return (!new_game || ask(dialogue, settings, &reply, error)) &&
-           ask(dialogue, left, &reply, error);
+    return (!new_game || send_time_settings(dialogue, seconds, error)) &&
+           ask(dialogue, request, &reply, error);
 }
 
 bool gtp_client_greet(Dialogue *dialogue, int size, Error *error) {

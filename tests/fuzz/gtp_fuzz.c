@@ -58,7 +58,7 @@ static void seed(void) {
     buffer_printf(&commands, "play b pass\nfinal_score\n");
     seed_add(SERVER, commands.data, commands.size);
     seed_add(CLIENT, replies.data, replies.size);
-    seed_text(CLIENT_ON_CLOCK, "=\n\n=\n\n? unknown\nmore\n\n=\n\n= resign\n\n");
+    seed_text(CLIENT_ON_CLOCK, "=\n\n=\n\n= Edax\n\n? unknown\nmore\n\n=\n\n= resign\n\n");
     buffer_clear(&commands);
     put_repeated(&commands, reader_of("12 ", 3), GTP_MAX_LINE + 1);
     buffer_put_u8(&commands, '\n');
