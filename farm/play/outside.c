@@ -1,6 +1,7 @@
 #include "farm/play/outside.h"
 
 #include "base/memory.h"
+#include "engine/formats/tagged_game.h"
 #include "engine/notation.h"
 #include "farm/play/gtp_client.h"
 #include "farm/play/nboard_client.h"
@@ -56,22 +57,31 @@ void outside_new_game(Outside *engine) {
     engine->seen = -1;
 }
 
-static bool fail_illegal(Outside *engine, const Game *game, int square, Error *error) {
-    Buffer moves = {0};
-    transcript_format(game, &moves);
-    dialogue_fail(&engine->dialogue, error, "played the illegal move %s %s%s",
-                  square_text(square, game->now.size).text,
-                  game->length ? "after " : "at the start", buffer_text(&moves));
-    buffer_free(&moves);
+// Names the position as a file of games would hold it.
+static bool fail_in_game(const Game *game, Error *error) {
+    if (error->kind == ERROR_INTERRUPTED)
+        return false;
+    Buffer text = {0};
+    if (!game_has_standard_start(game)) {
+        position_format(&game->start, 'X', "", &text);
+        buffer_put_u8(&text, ';');
+    }
+    transcript_format(game, &text);
+    error_prefix(error, "%s %s", game->length ? "after" : "at",
+                 text.size ? buffer_text(&text) : "the start");
+    buffer_free(&text);
     return false;
 }
 
 bool outside_move(Outside *engine, const Game *game, int *square, Error *error) {
     if (!engine->protocol->move(&engine->dialogue, game, engine->seen, square, error))
-        return false;
+        return fail_in_game(game, error);
     Game after = *game;
-    if (!game_play(&after, *square))
-        return fail_illegal(engine, game, *square, error);
+    if (!game_play(&after, *square)) {
+        dialogue_fail(&engine->dialogue, error, "played the illegal move %s",
+                      square_text(*square, game->now.size).text);
+        return fail_in_game(game, error);
+    }
     engine->seen = after.length;
     return true;
 }

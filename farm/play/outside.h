@@ -22,6 +22,6 @@ void outside_close(Outside *engine);
 void outside_new_game(Outside *engine);
 
 // Tells the engine the moves that it has not seen, and asks for its own, which is checked to be
-// legal. An error says whether it crashed, hung, overran its clock or misplayed, and quotes its
-// last output.
+// legal. An error gives the position, says whether it crashed, hung, overran its clock or
+// misplayed, and quotes its last output.
 bool outside_move(Outside *engine, const Game *game, int *square, Error *error);

@@ -50,15 +50,16 @@ bool record_decode(const void *data, size_t size, GameRecord *record, Error *err
     Reader reader = reader_of(data, size);
     record->index = reader_u32(&reader);
     if (!game_decode(&reader, &record->game))
-        return error_set(error, ERROR_SYSTEM, "game %u has an illegal move", record->index);
+        return error_set(error, ERROR_SYSTEM, "game %u has an illegal move", record->index + 1);
     if (!position_is_over(&record->game.now))
-        return error_set(error, ERROR_SYSTEM, "game %u is not finished", record->index);
+        return error_set(error, ERROR_SYSTEM, "game %u is not finished", record->index + 1);
     record->opening_length = reader_u8(&reader);
     int has_targets = reader_u8(&reader);
     record->has_targets = has_targets;
     if (record->opening_length > record->game.length || has_targets > 1 ||
         (has_targets && !targets_decode(&reader, record)) || !reader_done(&reader))
-        return error_set(error, ERROR_SYSTEM, "the record of game %u is malformed", record->index);
+        return error_set(error, ERROR_SYSTEM, "the record of game %u is malformed",
+                         record->index + 1);
     return true;
 }
 
@@ -74,9 +75,10 @@ bool record_fits(const GameRecord *record, const Job *job, const Game *opening, 
                                : game_has_standard_start(&record->game) &&
                                      record->opening_length <= job->exploration.opening_moves;
     if (!right_start || record->game.start.size != job->size)
-        return error_set(error, ERROR_SYSTEM, "game %u has the wrong opening", record->index);
+        return error_set(error, ERROR_SYSTEM, "game %u has the wrong opening", record->index + 1);
     if (record->has_targets != job_has_targets(job))
-        return error_set(error, ERROR_SYSTEM, "game %u is of another kind of job", record->index);
+        return error_set(error, ERROR_SYSTEM, "game %u is of another kind of job",
+                         record->index + 1);
     return true;
 }
 

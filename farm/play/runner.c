@@ -112,7 +112,7 @@ static bool start_turn(Runner *runner, Seat *seat, Error *error) {
     if (runner->engines[mover]) {
         int square;
         if (!outside_move(runner->engines[mover], &table->record.game, &square, error))
-            return error_prefix(error, "game %u", table->record.index);
+            return error_prefix(error, "game %u", table->record.index + 1);
         game_play(&table->record.game, square);
     } else {
         table_start_turn(table);

@@ -79,8 +79,8 @@ static const char *const FAULTS[][4] = {
     {"genmove", "echo '= d6'; kill -KILL $$", "crashed: it was killed by signal 9", "= d6"},
     {"play", "printf '=\\n\\n'; exit", "crashed", "'genmove white'"},
     {"genmove", "printf '= Resign\\n\\n'", "resigned", "= Resign"},
-    {"genmove", "printf '= a1\\n\\n'", "played the illegal move a1 after f5", "= a1"},
-    {"genmove", "printf '= pass\\n\\n'", "played the illegal move pass after f5", "= pass"},
+    {"genmove", "printf '= a1\\n\\n'", "played the illegal move a1", "= a1"},
+    {"genmove", "printf '= pass\\n\\n'", "played the illegal move pass", "= pass"},
     {"genmove", "printf '= z9\\n\\n'", "not a move", "= z9"},
     {"genmove", "printf '=\\n\\n'", "not a move", "'genmove white'"},
     {"genmove", "printf '\\033[2Jhello %%s\\n'", "not GTP", "?[2Jhello %s"},
@@ -96,6 +96,7 @@ START_TEST(names_each_fault) {
     Game game = game_of("f5");
     ASSERT_FAILS(outside_move(engine, &game, &square, &error), ERROR_SYSTEM, FAULTS[_i][2]);
     assert_error(&error, ERROR_SYSTEM, FAULTS[_i][3]);
+    assert_error(&error, ERROR_SYSTEM, "after f5: the engine");
     close_and_check(engine);
 }
 END_TEST
