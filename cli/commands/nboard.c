@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cli/players.h"
+#include "cli/terminal/review.h"
 #include "engine/simple_players.h"
 #include "farm/manager/channel.h"
 #include "farm/play/nboard_server.h"
@@ -39,7 +40,7 @@ static void engine_drop_searchers(Engine *engine) {
 static void engine_make_searchers(Engine *engine) {
     const NamedPlayer *named = &engine->named;
     engine->thinker = thinker_new(&named->player, named->model, engine->kernels, &engine->cut);
-    engine->analyst = analyst_new(&named->player, named->model, engine->kernels, &engine->cut);
+    engine->analyst = named_analyst(named, engine->kernels, &engine->cut);
 }
 
 static int choose(void *context, const Position *position) {
@@ -212,7 +213,7 @@ const Command nboard_command = {
     .usage = "PLAYER",
     .details = "Reads NBoard 2 commands from standard input until `quit` or the end of the input. "
                "The GUI's depth gives a net 100 simulations for each ply, unless the player's name "
-               "sets a budget. Hints are in discs, and exact near the end.",
+               "sets a budget. Hints and analyses are in discs, and exact near the end.",
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,

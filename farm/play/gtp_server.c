@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "engine/notation.h"
+#include "farm/play/setup_line.h"
 
 enum { MAX_WORDS = 6 }; // an id, a command, three arguments and one too many
 
@@ -22,6 +23,7 @@ typedef struct {
     int arguments;
     bool (*run)(Request *request); // NULL gives `answer`
     const char *answer;
+    bool needs_position;
 } GtpCommand;
 
 static bool refuse(Request *request, const char *why) {
@@ -46,6 +48,7 @@ static bool is_number(const char *word) {
 
 static void start_game(GtpServer *server, int size) {
     server->game = game_start(size);
+    server->stale = false;
     memset(server->passes, 0, sizeof server->passes);
 }
 
@@ -186,26 +189,26 @@ static bool run_known_command(Request *request);
 static bool run_list_commands(Request *request);
 
 static const GtpCommand COMMANDS[] = {
-    {"protocol_version", 0, NULL, "2"},
-    {"name", 0, NULL, "flipfarm"},
-    {"version", 0, NULL, FLIPFARM_VERSION},
-    {"known_command", 1, run_known_command, NULL},
-    {"list_commands", 0, run_list_commands, NULL},
-    {"quit", 0, run_quit, NULL},
-    {"boardsize", 1, run_boardsize, NULL},
-    {"clear_board", 0, run_clear_board, NULL},
-    {"komi", 1, check_komi, NULL},
-    {"play", 2, run_play, NULL},
-    {"genmove", 1, run_genmove, NULL},
-    {"reg_genmove", 1, run_reg_genmove, NULL},
-    {"undo", 0, run_undo, NULL},
-    {"showboard", 0, run_showboard, NULL},
-    {"final_score", 0, run_final_score, NULL},
-    {"time_settings", 3, check_time_settings, NULL},
-    {"time_left", 3, check_time_left, NULL},
+    {"protocol_version", 0, .answer = "2"},
+    {"name", 0, .answer = "flipfarm"},
+    {"version", 0, .answer = FLIPFARM_VERSION},
+    {"known_command", 1, .run = run_known_command},
+    {"list_commands", 0, .run = run_list_commands},
+    {"quit", 0, .run = run_quit},
+    {"boardsize", 1, .run = run_boardsize},
+    {"clear_board", 0, .run = run_clear_board},
+    {"komi", 1, .run = check_komi},
+    {"play", 2, .run = run_play, .needs_position = true},
+    {"genmove", 1, .run = run_genmove, .needs_position = true},
+    {"reg_genmove", 1, .run = run_reg_genmove, .needs_position = true},
+    {"undo", 0, .run = run_undo, .needs_position = true},
+    {"showboard", 0, .run = run_showboard, .needs_position = true},
+    {"final_score", 0, .run = run_final_score, .needs_position = true},
+    {"time_settings", 3, .run = check_time_settings},
+    {"time_left", 3, .run = check_time_left},
     // Front ends for several games ask with these which one an engine plays.
-    {"list_games", 0, NULL, "Othello"},
-    {"set_game", 1, check_set_game, NULL},
+    {"list_games", 0, .answer = "Othello"},
+    {"set_game", 1, .run = check_set_game},
 };
 
 static const GtpCommand *find_command(const char *name) {
@@ -234,6 +237,8 @@ static bool dispatch(Request *request, const char *const *words, int count) {
         return refuse(request, "unknown command");
     if (count - 1 != command->arguments)
         return refuse(request, "syntax error");
+    if (command->needs_position && request->server->stale)
+        return refuse(request, "the position was refused; send clear_board, then the moves");
     request->arguments = words + 1;
     if (command->run)
         return command->run(request);
@@ -254,6 +259,7 @@ static int split_line(char *line, const char **words) {
 }
 
 static void answer_line(GtpServer *server, Buffer *reply) {
+    bool has_position = line_holds_position(server->line);
     const char *words[MAX_WORDS];
     int count = split_line(server->line, words);
     if (!count && !server->too_long)
@@ -261,6 +267,8 @@ static void answer_line(GtpServer *server, Buffer *reply) {
     int ids = count && is_whole_number(words[0]) ? 1 : 0;
     Request request = {.server = server};
     bool success = dispatch(&request, words + ids, count - ids);
+    if (!success && (has_position || (count > ids && strcasecmp(words[ids], "loadsgf") == 0)))
+        server->stale = true;
     buffer_printf(reply, "%c%s %s\n\n", success ? '=' : '?', ids ? words[0] : "",
                   buffer_text(&request.text));
     buffer_free(&request.text);

@@ -19,7 +19,8 @@ typedef struct {
     char line[GTP_MAX_LINE + 1];
     size_t length;
     bool in_comment, too_long;
-    bool done; // after `quit` or an interruption; further input is ignored
+    bool stale; // the controller sent a position that was refused, so `game` is not what it means
+    bool done;  // after `quit` or an interruption; further input is ignored
 } GtpServer;
 
 void gtp_server_init(GtpServer *server, GtpEngine engine, int size);

@@ -1,6 +1,7 @@
 #include "farm/play/nboard_server.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,8 +11,10 @@
 #include "base/option.h"
 #include "engine/formats/ggf.h"
 #include "engine/notation.h"
+#include "farm/play/setup_line.h"
 
 #define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static void say(const NboardServer *server, const char *format, ...) PRINTF_LIKE(2, 3);
 static void say(const NboardServer *server, const char *format, ...) {
@@ -56,9 +59,13 @@ static bool set_depth(NboardServer *server, const char *text, Error *error) {
     return true;
 }
 
-// Who is to move in valid GGF if only the passes that it spells out are made.
-static Colour written_mover(const char *ggf) {
-    Colour mover = BLACK;
+typedef struct {
+    Colour first, last;
+} Movers;
+
+// Who is to move at each end of valid GGF if only the passes that it spells out are made.
+static Movers written_movers(const char *ggf) {
+    Movers movers = {BLACK, BLACK};
     for (const char *open = ggf; (open = strchr(open, '['));) {
         const char *key = open, *close = open + strcspn(open, "]"), *last = close - 1;
         while (key > ggf && isalnum((unsigned char)key[-1]))
@@ -66,14 +73,14 @@ static Colour written_mover(const char *ggf) {
         while (isspace((unsigned char)*last))
             last--;
         if (strncasecmp(key, "BO[", 3) == 0)
-            mover = strchr("OoWw0", *last) ? WHITE : BLACK;
+            movers.first = movers.last = strchr("OoWw0", *last) ? WHITE : BLACK;
         else if (strncasecmp(key, "B[", 2) == 0)
-            mover = WHITE;
+            movers.last = WHITE;
         else if (strncasecmp(key, "W[", 2) == 0)
-            mover = BLACK;
+            movers.last = BLACK;
         open = close;
     }
-    return mover;
+    return movers;
 }
 
 static bool set_game(NboardServer *server, const char *ggf, Error *error) {
@@ -82,17 +89,30 @@ static bool set_game(NboardServer *server, const char *ggf, Error *error) {
         !server->engine.check_game(server->engine.context, &tagged.game, error))
         return false;
     server->game = tagged.game;
-    server->pass_due = written_mover(ggf) != tagged.game.now.mover;
+    Movers movers = written_movers(ggf);
+    server->opens_with_pass = movers.first != tagged.game.start.mover;
+    server->pass_due = movers.last != tagged.game.now.mover;
+    server->stale = false;
     return true;
 }
 
+typedef struct {
+    char text[8];
+} MoveWord;
+
+// Without the value and the time that may follow it.
+static MoveWord move_word(const char *text) {
+    MoveWord word;
+    snprintf(word.text, sizeof word.text, "%.*s", (int)strcspn(text, "/" BLANKS), text);
+    return word;
+}
+
 static bool move(NboardServer *server, const char *text, Error *error) {
-    char word[8];
-    snprintf(word, sizeof word, "%.*s", (int)strcspn(text, "/" BLANKS), text);
-    int square = square_parse(word, server->game.now.size);
+    MoveWord word = move_word(text);
+    int square = square_parse(word.text, server->game.now.size);
     Colour mover = server->game.now.mover;
     if (square == PASS ? !must_pass(server) : !game_play(&server->game, square))
-        return error_set(error, ERROR_INPUT, "'%s' is not legal here", word);
+        return error_set(error, ERROR_INPUT, "'%s' is not legal here", word.text);
     server->pass_due = square != PASS && server->game.now.mover == mover;
     return true;
 }
@@ -141,6 +161,60 @@ static bool hint(NboardServer *server, const char *text, Error *error) {
     return true;
 }
 
+// Fills in the position after each number of moves, passes included, and returns how many there
+// are. Those before a pass are not settled.
+static int list_positions(const NboardServer *server, Position *positions) {
+    const Game *game = &server->game;
+    Position now = game->start;
+    bool after_pass = server->opens_with_pass;
+    int count = 0;
+    for (int i = 0;; i++) {
+        if (after_pass)
+            positions[count++] =
+                (Position){board_pass(now.board), now.mover == BLACK ? WHITE : BLACK, now.size};
+        positions[count++] = now;
+        if (i == game->length)
+            return count - (after_pass && server->pass_due);
+        Colour mover = now.mover;
+        position_play(&now, game->moves[i]);
+        after_pass = now.mover == mover;
+    }
+}
+
+// For the mover, even one who must pass; NaN if the player has no values. False if cut short.
+static bool value_position(const NboardEngine *engine, Position position, float *discs) {
+    Colour mover = position.mover;
+    if (position_is_over(&position)) {
+        *discs = (float)position_margin(&position, mover);
+        return true;
+    }
+    position_settle(&position);
+    Analysis analysis;
+    if (!engine->rank(engine->context, &position, &analysis))
+        return false;
+    float best = analysis.count > 0 ? analysis.moves[0].discs : NAN;
+    *discs = position.mover == mover ? best : 0 - best;
+    return true;
+}
+
+// From the end of the game backwards, so that the solver's table holds what follows each position.
+static bool analyze(NboardServer *server, const char *text, Error *error) {
+    (void)text, (void)error;
+    say(server, "status Analysing");
+    Position positions[2 * (SQUARES + 1)];
+    bool has_gaps = false;
+    float discs;
+    for (int made = list_positions(server, positions) - 1;
+         made >= 0 && value_position(&server->engine, positions[made], &discs); made--) {
+        if (isnan(discs))
+            has_gaps = true;
+        else
+            say(server, "analysis %d %.2f", made, (double)discs);
+    }
+    say(server, "status%s", has_gaps ? " This player has values only in the endgame" : "");
+    return true;
+}
+
 static bool ping(NboardServer *server, const char *number, Error *error) {
     (void)error;
     say(server, "pong %s", number);
@@ -163,11 +237,23 @@ static bool quit(NboardServer *server, const char *text, Error *error) {
 typedef struct {
     const char *name;
     bool (*run)(NboardServer *server, const char *argument, Error *error);
+    bool needs_position, sets_position;
 } NboardCommand;
 
+// Programs written for Edax leave out `set`.
 static const NboardCommand COMMANDS[] = {
-    {"nboard", greet}, {"set depth", set_depth}, {"set game", set_game}, {"move", move}, {"go", go},
-    {"hint", hint},    {"ping", ping},           {"learn", learn},       {"quit", quit},
+    {"nboard", .run = greet},
+    {"set depth", .run = set_depth},
+    {"depth", .run = set_depth},
+    {"set game", set_game, .sets_position = true},
+    {"game", set_game, .sets_position = true},
+    {"move", move, .needs_position = true, .sets_position = true},
+    {"go", go, .needs_position = true},
+    {"hint", hint, .needs_position = true},
+    {"analyze", analyze, .needs_position = true},
+    {"ping", .run = ping},
+    {"learn", .run = learn},
+    {"quit", .run = quit},
 };
 
 // What follows the words of `name` at the start of the line, or NULL.
@@ -182,26 +268,55 @@ static const char *after_name(const char *line, const char *name) {
     return line;
 }
 
+// NULL if the line has none. A move may come without its command's name, as Edax takes it.
+static const NboardCommand *find_command(const char *line, const char **argument) {
+    bool is_move = isalpha((unsigned char)*line) && square_parse(move_word(line).text, 8) >= 0;
+    for (const NboardCommand *command = COMMANDS; command < COMMANDS + COUNT_OF(COMMANDS);
+         command++) {
+        *argument = is_move && command->run == move ? line : after_name(line, command->name);
+        if (*argument)
+            return command;
+    }
+    return NULL;
+}
+
+static bool run_command(NboardServer *server, const NboardCommand *command, const char *argument,
+                        Error *error) {
+    if (command->needs_position && server->stale)
+        return error_set(error, ERROR_INPUT, "the last game or move was refused; set a game first");
+    return command->run(server, argument, error);
+}
+
+static void handle_text(NboardServer *server, const char *line, bool too_long) {
+    const char *argument;
+    const NboardCommand *command = find_command(line, &argument);
+    bool sets_position = command ? command->sets_position : line_holds_position(line);
+    Error error;
+    if (too_long)
+        say(server, "status Refused a line of more than %d bytes", NBOARD_MAX_LINE);
+    else if (!command && sets_position)
+        say(server, "status Refused a position in an unknown command; send 'set game GGF'");
+    else if (command && !run_command(server, command, argument, &error))
+        say(server, "status Refused %s: %s", command->name, error.message);
+    else
+        return;
+    server->stale |= sets_position;
+}
+
 NboardServer nboard_server_make(NboardEngine engine, int size) {
     return (NboardServer){.engine = engine, .game = game_start(size)};
 }
 
 void nboard_server_handle(NboardServer *server, const char *line, size_t length) {
-    if (length > NBOARD_MAX_LINE) {
-        say(server, "status Refused a line of more than %d bytes", NBOARD_MAX_LINE);
-        return;
-    }
+    bool too_long = length > NBOARD_MAX_LINE;
     while (length > 0 && isspace((unsigned char)line[length - 1]))
         length--;
     Buffer text = {0};
     buffer_put(&text, line, length);
-    for (const NboardCommand *command = COMMANDS; command < COMMANDS + COUNT_OF(COMMANDS);
-         command++) {
-        const char *argument = after_name(buffer_text(&text), command->name);
-        Error error;
-        if (argument && !command->run(server, argument, &error))
-            say(server, "status Refused %s: %s", command->name, error.message);
-    }
+    const char *start = buffer_text(&text);
+    if (strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        start += strlen(BYTE_ORDER_MARK);
+    handle_text(server, start + strspn(start, BLANKS), too_long);
     buffer_free(&text);
 }
 

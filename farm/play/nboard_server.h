@@ -20,13 +20,16 @@ typedef struct {
 typedef struct {
     NboardEngine engine;
     Game game;
-    bool pass_due; // games pass by themselves, but the GUI has not made this pass yet
-    bool done;     // after `quit`
+    bool pass_due;        // games pass by themselves, but the GUI has not made this pass yet
+    bool opens_with_pass; // the GUI's game has a pass before game.start
+    bool stale;           // a game or move was refused, so `game` is not what the GUI shows
+    bool done;            // after `quit`
 } NboardServer;
 
 NboardServer nboard_server_make(NboardEngine engine, int size);
 
-// Carries out one line, without its LF. A line that is refused changes nothing.
+// Carries out one line, without its LF. After a game or move that is refused, so is whatever needs
+// a position, until a game is taken.
 void nboard_server_handle(NboardServer *server, const char *line, size_t length);
 
 // Whether input that has not been handled yet holds a whole `ping` line.

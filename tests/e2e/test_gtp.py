@@ -21,8 +21,8 @@ def served(player):
     return "gtp:" + shlex.join(command_line("gtp", player))
 
 
-def fake_engine(on_genmove, settings=""):
-    cases = f"genmove*) {on_genmove} ;;\n"
+def fake_engine(on_genmove, settings="", name="Fake"):
+    cases = f"genmove*) {on_genmove} ;;\nname) printf '= {name}\\n\\n' ;;\n"
     cases += "time*) printf '? unknown\\n\\n' ;;\n*) printf '=\\n\\n' ;;"
     return f"gtp{settings}:{engine_command(cases)}"
 
@@ -39,6 +39,11 @@ def test_every_listed_command_is_known():
     assert set(replies("random", commands=[f"known_command {name}" for name in names])) == {
         "= true"
     }
+
+
+def test_gives_no_move_after_a_position_that_it_refused():
+    commands = ["loadsgf game.sgf", "genmove b", "clear_board", "genmove b"]
+    assert [reply[0] for reply in replies("greedy", commands=commands)] == ["?", "?", "=", "="]
 
 
 def test_goes_on_after_a_huge_line_and_stops_at_quit():
@@ -119,6 +124,12 @@ def test_a_faulty_engine_fails_the_match(on_genmove, saying):
     expect_engines_to_end()
 
 
+def test_a_fault_names_its_game_from_1_and_the_moves_so_far():
+    Path("openings.txt").write_text("f5d6c3\n")
+    match = ["duel", "random", fake_engine("exit"), "--openings", "openings.txt"]
+    fails(*match, "--worker", "threads:1", code=1, saying="game 1: after f5d6c3: the engine")
+
+
 @pytest.mark.threads
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_no_engine_outlives_the_match(start, number, code):
@@ -135,6 +146,13 @@ def test_the_clock_is_enforced_even_if_the_engine_does_not_know_it():
     fails(*match, code=1, saying=["overran its clock", "within 1s and a grace of 0.1s", "deep"])
     assert "time_settings 0 1 1\ntime_left white 1 1\ngenmove white\n" in Path("log").read_text()
     expect_engines_to_end()
+
+
+@pytest.mark.parametrize(("name", "main_time"), [("Edax", 7), ("GTP GRhino", 0)])
+def test_only_edax_gets_its_time_for_a_move_as_main_time(name, main_time):
+    match = ["duel", "random", fake_engine("exit", ",time=7s", name), "--worker", "threads:1"]
+    fails(*match, code=1, saying="crashed")
+    assert f"time_settings {main_time} 7 1\ntime_left white 7 1\n" in Path("log").read_text()
 
 
 def test_grhino_plays_on_a_clock(grhino):

@@ -10,6 +10,8 @@ from engines import BLACK_MUST_PASS, engine_command, expect_engines_to_end
 from support import command_line, fails, run, run_json
 
 ONE_THREAD = ("--games", 2, "--worker", "threads:1")
+# Black loses by 10, with h1 or h4.
+ENDGAME = "*OOOO-O-*OOO-OO-*OOOOOO*****OOO-**OO*O**OOOO*O*OO***O*OOO*-****O *"
 
 
 def answers(*arguments, commands):
@@ -65,16 +67,38 @@ def test_hints_are_exact_near_the_end():
     assert hints == ["search B1 -10.00 0 100%", "search A2 -10.00 0 100%"]
 
 
+def test_a_game_without_set_is_taken():
+    hints = answers("minimax", commands=["nboard 1", f"game (;BO[8 {ENDGAME}];)", "hint 2"])
+    assert hints[1:] == ["search H1 -10.00 0 100%", "search H4 -10.00 0 100%"]
+
+
+def test_analyze_values_each_position_for_its_mover():
+    moves = [f"move {move}" for move in ("h1", "h4", "f1", "c8", "h2", "e2")]
+    lines = answers("minimax", commands=[f"set game (;BO[8 {ENDGAME}];)", *moves, "analyze"])
+    values = [-10, 10, -10, 10, -4, 10, -10]  # c8 and h2 each lose 6
+    assert lines[::-1] == [f"analysis {made} {value}.00" for made, value in enumerate(values)]
+
+
+def test_analyze_counts_passes(net):
+    moves = [f"move {BLACK_MUST_PASS[i : i + 2]}" for i in range(0, 16, 2)]
+    lines = answers(f"{net},sims=2", commands=[*moves, "move PA", "move e3", "analyze"])
+    values = {int(made): float(value) for _, made, value in map(str.split, lines)}
+    assert sorted(values) == list(range(11))
+    assert values[8] == -values[9]
+
+
 def test_a_net_ranks_its_moves_and_keeps_to_its_size(net):
-    refusal, *hints = answers(net, commands=["set game (;TY[6];)", "move F5", "hint 60"])
+    commands = ["set game (;TY[6];)", "hint 1", "set game (;B[F5];)", "hint 60"]
+    refusal, no_hint, *hints = answers(net, commands=commands)
     assert refusal == "status Refused set game: this net plays on 8x8 only"
+    assert no_hint.startswith("status Refused hint")
     assert {hint.split()[1] for hint in hints} == {"F4", "D6", "F6"}
     values = [float(hint.split()[2]) for hint in hints]
     assert values == sorted(values, reverse=True)
 
 
 @pytest.mark.threads
-@pytest.mark.parametrize("command", ["go", "hint 4"])
+@pytest.mark.parametrize("command", ["go", "hint 4", "analyze"])
 def test_a_ping_cuts_a_search_short(net, command):
     ending = "set game (;BO[8 *O------" + " --------" * 7 + " *];)"
     commands = [command, "ping 5", ending, "move C1", "go"]

@@ -61,7 +61,7 @@ static void parse(Reader input) {
 
 static void seed(void) {
     seed_text(SERVER, "nboard 2\r\nset depth 4\nset game (;GM[Othello]B[f5//1]W[d6];)\nhint 2\n"
-                      "move C3/0.5/1\nhint 1\ngo\nping 1\nlearn\nquit\n");
+                      "move C3/0.5/1\nhint 1\ngo\nanalyze\nping 1\nlearn\nquit\n");
     seed_text(SERVER, "set game (;BO[4 OX-- ---- ---- --XO *];)\ngo\nhint 1\nmove PA\nmove c1\n");
     seed_text(CLIENT, "set myname x\npong 2\npong 4\nstatus\n=== F5/1.0/0.1\npong 7\n=== d6 0 0\n");
     seed_text(CLIENT_ON_CLOCK, "pong 1\npong 2\npong 4\n=== PA\n");
@@ -69,4 +69,4 @@ static void seed(void) {
 
 const FuzzTarget TARGET = {
     parse, seed,
-    "set game (;|;)\n|BO[4 |B[|W[PA]|TY[4]|move |go\n|hint 9\n|ping |pong |=== ", 1000};
+    "set game (;|;)\n|BO[4 |B[|W[PA]|TY[4]|move |go\n|analyze\n|hint 9\n|ping |pong |=== ", 1000};

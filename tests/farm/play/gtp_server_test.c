@@ -7,6 +7,7 @@
 #include "engine/notation.h"
 #include "tests/support/suite.h"
 
+#define STALE "? the position was refused; send clear_board, then the moves\n\n"
 #define BLACK_MUST_PASS "d3c3b3b2f5a3a1c1"
 
 static int choose_first(void *context, const Game *game) {
@@ -47,6 +48,11 @@ static const char *const SESSIONS[][3] = {
      "= Othello\n\n= \n\n? unsupported game\n\n"},
     {"", "reg_genmove b\ngenmove B\ngenmove white\n", "= d3\n\n= d3\n\n= c3\n\n"},
     {"", "play BLACK F5\nundo\nundo\n", "= \n\n= \n\n? cannot undo\n\n"},
+    {"f5", "1 loadsgf game.sgf\ngenmove w\nplay w d6\nname\nclear_board\ngenmove b\n",
+     "?1 unknown command\n\n" STALE STALE "= flipfarm\n\n= \n\n= d3\n\n"},
+    {"", "setboard -----OX--XO----- X\nreg_genmove b\nboardsize 4\ngenmove b\n",
+     "? unknown command\n\n" STALE "= \n\n= b1\n\n"},
+    {"", "set_game (;B[f5];)\nshowboard\n", "? unsupported game\n\n" STALE},
     {"f5", "clear_board\nplay b f5\n", "= \n\n= \n\n"},
     {"f5", "boardsize 4\nshowboard\n",
      "= \n\n= \n  a b c d\n1 . . . .\n2 . O X .\n3 . X O .\n4 . . . .\n"

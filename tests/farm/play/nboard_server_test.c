@@ -8,6 +8,9 @@
 #define BEFORE_PASS "set game (;B[d3]W[c3]B[b3]W[b2]B[f5]W[a3]B[a1]"
 #define ANSWER(move) "status Thinking\nstatus\n=== " move "\n"
 #define HINTS(lines) "status Analysing\n" lines "status\n"
+#define STALE(command)                                                                             \
+    "status Refused " command ": the last game or move was refused; set a game first\n"
+#define UNKNOWN "status Refused a position in an unknown command; send 'set game GGF'\n"
 
 // Likes low squares. Depth 2 cuts its searches short, 3 takes its values away, 4 makes them exact.
 typedef struct {
@@ -46,7 +49,7 @@ static void say(void *context, const char *line) {
 // Input, and all of the output.
 static const char *const SESSIONS[][2] = {
     {"nboard 2\nping 7\nlearn\n", "set myname flipfarm\npong 7\nlearned\n"},
-    {"\nset contempt 0\ngoodbye\nanalyze\nset\n", ""},
+    {"\nset contempt 0\ngoodbye\nset\n", ""},
     {"go\ngo\n", ANSWER("D3") ANSWER("D3")},
     {" Move\tf5/-1.50/0.2 \r\nGO\r\n", ANSWER("F4")},
     {BEFORE_PASS "W[c1];)\ngo\nmove PA\ngo\n", ANSWER("PA") ANSWER("E3")},
@@ -60,10 +63,23 @@ static const char *const SESSIONS[][2] = {
     {"set depth 4\nhint 1\n", HINTS("search D3 2.00 0 100%\n")},
     {"set depth 3\nhint 2\n", HINTS("search D3 0.00 0 0 this player has no values\n")},
     {"set depth 2\ngo\nhint 1\n", "status Thinking\nstatus\n" HINTS("")},
-    {"move a1\nmove PA\nmove \033c\ngo\n",
-     "status Refused move: 'a1' is not legal here\nstatus Refused move: 'PA' is not legal here\n"
-     "status Refused move: '?c' is not legal here\n" ANSWER("D3")},
-    {"move f5\nset game (;TY[6];)\ngo\n", "status Refused set game: not 6x6\n" ANSWER("F4")},
+    {"game (;B[f5];)\ndepth 4\nhint 1\n", HINTS("search F4 2.00 0 100%\n")},
+    {"\xef\xbb\xbfmove f5\n F4/1.0\ngo\n", ANSWER("C3")},
+    {"move a1\nmove f5\ngo\n",
+     "status Refused move: 'a1' is not legal here\n" STALE("move") STALE("go")},
+    {"move PA\nhint 1\n", "status Refused move: 'PA' is not legal here\n" STALE("hint")},
+    {"move \033c\nanalyze\n", "status Refused move: '?c' is not legal here\n" STALE("analyze")},
+    {"move f5\nset game (;TY[6];)\ngo\nping 1\nset game (;B[f5];)\ngo\n",
+     "status Refused set game: not 6x6\n" STALE("go") "pong 1\n" ANSWER("F4")},
+    {"set position (;B[f5];)\ngo\n", UNKNOWN STALE("go")},
+    {"setboard ---- -O*- -*O- ---- *\ngo\n", UNKNOWN STALE("go")},
+    {"move f5\nanalyze\n", HINTS("analysis 1 2.00\nanalysis 0 2.00\n")},
+    {"set game (;BO[4 O*-- ---- ---- ---- *];)\nanalyze\nmove PA\nanalyze\nmove c1\nanalyze\n",
+     HINTS("analysis 0 -2.00\n") HINTS("analysis 1 2.00\nanalysis 0 -2.00\n")
+         HINTS("analysis 2 -16.00\nanalysis 1 2.00\nanalysis 0 -2.00\n")},
+    {"set depth 2\nanalyze\n", HINTS("")},
+    {"set depth 3\nanalyze\n",
+     "status Analysing\nstatus This player has values only in the endgame\n"},
 };
 
 START_TEST(answers_each_session) {
