@@ -74,7 +74,7 @@ def test_a_store_without_its_ledger_is_left_alone(how):
 def test_the_log_of_an_emptied_ledger_is_kept(command):
     is_intact = plant("run", "ledger.sqlite-wal")
     Path("run/ledger.sqlite").touch()
-    fails(command, "run", *(RUN if command == "train" else []), saying="-wal")
+    fails(command, "run", *([*RUN, "--iterations", 1] if command == "train" else []), saying="-wal")
     assert is_intact()
 
 

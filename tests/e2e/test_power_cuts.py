@@ -2,7 +2,8 @@
 
 import contextlib
 import shutil
-import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -46,11 +47,17 @@ def test_a_run_resumes(before, options):
 def test_a_reader_that_holds_the_ledger_does_not_keep_it_from_the_disk():
     folder = DISK / "run"
     train(folder, 1)
+    # In a process of its own: each file that this one closes would lose its locks.
+    hold = """import sqlite3, sys
+ledger = sqlite3.connect(sys.argv[1])
+print(ledger.execute("BEGIN").execute("SELECT count(*) FROM settings").fetchall(), flush=True)
+sys.stdin.read()"""
+    reading = [sys.executable, "-c", hold, folder / "ledger.sqlite"]
     with (
         contextlib.closing(Disk(DISK)) as disk,
-        contextlib.closing(sqlite3.connect(folder / "ledger.sqlite")) as reader,
+        subprocess.Popen(reading, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as reader,
     ):
-        reader.execute("BEGIN").execute("SELECT * FROM settings").fetchall()
+        assert reader.stdout.readline()
         assert disk.run("train", folder, *ALONE, "--iterations", 6).returncode == 0
         cut = disk.synced()
     restore(cut, DISK)
