@@ -53,7 +53,8 @@ static bool list_addresses(const Call *call, TextList *addresses, Error *error) 
     }
     const SshOptions *options = call->settings;
     for (size_t i = 0; i < options->hosts_files.count; i++)
-        if (!ssh_hosts_read(options->hosts_files.items[i], add_address, addresses, error))
+        if (!ssh_hosts_visit(options->hosts_files.items[i], call->common.encoding, add_address,
+                             addresses, error))
             return error_prefix(error, "--hosts");
     return true;
 }
