@@ -87,6 +87,14 @@ bool channel_receive(Channel *channel, MessageHandler handle, void *context, Err
     return result == PARSE_MORE;
 }
 
+bool wait_for_any(struct pollfd *waits, size_t count, int milliseconds) {
+    if (poll(waits, count, milliseconds) >= 0)
+        return true;
+    if (errno != EINTR)
+        clock_sleep(milliseconds / 1e3);
+    return false;
+}
+
 int waker_open(Error *error) {
     int waker = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (waker < 0)

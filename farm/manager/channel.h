@@ -1,6 +1,8 @@
 // Messages over file descriptors, for a poll() loop: nothing here blocks or raises SIGPIPE.
 #pragma once
 
+#include <poll.h>
+
 #include "farm/manager/protocol.h"
 
 typedef struct {
@@ -27,6 +29,9 @@ typedef bool (*MessageHandler)(void *context, const Message *message, Error *err
 
 // Reads once and handles every whole message. A clean end of input only sets `ended`.
 bool channel_receive(Channel *channel, MessageHandler handle, void *context, Error *error);
+
+// poll(), false if it failed. It then pauses, unless for a signal, so that a loop does not spin.
+bool wait_for_any(struct pollfd *waits, size_t count, int milliseconds);
 
 // A descriptor that any thread can make readable, to end another's poll(). -1 on failure.
 int waker_open(Error *error);

@@ -193,8 +193,9 @@ void manager_exchange(Manager *manager) {
     // Workers are judged by a time from before the wait, so a busy spell of this thread harms none.
     double now = manager_now(manager);
     manager_was_stopped(manager);
-    if (poll(manager->waits, count, manager->ticket ? BUSY_MILLISECONDS : IDLE_MILLISECONDS) < 0)
-        return; // a signal
+    if (!wait_for_any(manager->waits, count,
+                      manager->ticket ? BUSY_MILLISECONDS : IDLE_MILLISECONDS))
+        return;
     const struct pollfd *wait = manager->waits;
     if (wait->revents)
         waker_clear(manager->waker);

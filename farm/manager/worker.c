@@ -129,8 +129,8 @@ static bool worker_turn(Worker *worker, Error *error) {
         {.fd = worker->waker, .events = POLLIN},
         {.fd = channel->unsent.size > 0 ? channel->output : -1, .events = POLLOUT},
     };
-    if (poll(waits, 3, busy ? BATCH_MILLISECONDS : IDLE_MILLISECONDS) < 0)
-        return true; // a signal
+    if (!wait_for_any(waits, 3, busy ? BATCH_MILLISECONDS : IDLE_MILLISECONDS))
+        return true;
     if (waits[1].revents)
         waker_clear(worker->waker);
     double now = clock_seconds();

@@ -13,6 +13,7 @@ import pytest
 
 from power_cuts import after_each_cut
 from support import fails, run, run_json
+from test_outside_trainer import COUNTING
 from test_worker_faults import faulty, honest_after
 
 RUN = ["--size", 4, "--games", 30, "--sims", 4, "--exact", 4, "--batch", 32, "--trainer-threads", 1]
@@ -74,6 +75,18 @@ def test_the_games_of_earlier_commands_are_replayed_even_if_their_nets_were_prun
     assert_honest(10, *options)
     assert "to replay    iterations 5 to 8" in waiting
     assert "iteration 5 had wrong games; learning again" in result.stderr
+
+
+@pytest.mark.parametrize("trainer", [[], COUNTING], ids=["built-in", "outside"])
+def test_a_run_from_other_weights_is_mended(trainer):
+    run("train", "first", *RUN, "--net", "resnet:1x16", "--iterations", 1, "--eval-every", 0)
+    options = ["--from", "first", "--eval-every", 0, *trainer]
+    run("train", "run", *RUN, *options, "--iterations", 1)
+    spoil = ["train", "run", *trainer, *faulty("wrong-games")]
+    run(*spoil, "--iterations", 2, *UNAUDITED)
+    run(*spoil, "--iterations", 3, code=1)
+    run("train", "run", *trainer)
+    assert_honest(3, *options)
 
 
 def test_a_run_from_before_spans_were_recorded_is_mended_too():
