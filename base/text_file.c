@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 enum { CHUNK_BYTES = 4096, MAX_QUOTE_BYTES = 16 };
@@ -199,6 +200,20 @@ size_t text_cut(const char *text, size_t most) {
     while (length > 0 && (text[length] & 0xc0) == 0x80)
         length--;
     return length;
+}
+
+void text_shorten(const char *text, char *out, size_t capacity) {
+    size_t length = strlen(text);
+    if (length < capacity) {
+        memcpy(out, text, length + 1);
+        return;
+    }
+    size_t each = (capacity - sizeof "..12345678..") / 2;
+    const char *tail = text + length - each;
+    while ((*tail & 0xc0) == 0x80)
+        tail++;
+    snprintf(out, capacity, "%.*s..%.8s..%s", (int)text_cut(text, each), text,
+             hash_text(hash_of(text, length)).text, tail);
 }
 
 int text_quote_length(const char *text) {

@@ -14,7 +14,8 @@ ReadOptions game_input_options(const Call *call, bool skip_bad, SkipLog *skips) 
                          .size = call->common.size,
                          .skip_bad = skip_bad,
                          .on_skip = log_skip,
-                         .context = skips};
+                         .context = skips,
+                         .log = console_log(call->console)};
 }
 
 void game_input_report(const SkipLog *skips) {

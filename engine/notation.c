@@ -15,6 +15,51 @@ SquareText square_text(int square, int size) {
     return (SquareText){{(char)('a' + square % 8 - border), (char)('1' + square / 8 - border)}};
 }
 
+static char ascii_of(unsigned code) {
+    static const struct {
+        unsigned first, last;
+        char ascii;
+    } RANGES[] = {{0xa0, 0xa0, ' '},     {0x2000, 0x200b, ' '}, {0x2010, 0x2015, '-'},
+                  {0x202f, 0x202f, ' '}, {0x205f, 0x2060, ' '}, {0x2212, 0x2212, '-'},
+                  {0x3000, 0x3000, ' '}, {0x3001, 0x3001, ','}, {0xfeff, 0xfeff, ' '}};
+    if (code >= 0xff01 && code <= 0xff5e)
+        return (char)(code - 0xff01 + '!');
+    for (size_t i = 0; i < COUNT_OF(RANGES); i++)
+        if (code >= RANGES[i].first && code <= RANGES[i].last)
+            return RANGES[i].ascii;
+    return 0;
+}
+
+char notation_character(const char *text, size_t *length) {
+    const uint8_t *bytes = (const uint8_t *)text;
+    *length = bytes[0] < 0x80 ? 1 : text_character_length(text);
+    char ascii = 0;
+    if (*length == 2)
+        ascii = ascii_of((bytes[0] & 0x1fU) << 6 | (bytes[1] & 0x3fU));
+    if (*length == 3)
+        ascii = ascii_of((bytes[0] & 0xfU) << 12 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU));
+    if (ascii)
+        return ascii;
+    *length = 1;
+    return *text;
+}
+
+void notation_put_plain(Buffer *plain, const char *text, size_t size) {
+    size = strnlen(text, size);
+    uint8_t *out = buffer_extend(plain, size);
+    for (size_t at = 0, length = 0; at < size; at += length)
+        *out++ = (uint8_t)notation_character(text + at, &length);
+    *out = 0;
+    plain->size = (size_t)(out - plain->data);
+}
+
+const char *skip_spaces(const char *text) {
+    size_t length = 0;
+    while (isspace((unsigned char)notation_character(text, &length)))
+        text += length;
+    return text;
+}
+
 // The length of the move that `text` starts with, or 0 if there is none.
 static size_t scan_move(const char *text, int size, int *square) {
     static const char *const PASSES[] = {"pass", "pa", "ps", "--"};
@@ -32,9 +77,12 @@ static size_t scan_move(const char *text, int size, int *square) {
 }
 
 int square_parse(const char *text, int size) {
+    char word[sizeof "pass" + 1] = {0};
+    for (size_t i = 0, length = 0; *text && i + 1 < sizeof word; text += length)
+        word[i++] = notation_character(text, &length);
     int square = -1;
-    size_t length = scan_move(text, size, &square);
-    return text[length] ? -1 : square;
+    size_t length = scan_move(word, size, &square);
+    return word[length] ? -1 : square;
 }
 
 void transcript_format(const Game *game, Buffer *text) {
@@ -43,8 +91,7 @@ void transcript_format(const Game *game, Buffer *text) {
 }
 
 static const char *skip_separators(const char *text) {
-    while (*text && (isspace((unsigned char)*text) || strchr(",;:.()\"", *text) ||
-                     (text[0] == '-' && text[1] != '-')))
+    while (*text && strchr(MOVE_SEPARATORS, *text) && strncmp(text, "--", 2) != 0)
         text++;
     return text;
 }
@@ -88,12 +135,26 @@ bool move_refuse(const Game *game, int square, Error *error) {
     return false;
 }
 
+bool move_play_for(Game *game, Colour colour, int square, Error *error) {
+    if (position_is_over(&game->now))
+        return square == PASS || move_refuse(game, square, error);
+    if (colour == game->now.mover)
+        return (square != PASS && game_play(game, square)) || move_refuse(game, square, error);
+    // Forced passes are made already, so the one who passes is never the mover.
+    if (square == PASS)
+        return true;
+    return error_set(error, ERROR_INPUT, "move %d, %s, is given to %s, but it is not that turn",
+                     game->length + 1, square_text(square, game->now.size).text,
+                     colour == BLACK ? "Black" : "White");
+}
+
 bool transcript_parse(const char *text, int size, Game *game, Error *error) {
     *game = game_start(size);
     return transcript_play(text, game, error);
 }
 
-bool transcript_play(const char *text, Game *game, Error *error) {
+static bool play_plain(const char *text, Game *game, Error *error) {
+    bool has_signs = *skip_spaces(text) == '+';
     int size = game->now.size;
     long number = -2;
     bool may_pass = !board_moves(board_pass(game->now.board), size);
@@ -104,10 +165,22 @@ bool transcript_play(const char *text, Game *game, Error *error) {
         if (length == 0)
             return square_refuse(game, text, error);
         Colour mover = game->now.mover;
-        if (square == PASS ? !may_pass : !game_play(game, square))
+        if (has_signs && (text[-1] == '+' || text[-1] == '-')) {
+            if (!move_play_for(game, text[-1] == '+' ? BLACK : WHITE, square, error))
+                return false;
+        } else if (square == PASS ? !may_pass : !game_play(game, square)) {
             return move_refuse(game, square, error);
+        }
         may_pass = (square != PASS && game->now.mover == mover) || position_is_over(&game->now);
         text += length;
     }
     return true;
+}
+
+bool transcript_play(const char *text, Game *game, Error *error) {
+    Buffer plain = {0};
+    notation_put_plain(&plain, text, SIZE_MAX);
+    bool ok = play_plain(buffer_text(&plain), game, error);
+    buffer_free(&plain);
+    return ok;
 }

@@ -102,14 +102,16 @@ static bool parse_item(const char **text, ObfRecord *record, Error *error) {
                          "\"%.*s\" is not a move and its score; write them like a2:+38, and start "
                          "a comment with %%",
                          text_quote_length(*text), *text);
+    *text = end;
+    if (move == PASS && score == EDAX_NO_SCORE) // marks the end of the list
+        return true;
     if (!check_item(record, move, score, error))
         return false;
     record->moves[record->count++] = (ScoredMove){move, (int)score};
-    *text = end;
     return true;
 }
 
-bool obf_parse(const char *text, ObfRecord *record, Error *error) {
+static bool parse_plain(const char *text, ObfRecord *record, Error *error) {
     *record = (ObfRecord){0};
     const char *rest = text + strcspn(text, ";");
     if (!parse_position(text, rest, &record->position, error))
@@ -118,6 +120,14 @@ bool obf_parse(const char *text, ObfRecord *record, Error *error) {
         if (!parse_item(&rest, record, error))
             return false;
     return true;
+}
+
+bool obf_parse(const char *text, ObfRecord *record, Error *error) {
+    Buffer plain = {0};
+    notation_put_plain(&plain, text, SIZE_MAX);
+    bool ok = parse_plain(buffer_text(&plain), record, error);
+    buffer_free(&plain);
+    return ok;
 }
 
 // Whether some 16 characters in a row, gaps aside, are nearly all squares, in this notation or a

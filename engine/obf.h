@@ -4,6 +4,8 @@
 #include "base/text_file.h"
 #include "engine/game.h"
 
+enum { EDAX_NO_SCORE = -127 }; // what Edax writes in place of a score, in any format
+
 typedef struct {
     int move;  // legal; PASS if the mover has no move
     int score; // for the mover

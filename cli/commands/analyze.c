@@ -125,18 +125,22 @@ static bool study_one(Study *study, const TaggedGame *tagged, Error *error) {
                        study->spool ? "a temporary file" : "standard output");
 }
 
+static ReadOptions read_options(Study *study, bool skip_bad) {
+    ReadOptions reading = game_input_options(study->call, skip_bad, &study->skips);
+    reading.size = study->size;
+    return reading;
+}
+
 static bool study_chosen(Study *study, int number, Error *error) {
     TaggedGame tagged;
-    return saved_game_read(study->path, number, study->size, &tagged, error) &&
+    return saved_game_find(study->path, number, read_options(study, false), &tagged, error) &&
            (saved_game_check_size(study->call, &study->named, &tagged.game, error) ||
             error_prefix(error, "%s: game %d", study->path, number)) &&
            study_one(study, &tagged, error);
 }
 
 static bool study_all(Study *study, bool skip_bad, Error *error) {
-    ReadOptions read = game_input_options(study->call, skip_bad, &study->skips);
-    read.size = study->size;
-    GameReader *reader = game_reader_open(study->path, read, error);
+    GameReader *reader = game_reader_open(study->path, read_options(study, skip_bad), error);
     bool ok = reader != NULL;
     for (bool found = true; ok && found;) {
         TaggedGame tagged;

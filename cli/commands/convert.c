@@ -11,8 +11,8 @@ typedef struct {
 } Settings;
 
 static const Option options[] = {
-    {"from", OPTION_CHOICE, offsetof(Settings, from), "auto|txt|ggf|pgn|wtb|jsonl|obf", "auto",
-     .help = "The format of IN; auto goes by its ending, or else its content"},
+    {"from", OPTION_CHOICE, offsetof(Settings, from), "auto|txt|ggf|pgn|wtb|jsonl|obf|csv|sgf",
+     "auto", .help = "The format of IN; auto goes by its ending, or else its content"},
     {"to", OPTION_CHOICE, offsetof(Settings, to), "auto|txt|ggf|pgn|wtb|jsonl", "auto",
      .help = "The format of OUT; auto goes by its ending"},
     SKIP_BAD_OPTION(offsetof(Settings, skip_bad)),
@@ -110,7 +110,8 @@ const Command convert_command = {
     .summary = "Convert games between file formats",
     .usage = "IN OUT",
     .details = "The formats are transcripts (.txt), GGF (.ggf), PGN (.pgn), WTHOR (.wtb) and JSON "
-               "Lines (.jsonl); OBF positions (.obf) can be read too. Every game is replayed and "
+               "Lines (.jsonl); CSV, SGF, JSON arrays and OBF positions (.obf) can be read too. "
+               "Every game is replayed and "
                "checked against its recorded result. OUT is replaced only by a complete file. A "
                "dash means standard input or output. Transcripts do not state their board, so "
                "give --size for small ones.",

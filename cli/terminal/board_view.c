@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/text_file.h"
 #include "cli/console.h"
 #include "engine/notation.h"
 
@@ -72,13 +73,17 @@ static Mark mark_at(const Position *position, int square) {
     return position_moves(position) & square_bit(square) ? MARK_LEGAL : MARK_EMPTY;
 }
 
+enum { MAX_NAME_COLUMNS = 40 };
+
 static void print_legend(const Pen *pen, const Game *game, const char *const names[2], int row) {
     if (row <= WHITE) {
         Colour colour = (Colour)row;
         fputs("   ", pen->stream);
         print_cell(pen, (Mark)colour, false);
-        fprintf(pen->stream, " %s %2d  %.32s", colour_name(colour),
-                bits_count(position_discs(&game->now, colour)), names[colour]);
+        char name[MAX_NAME_COLUMNS + 1];
+        text_shorten(names[colour], name, sizeof name);
+        fprintf(pen->stream, " %s %2d  %s", colour_name(colour),
+                bits_count(position_discs(&game->now, colour)), name);
     } else if (row == 2 && position_moves(&game->now)) {
         fputs("   ", pen->stream);
         print_cell(pen, MARK_LEGAL, false);

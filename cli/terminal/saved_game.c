@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#include "engine/formats/game_file.h"
-
 typedef struct {
     size_t wanted, seen;
     Error fault; // of the wanted game
@@ -36,10 +34,12 @@ static bool find_game(GameReader *reader, const char *path, Count *count, Tagged
     return true;
 }
 
-bool saved_game_read(const char *path, int number, int size, TaggedGame *game, Error *error) {
+bool saved_game_find(const char *path, int number, ReadOptions options, TaggedGame *game,
+                     Error *error) {
     Count count = {.wanted = number ? (size_t)number : 1};
-    ReadOptions options = {
-        .size = size, .skip_bad = true, .on_skip = count_bad_game, .context = &count};
+    options.skip_bad = true;
+    options.on_skip = count_bad_game;
+    options.context = &count;
     GameReader *reader = game_reader_open(path, options, error);
     bool ok = reader && find_game(reader, path, &count, game, error);
     if (ok && !number) {
@@ -52,6 +52,10 @@ bool saved_game_read(const char *path, int number, int size, TaggedGame *game, E
     }
     game_reader_close(reader);
     return ok;
+}
+
+bool saved_game_read(const char *path, int number, int size, TaggedGame *game, Error *error) {
+    return saved_game_find(path, number, (ReadOptions){.size = size}, game, error);
 }
 
 bool saved_game_write(const char *path, const Game *game, const char *const names[2],

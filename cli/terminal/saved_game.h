@@ -2,10 +2,12 @@
 #pragma once
 
 #include "cli/players.h"
-#include "engine/formats/tagged_game.h"
+#include "engine/formats/game_file.h"
 
 // The game with this number, from 1, whatever is wrong with the others. With 0, the file must hold
-// just one. `size` is for formats that do not state it.
+// just one.
+bool saved_game_find(const char *path, int number, ReadOptions options, TaggedGame *game,
+                     Error *error);
 bool saved_game_read(const char *path, int number, int size, TaggedGame *game, Error *error);
 
 // The ending of the path chooses the format. `names` is indexed by Colour.

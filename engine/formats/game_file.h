@@ -1,6 +1,7 @@
 // Files of games in any format, read and written a game at a time. See docs/files.md.
 #pragma once
 
+#include "base/log.h"
 #include "engine/formats/tagged_game.h"
 
 typedef enum {
@@ -10,12 +11,13 @@ typedef enum {
     FORMAT_PGN,
     FORMAT_WTB,
     FORMAT_JSONL,
-    FORMAT_OBF, // read only
+    FORMAT_OBF, // this and the rest are only read
+    FORMAT_CSV, // these two are told by their content, not by an ending
+    FORMAT_SGF,
     FORMAT_COUNT
 } Format;
 
 const char *format_name(Format format);  // "txt", "ggf" and so on
-Format format_of_name(const char *name); // in any case; FORMAT_AUTO if unknown
 Format format_of_path(const char *path); // by the ending; FORMAT_AUTO if that says nothing
 
 // {0} suits most callers.
@@ -27,6 +29,7 @@ typedef struct {
     bool skip_bad;        // count bad games instead of failing; a broken file still fails
     void (*on_skip)(void *context, const Error *why); // may be NULL
     void *context;
+    Log log; // for titles that are skipped, and names that are missing
 } ReadOptions;
 
 typedef struct GameReader GameReader;

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/result.h"
 #include "engine/formats/source.h"
 #include "engine/notation.h"
 
@@ -40,7 +41,9 @@ static const char *value_end(const char *text) {
     return NULL;
 }
 
-const char *ggf_find_end(const char *text) {
+// Just past the ";)" of the game whose "(;" is at `text`, or at the "(;" of a game that interrupts
+// it. NULL if the text ends first.
+static const char *find_end(const char *text) {
     for (text += 2; *text; text++) {
         if (text[0] == '(' && text[1] == ';')
             return text;
@@ -121,23 +124,12 @@ static bool parse_result(const char *text, TaggedGame *game, Error *error) {
 }
 
 static bool parse_move(const char *text, Colour colour, Game *game, Error *error) {
-    char word[8] = {0};
+    char word[16] = {0};
     text = skip_spaces(text);
-    size_t length = strcspn(text, SPACES "/");
-    memcpy(word, text, MIN(length, sizeof word - 1));
-    int size = game->now.size;
-    int square = square_parse(word, size);
-    if (square < 0)
-        return square_refuse(game, text, error);
-    if (position_is_over(&game->now))
-        return square == PASS || move_refuse(game, square, error);
-    if (colour == game->now.mover)
-        return (square != PASS && game_play(game, square)) || move_refuse(game, square, error);
-    // Forced passes are made already, so the one who passes is never the mover.
-    if (square == PASS)
-        return true;
-    return error_set(error, ERROR_INPUT, "move %d, %s, is given to %s, but it is not that turn",
-                     game->length + 1, word, colour == BLACK ? "Black" : "White");
+    memcpy(word, text, MIN(strcspn(text, SPACES "/"), sizeof word - 1));
+    int square = square_parse(word, game->now.size);
+    return square < 0 ? square_refuse(game, text, error)
+                      : move_play_for(game, colour, square, error);
 }
 
 static bool parse_property(const char *key, const char *value, TaggedGame *game, Error *error) {
@@ -194,6 +186,72 @@ bool ggf_parse(const char *text, TaggedGame *game, Error *error) {
     bool ok = parse_properties(start + 2, game, &value, error);
     buffer_free(&value);
     return ok;
+}
+
+// Servers put the number of games on a line before them.
+static const char *skip_count(const char *text) {
+    return skip_spaces(text + strspn(text, SPACES DIGITS ".:"));
+}
+
+static ReadStatus find_start(Source *source, Error *error) {
+    while (source_advance(source, error)) {
+        if (!source->rest)
+            return READ_END;
+        const char *text = skip_count(source->rest);
+        const char *start = strstr(text, "(;");
+        if (start == text || text_is_idle(text))
+            source->rest = text;
+        if (start == text)
+            return READ_GAME;
+        if (text_is_idle(text) || source_skip_title(source))
+            continue;
+        source->rest = start;
+        error_set(error, ERROR_INPUT, "\"%.*s\" is outside any game; start a game with \"(;\"",
+                  text_quote_length(text), text);
+        return READ_BAD;
+    }
+    return READ_FAILED;
+}
+
+// Joins the lines of a game that takes several, up to its end or the start of the next game.
+static bool gather(Source *source, Error *error) {
+    Buffer *text = &source->text;
+    for (bool in_value = false;;) {
+        size_t before = text->size;
+        buffer_put(text, source->rest, strnlen(source->rest, MAX_GAME_BYTES + 1));
+        bool may_end = strchr(buffer_text(text) + before, ';') != NULL;
+        const char *end = may_end ? find_end(buffer_text(text)) : NULL;
+        size_t length = end ? (size_t)(end - buffer_text(text)) : text->size;
+        if (length > MAX_GAME_BYTES) {
+            source_refuse_length(source, MAX_GAME_BYTES, "check its closing \";)\"", error);
+            return false;
+        }
+        if (end) {
+            source->rest += length > before ? length - before : 0;
+            text->data[length] = '\0';
+            return true;
+        }
+        buffer_put_u8(text, ' ');
+        for (const char *at = source->rest; *at; at++)
+            in_value = *at == '[' || (in_value && *at != ']');
+        source->rest = NULL;
+        if (!(in_value ? source_next_line : source_advance)(source, error))
+            return false;
+        if (!source->rest || strncmp(skip_count(source->rest), "(;", 2) == 0)
+            return true;
+    }
+}
+
+ReadStatus ggf_read(Source *source, TaggedGame *game, Error *error) {
+    ReadStatus status = find_start(source, error);
+    if (status != READ_GAME)
+        return status;
+    size_t line = source->line;
+    buffer_clear(&source->text);
+    if (!gather(source, error))
+        return READ_FAILED;
+    source->line = line;
+    return ggf_parse(buffer_text(&source->text), game, error) ? READ_GAME : READ_BAD;
 }
 
 static void format_tags(const TaggedGame *game, Buffer *text) {

@@ -10,7 +10,3 @@ bool ggf_parse(const char *text, TaggedGame *game, Error *error);
 // Appends one game without a line ending, with passes as PA. If the last move forces a pass, that
 // is written too, so the text ends with game->game.now.mover to move.
 void ggf_format(const TaggedGame *game, Buffer *text);
-
-// Just past the ";)" of the game whose "(;" is at `text`, or at the "(;" of a game that interrupts
-// it. NULL if the text ends first.
-const char *ggf_find_end(const char *text);

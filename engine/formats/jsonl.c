@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "engine/formats/json_depth.h"
+#include "engine/formats/result.h"
 #include "engine/formats/source.h"
 #include "engine/notation.h"
 
@@ -35,15 +36,6 @@ static bool parse_moves(const cJSON *moves, Game *game, Error *error) {
     return true;
 }
 
-// NaN unless the whole text is a number.
-static double number_of(const char *text) {
-    if (!text)
-        return NAN;
-    char *end;
-    double value = strtod(text, &end);
-    return end == text || *skip_spaces(end) ? NAN : value;
-}
-
 static bool parse_member(const cJSON *item, TaggedGame *game, Error *error) {
     const char *key = item->string;
     char number[32];
@@ -52,13 +44,12 @@ static bool parse_member(const cJSON *item, TaggedGame *game, Error *error) {
         snprintf(number, sizeof number, "%.15g", item->valuedouble);
         text = number;
     }
-    if (strcasecmp(key, "result") == 0) {
-        game->result = (Number){true, number_of(text)};
-        return fabs(game->result.value) <= 2 * SQUARES ||
+    Score score;
+    if (strcasecmp(key, "result") == 0)
+        return (text && score_parse(text, &score) && score_record(score, game)) ||
                refuse(key, "Black's margin in discs, as a number", error);
-    }
     if (strcasecmp(key, "size") == 0)
-        return tagged_game_parse_size(game, number_of(text), error);
+        return tagged_game_parse_size(game, text ? number_parse(text) : 0, error);
     if (strcasecmp(key, "start") == 0)
         return tagged_game_parse_start(game, text ? text : "", error) ||
                error_prefix(error, "start");
@@ -74,30 +65,104 @@ static bool parse_object(const cJSON *object, TaggedGame *game, Error *error) {
     return parse_moves(member(object, "moves"), &game->game, error);
 }
 
-static bool parse_line(const char *line, TaggedGame *game, Error *error) {
-    const char *end = line;
-    cJSON *object = cJSON_ParseWithOpts(line, &end, false);
-    bool ok = object && cJSON_IsObject(object) && text_is_idle(end)
+static bool parse_text(const char *text, TaggedGame *game, Error *error) {
+    const char *end = text;
+    cJSON *object = cJSON_ParseWithOpts(text, &end, true);
+    bool ok = object && cJSON_IsObject(object)
                   ? parse_object(object, game, error)
-                  : json_check_depth(line, end, error) &&
+                  : json_check_depth(text, end, error) &&
                         error_set(error, ERROR_INPUT,
-                                  "the line is not one JSON object (see byte %td); write each game "
-                                  "on a line, like {\"moves\":\"f5d6\"}",
-                                  end - line + 1);
+                                  "the game is not one JSON object (see its byte %td); write it "
+                                  "like {\"moves\":\"f5d6\"}",
+                                  end - text + 1);
     cJSON_Delete(object);
     return ok;
 }
 
-ReadStatus jsonl_read(Source *source, TaggedGame *game, Error *error) {
+// Where an object ends. cJSON gets one at a time, so that an array may be of any length.
+typedef struct {
+    int depth;
+    bool in_string;
+    char latest; // mark outside a string
+} Scan;
+
+// Copies up to the end of the object or of the line, and returns what is left.
+static const char *scan_line(Scan *scan, const char *text, Buffer *object) {
     do {
+        const char *next = scan->in_string ? text : skip_spaces(text);
+        if (next > text) {
+            memset(buffer_extend(object, (size_t)(next - text)), ' ', (size_t)(next - text));
+            text = next;
+            continue;
+        }
+        size_t length = scan->in_string && text[0] == '\\' && text[1] ? 2 : 1;
+        buffer_put(object, text, length);
+        scan->in_string ^= *text == '"';
+        if (!scan->in_string) {
+            scan->depth += (*text == '{' || *text == '[') - (*text == '}' || *text == ']');
+            scan->latest = *text;
+        }
+        text += length;
+    } while (*text && scan->depth > 0);
+    return text;
+}
+
+// An object that is cut off must not swallow the next one.
+static bool starts_next_game(const Scan *scan, const char *line) {
+    return *line == '{' && scan->latest != ':' &&
+           (scan->depth == 1 || (scan->latest != '[' && scan->latest != ','));
+}
+
+static ReadStatus read_object(Source *source, TaggedGame *game, Error *error) {
+    size_t line = source->line;
+    Scan scan = {0};
+    buffer_clear(&source->text);
+    do {
+        source->rest = scan_line(&scan, source->rest, &source->text);
+        if (source->text.size > MAX_LINE_BYTES)
+            return source_refuse_length(source, MAX_LINE_BYTES, "check its closing }", error);
+        if (scan.depth == 0 || scan.in_string)
+            break;
         if (!source_advance(source, error))
             return READ_FAILED;
-        if (!source->rest)
+    } while (source->rest && !starts_next_game(&scan, source->rest));
+    source->line = line;
+    return parse_text(buffer_text(&source->text), game, error) ? READ_GAME : READ_BAD;
+}
+
+// Takes a bracket or a comma of an array of games.
+static bool skip_mark(Source *source) {
+    char mark = *source->rest;
+    const char *next = skip_spaces(source->rest + 1);
+    bool opens = mark == '[' && !source->in_array && strchr("{]", *next);
+    if (!opens && mark != ',' && (mark != ']' || !source->in_array))
+        return false;
+    source->in_array ^= mark != ',';
+    source->rest = next;
+    return true;
+}
+
+ReadStatus jsonl_read(Source *source, TaggedGame *game, Error *error) {
+    while (source_advance(source, error)) {
+        const char *text = source->rest;
+        if (!text && !source->in_array)
             return READ_END;
-    } while (!strpbrk(source->rest, "{}") && source_skip_title(source));
-    const char *line = source->rest;
-    source->rest = NULL;
-    return parse_line(line, game, error) ? READ_GAME : READ_BAD;
+        if (!text) {
+            source->in_array = false;
+            error_set(error, ERROR_INPUT, "the array is cut off; end it with ]");
+            return READ_BAD;
+        }
+        if (*text == '{')
+            return read_object(source, game, error);
+        if (skip_mark(source) || (!strpbrk(text, "{}") && source_skip_title(source)))
+            continue;
+        source->rest = source->in_array ? strpbrk(text + 1, "{]") : NULL;
+        error_set(error, ERROR_INPUT,
+                  "\"%.*s\" is not one JSON object; write each game like {\"moves\":\"f5d6\"}",
+                  text_quote_length(text), text);
+        return READ_BAD;
+    }
+    return READ_FAILED;
 }
 
 static void format_text(const char *key, const char *value, Buffer *text) {

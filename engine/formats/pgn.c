@@ -6,132 +6,182 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/result.h"
 #include "engine/formats/source.h"
 #include "engine/notation.h"
 
-#define DIGITS "0123456789"
+// Black's margin with komi counted, where Result and Komi do not give it.
+#define MARGIN_KEY "Margin"
 
-typedef struct {
-    Number margin;    // for Black
-    bool winner_only; // as in chess, so only the sign counts
-} Score;
+enum { KEY_BYTES = 32 };
 
 typedef struct {
     TaggedGame *game;
-    Buffer *word;
-    char first_key[32];
-    Score score;
+    Source *source;
+    char first_key[KEY_BYTES];
     size_t bytes;
-    bool in_moves, in_comment, ended;
+    bool in_moves, ended;
+    bool in_comment, comment_closes;
     int variations; // open ones
 } Parser;
 
-// "34-30", "1-0", "0-1", "1/2-1/2", or "*" for none.
-static bool parse_score(const char *text, Score *score) {
-    *score = (Score){0};
-    if (!text[strspn(text, "*? ")] || strcmp(text, "0-0") == 0)
-        return true;
-    if (strcmp(text, "1/2-1/2") == 0 || strcmp(text, "½-½") == 0) {
-        *score = (Score){{true, 0}, true};
-        return true;
+// Chess's way, as Edax writes it: rows from the last, p for Black, P for White, and a digit for
+// empty squares, such as "8/8/8/3pP3/3Pp3/8/8/8 b - - 0 1".
+static bool parse_fen(TaggedGame *game, const char *text, Error *error) {
+    if (!strchr(text, '/'))
+        return tagged_game_parse_start(game, text, error);
+    char position[SQUARES + sizeof " b"] = {0};
+    memset(position, '-', SQUARES);
+    int row = 7, column = 0;
+    for (; *text && *text != ' '; text++) {
+        if (*text == '/' && column == 8 && row > 0) {
+            row--;
+            column = 0;
+        } else if (*text >= '1' && *text <= '8' && column < 8) {
+            column += *text - '0';
+        } else if ((*text == 'p' || *text == 'P') && column < 8) {
+            position[8 * row + column++] = *text == 'p' ? 'X' : 'O';
+        } else {
+            break;
+        }
     }
-    char *end;
-    double black = strtod(text, &end);
-    const char *dash = skip_spaces(end);
-    if (end == text || (*dash != '-' && *dash != ':'))
-        return false;
-    double white = strtod(dash + 1, &end);
-    *score = (Score){{true, black - white}, black + white == 1};
-    return end != dash + 1 && !*skip_spaces(end) && black >= 0 && white >= 0 &&
-           black + white <= 2 * SQUARES;
+    if (*text != ' ' || row != 0 || column != 8)
+        return error_set(error, ERROR_INPUT, "write 64 squares of X, O or -, a space, and X or O");
+    memcpy(position + SQUARES, text, 2);
+    return tagged_game_parse_start(game, position, error);
 }
 
 static bool apply_tag(Parser *parser, const char *key, const char *value, Error *error) {
     TaggedGame *game = parser->game;
+    Score score;
     if (strcasecmp(key, "Result") == 0)
-        return parse_score(value, &parser->score) ||
+        return (score_parse_pair(value, &score) && score_record(score, game)) ||
                error_set(error, ERROR_INPUT,
                          "the result is \"%.*s\"; write Black's discs and White's, such as 34-30",
                          text_quote_length(value), value);
+    if (strcasecmp(key, MARGIN_KEY) == 0)
+        return (score_parse(value, &score) && score_record(score, game)) ||
+               error_set(error, ERROR_INPUT, MARGIN_KEY " must be Black's margin, such as -9.5");
     if (strcasecmp(key, "Size") == 0)
         return tagged_game_parse_size(game, strtod(value, NULL), error);
     if (strcasecmp(key, "FEN") == 0)
-        return tagged_game_parse_start(game, value, error) || error_prefix(error, "FEN");
+        return parse_fen(game, value, error) || error_prefix(error, "FEN");
     if (strcasecmp(key, "Termination") == 0)
         game->ending = ending_parse(value);
     return tagged_game_parse_tag(game, KEY_PGN, key, value, error);
 }
 
 // Returns what follows the key of the tag pair at `text`.
-static const char *scan_key(const char *text, char *key, size_t capacity) {
+static const char *scan_key(const char *text, char key[KEY_BYTES]) {
     text = skip_spaces(text + 1);
-    size_t length = strcspn(text, SPACES "\"]");
-    snprintf(key, capacity, "%.*s", (int)MIN(length, capacity), text);
-    return skip_spaces(text + length);
+    const char *end = text;
+    while (*end && *end != '"' && *end != ']' && skip_spaces(end) == end)
+        end++;
+    snprintf(key, KEY_BYTES, "%.*s", (int)MIN(end - text, KEY_BYTES), text);
+    return skip_spaces(end);
 }
 
 // Many programs leave the quotes in a name unescaped, so only one before "]" ends the value.
 static bool parse_tag(Parser *parser, const char **text, Error *error) {
-    char key[sizeof parser->first_key];
-    const char *at = scan_key(*text, key, sizeof key);
+    char key[KEY_BYTES];
+    const char *at = scan_key(*text, key);
+    Buffer *value = &parser->source->word;
     if (!parser->first_key[0])
         memcpy(parser->first_key, key, sizeof key);
-    buffer_clear(parser->word);
+    buffer_clear(value);
     bool quoted = *at == '"';
     for (at += quoted; quoted && *at; at++) {
         if (*at == '"' && *skip_spaces(at + 1) == ']') {
             *text = skip_spaces(at + 1) + 1;
-            return apply_tag(parser, key, buffer_text(parser->word), error);
+            return apply_tag(parser, key, buffer_text(value), error);
         }
         at += at[0] == '\\' && (at[1] == '"' || at[1] == '\\');
-        buffer_put_u8(parser->word, (uint8_t)*at);
+        buffer_put_u8(value, (uint8_t)*at);
     }
     *text += strlen(*text);
     return error_set(error, ERROR_INPUT, "the tag is broken; write it like [Black \"Name\"]");
 }
 
-static int sign(double value) {
-    return (value > 0) - (value < 0);
+// The word at `text` in plain characters. Returns what follows it.
+static const char *scan_word(const char *text, Buffer *word) {
+    buffer_clear(word);
+    size_t length = 0;
+    for (char mark = notation_character(text, &length);
+         word->size == 0 || !strchr(SPACES "{}()[;!?$#%", mark);
+         mark = notation_character(text, &length)) {
+        buffer_put_u8(word, (uint8_t)mark);
+        text += length;
+    }
+    return text;
 }
 
-static bool apply_last_word(Parser *parser, Score score, Error *error) {
-    parser->ended = true;
-    Score tag = parser->score;
-    if (!tag.margin.known)
-        parser->score = score;
-    if (!tag.margin.known || !score.margin.known || tag.margin.value == score.margin.value ||
-        ((tag.winner_only || score.winner_only) &&
-         sign(tag.margin.value) == sign(score.margin.value)))
-        return true;
-    return error_set(error, ERROR_INPUT, "the result after the moves is not that of the tag");
+// Marks that judge a move, such as "!?", "#" and "$14".
+static const char *skip_glyphs(const char *text) {
+    size_t length = 0;
+    for (char mark; (mark = notation_character(text, &length)) && strchr("!?#$", mark);)
+        text += length + (mark == '$' ? strspn(text + length, DIGITS) : 0);
+    return text;
 }
 
 static bool parse_word(Parser *parser, const char **text, Error *error) {
-    const char *start = *text;
-    size_t length = 1 + strcspn(start + 1, SPACES "{}()[;!?$#%");
-    *text += length;
-    parser->in_moves = true;
-    if (parser->variations > 0 || strchr("!?$", *start))
+    const char *end = skip_glyphs(*text);
+    if (end > *text) {
+        *text = end;
         return true;
-    buffer_clear(parser->word);
-    buffer_put(parser->word, start, length);
-    const char *word = buffer_text(parser->word);
-    Score score;
-    if (parse_score(word, &score))
-        return apply_last_word(parser, score, error);
+    }
+    end = scan_word(*text, &parser->source->word);
+    const char *word = buffer_text(&parser->source->word);
     Game *game = &parser->game->game;
     const char *after_number = word + strspn(word, DIGITS);
     long number = strtol(word, NULL, 10);
-    bool numbered =
-        *after_number == '.' || number == game->length / 2 + 1 || number == game->length + 1;
+    bool dotted = after_number > word && *after_number == '.';
+    // Games without tags or results are told apart by their first move's number.
+    parser->ended = dotted && number == 1 && after_number[1] != '.' && game->length > 1 &&
+                    parser->variations == 0;
+    if (parser->ended)
+        return true;
+    *text = skip_glyphs(end);
+    bool is_first_word = !parser->in_moves && !parser->first_key[0];
+    parser->in_moves = true;
+    Score score;
+    if (parser->variations > 0)
+        return true;
+    if (score_parse_pair(word, &score)) {
+        parser->ended = true;
+        return score_record(score, parser->game) ||
+               error_set(error, ERROR_INPUT, "the result after the moves is not that of the tag");
+    }
+    if (is_first_word && dotted && number > 1)
+        return error_set(error, ERROR_INPUT,
+                         "a game starts with move number %ld; if it goes on from the one above, "
+                         "remove the result between them",
+                         number);
+    bool numbered = dotted || number == game->length / 2 + 1 || number == game->length + 1;
     return transcript_play(numbered ? after_number : word, game, error);
 }
 
-static bool starts_next_game(const Parser *parser, const char *text) {
-    char key[sizeof parser->first_key];
-    const char *value = scan_key(text, key, sizeof key);
-    if (parser->in_comment) // one that is left open must not swallow the games after it
-        return *value == '"';
+// Whether the next brace closes the open comment.
+static bool comment_closes(Source *source) {
+    size_t offset = 0;
+    for (const char *line = source->rest; line; line = source_peek(source, &offset)) {
+        const char *brace = strpbrk(line, "{}");
+        if (brace)
+            return *brace == '}';
+    }
+    return false;
+}
+
+static bool starts_next_game(Parser *parser, const char *text) {
+    char key[KEY_BYTES];
+    const char *value = scan_key(text, key);
+    if (parser->in_comment) { // one that is left open must not swallow the games after it
+        if (*value == '"' && !parser->comment_closes)
+            parser->comment_closes = comment_closes(parser->source);
+        return *value == '"' && !parser->comment_closes;
+    }
+    for (Tag tag = TAG_BLACK; tag <= TAG_WHITE; tag++)
+        if (parser->game->tags[tag][0] && strcasecmp(key, tag_key(tag, KEY_PGN)) == 0)
+            return true;
     return parser->in_moves || (key[0] && strcasecmp(key, parser->first_key) == 0);
 }
 
@@ -143,6 +193,7 @@ static bool parse_next(Parser *parser, const char **text, Error *error) {
     } else if (parser->in_comment || mark == '{') {
         *text += strcspn(*text, "}");
         parser->in_comment = !**text;
+        parser->comment_closes &= parser->in_comment;
         *text += !parser->in_comment;
     } else if (mark == ';') {
         *text += strlen(*text);
@@ -157,79 +208,68 @@ static bool parse_next(Parser *parser, const char **text, Error *error) {
     return true;
 }
 
-// A winner without a score has the board's margin, or, as on servers, all discs if play stopped.
-static bool finish(const Parser *parser, Error *error) {
-    TaggedGame *game = parser->game;
-    const Position *end = &game->game.now;
-    if (parser->in_comment || parser->variations > 0)
-        return error_set(error, ERROR_INPUT, "a %s after move %d is never closed; close it",
-                         parser->in_comment ? "{" : "(", game->game.length);
-    game->result = parser->score.margin;
-    if (!parser->score.winner_only)
-        return true;
-    int winner = sign(game->result.value);
-    if (position_is_over(end) && winner == sign(position_margin(end, BLACK))) {
-        game->result.value = position_margin(end, BLACK);
-    } else if (position_is_over(end) && game->ending == ENDING_PLAYED) {
-        return error_set(error, ERROR_INPUT,
-                         "the recorded winner is wrong: move %d ends the game at %+d for Black; "
-                         "correct the result or the moves",
-                         game->game.length, position_margin(end, BLACK));
-    } else {
-        game->result.value = winner * end->size * end->size;
-        if (game->ending == ENDING_PLAYED)
-            game->ending = winner ? ENDING_RESIGNED : ENDING_AGREED;
-    }
+// Within braces no line is idle, whatever it starts with.
+static bool advance(Parser *parser, Error *error) {
+    Source *source = parser->source;
+    if (!parser->in_comment)
+        return source_advance(source, error);
+    if (!source_next_line(source, error))
+        return false;
+    source->rest = source->rest ? skip_spaces(source->rest) : NULL;
     return true;
-}
-
-static bool starts_game(const char *text) {
-    const char *move = text + strspn(text, DIGITS ". ");
-    return *text == '[' || (isalpha((unsigned char)move[0]) && isdigit((unsigned char)move[1]));
 }
 
 static ReadStatus find_start(Source *source, Error *error) {
     while (source_advance(source, error)) {
         if (!source->rest)
             return READ_END;
-        const char *close = *source->rest == '{' ? strchr(source->rest, '}') : NULL;
-        if (close)
-            source->rest = close + 1;
-        else if (*source->rest == ';')
+        if (*source->rest == ';')
             source->rest = NULL;
-        else if (starts_game(source->rest) || *source->rest == '{' || !source_skip_title(source))
+        else if (strchr("[{", *source->rest) || !source_skip_title(source))
             return READ_GAME;
     }
     return READ_FAILED;
 }
 
-ReadStatus pgn_read(Source *source, TaggedGame *game, Error *error) {
-    ReadStatus status = find_start(source, error);
-    if (status != READ_GAME)
-        return status;
-    Parser parser = {.game = game, .word = &source->text};
+// With READ_GAME, there may have been only a comment.
+static ReadStatus read_game(Parser *parser, Error *error) {
+    Source *source = parser->source;
+    ReadStatus status = READ_GAME;
     size_t line = source->line;
     Error later; // only a game's first fault is told
-    while (source->rest && !parser.ended) {
+    while (source->rest && !parser->ended) {
         const char *before = source->rest;
-        if (!parse_next(&parser, &source->rest, status == READ_GAME ? error : &later) &&
+        if (!parse_next(parser, &source->rest, status == READ_GAME ? error : &later) &&
             status == READ_GAME) {
             status = READ_BAD;
             line = source->line;
         }
-        parser.bytes += (size_t)(source->rest - before);
-        if (parser.bytes > MAX_GAME_BYTES) {
-            error_set(error, ERROR_INPUT,
-                      "the game is longer than the limit of %d bytes; shorten its comments",
-                      MAX_GAME_BYTES);
-            text_file_blame(source->file, error);
-            return READ_FAILED;
-        }
-        if (!parser.ended && !source_advance(source, error))
+        parser->bytes += (size_t)(source->rest - before);
+        if (parser->bytes > MAX_GAME_BYTES)
+            return source_refuse_length(source, MAX_GAME_BYTES, "shorten its comments", error);
+        if (!parser->in_comment && !parser->variations && !parser->in_moves &&
+            !parser->first_key[0])
+            break;
+        if (!parser->ended && !advance(parser, error))
             return READ_FAILED;
     }
     source->line = line;
-    return status == READ_GAME && finish(&parser, error) ? READ_GAME : READ_BAD;
+    if (status == READ_BAD || (!parser->in_comment && parser->variations == 0))
+        return status;
+    error_set(error, ERROR_INPUT, "a %s after move %d is never closed; close it",
+              parser->in_comment ? "{" : "(", parser->game->game.length);
+    return READ_BAD;
+}
+
+ReadStatus pgn_read(Source *source, TaggedGame *game, Error *error) {
+    for (;;) {
+        Parser parser = {.game = game, .source = source};
+        ReadStatus status = find_start(source, error);
+        if (status == READ_GAME)
+            status = read_game(&parser, error);
+        if (status != READ_GAME || parser.in_moves || parser.first_key[0])
+            return status;
+    }
 }
 
 static void format_tag(const char *key, const char *value, Buffer *text) {
@@ -238,22 +278,32 @@ static void format_tag(const char *key, const char *value, Buffer *text) {
     buffer_put(text, "]\n", 2);
 }
 
+// Whether a reader gets the game's result from this score and the other tags.
+static bool gives_result(const TaggedGame *game, Score score) {
+    TaggedGame read = {.game = game->game, .ending = game->ending};
+    read.numbers[NUMBER_KOMI] = game->numbers[NUMBER_KOMI];
+    Error ignored;
+    return score_record(score, &read) && result_settle(&read, &ignored) &&
+           tagged_game_result(&read).value == tagged_game_result(game).value;
+}
+
 void pgn_format(const TaggedGame *game, Buffer *text) {
     int size = game->game.start.size;
+    Score pair = result_as_pair(game);
     char score[40] = "*";
-    Number result = tagged_game_result(game);
-    if (result.known) {
-        double discs = fmax(size * size, fabs(result.value));
-        snprintf(score, sizeof score, "%g-%g", (discs + result.value) / 2,
-                 (discs - result.value) / 2);
-    }
+    if (pair.kind == SCORE_DISCS)
+        snprintf(score, sizeof score, "%g-%g", pair.discs[BLACK], pair.discs[WHITE]);
+    else if (pair.kind == SCORE_WINNER)
+        snprintf(score, sizeof score, "%s", pair.margin > 0 ? "1-0" : "0-1");
     for (Tag tag = 0; tag < TAG_COUNT; tag++)
         if (game->tags[tag][0])
             format_tag(tag_key(tag, KEY_PGN), game->tags[tag], text);
     format_tag("Result", score, text);
+    if (!gives_result(game, pair))
+        buffer_printf(text, "[" MARGIN_KEY " \"%g\"]\n", tagged_game_result(game).value);
     if (game->ending != ENDING_PLAYED)
         format_tag("Termination", ending_name(game->ending), text);
-    for (NumberTag tag = 0; tag < NUMBER_COUNT; tag++)
+    for (NumberTag tag = 0; tag < NUMBER_BLACK_DISCS; tag++) // Result has the discs
         if (game->numbers[tag].known)
             buffer_printf(text, "[%s \"%g\"]\n", number_key(tag, KEY_PGN),
                           game->numbers[tag].value);

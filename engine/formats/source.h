@@ -3,11 +3,14 @@
 
 #include <string.h>
 
+#include "base/log.h"
 #include "engine/formats/tagged_game.h"
+#include "engine/notation.h"
 
 enum { MAX_TITLE_LINES = 5 }; // that may come before the first record
 
 #define SPACES " \t\r\n\v\f"
+#define DIGITS "0123456789"
 
 typedef enum {
     READ_GAME,
@@ -17,38 +20,74 @@ typedef enum {
 } ReadStatus;
 
 typedef struct {
+    char separator; // 0 until the header is read
+    int count;
+    int of_role[32]; // for each thing that a row may hold, its column from 1, or 0
+} Columns;
+
+typedef struct {
     TextFile *file;
     const char *path;
-    int size;         // of games that do not state theirs
-    size_t games;     // met so far, good or bad
-    size_t line;      // where the latest game, or its fault, is
-    int titles;       // skipped so far
-    const char *rest; // of the latest line, if it is not used up
-    Buffer text;      // for the format's own use
+    Log log;           // for lines that are skipped
+    int size;          // of games that do not state theirs
+    size_t games;      // met so far, good or bad
+    size_t lines;      // read so far
+    size_t line;       // where the latest game, or its fault, is
+    int titles;        // skipped so far
+    const char *rest;  // of the latest line, if it is not used up
+    Buffer latest;     // that whole line
+    Buffer ahead;      // lines that were only looked at, each with its final zero
+    size_t ahead_used; // bytes of them that are read since
+    Error failure;     // what came after them, if anything did
+    Buffer text, word; // for the format's own use
+    bool in_array;     // of JSON
+    Columns columns;   // of CSV
     struct {
-        bool read;
+        bool read, names_missed;
         uint32_t games;
         int year, theory_empties;
+        Buffer players, events;
     } header; // of WTHOR
 } Source;
 
-static inline const char *skip_spaces(const char *text) {
-    return text + strspn(text, SPACES);
-}
+void source_close(Source *source);
 
-// Whether nothing but spaces, empty cells, a comment or a Markdown fence is left.
-bool text_is_idle(const char *text);
+// Makes `rest` the next line, whatever it holds, or NULL at the end of the file.
+bool source_next_line(Source *source, Error *error);
 
 // Makes `rest` the next text that is not idle, or NULL at the end of the file.
 bool source_advance(Source *source, Error *error);
 
-// Drops `rest` as a title, if one may still come.
+// Looks at the coming lines in turn, from an *offset of 0, without using them up. Each lasts until
+// the next call. NULL at the end, at a fault, and after about MAX_GAME_BYTES.
+const char *source_peek(Source *source, size_t *offset);
+
+// Drops `rest` and says so, if it can be no record of any format and a title may still come.
 bool source_skip_title(Source *source);
+
+// For a game past its limit. Returns READ_FAILED.
+ReadStatus source_refuse_length(const Source *source, int limit, const char *advice, Error *error);
+
+// Whether nothing but spaces, empty cells, a comment or a Markdown fence is left.
+bool text_is_idle(const char *text);
+
+// Where the comment of a line starts, or its length. The # of "Game #1 f5d6" starts none.
+size_t text_comment_start(const char *line);
+
+// Whether it has three letters in a row, or as many bytes of another script.
+bool text_has_word(const char *text, size_t length);
 
 // Each starts from a `game` that is empty, on the board of source->size.
 ReadStatus txt_read(Source *source, TaggedGame *game, Error *error);
 ReadStatus obf_read(Source *source, TaggedGame *game, Error *error);
 ReadStatus ggf_read(Source *source, TaggedGame *game, Error *error);
+ReadStatus sgf_read(Source *source, TaggedGame *game, Error *error);
 ReadStatus pgn_read(Source *source, TaggedGame *game, Error *error);
+ReadStatus csv_read(Source *source, TaggedGame *game, Error *error);
 ReadStatus jsonl_read(Source *source, TaggedGame *game, Error *error);
 ReadStatus wthor_read(Source *source, TaggedGame *game, Error *error);
+
+// For telling formats apart.
+bool txt_is_position(const char *line);
+bool txt_is_game(const char *line, int size);
+bool csv_is_header(const char *line);

@@ -29,6 +29,8 @@ static const struct {
     [NUMBER_WHITE_ID] = {{"XW", "WhiteId", "white_id"}, 0, UINT16_MAX},
     [NUMBER_THEORY_SCORE] = {{"XS", "TheoryScore", "theory_score"}, -SQUARES, SQUARES},
     [NUMBER_THEORY_EMPTIES] = {{"XN", "TheoryEmpties", "theory_empties"}, 0, SQUARES},
+    [NUMBER_BLACK_DISCS] = {{"XD", "BlackDiscs", "black_discs"}, 0, SQUARES},
+    [NUMBER_WHITE_DISCS] = {{"XL", "WhiteDiscs", "white_discs"}, 0, SQUARES},
 };
 
 const char *tag_key(Tag tag, KeyStyle style) {
@@ -40,9 +42,7 @@ const char *number_key(NumberTag tag, KeyStyle style) {
 }
 
 void tagged_game_set(TaggedGame *game, Tag tag, const char *text) {
-    size_t length = text_cut(text, MAX_TAG_BYTES);
-    memcpy(game->tags[tag], text, length);
-    game->tags[tag][length] = '\0';
+    text_shorten(text, game->tags[tag], sizeof game->tags[tag]);
     for (char *at = game->tags[tag]; *at; at += text_character_length(at)) {
         if ((unsigned char)*at < ' ')
             *at = ' ';
@@ -51,14 +51,27 @@ void tagged_game_set(TaggedGame *game, Tag tag, const char *text) {
     }
 }
 
+double number_parse(const char *text) {
+    Buffer plain = {0};
+    notation_put_plain(&plain, skip_spaces(text), SIZE_MAX);
+    char *start = (char *)plain.data;
+    char *comma = strchr(start, ',');
+    if (comma && strspn(comma + 1, "0123456789") != 3) // which might mark thousands
+        *comma = '.';
+    char *end;
+    double value = strtod(start, &end);
+    bool whole_text = end != start && !*skip_spaces(end);
+    buffer_free(&plain);
+    return whole_text ? value : NAN;
+}
+
 static bool parse_number(TaggedGame *game, NumberTag tag, const char *key, const char *text,
                          Error *error) {
     if (!text[strspn(text, " ?")])
         return true;
-    char *end;
-    double value = strtod(text, &end);
+    double value = number_parse(text);
     bool fits = value >= NUMBERS[tag].least && value <= NUMBERS[tag].most;
-    if (end[strspn(end, " ")] || !fits || (tag != NUMBER_KOMI && value != floor(value)))
+    if (!fits || (tag != NUMBER_KOMI && value != floor(value)))
         return error_set(error, ERROR_INPUT, "%s is \"%.*s\"; write a %snumber from %d to %d", key,
                          text_quote_length(text), text, tag == NUMBER_KOMI ? "" : "whole ",
                          NUMBERS[tag].least, NUMBERS[tag].most);
@@ -117,33 +130,6 @@ void tag_quote(const char *value, Buffer *text) {
         buffer_put_u8(text, (uint8_t)*value);
     }
     buffer_put_u8(text, '"');
-}
-
-// Servers differ on the sign of komi, and round the result.
-static bool result_fits(const TaggedGame *game, int margin) {
-    double gap = fabs(game->result.value - margin);
-    return gap < 0.011 || fabs(gap - fabs(game->numbers[NUMBER_KOMI].value)) < 0.011;
-}
-
-bool tagged_game_check_result(const TaggedGame *game, Error *error) {
-    const Position *end = &game->game.now;
-    if (!game->result.known || game->ending != ENDING_PLAYED || !position_is_over(end))
-        return true;
-    int black = bits_count(position_discs(end, BLACK));
-    int white = bits_count(position_discs(end, WHITE));
-    if (result_fits(game, position_margin(end, BLACK)) || result_fits(game, black - white))
-        return true;
-    return error_set(error, ERROR_INPUT,
-                     "the recorded result is %+g for Black, but move %d ends the game at %d-%d, "
-                     "which is %+d; correct the result or the moves",
-                     game->result.value, game->game.length, black, white,
-                     position_margin(end, BLACK));
-}
-
-Number tagged_game_result(const TaggedGame *game) {
-    if (game->result.known || !position_is_over(&game->game.now))
-        return game->result;
-    return (Number){true, position_margin(&game->game.now, BLACK)};
 }
 
 bool tagged_game_theory(const TaggedGame *game, Position *position, int *black_margin) {

@@ -26,6 +26,8 @@ typedef enum {
     NUMBER_WHITE_ID,       //
     NUMBER_THEORY_SCORE,   // Black's margin under perfect play from the position that has
     NUMBER_THEORY_EMPTIES, // this many empty squares
+    NUMBER_BLACK_DISCS,    // the recorded score of a game that was not played out, where the
+    NUMBER_WHITE_DISCS,    // margin alone does not give it
     NUMBER_COUNT
 } NumberTag;
 
@@ -42,6 +44,7 @@ typedef struct {
     char tags[TAG_COUNT][MAX_TAG_BYTES + 1]; // UTF-8; empty if unknown
     Number numbers[NUMBER_COUNT];
     Number result; // Black's margin as recorded, with any komi counted
+    Number winner; // as parsed, where the file gives no more: 1 for Black, -1 for White, or 0
     Ending ending;
     int stated_size;  // by a size or a start that has been parsed; 0 if there was none
     bool is_position; // from OBF: `game` has no moves, and `obf` has the line as written
@@ -54,9 +57,12 @@ typedef enum { KEY_GGF, KEY_PGN, KEY_JSON, KEY_STYLES } KeyStyle;
 const char *tag_key(Tag tag, KeyStyle style);
 const char *number_key(NumberTag tag, KeyStyle style);
 
-// Control codes become spaces and bytes that are not UTF-8 "?". Text past MAX_TAG_BYTES is cut
-// between characters.
+// Control codes become spaces and bytes that are not UTF-8 "?". Text past MAX_TAG_BYTES goes
+// through text_shorten().
 void tagged_game_set(TaggedGame *game, Tag tag, const char *text);
+
+// NaN unless the whole text is a number. A decimal comma is taken too.
+double number_parse(const char *text);
 
 // Sets the tag or number with this key, in any case; unknown keys are ignored. Long text is
 // refused.
@@ -69,12 +75,6 @@ bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *erro
 
 // Appends a tag's text in double quotes, with the escapes of PGN and JSON.
 void tag_quote(const char *value, Buffer *text);
-
-// Fails if a game that was played to its end has a recorded result that its moves contradict.
-bool tagged_game_check_result(const TaggedGame *game, Error *error);
-
-// The recorded result, or else the final margin of a finished game.
-Number tagged_game_result(const TaggedGame *game);
 
 // The position that the theoretical score is for, and that score for Black. False if there is no
 // score or the game stops sooner.

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "engine/formats/source.h"
+#include "engine/formats/wthor_names.h"
 #include "engine/notation.h"
 
 enum { HEADER_BYTES = 16, RECORD_BYTES = 68, RECORD_MOVES = 60, NO_THEORY = 255 };
@@ -36,7 +37,11 @@ static bool read_header(Source *source, Error *error) {
     Reader header = reader_of(bytes, got);
     reader_u32(&header); // the day it was made
     source->header.games = reader_u32(&header);
-    reader_u16(&header); // counts only in files of names
+    if (reader_u16(&header) > 0 && source->header.games == 0)
+        return error_set(error, ERROR_INPUT,
+                         "%s is a WTHOR list of names; name a .wtb file, and keep WTHOR.JOU and "
+                         "WTHOR.TRN in its folder",
+                         source->path);
     source->header.year = reader_u16(&header);
     int size = reader_u8(&header);
     int type = reader_u8(&header);
@@ -48,7 +53,29 @@ static bool read_header(Source *source, Error *error) {
                          "%s does not start with the header of a WTHOR file of 8x8 games; check "
                          "the path and the format",
                          source->path);
-    return check_length(source, error);
+    return check_length(source, error) &&
+           wthor_names_find(source->path, WTHOR_PLAYERS, &source->header.players, error) &&
+           wthor_names_find(source->path, WTHOR_EVENTS, &source->header.events, error);
+}
+
+static void look_up(Source *source, const Buffer *names, NumberTag id, TaggedGame *game, Tag tag) {
+    size_t index = (size_t)game->numbers[id].value;
+    if (names->size == 0 || wthor_names_apply(names, index, game, tag) ||
+        source->header.names_missed)
+        return;
+    source->header.names_missed = true;
+    log_line(source->log, "%s: game %zu has the id %zu, which WTHOR.%s lacks; get a newer list",
+             source->path, source->games + 1, index, tag == TAG_EVENT ? "TRN" : "JOU");
+}
+
+// Games from other formats are written with ids of 0, which name nobody.
+static void name_game(Source *source, TaggedGame *game) {
+    const Number *ids = game->numbers;
+    if (!ids[NUMBER_EVENT_ID].value && !ids[NUMBER_BLACK_ID].value && !ids[NUMBER_WHITE_ID].value)
+        return;
+    look_up(source, &source->header.events, NUMBER_EVENT_ID, game, TAG_EVENT);
+    look_up(source, &source->header.players, NUMBER_BLACK_ID, game, TAG_BLACK);
+    look_up(source, &source->header.players, NUMBER_WHITE_ID, game, TAG_WHITE);
 }
 
 static bool parse_moves(Reader *record, Game *game, Error *error) {
@@ -70,10 +97,11 @@ static bool parse_moves(Reader *record, Game *game, Error *error) {
     return true;
 }
 
-static bool parse_record(const Source *source, Reader record, TaggedGame *game, Error *error) {
+static bool parse_record(Source *source, Reader record, TaggedGame *game, Error *error) {
     game->game = game_start(8);
     for (NumberTag id = NUMBER_EVENT_ID; id <= NUMBER_WHITE_ID; id++)
         game->numbers[id] = (Number){true, reader_u16(&record)};
+    name_game(source, game);
     int discs = reader_u8(&record);
     int theory = reader_u8(&record);
     if (discs > SQUARES || (theory > SQUARES && theory != NO_THEORY))

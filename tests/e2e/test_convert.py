@@ -286,7 +286,8 @@ def test_no_command_writes_games_over_a_net_or_a_run(name):
         ["tournament", *players],
         ["openings", "--count", 1, "--out"],
     ):
-        fails(*command, name, saying=f"cannot write {Path(name).suffix}")
+        cause = "the ledger of a run" if "ledger" in name else f"cannot write {Path(name).suffix}"
+        fails(*command, name, saying=cause)
     assert Path(name).read_text() == "precious"
 
 

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "engine/formats/game_file.h"
 #include "engine/formats/ggf.h"
+#include "engine/formats/result.h"
 #include "engine/notation.h"
 #include "tests/support/suite.h"
 
@@ -165,7 +166,10 @@ START_TEST(tags_stay_valid_text) {
     for (int i = 0; i < 200; i++)
         buffer_printf(&text, "é");
     tagged_game_set(&game, TAG_BLACK, buffer_text(&text));
-    ck_assert_uint_eq(strlen(game.tags[TAG_BLACK]), 254);
+    ck_assert_ptr_null(strchr(game.tags[TAG_BLACK], '?'));
+    text.data[201] ^= 1; // a name that differs only in the part that is left out
+    tagged_game_set(&game, TAG_WHITE, buffer_text(&text));
+    ck_assert_str_ne(game.tags[TAG_BLACK], game.tags[TAG_WHITE]);
     buffer_free(&text);
 }
 END_TEST

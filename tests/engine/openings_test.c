@@ -67,8 +67,8 @@ START_TEST(no_mistyped_line_is_dropped) {
     static const char *const CASES[][2] = {{"f5d7\nf5d6\n", "book.txt:1: move 2, d7"},
                                            {"ff5d6c3\nf5d6\n", "book.txt:1: move 1"},
                                            {"fS\nf5d6\n", "book.txt:1: move 1"},
-                                           {"Tiger f5d6c3\nf5d6\n", "book.txt:1: move 1"},
-                                           {"f5 oops\nf5d6\n", "book.txt:1: move 2"},
+                                           {"Tiger f5d6c33\nf5d6\n", "book.txt:1: move 4"},
+                                           {"f5 oops d6\nf5d6\n", "book.txt:1: move 2"},
                                            {"f5d6\nf5f6\n\noops\n", "book.txt:4: move 1"},
                                            {"e6f4e3f6g5d6e7f5c5\n", "book.txt:1: the game is over"},
                                            {"Openings\n", "holds no openings"}};

@@ -30,7 +30,7 @@ instrument(,trace-cmp
   cloud/gce/scope.c cloud/redis/keys.c cloud/redis/mailbox.c cloud/deploy/experiment.c
   cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
   cloud/deploy/kubernetes/tree.c cli/call.c cli/config.c cli/players.c cli/workers.c
-  cli/terminal/saved_game.c)
+  cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c)
 # These loop over every byte, weight or move, where a call for each comparison would be slow.
 instrument(""
   base/text_file.c engine/openings.c net/model.c net/trainer.c net/resnet/float_file.c

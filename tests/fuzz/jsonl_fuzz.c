@@ -11,6 +11,8 @@ static void seed(void) {
               "```json\nMy games\n{'moves':['f5','d6'],'result':'-64','ending':'resigned',"
               "'komi':0.5,'round':3,'site':null,'white':'\\u00e9\\n','x':{'y':[]}},\n"
               "{'size':'4','moves':''} # none\n");
+    seed_json(DETECT,
+              "[\n {\n  'moves': 'f5',\n  'result': 'W+R'\n },{'moves':'c4','black_discs':4}]");
 }
 
 const FuzzTarget TARGET = {parse, seed,

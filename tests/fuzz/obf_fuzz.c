@@ -48,7 +48,7 @@ static void parse(Reader input) {
     check_openings(&(OpeningsFile){path, options, cut ? 2 : 0});
     Error error = {0};
     TaggedGame game;
-    if (accepted(saved_game_read(path, cut ? 2 : 0, options.size, &game, &error), &error))
+    if (accepted(saved_game_find(path, cut ? 2 : 0, options, &game, &error), &error))
         require_legal(&game.game);
 }
 

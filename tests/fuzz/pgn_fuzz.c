@@ -10,6 +10,8 @@ static void seed(void) {
     seed_json(SKIP_BAD, "Games\n{a note}\n[Event 'a']\n[Result '1-0']\n[Termination 'time']\n"
                         "1. f5! {good\nmove} d6 $2 (f6 (f4) e6) 2.c3 ; rest\n1-0\n\n"
                         "[Event 'b'][Komi '0.5']\n1. c4 1/2-1/2\nf5 *");
+    seed_json(DETECT, "[FEN '8/8/8/3Pp3/3pP3/8/8/8 w - - 0 1'][Result '20-10'][Margin '10']\n"
+                      "1. f5# {a\n[Event 'b']\n#c} f6\n1. c4");
 }
 
 const FuzzTarget TARGET = {parse, seed,

@@ -1,8 +1,11 @@
 #include "tests/fuzz/support/games.h"
 
+#include <math.h>
+
 #include "engine/formats/ggf.h"
 #include "engine/formats/jsonl.h"
 #include "engine/formats/pgn.h"
+#include "engine/formats/result.h"
 #include "engine/formats/wthor.h"
 #include "engine/notation.h"
 #include "engine/simple_players.h"
@@ -55,13 +58,6 @@ static void game_format(const TaggedGame *game, Format format, Buffer *out) {
     }
 }
 
-// Readers of text turn wide spaces into plain ones, so other tags may change.
-static bool is_ascii(const char *text) {
-    while (*text && !(*text & 0x80))
-        text++;
-    return !*text;
-}
-
 static void require_round_trip(const TaggedGame *game, Format format) {
     Error error = {0};
     if (!accepted(format_holds(format, game, &error), &error))
@@ -76,8 +72,13 @@ static void require_round_trip(const TaggedGame *game, Format format) {
     REQUIRE(found && same_position(&again.game.start, &game->game.start));
     REQUIRE(same_bytes(reader_of(again.game.moves, (size_t)again.game.length),
                        reader_of(game->game.moves, (size_t)game->game.length)));
-    for (Tag tag = 0; format != FORMAT_TXT && format != FORMAT_WTB && tag < TAG_COUNT; tag++)
-        REQUIRE(!is_ascii(game->tags[tag]) || strcmp(again.tags[tag], game->tags[tag]) == 0);
+    if (format != FORMAT_TXT && format != FORMAT_WTB) {
+        for (Tag tag = 0; tag < TAG_COUNT; tag++)
+            REQUIRE(strcmp(again.tags[tag], game->tags[tag]) == 0);
+        Number result = tagged_game_result(game);
+        REQUIRE(tagged_game_result(&again).known == result.known && again.ending == game->ending);
+        REQUIRE(fabs(tagged_game_result(&again).value - result.value) < 0.001);
+    }
     require_ok(game_reader_next(reader, &again, &found, &error), &error);
     REQUIRE(!found);
     game_reader_close(reader);
@@ -94,7 +95,8 @@ void games_parse(Reader input, Format format) {
     options.on_skip = check_skip;
     Error error = {0};
     GameReader *reader = game_reader_open(fuzz_file(input), options, &error);
-    require_ok(reader, &error);
+    if (!accepted(reader, &error))
+        return;
     TaggedGame first, game;
     size_t count = 0;
     bool found = false;

@@ -1,0 +1,325 @@
+// Tables with a header and a game a row. Commas, semicolons, tabs or bars part the cells.
+#include <ctype.h>
+#include <math.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "engine/formats/result.h"
+#include "engine/formats/source.h"
+
+// What a column holds, in the order in which the cells of a row are parsed.
+enum {
+    ROLE_NONE,
+    ROLE_SIZE,
+    ROLE_START,
+    ROLE_TAGS,
+    ROLE_NUMBERS = ROLE_TAGS + TAG_COUNT,
+    ROLE_MOVES = ROLE_NUMBERS + NUMBER_COUNT,
+    ROLE_ENDING,
+    ROLE_WINNER,
+    ROLE_RESULT,
+    ROLE_SCORE,
+    ROLE_COUNT
+};
+
+// Besides the keys of JSON Lines and PGN. Of two columns in one role, the earlier name wins: beside
+// a transcript, "moves" is a count.
+static const struct {
+    const char *name;
+    int role;
+} NAMES[] = {
+    {"transcript", ROLE_MOVES},
+    {"game_moves", ROLE_MOVES},
+    {"move_list", ROLE_MOVES},
+    {"move_sequence", ROLE_MOVES},
+    {"kifu", ROLE_MOVES},
+    {"moves", ROLE_MOVES},
+    {"size", ROLE_SIZE},
+    {"board_size", ROLE_SIZE},
+    {"start", ROLE_START},
+    {"fen", ROLE_START},
+    {"board", ROLE_START},
+    {"position", ROLE_START},
+    {"ending", ROLE_ENDING},
+    {"termination", ROLE_ENDING},
+    {"winner", ROLE_WINNER},
+    {"result", ROLE_RESULT},
+    {"margin", ROLE_RESULT},
+    {"score", ROLE_SCORE},
+    {"black_player", ROLE_TAGS + TAG_BLACK},
+    {"white_player", ROLE_TAGS + TAG_WHITE},
+    {"black_name", ROLE_TAGS + TAG_BLACK},
+    {"white_name", ROLE_TAGS + TAG_WHITE},
+    {"tournament", ROLE_TAGS + TAG_EVENT},
+    {"black_score", ROLE_NUMBERS + NUMBER_BLACK_DISCS},
+    {"white_score", ROLE_NUMBERS + NUMBER_WHITE_DISCS},
+};
+
+typedef struct {
+    Buffer *cells; // each with its final zero
+    int count;
+    bool in_quotes;
+    size_t cell_start;
+} Row;
+
+static void end_cell(Row *row, size_t keep) {
+    Buffer *cells = row->cells;
+    cells->size = keep;
+    buffer_put_u8(cells, 0);
+    row->cell_start = cells->size;
+    row->count++;
+}
+
+// Adds a line. The row is complete unless a quote is left open. Spaces around cells are dropped.
+static void put_line(Row *row, const char *text, char separator) {
+    Buffer *cells = row->cells;
+    size_t keep = cells->size; // up to the last character that is no space
+    for (size_t length = 1; *text; text += length) {
+        bool is_space = isspace((unsigned char)notation_character(text, &length));
+        bool is_empty = cells->size == row->cell_start;
+        if (*text == separator && !row->in_quotes) {
+            end_cell(row, keep);
+            keep = cells->size;
+        } else if (*text == '"' && row->in_quotes && text[1] == '"') {
+            buffer_put_u8(cells, '"');
+            keep = cells->size;
+            length = 2;
+        } else if (*text == '"' && (row->in_quotes || is_empty)) {
+            row->in_quotes = !row->in_quotes;
+        } else if (!is_space || !is_empty) {
+            buffer_put(cells, text, length);
+            keep = is_space ? keep : cells->size;
+        }
+    }
+    if (row->in_quotes)
+        buffer_put_u8(cells, ' ');
+    else
+        end_cell(row, keep);
+}
+
+static const char *next_cell(const char *cell) {
+    return cell + strlen(cell) + 1;
+}
+
+// In any case, and whatever parts their words.
+static bool same_name(const char *cell, const char *name) {
+    for (size_t length = 1; *cell; cell += length) {
+        int letter = tolower((unsigned char)notation_character(cell, &length));
+        name += *name == '_';
+        if (!strchr(" _-.*", letter) && (!*name || letter != tolower((unsigned char)*name++)))
+            return false;
+    }
+    return !*name;
+}
+
+// A lower *rank is a better name for the role.
+static int role_of(const char *cell, int *rank) {
+    *rank = 0;
+    for (int tag = 0; tag < TAG_COUNT; tag++)
+        if (same_name(cell, tag_key((Tag)tag, KEY_JSON)) ||
+            same_name(cell, tag_key((Tag)tag, KEY_PGN)))
+            return ROLE_TAGS + tag;
+    for (int tag = 0; tag < NUMBER_COUNT; tag++)
+        if (same_name(cell, number_key((NumberTag)tag, KEY_JSON)))
+            return ROLE_NUMBERS + tag;
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        ++*rank;
+        if (same_name(cell, NAMES[i].name))
+            return NAMES[i].role;
+    }
+    return ROLE_NONE;
+}
+
+static bool assign_roles(const Row *row, Columns *columns) {
+    int ranks[ROLE_COUNT] = {0};
+    const char *cell = buffer_text(row->cells);
+    memset(columns->of_role, 0, sizeof columns->of_role);
+    columns->count = row->count;
+    for (int column = 1; column <= row->count; column++, cell = next_cell(cell)) {
+        int rank = 0;
+        int role = role_of(cell, &rank);
+        if (!columns->of_role[role] || rank < ranks[role]) {
+            columns->of_role[role] = column;
+            ranks[role] = rank;
+        }
+    }
+    return columns->of_role[ROLE_MOVES] > 0;
+}
+
+// A header has two cells or more, and one of them names the moves.
+static bool parse_header(const char *line, Columns *found) {
+    _Static_assert(ROLE_COUNT <= COUNT_OF(found->of_role), "every role needs a place");
+    const char *text = skip_spaces(line);
+    bool numbers_rows = text[0] == '#' && text[1] && strchr(",;\t|", text[1]);
+    if (text_is_idle(text) && !numbers_rows)
+        return false;
+    Buffer cells = {0};
+    Columns best = {.count = 1};
+    for (const char *separator = ",;\t|"; *separator; separator++) {
+        if (!strchr(line, *separator))
+            continue;
+        buffer_clear(&cells);
+        Row row = {.cells = &cells};
+        Columns columns = {.separator = *separator};
+        put_line(&row, line, *separator);
+        if (row.count > best.count && !row.in_quotes && assign_roles(&row, &columns))
+            best = columns;
+    }
+    buffer_free(&cells);
+    if (best.separator)
+        *found = best;
+    return best.separator;
+}
+
+bool csv_is_header(const char *line) {
+    Columns columns;
+    return parse_header(line, &columns);
+}
+
+static const char *cell_of(const Row *row, const Columns *columns, int role) {
+    int column = columns->of_role[role];
+    if (column == 0 || column > row->count)
+        return "";
+    const char *cell = buffer_text(row->cells);
+    while (--column > 0)
+        cell = next_cell(cell);
+    return cell;
+}
+
+// How data sets mark a missing value.
+static bool is_missing(const char *cell) {
+    static const char *const MARKS[] = {"", "-", "NA", "N/A", "#N/A", "NaN", "null", "None"};
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
+        if (strcasecmp(cell, MARKS[i]) == 0)
+            return true;
+    return false;
+}
+
+// A colour, 1 or -1 (or 2) for Black or White, 0 for a draw, or a player's name.
+static bool parse_winner(const char *cell, const TaggedGame *game, Score *score) {
+    bool is_black = strcasecmp(cell, game->tags[TAG_BLACK]) == 0;
+    bool is_white = strcasecmp(cell, game->tags[TAG_WHITE]) == 0;
+    *score = (Score){.kind = is_black == is_white ? SCORE_NONE : SCORE_WINNER,
+                     .margin = is_black ? 1 : -1};
+    if (is_black || is_white)
+        return true;
+    double code = number_parse(cell);
+    if (isnan(code))
+        return score_parse(cell, score);
+    *score = (Score){.kind = SCORE_WINNER, .margin = code == 2 ? -1 : code};
+    return code == 1 || code == 0 || code == -1 || code == 2;
+}
+
+static bool parse_outcome(int role, const char *cell, TaggedGame *game, Error *error) {
+    Score score;
+    bool over = position_is_over(&game->game.now);
+    if (!(role == ROLE_WINNER ? parse_winner(cell, game, &score) : score_parse(cell, &score)))
+        return (role == ROLE_SCORE && !over) ||
+               error_set(error, ERROR_INPUT, "the %s is \"%.*s\"; write %s",
+                         role == ROLE_WINNER ? "winner" : "result", text_quote_length(cell), cell,
+                         role == ROLE_WINNER ? "black, white or draw, or 1, -1 or 0"
+                                             : "Black's margin, such as -4, or discs, as in 30-34");
+    // Beside a finished game, a result of 1 or -1 may be only the winner.
+    if (score.kind == SCORE_MARGIN && (role == ROLE_SCORE || (over && fabs(score.margin) == 1)))
+        return score_confirm(score.margin, game, error);
+    return score_record(score, game) ||
+           error_set(error, ERROR_INPUT, "its results disagree; correct one of them");
+}
+
+static bool parse_cell(int role, const char *cell, TaggedGame *game, Error *error) {
+    if (role >= ROLE_TAGS && role < ROLE_NUMBERS)
+        return tagged_game_parse_tag(game, KEY_JSON, tag_key((Tag)(role - ROLE_TAGS), KEY_JSON),
+                                     cell, error);
+    if (role == ROLE_MOVES)
+        return transcript_play(cell, &game->game, error);
+    if (is_missing(cell))
+        return true;
+    if (role == ROLE_SIZE)
+        return tagged_game_parse_size(game, number_parse(cell), error);
+    if (role == ROLE_START) // these names also head a time of day, or a table's number
+        return !obf_resembles(cell) || tagged_game_parse_start(game, cell, error) ||
+               error_prefix(error, "start");
+    if (role == ROLE_ENDING)
+        game->ending = ending_parse(cell);
+    if (role >= ROLE_NUMBERS && role < ROLE_MOVES) {
+        NumberTag tag = (NumberTag)(role - ROLE_NUMBERS);
+        bool is_id = tag >= NUMBER_EVENT_ID && tag <= NUMBER_WHITE_ID; // of any system, so any text
+        return tagged_game_parse_tag(game, KEY_JSON, number_key(tag, KEY_JSON), cell, error) ||
+               is_id;
+    }
+    return role == ROLE_ENDING || parse_outcome(role, cell, game, error);
+}
+
+static bool parse_row(const Row *row, const Columns *columns, TaggedGame *game, Error *error) {
+    if (row->in_quotes)
+        return error_set(error, ERROR_INPUT, "a quote is never closed; close it");
+    const char *cell = buffer_text(row->cells);
+    for (int column = 1; column <= row->count; column++, cell = next_cell(cell))
+        if (column > columns->count && *cell)
+            return error_set(error, ERROR_INPUT,
+                             "the row has more cells than the header's %d; put quotes around a "
+                             "cell that holds the separator",
+                             columns->count);
+    for (int role = ROLE_NONE + 1; role < ROLE_COUNT; role++)
+        if (!parse_cell(role, cell_of(row, columns, role), game, error))
+            return false;
+    return game->game.length > 0 || !game_has_standard_start(&game->game) ||
+           error_set(error, ERROR_INPUT, "the row has no moves in column %d; remove it",
+                     columns->of_role[ROLE_MOVES]);
+}
+
+static bool holds_moves(const char *line, const Columns *columns, Buffer *cells) {
+    buffer_clear(cells);
+    Row row = {.cells = cells};
+    put_line(&row, line, columns->separator);
+    const char *cell = cell_of(&row, columns, ROLE_MOVES);
+    size_t length = 0;
+    return isalpha((unsigned char)notation_character(cell, &length)) &&
+           isdigit((unsigned char)notation_character(cell + length, &length));
+}
+
+// Empty cells, a comment, or the ruler of a Markdown table.
+static bool is_idle(const char *line) {
+    return text_is_idle(line) || !line[strspn(line, SPACES ",;|\"-:=")];
+}
+
+// Goes to the next row, past titles and headers. Joined files have several headers.
+static ReadStatus find_row(Source *source, Error *error) {
+    while (source_next_line(source, error)) {
+        if (!source->rest)
+            return READ_END;
+        if (holds_moves(source->rest, &source->columns, &source->text)) // even after a #
+            return READ_GAME;
+        if (parse_header(source->rest, &source->columns) || is_idle(source->rest))
+            continue;
+        if (source->columns.separator)
+            return READ_GAME;
+        if (!source_skip_title(source)) {
+            error_set(error, ERROR_INPUT,
+                      "%s:%zu: a table needs a header with a column named moves; add one, or read "
+                      "the file as transcripts",
+                      source->path, source->lines);
+            break;
+        }
+    }
+    return READ_FAILED;
+}
+
+ReadStatus csv_read(Source *source, TaggedGame *game, Error *error) {
+    ReadStatus status = find_row(source, error);
+    if (status != READ_GAME)
+        return status;
+    size_t line = source->line;
+    buffer_clear(&source->text);
+    Row row = {.cells = &source->text};
+    while (source->rest) {
+        put_line(&row, source->rest, source->columns.separator);
+        source->rest = NULL;
+        if (row.cells->size > MAX_GAME_BYTES)
+            return source_refuse_length(source, MAX_GAME_BYTES, "check its quotes", error);
+        if (row.in_quotes && !source_next_line(source, error))
+            return READ_FAILED;
+    }
+    source->line = line;
+    return parse_row(&row, &source->columns, game, error) ? READ_GAME : READ_BAD;
+}
