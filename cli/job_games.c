@@ -22,6 +22,31 @@ bool job_games_each(Ledger *ledger, const JobGames *games, GameVisitor visit, vo
 }
 
 typedef struct {
+    uint32_t count;
+    GameCost cost;
+} Sum;
+
+static bool add_game(void *context, const StoredGame *game, Error *error) {
+    (void)error;
+    Sum *sum = context;
+    sum->count++;
+    sum->cost.simulations += game->cost.simulations;
+    sum->cost.evaluations += game->cost.evaluations;
+    for (int i = 0; i < 2; i++)
+        sum->cost.microseconds[i] += game->cost.microseconds[i];
+    return true;
+}
+
+bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, GameCost *cost,
+                     Error *error) {
+    Sum sum = {0};
+    bool ok = ledger_each_stored(ledger, games->job, 0, games->end, add_game, &sum, error);
+    *count = sum.count;
+    *cost = sum.cost;
+    return ok;
+}
+
+typedef struct {
     const char *const *names;
     const char *event;
     GameSink *sink;

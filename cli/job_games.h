@@ -14,6 +14,10 @@ typedef struct {
 bool job_games_each(Ledger *ledger, const JobGames *games, GameVisitor visit, void *context,
                     Error *error);
 
+// Counts them and sums their cost.
+bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, GameCost *cost,
+                     Error *error);
+
 typedef struct {
     GameWriter *writer;
     const char *command;     // that played the games

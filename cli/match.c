@@ -123,10 +123,12 @@ static int compare_fingerprints(const void *a, const void *b) {
 
 static bool tally_match(const Venue *venue, Match *match, Error *error) {
     uint32_t games = match->outcome.games;
+    match->score = match->by_colour[BLACK] = match->by_colour[WHITE] = (MatchScore){0};
+    match->openings = match->distinct_games = 0;
     Tally tally = {.match = match,
                    .fingerprints = memory_new(games, sizeof(uint64_t)),
                    .used = memory_new(match->order.openings.count, sizeof(bool))};
-    bool ok = venue_each_game(venue, tally_game, &tally, error);
+    bool ok = job_games_each(venue->ledger, &match->games, tally_game, &tally, error);
     memcpy(match->score.pentanomial, tally.pairs.pentanomial, sizeof tally.pairs.pentanomial);
     qsort(tally.fingerprints, games, sizeof(uint64_t), compare_fingerprints);
     for (uint32_t i = 0; i < games; i++)
@@ -139,20 +141,23 @@ static bool tally_match(const Venue *venue, Match *match, Error *error) {
 // A store knows a job by what it is, so that a later command finds it.
 static bool name_job(Venue *venue, const MatchPlan *plan, Match *match, Error *error) {
     Order *order = &match->order;
-    order->name = venue->job_name.text;
+    size_t first = (size_t)(match->players[0] - plan->players);
+    size_t second = (size_t)(match->players[1] - plan->players);
+    order->name = match->job_name.text;
     if (!venue->store) {
-        size_t earlier = venue->out.job_count;
-        venue->job_name = earlier ? path_format("match %zu", earlier + 1) : path_format("match");
+        snprintf(match->job_name.text, sizeof match->job_name.text, "match %zu-%zu", first + 1,
+                 second + 1);
+        if (second == 1)
+            order->name = "match";
         return true;
     }
     Buffer bytes = {0};
     job_encode(&order->job, &bytes);
-    venue->job_name = path_format("%s", hash_text(hash_of(bytes.data, bytes.size)).text);
+    match->job_name = hash_text(hash_of(bytes.data, bytes.size));
     buffer_free(&bytes);
     order->openings_are_kept = true;
     return store_check_edition(venue->ledger, plan->store_edition, error) &&
-           store_note_match(venue->ledger, (size_t)(match->players[0] - plan->players),
-                            (size_t)(match->players[1] - plan->players), order, error);
+           store_note_match(venue->ledger, first, second, order, error);
 }
 
 // Only `random` is known to play another game when an opening comes again. With `exact` it may not.
@@ -162,7 +167,7 @@ static bool plays_at_random(const Player *player) {
 
 bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error) {
-    *match = (Match){.players = {first, second}};
+    *match = (Match){.players = {first, second}, .games.names = {first->name, second->name}};
     match->order = (Order){
         .job = {.kind = JOB_MATCH,
                 .size = plan->size,
@@ -179,15 +184,30 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
         match->order.games = 2 * (uint32_t)plan->openings.count;
     char label[48];
     snprintf(label, sizeof label, "against %s", second->name);
-    const char *names[] = {first->name, second->name};
-    if (name_job(venue, plan, match, error) &&
-        venue_play(venue, &match->order, names, label, &match->outcome, error)) {
+    bool played = name_job(venue, plan, match, error) &&
+                  venue_play(venue, &match->order, label, &match->games, &match->outcome, error);
+    match->workers = worker_reports_json(venue->workers, venue->worker_count);
+    if (played) {
         match->order.games = match->outcome.games;
         match->complete = tally_match(venue, match, error);
     } else if (match->outcome.games > 0) {
         tally_match(venue, match, &(Error){0}); // the first failure is the cause
     }
     return match->complete;
+}
+
+void match_free(Match *match) {
+    cJSON_Delete(match->workers);
+}
+
+bool match_recount(const Venue *venue, Match *match) {
+    Outcome *outcome = &match->outcome;
+    uint32_t before = outcome->games;
+    Error ignored;
+    job_games_count(venue->ledger, &match->games, &outcome->games, &outcome->cost, &ignored);
+    tally_match(venue, match, &ignored);
+    match->complete &= outcome->games == before;
+    return outcome->games < before;
 }
 
 static cJSON *colour_json(const MatchScore *score) {
@@ -211,7 +231,7 @@ double match_thinking_seconds(const Match *match, int player) {
     return (double)match->outcome.cost.microseconds[player] / 1e6;
 }
 
-cJSON *match_json(const Match *match, const Venue *venue) {
+cJSON *match_json(const Match *match) {
     cJSON *result = cJSON_CreateObject();
     json_add_text(result, "player", match->players[0]->name);
     json_add_text(result, "opponent", match->players[1]->name);
@@ -229,6 +249,6 @@ cJSON *match_json(const Match *match, const Venue *venue) {
     json_add_count(result, "distinct_games", match->distinct_games);
     json_add_real(result, "seconds", match->outcome.seconds);
     json_add_digest(result, &match->order.job, &match->outcome, match->complete);
-    json_add(result, "workers", worker_reports_json(venue->workers, venue->worker_count));
+    json_add(result, "workers", cJSON_Duplicate(match->workers, true));
     return result;
 }

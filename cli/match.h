@@ -32,11 +32,14 @@ typedef struct {
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error);
 
-// From the side of players[0]. It borrows from the players and the plan.
+// From the side of players[0]. It borrows from the players and the plan. Starts as {0}.
 typedef struct {
     const NamedPlayer *players[2];
     Order order; // once complete, with only the games that count
+    HashText job_name;
+    JobGames games;
     Outcome outcome;
+    cJSON *workers; // their parts in this match
     bool complete;
     size_t openings; // distinct ones that were played
     MatchScore score;
@@ -50,7 +53,11 @@ typedef struct {
 bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error);
 
-// The duel object of the venue's latest match.
-cJSON *match_json(const Match *match, const Venue *venue);
+void match_free(Match *match); // whatever the result
+
+// Counts again after a caught worker's games were dropped, and returns whether it has lost any.
+bool match_recount(const Venue *venue, Match *match);
+
+cJSON *match_json(const Match *match); // a duel object
 
 double match_thinking_seconds(const Match *match, int player); // summed over the games

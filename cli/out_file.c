@@ -52,8 +52,14 @@ bool out_file_holds(const OutFile *out, const Order *order, Error *error) {
 }
 
 void out_file_add(OutFile *out, JobGames games) {
-    out->jobs = memory_reserve(out->jobs, &out->job_capacity, out->job_count + 1, sizeof games);
-    out->jobs[out->job_count++] = games;
+    size_t place = 0;
+    while (place < out->job_count &&
+           (out->jobs[place].job != games.job || out->jobs[place].names[0] != games.names[0] ||
+            out->jobs[place].names[1] != games.names[1]))
+        place++;
+    out->job_count = MAX(out->job_count, place + 1);
+    out->jobs = memory_reserve(out->jobs, &out->job_capacity, out->job_count, sizeof games);
+    out->jobs[place] = games;
 }
 
 // The first Ctrl-C does not stop it, since these games may be nowhere else.

@@ -21,6 +21,7 @@ void out_file_close(OutFile *out);
 // Fails unless the file's format can hold the order's games.
 bool out_file_holds(const OutFile *out, const Order *order, Error *error);
 
+// A job that is played again under the same names keeps its place.
 void out_file_add(OutFile *out, JobGames games);
 
 // Writes the games of all the jobs to --out, which must have been given.

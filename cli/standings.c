@@ -90,7 +90,8 @@ static void print_cell(const Standings *standings, size_t player, size_t opponen
     for (size_t i = 0; i < standings->pairing_count; i++) {
         const Pairing *pairing = &standings->pairings[i];
         bool is_first = pairing->first == player && pairing->second == opponent;
-        if (is_first || (pairing->first == opponent && pairing->second == player)) {
+        if (pairing->score.games > 0 &&
+            (is_first || (pairing->first == opponent && pairing->second == player))) {
             double score = 100 * match_score(&pairing->score);
             // 0 and 100 are kept for clean sweeps.
             if (score > 0 && score < 100)

@@ -84,35 +84,18 @@ static void log_test(const Meter *meter, const MatchScore *score) {
     buffer_free(&line);
 }
 
-static bool count_game(void *context, const StoredGame *game, Error *error) {
-    (void)error;
-    Outcome *outcome = context;
-    outcome->games++;
-    outcome->cost.simulations += game->cost.simulations;
-    outcome->cost.evaluations += game->cost.evaluations;
-    for (int i = 0; i < 2; i++)
-        outcome->cost.microseconds[i] += game->cost.microseconds[i];
+// Enters the job among those whose games are saved.
+static bool note_games(Venue *venue, const Order *order, uint32_t end, JobGames *games,
+                       Error *error) {
+    if (!database_integer(ledger_database(venue->ledger), "SELECT id FROM jobs WHERE name = ?",
+                          VALUES(TEXT(order->name)), &games->job, error))
+        return false;
+    games->end = end;
+    out_file_add(&venue->out, *games);
     return true;
 }
 
-// Enters the job among those whose games are saved.
-static bool note_games(Venue *venue, const Order *order, const char *const names[2], bool complete,
-                       Outcome *outcome, Error *error) {
-    JobGames games = {.end = complete ? outcome->games : order->games,
-                      .names = {names[0], names[1]}};
-    if (!complete)
-        *outcome = (Outcome){.standing = outcome->standing, .seconds = outcome->seconds};
-    if (!database_integer(ledger_database(venue->ledger), "SELECT id FROM jobs WHERE name = ?",
-                          VALUES(TEXT(order->name)), &games.job, error))
-        return false;
-    out_file_add(&venue->out, games);
-    bool ok = complete || ledger_each_stored(venue->ledger, games.job, 0, games.end, count_game,
-                                             outcome, error);
-    venue->finished += outcome->games;
-    return ok;
-}
-
-bool venue_play(Venue *venue, const Order *order, const char *const names[2], const char *label,
+bool venue_play(Venue *venue, const Order *order, const char *label, JobGames *games,
                 Outcome *outcome, Error *error) {
     *outcome = (Outcome){0};
     if (!out_file_holds(&venue->out, order, error))
@@ -144,8 +127,11 @@ bool venue_play(Venue *venue, const Order *order, const char *const names[2], co
     }
     free(before);
     if (ok)
-        return note_games(venue, order, names, true, outcome, error);
-    note_games(venue, order, names, false, outcome, &(Error){0}); // the first failure is the cause
+        return note_games(venue, order, outcome->games, games, error);
+    *outcome = (Outcome){.standing = outcome->standing, .seconds = outcome->seconds};
+    Error later; // the first failure is the cause
+    if (note_games(venue, order, order->games, games, &later))
+        job_games_count(venue->ledger, games, &outcome->games, &outcome->cost, &later);
     log_test(&meter, &outcome->standing.score);
     if (*venue->call->stop)
         error_set(error, ERROR_INTERRUPTED, "stopped after %u of %u games", outcome->games,
@@ -153,9 +139,14 @@ bool venue_play(Venue *venue, const Order *order, const char *const names[2], co
     return false;
 }
 
-bool venue_each_game(const Venue *venue, GameVisitor visit, void *context, Error *error) {
-    return job_games_each(venue->ledger, &venue->out.jobs[venue->out.job_count - 1], visit, context,
-                          error);
+static uint64_t count_finished(const Venue *venue) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < venue->out.job_count; i++) {
+        uint32_t count;
+        job_games_count(venue->ledger, &venue->out.jobs[i], &count, &(GameCost){0}, &(Error){0});
+        total += count;
+    }
+    return total;
 }
 
 // Keeps the games that did not reach --out, and says where they are.
@@ -198,6 +189,7 @@ bool venue_save(Venue *venue, bool played, Error *error) {
     if (played && out->stream && !venue->store)
         return error_set(error, error->kind, "%s; the games were not saved, so try another --out",
                          error->message);
+    venue->finished = count_finished(venue);
     if (venue->finished == 0)
         return false;
     Buffer where = {0};

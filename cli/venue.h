@@ -11,13 +11,12 @@
 typedef struct {
     const Call *call;
     const char *store; // the folder, or NULL
-    Path job_name;     // of the latest match
     Ledger *ledger;
     Workers *hired;
     Farm *farm; // theirs
     WorkerPoster poster;
     OutFile out;
-    uint64_t finished;     // games, in all the jobs
+    uint64_t finished;     // the games of all the jobs, once venue_save() has had to keep them
     Path games_file;       // that venue_save() wrote; empty if none
     WorkerReport *workers; // after venue_play(), with the games of that job alone
     size_t worker_count;
@@ -30,14 +29,11 @@ bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *err
 // Closes it, with the result of workers_finish().
 bool venue_finish(Venue *venue, bool ok, Error *error);
 
-// Plays the order with a progress line that starts with `label`. `names`, which must outlive the
-// venue, are those of the job's players, or one name twice. After a failure the outcome still
-// counts the finished games and their cost, but has no digest.
-bool venue_play(Venue *venue, const Order *order, const char *const names[2], const char *label,
+// Plays the order with a progress line that starts with `label`. The caller sets the names in
+// `games`, which must outlive the venue, and this fills in the rest. After a failure the outcome
+// still counts the finished games and their cost, but has no digest.
+bool venue_play(Venue *venue, const Order *order, const char *label, JobGames *games,
                 Outcome *outcome, Error *error);
-
-// Visits the finished games of the latest job, whose outcome must count some.
-bool venue_each_game(const Venue *venue, GameVisitor visit, void *context, Error *error);
 
 // Call it once, after the last job. If all were `played`, their games go to --out. Otherwise
 // `error` says why not, the finished games are kept, the user is told where, and it returns false.

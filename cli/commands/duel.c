@@ -106,13 +106,14 @@ static bool run(const Call *call, Error *error) {
     // The result is worth having even if it is not complete, or the games cannot be saved.
     if (match.score.games > 0) {
         if (call->common.json) {
-            venue_print_json(&venue, match_json(&match, &venue));
+            venue_print_json(&venue, match_json(&match));
         } else {
             print_match(&match);
             workers_print_cost(venue.hired);
         }
     }
     ok = venue_finish(&venue, ok, error);
+    match_free(&match);
     openings_free(&plan.openings);
     players_free(players, 2);
     return ok;

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "cli/match.h"
 #include "cli/positions.h"
+#include "cli/series.h"
 #include "cli/store_nets.h"
 
 typedef struct {
@@ -47,33 +47,34 @@ static void print_row(const Match *match) {
     fflush(stdout);
 }
 
+static void announce(const Series *series, size_t index, const Match *match) {
+    if (series->venue->call->common.json)
+        return;
+    if (index == 0)
+        print_heading(match);
+    print_row(match);
+}
+
 // players[0] meets each of the others. What was played is printed even if a match fails.
-static bool play_all(Venue *venue, const MatchPlan *plan, const NamedPlayer *players, size_t count,
-                     Error *error) {
-    bool json = venue->call->common.json, complete = true;
-    cJSON *matches = cJSON_CreateArray();
-    for (size_t i = 1; complete && i < count; i++) {
-        Match match;
-        complete = match_play(venue, plan, &players[0], &players[i], &match, error) ||
-                   error_prefix(error, "against '%.200s'", players[i].name);
-        if (match.score.games == 0)
-            break;
-        json_add(matches, NULL, match_json(&match, venue));
-        if (!json && i == 1)
-            print_heading(&match);
-        if (!json)
-            print_row(&match);
-    }
+static bool play_all(Venue *venue, const MatchPlan *plan, size_t opponents, Error *error) {
+    Series series = {venue, plan, memory_new(opponents, sizeof(Pairing)), opponents,
+                     .announce = announce};
+    for (size_t i = 0; i < opponents; i++)
+        series.pairings[i].second = i + 1;
+    bool complete = series_play(&series, error) ||
+                    error_prefix(error, "against '%.200s'", plan->players[series.failed + 1].name);
     bool ok = venue_save(venue, complete, error);
     cJSON *result = cJSON_CreateObject();
-    json_add(result, "matches", matches);
+    json_add(result, "matches", series.matches);
     json_add(result, "complete", cJSON_CreateBool(complete));
-    if (!json && venue->finished > 0)
+    bool json = venue->call->common.json;
+    if (!json && series.begun > 0)
         workers_print_cost(venue->hired);
-    if (json && venue->finished > 0)
+    if (json && series.begun > 0)
         venue_print_json(venue, result);
     else
         cJSON_Delete(result);
+    free(series.pairings);
     return ok;
 }
 
@@ -92,7 +93,7 @@ static bool run(const Call *call, Error *error) {
     bool ok = store_load_players(call, names.items, names.count, players, &size, error) &&
               match_plan(call, &settings->match, players, names.count, size, &plan, error) &&
               venue_open(&venue, call, NULL, error) &&
-              play_all(&venue, &plan, players, names.count, error);
+              play_all(&venue, &plan, names.count - 1, error);
     ok = venue_finish(&venue, ok, error);
     openings_free(&plan.openings);
     players_free(players, names.count);

@@ -69,10 +69,10 @@ static bool run(const Call *call, Error *error) {
     };
     Venue venue = {0};
     Outcome outcome = {0};
-    const char *names[] = {player.name, player.name};
+    JobGames games = {.names = {player.name, player.name}};
     bool complete = player_check_reach(&player, board_empties(board_start(), size), error) &&
                     venue_open(&venue, call, settings->out, error) &&
-                    venue_play(&venue, &order, names, "selfplay", &outcome, error);
+                    venue_play(&venue, &order, "selfplay", &games, &outcome, error);
     bool ok = venue_save(&venue, complete, error);
     if (outcome.games > 0) {
         if (call->common.json)

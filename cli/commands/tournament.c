@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "cli/match.h"
+#include "cli/series.h"
 #include "cli/standings.h"
 #include "cli/store.h"
 #include "engine/formats/game_file.h"
@@ -32,7 +32,6 @@ typedef struct {
     Venue venue;
     Pairing *pairings;
     size_t count, anchor;
-    size_t begun; // the first pairings, which have games
 } Tournament;
 
 static bool draw_up(Tournament *tournament, const Settings *settings, Error *error) {
@@ -54,38 +53,27 @@ static bool check_out(const char *path, int size, Error *error) {
            error_set(error, ERROR_INPUT, "a .wtb file holds only 8x8 games; name a .ggf file");
 }
 
-// Each result is logged at once, so that a failure later on does not hide it.
-static bool play_all(Tournament *tournament, cJSON *matches, Error *error) {
-    Venue *venue = &tournament->venue;
-    for (size_t i = 0; i < tournament->count; i++) {
-        Pairing *pairing = &tournament->pairings[i];
-        const NamedPlayer *first = &tournament->field.players[pairing->first];
-        const NamedPlayer *second = &tournament->field.players[pairing->second];
-        Path title = path_format("match %zu of %zu, '%.200s' against '%.200s'", i + 1,
-                                 tournament->count, first->name, second->name);
-        Match match;
-        bool complete = match_play(venue, &tournament->plan, first, second, &match, error);
-        if (match.score.games > 0) {
-            tournament->begun++;
-            pairing->score = match.score;
-            json_add(matches, NULL, match_json(&match, venue));
-        }
-        if (!complete)
-            return error_prefix(error, "%s", title.text);
-        log_line(console_log(venue->call->console), "%s: %.1f%%", title.text,
-                 100 * match_score(&match.score));
-    }
-    return true;
+static Path match_title(const Series *series, size_t index) {
+    const Pairing *pairing = &series->pairings[index];
+    const NamedPlayer *players = series->plan->players;
+    return path_format("match %zu of %zu, '%.200s' against '%.200s'", index + 1, series->count,
+                       players[pairing->first].name, players[pairing->second].name);
 }
 
-static void print_result(const Tournament *tournament, bool complete, const cJSON *matches) {
+static void announce(const Series *series, size_t index, const Match *match) {
+    if (match->complete)
+        log_line(console_log(series->venue->call->console), "%s: %.1f%%",
+                 match_title(series, index).text, 100 * match_score(&match->score));
+}
+
+static void print_result(const Tournament *tournament, const Series *series, bool complete) {
     const Field *field = &tournament->field;
     const Venue *venue = &tournament->venue;
     bool gauntlet = ((const Settings *)venue->call->settings)->gauntlet;
     const char *format = gauntlet ? "gauntlet" : "round robin";
     Standings standings = {.field = field,
                            .pairings = tournament->pairings,
-                           .pairing_count = tournament->begun,
+                           .pairing_count = series->begun,
                            .anchor = tournament->anchor};
     standings_rank(&standings);
     if (venue->call->common.json) {
@@ -93,7 +81,7 @@ static void print_result(const Tournament *tournament, bool complete, const cJSO
         json_add_text(result, "format", format);
         json_add_text(result, "anchor", field->players[tournament->anchor].name);
         json_add(result, "ratings", standings_json(&standings));
-        json_add(result, "matches", cJSON_Duplicate(matches, true));
+        json_add(result, "matches", cJSON_Duplicate(series->matches, true));
         json_add(result, "complete", cJSON_CreateBool(complete));
         venue_print_json(venue, result);
         return;
@@ -114,12 +102,14 @@ static bool hold(Tournament *tournament, Error *error) {
     if (venue->store &&
         !store_note_field(venue->ledger, &tournament->field, tournament->anchor, error))
         return false;
-    cJSON *matches = cJSON_CreateArray();
-    bool complete = play_all(tournament, matches, error);
+    Series series = {venue, &tournament->plan, tournament->pairings, tournament->count,
+                     .announce = announce};
+    bool complete = series_play(&series, error) ||
+                    error_prefix(error, "%s", match_title(&series, series.failed).text);
     bool ok = venue_save(venue, complete, error);
-    if (tournament->begun > 0)
-        print_result(tournament, complete, matches);
-    cJSON_Delete(matches);
+    if (series.begun > 0)
+        print_result(tournament, &series, complete);
+    cJSON_Delete(series.matches);
     return ok;
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import fails, run, run_json
+from test_worker_faults import faulty, honest_after
 
 PLAYERS = ("minimax,depth=2", "greedy", "random")
 SMALL = ("--size", 6, "--games", 20)
@@ -117,6 +118,19 @@ def test_all_games_are_written_with_their_players():
         "tournament", *PLAYERS, *SMALL, "--out", "/dev/full", code=1, saying="not saved"
     )
     assert "anchor" in unsaved.stdout
+
+
+@pytest.mark.parametrize("command", [("tournament", *PLAYERS), ("evaluate", "greedy")])
+def test_a_caught_workers_earlier_matches_are_played_again(command):
+    def digests(*workers):
+        return [it["digest"] for it in run_json(*command, *SMALL, *workers)["matches"]]
+
+    liar = (*faulty("wrong-then-illegal:1"), "--audit-every", 0)
+    assert digests(*liar, *honest_after("harmed")) == digests()
+    # With nobody left to play them again, they are left out.
+    alone = fails(*command, *SMALL, *liar, "--json", code=1, saying="no worker is left")
+    assert {it["games"] for it in json.loads(alone.stdout)["matches"]} == {0}
+    assert not list(Path().glob("*partial*"))
 
 
 def test_a_bad_field_is_refused():
