@@ -11,11 +11,11 @@ const char PACK_SCRIPT[] = "set -e; copy=$(mktemp -d " DATA_FOLDER "/.fetch.XXXX
 const char SEED_SCRIPT[] =
     "set -e; cd " DATA_FOLDER "; rm -rf .seed; mkdir .seed; trap 'rm -rf .seed' EXIT; "
     "tar -x -f - -C .seed; "
-    "if [ -e run/ledger.sqlite ]; then "
+    "if [ -n \"$(ls -A run 2>/dev/null)\" ]; then "
     "[ \"$(cat origin 2>/dev/null)\" = \"$(cat .seed/origin)\" ] && exit; "
     "echo 'the experiment already has another run; leave out --from-run and --from to go on with "
     "it, or use another name' >&2; exit 1; fi; "
-    "rm -rf run; mv .seed/* .";
+    "[ ! -d run ] || rmdir run; sync -f .; mv .seed/* .; sync -f .";
 
 Container *containers_add(ContainerList *list) {
     list->items = memory_resize(list->items, list->count + 1, sizeof *list->items);

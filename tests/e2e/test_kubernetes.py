@@ -341,9 +341,13 @@ def test_run_is_carried_in_and_fetched(space, spy):
     run("train", "other", "--size", 4, "--iterations", 1, "--games", 4, "--sims", 4)
     space.fails("up", "a", "--from-run", "other", saying="already has another run", code=1)
     assert not space.names("pods", "jobs", "deployments")
+    (spy / "data/run/ledger.sqlite").unlink()
+    space.fails("up", "a", "--from-run", "other", saying="already has another run", code=1)
+    net = "nets/000001.safetensors"
+    assert (spy / "data/run" / net).read_bytes() == Path("old", net).read_bytes()
 
     calls = (spy / "calls").read_text()
     used = re.findall(r'"exec", "flipfarm-a-(\w+)', calls)
-    assert used == ["shuttle", "manager", "shuttle", "shuttle"]
+    assert used == ["shuttle", "manager", "shuttle", "shuttle", "shuttle"]
     for secret in [space.password(), base64.b64encode(space.password().encode()).decode()]:
         assert secret not in calls
