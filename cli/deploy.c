@@ -138,8 +138,8 @@ static void print_containers(const ContainerList *list) {
     printf("%-8s %-*s %-10s %s\n", "role", width, "name", "state", "restarts");
     for (size_t i = 0; i < list->count; i++) {
         const Container *it = &list->items[i];
-        printf("%-8s %-*s %-10s %8d%s%s\n", ROLE_NAMES[it->role], width, it->name, it->state,
-               it->restarts, it->detail[0] ? "  " : "", it->detail);
+        console_print(stdout, "%-8s %-*s %-10s %8d%s%s\n", ROLE_NAMES[it->role], width, it->name,
+                      it->state, it->restarts, it->detail[0] ? "  " : "", it->detail);
     }
 }
 

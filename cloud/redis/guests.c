@@ -1,5 +1,6 @@
 #include "cloud/redis/guests.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -123,7 +124,7 @@ bool guests_exchange(Guests *guests, int waker, Error *error) {
     waits[count] = (struct pollfd){.fd = mailbox_descriptor(guests->mailbox), .events = POLLIN};
     waits[count + 1] = (struct pollfd){.fd = waker, .events = POLLIN};
     if (poll(waits, count + OWN_WAITS, WAIT_MILLISECONDS) < 0)
-        return true; // a signal
+        return errno == EINTR || error_errno(error, "cannot wait");
     for (size_t i = count; i-- > 0;)
         if ((waits[i].revents & ~POLLOUT) && !guests_forward(guests, &guests->items[i]))
             guests_remove(guests, i);

@@ -1,5 +1,6 @@
 #include "cloud/redis/visit.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -102,7 +103,7 @@ static bool visit_turn(Visit *visit, Error *error) {
         {.fd = mailbox_descriptor(&visit->mailbox), .events = POLLIN},
     };
     if (poll(waits, 2, download_is_due(download, channel) ? 0 : WAIT_MILLISECONDS) < 0)
-        return true; // a signal
+        return errno == EINTR || error_errno(error, "cannot wait");
     if ((waits[0].revents & ~POLLOUT) && !visit_forward(visit, error))
         return false;
     if (waits[1].revents && !mailbox_read(&visit->mailbox, visit_take_letter, visit, error))

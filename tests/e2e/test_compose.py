@@ -239,10 +239,16 @@ def test_a_worker_plays_with_more_weights_than_its_memory_holds(experiment, imag
     count = 2 * limit // Path("local/nets/000001.safetensors").stat().st_size
     resources = ["--workers", 1, "--worker-cpus", 1, "--worker-memory", f"{limit >> 20}Mi"]
     experiment.do("up", "--image", image, *resources, *training, "--iterations", 1000000)
-    wait_for(lambda: experiment.iterations() > count, f"{count} nets")
-    (worker,) = [it for it in experiment.do("status")["containers"] if it["role"] == "worker"]
-    assert (worker["state"], worker["restarts"]) == ("running", 0)
-    assert docker("exec", worker["name"], "find", "/tmp", "/data", "-type", "f") == ""
+    (worker,) = experiment.containers("worker", "running")
+
+    def has_played_all():
+        played = experiment.iterations()
+        life = docker("inspect", "--format={{.State.Status}} {{.RestartCount}}", worker)
+        assert life == "running 0\n"
+        return played > count
+
+    wait_for(has_played_all, f"{count} nets")
+    assert docker("exec", worker, "find", "/tmp", "/data", "-type", "f") == ""
 
 
 @pytest.fixture

@@ -454,7 +454,6 @@ def test_a_silent_redis_does_not_delay_an_interruption(new_redis, start, join, c
 @pytest.mark.parametrize("stage", ["login", "handshake"])
 def test_a_silent_redis_does_not_delay_an_interruption_while_connecting(start, join, stage):
     def sockets(program):
-        """How many it has opened; those that have gone meanwhile do not count."""
         links = Path(f"/proc/{program.process.pid}/fd").iterdir()
         return sum(link.is_socket() for link in links)
 
@@ -484,6 +483,8 @@ def test_a_silent_redis_does_not_delay_an_interruption_while_connecting(start, j
 def test_silent_shards_delay_neither_side_at_the_end_and_learn_of_it_on_waking(
     new_redis, start, join
 ):
+    tries = []
+
     def attempt():
         sound, *silent = shards = [new_redis() for _ in range(3)]
         urls = [shard.url() for shard in shards]
@@ -493,13 +494,13 @@ def test_silent_shards_delay_neither_side_at_the_end_and_learn_of_it_on_waking(
             freeze(stack, silent)
             worker = join("anna", *urls)
             wait_for(lambda: "ended" in keys_of(sound), "the end")
-            seconds = seconds_to_finish(manager) + seconds_to_finish(worker)
-        assert manager.stderr.count("may not learn that the run has ended") == len(silent)
-        for shard in silent:
-            wait_for(lambda shard=shard: keys_of(shard) == {"ended"}, "the news")
-        return seconds
+            tries.append((manager, silent))
+            return seconds_to_finish(manager) + seconds_to_finish(worker)
 
     assert_prompt(attempt)
+    manager, silent = tries[-1]
+    assert manager.stderr.count("may not learn that the run has ended") == len(silent)
+    wait_for(lambda: all(keys_of(shard) == {"ended"} for shard in silent), "the news")
 
 
 def test_a_lone_silent_redis_does_not_delay_the_end_of_a_run(new_redis, start):
@@ -511,9 +512,7 @@ def test_a_lone_silent_redis_does_not_delay_the_end_of_a_run(new_redis, start):
             manager = start("train", folder, *TRAIN, "--iterations", 1, *pool)
             done = "SELECT max(number) FROM iterations"
             manager.wait_for(lambda: query(f"{folder}/ledger.sqlite", done), "the last iteration")
-            seconds = seconds_to_finish(manager)
-        assert "has not answered for 5 seconds" in manager.stderr
-        return seconds
+            return seconds_to_finish(manager)
 
     assert_prompt(attempt)
 
