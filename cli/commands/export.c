@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/json.h"
+#include "cli/output_check.h"
 #include "cli/store.h"
 #include "cli/store_export.h"
 #include "farm/learn/run_export.h"
@@ -85,7 +86,8 @@ static bool export_store(const Call *call, const char *folder, Error *error) {
                          "%s is a store of matches, which has no iterations; leave out --last",
                          folder);
     uint64_t count;
-    if (!store_export_games(folder, out.text, call->stop, &count, error))
+    if (!output_check(call, out.text, NULL, error) ||
+        !store_export_games(folder, out.text, call->stop, &count, error))
         return false;
     if (call->common.json) {
         cJSON *result = cJSON_CreateObject();
@@ -108,7 +110,9 @@ static bool run_command(const Call *call, Error *error) {
     What what;
     Path out;
     Run *run =
-        settle(settings, &name, &what, &out, error) ? run_open(folder, DATABASE_READ, error) : NULL;
+        settle(settings, &name, &what, &out, error) && output_check(call, out.text, NULL, error)
+            ? run_open(folder, DATABASE_READ, error)
+            : NULL;
     Export task = {.run = run,
                    .path = out.text,
                    .iteration = name.iteration,

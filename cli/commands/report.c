@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "cli/output_check.h"
 #include "cli/report/parts.h"
 #include "cli/store.h"
 #include "cli/workers.h"
@@ -78,6 +79,7 @@ static bool run(const Call *call, Error *error) {
     const char *out = settings->out ? path_of_output(settings->out) : usual.text;
     report.kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
     bool ok = report.kernels && check_out(call, out, error) &&
+              output_check(call, out, NULL, error) &&
               (!values || load_values(&report, values, error)) && gather(&report, error);
     if (ok) {
         json_add_text(report.data, "folder", report.folder);

@@ -105,3 +105,17 @@ def test_export_gives_the_games_that_out_gave():
     fails("export", "store", "--last", 1, saying="no iterations")
     fails("duel", "greedy", "gtp:./missing", "--store", "empty", saying="missing")
     fails("export", "empty", saying="no finished game")
+
+
+def test_a_default_output_does_not_replace_a_read_only_file():
+    run("duel", "run", "greedy", "--games", 2, *STORE)
+    for command, name in [
+        ("export", "store/games.ggf"),
+        ("export", "run/samples.safetensors"),
+        ("report", "store/report.html"),
+    ]:
+        file = Path(name)
+        file.write_text("mine")
+        file.chmod(0o444)
+        fails(command, file.parent, saying=f"{name} is read-only")
+        assert file.read_text() == "mine"
