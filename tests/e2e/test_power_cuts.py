@@ -84,6 +84,7 @@ def test_a_stored_match_resumes():
     duel += ["--store", DISK / "new" / "store"]
     for ended in after_each_cut(DISK, *duel):
         if ended:
+            assert len(list(DISK.glob("new/store/nets/*.safetensors"))) == 2
             assert "20 games are already stored" in run(*duel).stderr
         assert run_json(*duel)["digest"] == expected
 
