@@ -29,8 +29,8 @@ static void report(Cleaning *cleaning, const char *name, Removed removed, const 
     if (failure)
         log_line(console_log(cleaning->call->console), "%s: %s", name, failure->message);
     else if (!cleaning->call->common.json)
-        printf("%s: removed %" PRIu64 " file%s, %.1f MiB\n", name, removed.files,
-               removed.files == 1 ? "" : "s", (double)removed.bytes / (1 << 20));
+        console_print(stdout, "%s: removed %" PRIu64 " file%s, %.1f MiB\n", name, removed.files,
+                      removed.files == 1 ? "" : "s", (double)removed.bytes / (1 << 20));
 }
 
 static bool add_address(void *addresses, const char *text, Error *error) {

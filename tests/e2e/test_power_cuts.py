@@ -68,7 +68,7 @@ sys.stdin.read()"""
 def test_the_main_file_of_a_killed_run_has_all_but_the_last_games(start):
     program = start("train", "run", *RUN, *ALONE, "--iterations", 99999, "--sims", 2000)
     nets = Path("run/nets")
-    program.wait_for(lambda: (nets / "000003.safetensors").exists(), "a net")
+    program.wait_for((nets / "000003.safetensors").exists, "a net")
     program.wait_for(lambda: not (nets / "000001.safetensors").exists(), "pruning")
     program.kill()
     Path("run/ledger.sqlite-wal").unlink()

@@ -25,6 +25,8 @@ static int ask(int file) {
     return answer ? -1 : 0;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
+
 // The test keeps what is synced, so the real disk need not.
 int fsync(int file) {
     return ask(file);
@@ -45,3 +47,5 @@ int unlinkat(int folder, const char *name, int flags) {
 int unlink(const char *path) {
     return unlinkat(AT_FDCWD, path, 0);
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
