@@ -1,5 +1,6 @@
 """The NBoard server, and matches against engines that speak NBoard."""
 
+import json
 import shlex
 import subprocess
 from pathlib import Path
@@ -163,6 +164,15 @@ def test_a_faulty_engine_fails_the_match(on_go, settings, saying):
     match = ["duel", "random", fake_engine(on_go, settings), *ONE_THREAD]
     assert fails(*match, code=1, saying=saying).stdout == ""
     expect_engines_to_end()
+
+
+def test_the_position_of_a_fault_can_be_read_back():
+    Path("openings.obf").write_text(ENDGAME + ";\n")
+    match = ["duel", "perfect", fake_engine("exit"), "--openings", "openings.obf", *ONE_THREAD]
+    message = fails(*match, code=1, saying="game 1: after ").stderr
+    Path("fault.txt").write_text(message.split("game 1: after ")[1].split(": the engine")[0])
+    game = json.loads(run("convert", "fault.txt", "-", "--to", "jsonl").stdout)
+    assert (game["start"], game["moves"]) == (ENDGAME.replace("*", "X"), "h1")
 
 
 def test_the_engine_is_told_its_depth_its_clock_and_the_pass():
