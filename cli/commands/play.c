@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "cli/game_input.h"
 #include "cli/terminal/review.h"
 #include "cli/terminal/saved_game.h"
 #include "cli/terminal/sitting.h"
@@ -47,7 +48,10 @@ static bool load_game(const Call *call, int size, Game *game, Error *error) {
     if (!settings->from)
         return true;
     TaggedGame saved;
-    if (!saved_game_read(settings->from, settings->game, size, &saved, error))
+    SkipLog skips;
+    ReadOptions reading = game_input_options(call, false, &skips);
+    reading.size = size;
+    if (!saved_game_find(settings->from, settings->game, reading, &saved, error))
         return false;
     *game = saved.game;
     return true;
