@@ -7,6 +7,7 @@ import pytest
 
 from support import run, run_json
 
+CASE = Path(__file__).parents[1] / "cases/24-empties.gtp"
 # It leaves 24 empty squares, which take the solver seconds.
 OPENING = "f5f6f7d6c3f3d3f4c5c6g4g3e6c4b4d2b5b6c2c1b3a5a4a3d1e1f2h4h2e2e3g5g6f1c7h5"
 MOVES = [OPENING[i : i + 2] for i in range(0, len(OPENING), 2)]
@@ -34,7 +35,7 @@ def test_gtp_does_not_wait_for_the_solver(hurried):
     games = [
         re.findall(r"\b([BW])\[(\w\d)", game) for game in Path("games.ggf").read_text().splitlines()
     ]
-    commands = []
+    commands = ["clear_board", *CASE.read_text().splitlines()]
     for moves in (game for game in games if len(game) > 36):
         commands += ["clear_board", *(f"play {colour} {move}" for colour, move in moves[:36])]
         commands.append(f"genmove {moves[36][0]}")
@@ -55,5 +56,4 @@ def test_hints_are_estimates_if_time_runs_out(hurried):
     hint = run("nboard", hurried, input=commands).stdout.splitlines()[1].split()
     assert (hint[0], hint[-1]) == ("search", "1")
     screen = run("play", hurried, "--moves", OPENING, input="hint\n").stdout
-    assert "Your final margin" in screen
-    assert "exact" not in screen
+    assert len(re.findall(r"^  [a-h][1-8] +[+-]\d+\.\d$", screen, re.MULTILINE)) == 8

@@ -1,6 +1,5 @@
 """The NBoard server, and matches against engines that speak NBoard."""
 
-import json
 import shlex
 import subprocess
 from pathlib import Path
@@ -69,8 +68,8 @@ def test_hints_are_exact_near_the_end():
 
 
 def test_a_game_without_set_is_taken():
-    hints = answers("minimax", commands=["nboard 1", f"game (;BO[8 {ENDGAME}];)", "hint 2"])
-    assert hints[1:] == ["search H1 -10.00 0 100%", "search H4 -10.00 0 100%"]
+    case = Path(__file__).parents[1] / "cases/game-without-set.nboard"
+    assert answers("minimax", commands=[case.read_text()])[1:] == ["search H1 -10.00 0 100%"]
 
 
 def test_analyze_values_each_position_for_its_mover():
@@ -171,7 +170,7 @@ def test_the_position_of_a_fault_can_be_read_back():
     match = ["duel", "perfect", fake_engine("exit"), "--openings", "openings.obf", *ONE_THREAD]
     message = fails(*match, code=1, saying="game 1: after ").stderr
     Path("fault.txt").write_text(message.split("game 1: after ")[1].split(": the engine")[0])
-    game = json.loads(run("convert", "fault.txt", "-", "--to", "jsonl").stdout)
+    game = run_json("play", "perfect", "--from", "fault.txt", "--colour", "white")
     assert (game["start"], game["moves"]) == (ENDGAME.replace("*", "X"), "h1")
 
 
