@@ -37,7 +37,7 @@ def test_the_file_of_gcloud_is_the_last_choice(gce, monkeypatch):
     folder = Path(os.environ["CLOUDSDK_CONFIG"])
     folder.mkdir()
     shutil.copy(gce.user_file, folder / "application_default_credentials.json")
-    run(*listing(gce))
+    run(*listing(gce, "--encoding", "utf-16"))  # which is not for a file that gcloud wrote
     assert gce.oauth.grants == ["refresh_token"]
 
 
@@ -87,6 +87,12 @@ def test_a_bad_file_is_named(gce, change, saying):
     Path("file.json").write_text(json.dumps(gce.oauth.service_account | change))
     result = fails(*listing(gce, "--credentials", "file.json"), saying=["file.json", saying])
     check_no_secret(gce, result)
+
+
+def test_a_file_in_another_encoding(gce):
+    Path("file.json").write_text(gce.service_account_file.read_text(), encoding="utf-16")
+    fails(*listing(gce, "--credentials", "file.json"), saying="--encoding")
+    run(*listing(gce, "--credentials", "file.json", "--encoding", "utf-16"))
 
 
 def test_a_cut_file_is_not_quoted(gce):
