@@ -113,7 +113,8 @@ class OAuth:
     def _check_claims(self, claims):
         if claims.get("iss") != self.service_account["client_email"]:
             raise GrantError("Invalid grant: account not found")
-        if claims.get("aud") != self.url:
+        # Google's newer clients name Google's endpoint, wherever they send the assertion.
+        if claims.get("aud") not in {self.url, "https://oauth2.googleapis.com/token"}:
             raise GrantError("Invalid JWT: Failed audience check.")
         if not SCOPES & set(claims.get("scope", "").split()):
             raise GrantError("Invalid OAuth scope.", "invalid_scope")
