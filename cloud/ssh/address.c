@@ -61,7 +61,9 @@ static bool parse_host(char *text, SshTarget *target, Error *error) {
             return false;
     }
     target->host = text;
-    return !port || option_parse(&PORT, port, target, error) || error_prefix(error, "the port");
+    // Not quoted: it may be the start of a password that a # has cut.
+    return !port || option_parse(&PORT, port, target, error) ||
+           error_set(error, ERROR_INPUT, "the port must be a number from 1 to 65535");
 }
 
 // Unlike the other settings, this one adds up.
@@ -100,11 +102,23 @@ static bool parse_settings(char *text, SshAddress *address, Error *error) {
            (!target->network || site_make(target->network, target->internal_address, &site, error));
 }
 
+// A password may hold a ?, so its @ may come after one. An @ in a setting's value is no such.
+static bool has_password(const char *text) {
+    size_t host = strcspn(text, "?"), colon = strcspn(text, ":");
+    size_t first_value = host + strcspn(text + host, "=");
+    return colon < host && memchr(text + colon, '@', first_value - colon);
+}
+
 bool ssh_address_parse(const char *text, SshAddress *address, Error *error) {
     *address = (SshAddress){0};
     if (strlen(text) > MAX_SSH_ADDRESS_BYTES)
         return error_set(error, ERROR_INPUT, "an address has at most %d bytes",
                          MAX_SSH_ADDRESS_BYTES);
+    if (memmem(text, strcspn(text, "?"), "://", strlen("://")))
+        return error_set(error, ERROR_INPUT,
+                         "expected an SSH host, not a URL of another kind; that follows --worker");
+    if (has_password(text))
+        return error_set(error, ERROR_INPUT, "passwords are not used; log in with a key");
     char *host = memcpy(address->text, text, strlen(text));
     char *settings = cut_at(host, '?');
     size_t length = strlen(host);
@@ -113,8 +127,6 @@ bool ssh_address_parse(const char *text, SshAddress *address, Error *error) {
     char *at = strrchr(host, '@');
     if (at) {
         *at = 0;
-        if (strchr(host, ':'))
-            return error_set(error, ERROR_INPUT, "passwords are not used; log in with a key");
         if (!check_name("a user", host, ".-_@", error))
             return false;
         address->target.user = host;
@@ -150,10 +162,6 @@ static bool visit_lines(TextFile *file, HostVisitor visit, void *context, int *c
         return text_file_blame(file, error);
     }
     return false;
-}
-
-bool ssh_hosts_read(const char *path, HostVisitor visit, void *context, Error *error) {
-    return ssh_hosts_visit(path, NULL, visit, context, error);
 }
 
 bool ssh_hosts_visit(const char *path, const char *encoding, HostVisitor visit, void *context,

@@ -19,4 +19,3 @@ bool ssh_address_parse(const char *text, SshAddress *address, Error *error);
 typedef bool (*HostVisitor)(void *context, const char *address, Error *error);
 bool ssh_hosts_visit(const char *path, const char *encoding, HostVisitor visit, void *context,
                      Error *error);
-bool ssh_hosts_read(const char *path, HostVisitor visit, void *context, Error *error);
