@@ -21,9 +21,9 @@ typedef struct {
 typedef struct {
     const char *name;
     int arguments;
+    bool needs_position;
     bool (*run)(Request *request); // NULL gives `answer`
     const char *answer;
-    bool needs_position;
 } GtpCommand;
 
 static bool refuse(Request *request, const char *why) {
