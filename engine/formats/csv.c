@@ -195,6 +195,14 @@ static bool is_missing(const char *cell) {
     return false;
 }
 
+// "start" and "board" also head a time of day, or the number of a table.
+static bool resembles_board(const char *cell) {
+    int slashes = 0;
+    for (const char *at = cell; *at; at++)
+        slashes += *at == '/';
+    return obf_resembles(cell) || slashes > 2 || strlen(cell) >= SQUARES;
+}
+
 // A colour, 1 or -1 (or 2) for Black or White, 0 for a draw, or a player's name.
 static bool parse_winner(const char *cell, const TaggedGame *game, Score *score) {
     bool is_black = strcasecmp(cell, game->tags[TAG_BLACK]) == 0;
@@ -236,8 +244,8 @@ static bool parse_cell(int role, const char *cell, TaggedGame *game, Error *erro
         return true;
     if (role == ROLE_SIZE)
         return tagged_game_parse_size(game, number_parse(cell), error);
-    if (role == ROLE_START) // these names also head a time of day, or a table's number
-        return !obf_resembles(cell) || tagged_game_parse_start(game, cell, error) ||
+    if (role == ROLE_START)
+        return !resembles_board(cell) || tagged_game_parse_start(game, cell, error) ||
                error_prefix(error, "start");
     if (role == ROLE_ENDING)
         game->ending = ending_parse(cell);

@@ -1,15 +1,17 @@
 #include "engine/formats/jsonl.h"
 
 #include <cJSON.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/memory.h"
 #include "engine/formats/json_depth.h"
 #include "engine/formats/result.h"
 #include "engine/formats/source.h"
 #include "engine/notation.h"
+
+enum { SHOWN_BYTES = 12 }; // on each side of a mistake
 
 static bool refuse(const char *key, const char *expected, Error *error) {
     return error_set(error, ERROR_INPUT, "\"%s\" must be %s", key, expected);
@@ -65,16 +67,19 @@ static bool parse_object(const cJSON *object, TaggedGame *game, Error *error) {
     return parse_moves(member(object, "moves"), &game->game, error);
 }
 
+static bool refuse_syntax(const char *text, const char *end, Error *error) {
+    const char *shown = text + text_cut(text, (size_t)MAX(0, end - text - SHOWN_BYTES));
+    return error_set(error, ERROR_INPUT,
+                     "the game is not one JSON object: see '%.*s'; write it like "
+                     "{\"moves\":\"f5d6\"}, with null for a missing value",
+                     (int)text_cut(shown, (size_t)2 * SHOWN_BYTES), shown);
+}
+
 static bool parse_text(const char *text, TaggedGame *game, Error *error) {
     const char *end = text;
     cJSON *object = cJSON_ParseWithOpts(text, &end, true);
-    bool ok = object && cJSON_IsObject(object)
-                  ? parse_object(object, game, error)
-                  : json_check_depth(text, end, error) &&
-                        error_set(error, ERROR_INPUT,
-                                  "the game is not one JSON object (see its byte %td); write it "
-                                  "like {\"moves\":\"f5d6\"}",
-                                  end - text + 1);
+    bool ok = object ? parse_object(object, game, error)
+                     : json_check_depth(text, end, error) && refuse_syntax(text, end, error);
     cJSON_Delete(object);
     return ok;
 }

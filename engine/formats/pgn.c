@@ -25,32 +25,6 @@ typedef struct {
     int variations; // open ones
 } Parser;
 
-// Chess's way, as Edax writes it: rows from the last, p for Black, P for White, and a digit for
-// empty squares, such as "8/8/8/3pP3/3Pp3/8/8/8 b - - 0 1".
-static bool parse_fen(TaggedGame *game, const char *text, Error *error) {
-    if (!strchr(text, '/'))
-        return tagged_game_parse_start(game, text, error);
-    char position[SQUARES + sizeof " b"] = {0};
-    memset(position, '-', SQUARES);
-    int row = 7, column = 0;
-    for (; *text && *text != ' '; text++) {
-        if (*text == '/' && column == 8 && row > 0) {
-            row--;
-            column = 0;
-        } else if (*text >= '1' && *text <= '8' && column < 8) {
-            column += *text - '0';
-        } else if ((*text == 'p' || *text == 'P') && column < 8) {
-            position[8 * row + column++] = *text == 'p' ? 'X' : 'O';
-        } else {
-            break;
-        }
-    }
-    if (*text != ' ' || row != 0 || column != 8)
-        return error_set(error, ERROR_INPUT, "write 64 squares of X, O or -, a space, and X or O");
-    memcpy(position + SQUARES, text, 2);
-    return tagged_game_parse_start(game, position, error);
-}
-
 static bool apply_tag(Parser *parser, const char *key, const char *value, Error *error) {
     TaggedGame *game = parser->game;
     Score score;
@@ -65,7 +39,7 @@ static bool apply_tag(Parser *parser, const char *key, const char *value, Error 
     if (strcasecmp(key, "Size") == 0)
         return tagged_game_parse_size(game, strtod(value, NULL), error);
     if (strcasecmp(key, "FEN") == 0)
-        return parse_fen(game, value, error) || error_prefix(error, "FEN");
+        return tagged_game_parse_start(game, value, error) || error_prefix(error, "FEN");
     if (strcasecmp(key, "Termination") == 0)
         game->ending = ending_parse(value);
     return tagged_game_parse_tag(game, KEY_PGN, key, value, error);

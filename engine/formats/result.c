@@ -199,6 +199,12 @@ static bool settle_discs(TaggedGame *game, Error *error) {
     Number *white = &game->numbers[NUMBER_WHITE_DISCS];
     if (!black->known)
         return true;
+    if (white->known && black->value + white->value <= 1) { // points, or no score
+        if (black->value != white->value)
+            record(&game->winner, black->value - white->value);
+        *black = *white = (Number){0};
+        return true;
+    }
     Score board = discs_on_board(game);
     bool played_out = is_played_out(game);
     if (!white->known)
@@ -264,7 +270,7 @@ Score result_as_pair(const TaggedGame *game) {
         margin = position_margin(&game->game.now, BLACK);
         if (!margins_agree(game, result.value, margin))
             return discs_on_board(game);
-    } else if (black->known && black->value + game->numbers[NUMBER_WHITE_DISCS].value > 1) {
+    } else if (black->known) {
         return score_of_discs(black->value, game->numbers[NUMBER_WHITE_DISCS].value);
     }
     if (fabs(margin) > area_of(game) || fmod(margin, 2) != 0)

@@ -114,9 +114,33 @@ bool tagged_game_parse_size(TaggedGame *game, double size, Error *error) {
     return state_size(game, (int)size, error);
 }
 
+// Chess's way, as Edax writes it: rows from the last, p for Black, P for White, and a digit for
+// empty squares, such as "8/8/8/3pP3/3Pp3/8/8/8 b - - 0 1".
+static bool parse_fen(const char *text, ObfRecord *record, Error *error) {
+    char position[SQUARES + sizeof " b"] = {0};
+    memset(position, '-', SQUARES);
+    int row = 7, column = 0;
+    for (; *text && *text != ' '; text++) {
+        if (*text == '/' && column == 8 && row > 0) {
+            row--;
+            column = 0;
+        } else if (*text >= '1' && *text <= '8' && column < 8) {
+            column += *text - '0';
+        } else if ((*text == 'p' || *text == 'P') && column < 8) {
+            position[8 * row + column++] = *text == 'p' ? 'X' : 'O';
+        } else {
+            break;
+        }
+    }
+    if (*text != ' ' || row != 0 || column != 8)
+        return error_set(error, ERROR_INPUT, "write 64 squares of X, O or -, a space, and X or O");
+    memcpy(position + SQUARES, text, 2);
+    return obf_parse(position, record, error);
+}
+
 bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *error) {
     ObfRecord record;
-    if (!obf_parse(position, &record, error))
+    if (!(strchr(position, '/') ? parse_fen : obf_parse)(position, &record, error))
         return false;
     game->game = game_from(record.position);
     return state_size(game, record.position.size, error);

@@ -69,7 +69,7 @@ double number_parse(const char *text);
 bool tagged_game_parse_tag(TaggedGame *game, KeyStyle style, const char *key, const char *text,
                            Error *error);
 
-// These set the start, before any move. The position is written as in OBF.
+// These set the start, before any move. The position is written as in OBF, or as FEN.
 bool tagged_game_parse_size(TaggedGame *game, double size, Error *error);
 bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *error);
 

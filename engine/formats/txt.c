@@ -231,13 +231,28 @@ static bool goes_on(const Joined *joined, const Line *line, bool after_gap) {
                     (line->number > 1 && line->spaced));
 }
 
+static bool has_name_first(const char *text, Buffer *plain) {
+    Line line = split_line(text, plain);
+    return line.first && has_any(line.text, line.begin, is_letter);
+}
+
+// A name and one move read like a title, unless the lines below have that form too.
+static bool starts_named_list(Source *source) {
+    if (source->games > 0 || !has_name_first(source->rest, &source->word))
+        return false;
+    Line line = split_line(source->rest, &source->word);
+    size_t offset = 0;
+    const char *next = has_tail(&line) ? NULL : source_peek(source, &offset);
+    return next && has_name_first(next, &source->word);
+}
+
 static ReadStatus next_record(Source *source, Error *error) {
     do {
         if (!source_advance(source, error))
             return READ_FAILED;
         if (!source->rest)
             return READ_END;
-    } while (source_skip_title(source));
+    } while (!starts_named_list(source) && source_skip_title(source));
     return READ_GAME;
 }
 

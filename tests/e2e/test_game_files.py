@@ -94,6 +94,8 @@ def test_a_title_is_shown_and_a_stray_record_is_refused(name, good):
     ("text", "games"),
     [
         ("Tiger f5d6c3d3c4\nRose: F5 D6 C5\n虎 f5f6\n", ["f5d6c3d3c4", "f5d6c5", "f5f6"]),
+        ("Start f5\nTiger f5d6\n", ["f5", "f5d6"]),
+        ("Lines after f5\nf5d6\n", ["f5d6"]),
         ("Game #1 f5d6\nGame 2: c4e3\n", ["f5d6", "c4e3"]),
         ("f5d6c3 +1.5\nf5f6\t-2\nf5f4 0\nf5 d6 (Cow) -0.5\n", ["f5d6c3", "f5f6", "f5f4", "f5d6"]),
         (f"{WON} 44-20\n{WON} +24\n{WON}, B+24\n{WON}\n44-20\n", [(WON, 24)] * 4),
@@ -148,6 +150,8 @@ def test_a_mistyped_move_is_no_name(text, saying):
         ("a.json", '{\n  "black": "}",\n  "moves": "f5"\n}\n{"moves":"c4"}{"moves":"d3"}', ["f5", "c4", "d3"]),
         ("a.sgf", "(\n;GM[2]C[a \\]\n#b)]\n;B[fe](;W[df];B[cc])(;W[ff]))(;GM[2];B[c4])", ["f5d6c3", "c4"]),
         ("a.sgf", "(;FF[4]GM[2]RE[W+R]B[f5];W[d6];)\n(;GM[2]RE[Void]B[f5];)", [("f5d6", -64), "f5"]),
+        ("a.csv", "moves,black_score,white_score\nf5,1,0\nc4,20,10", [("f5", 64), ("c4", 10)]),
+        ("a.csv", "start,moves\n10:30,f5\n8/8/8/3Pp3/3pP3/8/8/8 b,f4", ["f5", "f4"]),
         ("a.csv", "f5d6\nf5,f6,e6\n", ["f5d6", "f5f6e6"]),
     ],
 )  # fmt: skip
@@ -161,6 +165,7 @@ def test_where_games_and_comments_end(name, text, games):
         ("a.pgn", "1. f5 d6 *\n2. c4 d3", "starts with move number 2"),
         ("a.json", '[{"moves":"f5"},\n{"moves":"c4"},\n', "the array is cut off"),
         ("a.json", '[{"moves":"f5"},{"moves":"a1"}]', "a.json:1: game 2: move 1, a1"),
+        ("a.json", '{"moves":"f5","result":NaN}', '"result":NaN'),
         ("a.sgf", "(;GM[1]SZ[19];B[pd])", "GM[1] is not Othello"),
         ("a.sgf", "(;GM[2];B[f5]\n(;GM[2];B[c4])", "cut off after move 1"),
         ("a.sgf", "(;GM[2];B[f5];AB[a1];W[d6])", "AB comes after a move"),

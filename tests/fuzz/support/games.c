@@ -76,7 +76,8 @@ static void require_round_trip(const TaggedGame *game, Format format) {
         for (Tag tag = 0; tag < TAG_COUNT; tag++)
             REQUIRE(strcmp(again.tags[tag], game->tags[tag]) == 0);
         Number result = tagged_game_result(game);
-        REQUIRE(tagged_game_result(&again).known == result.known && again.ending == game->ending);
+        REQUIRE(tagged_game_result(&again).known == result.known);
+        REQUIRE(!result.known || again.ending == game->ending); // GGF has it within the result
         REQUIRE(fabs(tagged_game_result(&again).value - result.value) < 0.001);
     }
     require_ok(game_reader_next(reader, &again, &found, &error), &error);
