@@ -54,10 +54,6 @@ bool saved_game_find(const char *path, int number, ReadOptions options, TaggedGa
     return ok;
 }
 
-bool saved_game_read(const char *path, int number, int size, TaggedGame *game, Error *error) {
-    return saved_game_find(path, number, (ReadOptions){.size = size}, game, error);
-}
-
 bool saved_game_write(const char *path, const Game *game, const char *const names[2],
                       Error *error) {
     TaggedGame tagged = {.game = *game};

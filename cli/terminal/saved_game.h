@@ -8,7 +8,6 @@
 // just one.
 bool saved_game_find(const char *path, int number, ReadOptions options, TaggedGame *game,
                      Error *error);
-bool saved_game_read(const char *path, int number, int size, TaggedGame *game, Error *error);
 
 // The ending of the path chooses the format. `names` is indexed by Colour.
 bool saved_game_write(const char *path, const Game *game, const char *const names[2], Error *error);

@@ -251,14 +251,15 @@ def test_encodings_are_named_not_guessed():
         ["solve", "a"],
         ["analyze", "greedy", "a"],
         ["analyze", "greedy", "a", "--game", 1],
+        ["play", "greedy", "--from", "a"],
         ["evaluate", "greedy", "--positions", "a"],
         ["duel", "greedy", "random", "--games", 2, "--openings", "a"],
     ],
 )
 def test_every_reader_takes_the_encoding(command):
     Path("a").write_text(f"{ENDGAME}; h1:-10; h4:-10\n", encoding="utf-16")
-    fails(*command, saying=["a:1: ", "--encoding"])
-    run(*command, "--encoding", "UTF-16")
+    fails(*command, saying=["a:1: ", "--encoding"], input="")
+    run(*command, "--encoding", "UTF-16", input="")
 
 
 def test_compressed_files_are_named_as_such():
