@@ -85,12 +85,12 @@ static bool read_match(void *context, sqlite3_stmt *row, Error *error) {
     size_t second = (size_t)sqlite3_column_int64(row, 1);
     if (first >= second || second >= store->player_count)
         return damaged(error);
-    StoredMatch *match = store->matches;
-    StoredMatch *end = match + store->match_count;
-    while (match < end && (match->players[0] != first || match->players[1] != second))
-        match++;
-    if (match == end)
-        match = add_match(store, first, second);
+    size_t i = 0;
+    while (i < store->match_count &&
+           (store->matches[i].players[0] != first || store->matches[i].players[1] != second))
+        i++;
+    StoredMatch *match =
+        i < store->match_count ? &store->matches[i] : add_match(store, first, second);
     match->job = sqlite3_column_int64(row, 2);
     match->games = (uint32_t)sqlite3_column_int64(row, 3);
     match->sprt = (Sprt){sqlite3_column_double(row, 4), sqlite3_column_double(row, 5),
