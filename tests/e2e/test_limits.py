@@ -1,6 +1,8 @@
 """Input past a limit of docs/limits.md is refused, with its cause and under a cap on memory."""
 
+import functools
 import os
+import re
 import resource
 import select
 import shlex
@@ -18,6 +20,7 @@ pytestmark = pytest.mark.no_sanitizer
 
 KIB, MIB = 1 << 10, 1 << 20
 CAP = 128 * MIB
+BLAS_BUFFER = 128 * MIB
 WORKER = ["worker", "--stdio", "--threads", 1]
 GAMES = ["selfplay", "random", "--size", 4, "--games", 10]
 DEEP = b"[" * 100_000
@@ -30,8 +33,21 @@ def _keep_openblas_small(monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
 
+@functools.cache
+def reserved_by_openblas():
+    """Debian 13's reserves a buffer before main(), and retries for ever if it cannot."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command_line("gtp", "random"), **pipes) as idle:
+        idle.stdin.write(b"name\n")
+        idle.stdin.flush()
+        assert idle.stdout.readline()
+        status = Path(f"/proc/{idle.pid}/status").read_text()
+    return int(re.search(r"VmData:\s*(\d+)", status)[1]) * KIB // BLAS_BUFFER * BLAS_BUFFER
+
+
 def capped(cap=CAP):
     """Options under which the program aborts if it asks for more memory."""
+    cap += reserved_by_openblas()
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))}
 
 
