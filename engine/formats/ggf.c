@@ -78,7 +78,7 @@ static bool parse_board(const char *text, Game *game, Error *error) {
         if (++count == size * size)
             buffer_put_u8(&spaced, ' ');
     }
-    ObfRecord record;
+    ObfRecord record = {0};
     bool ok =
         count > size * size
             ? obf_parse(buffer_text(&spaced), &record, error)

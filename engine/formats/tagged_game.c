@@ -139,7 +139,7 @@ static bool parse_fen(const char *text, ObfRecord *record, Error *error) {
 }
 
 bool tagged_game_parse_start(TaggedGame *game, const char *position, Error *error) {
-    ObfRecord record;
+    ObfRecord record = {0};
     if (!(strchr(position, '/') ? parse_fen : obf_parse)(position, &record, error))
         return false;
     game->game = game_from(record.position);

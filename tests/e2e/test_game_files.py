@@ -146,15 +146,31 @@ def test_a_mistyped_move_is_no_name(text, saying):
         ("a.pgn", '[Event "a"]\n[Black "b"]\n\n[Black "c"]\n1. f5', ["", "f5"]),
         ("a.pgn", '[Black\u00a0"b"]\n1.\u3000\uff26\uff15\u00a0d6\u00a020-10', [("f5d6", 10)]),
         ("a.ggf", "(;B[f5]C[as in\n#2]W[d6]C[x]\n# note\nB[\uff43\uff13];)", ["f5d6c3"]),
-        ("a.json", '[\n  {\n    "moves": [\n "f5",\n "d6"]\n  },\n\u00a0{"moves": "c4"}\n]', ["f5d6", "c4"]),
-        ("a.json", '{\n  "black": "}",\n  "moves": "f5"\n}\n{"moves":"c4"}{"moves":"d3"}', ["f5", "c4", "d3"]),
-        ("a.sgf", "(\n;GM[2]C[a \\]\n#b)]\n;B[fe](;W[df];B[cc])(;W[ff]))(;GM[2];B[c4])", ["f5d6c3", "c4"]),
-        ("a.sgf", "(;FF[4]GM[2]RE[W+R]B[f5];W[d6];)\n(;GM[2]RE[Void]B[f5];)", [("f5d6", -64), "f5"]),
+        (
+            "a.json",
+            '[\n  {\n    "moves": [\n "f5",\n "d6"]\n  },\n\u00a0{"moves": "c4"}\n]',
+            ["f5d6", "c4"],
+        ),
+        (
+            "a.json",
+            '{\n  "black": "}",\n  "moves": "f5"\n}\n{"moves":"c4"}{"moves":"d3"}',
+            ["f5", "c4", "d3"],
+        ),
+        (
+            "a.sgf",
+            "(\n;GM[2]C[a \\]\n#b)]\n;B[fe](;W[df];B[cc])(;W[ff]))(;GM[2];B[c4])",
+            ["f5d6c3", "c4"],
+        ),
+        (
+            "a.sgf",
+            "(;FF[4]GM[2]RE[W+R]B[f5];W[d6];)\n(;GM[2]RE[Void]B[f5];)",
+            [("f5d6", -64), "f5"],
+        ),
         ("a.csv", "moves,black_score,white_score\nf5,1,0\nc4,20,10", [("f5", 64), ("c4", 10)]),
         ("a.csv", "start,moves\n10:30,f5\n8/8/8/3Pp3/3pP3/8/8/8 b,f4", ["f5", "f4"]),
         ("a.csv", "f5d6\nf5,f6,e6\n", ["f5d6", "f5f6e6"]),
     ],
-)  # fmt: skip
+)
 def test_where_games_and_comments_end(name, text, games):
     assert brief(save(name, text)) == games
 
