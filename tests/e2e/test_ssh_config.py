@@ -123,7 +123,8 @@ def test_algorithms_and_the_local_address(rig):
     host = rig.add_host(settings=["LogLevel DEBUG"])
     rig.config.write_text(
         "Ciphers -chacha*,aes128*,*gcm*,aes256*\nKexAlgorithms ^ecdh-sha2-nistp384\n"
-        "MACs -*etm*,*256*\nBindAddress 127.0.0.7\n"
+        "MACs -*etm*,*256*\nBindAddress 127.0.0.7\nAddressFamily inet\n"
+        "Compression yes\nRekeyLimit 256K\n"
     )
     play(*on(rig, host))
     for text in [
@@ -132,6 +133,27 @@ def test_algorithms_and_the_local_address(rig):
         "from 127.0.0.7",
     ]:
         assert text in host.log
+    assert "compression: zlib" in host.log
+    assert host.log.count("SSH2_MSG_NEWKEYS received") > 1
+
+
+def test_a_missing_interface_is_not_replaced_by_another(rig, start):
+    host = rig.add_host()
+    rig.config.write_text("BindInterface no-vpn0\n")
+    job = start(*SHORT, *on(rig, host))
+    job.wait_for(lambda: "from no-vpn0" in job.stderr, "the complaint")
+    assert host.logins == 0
+
+
+def test_rsa_keys_and_their_required_size(rig, start):
+    rig.public_key = sshd.make_key(rig.key, "rsa")
+    host = rig.add_host(known=False, settings=[f"HostKey {rig.key}"])
+    rig.known_hosts.write_text(f"[127.0.0.1]:{host.port} {rig.public_key}\n")
+    play(*on(rig, host))
+    rig.config.write_text("RequiredRSASize 4096\n")
+    job = start(*SHORT, *on(rig, host))
+    job.wait_for(lambda: "cannot set up" in job.stderr, "the complaint")
+    assert host.logins == 1
 
 
 def test_identities_only_keeps_the_agents_other_keys_back(rig, tmp_path):
