@@ -115,7 +115,8 @@ static const char *settle_state(Presence presence, WorkerBoard *board) {
         return "not running";
     bool is_silent = presence == MANAGER_RUNNING && board->age > SILENT_SECONDS;
     bool has_worker = false;
-    for (WorkerReport *it = board->reports; it < board->reports + board->count; it++) {
+    for (size_t i = 0; i < board->count; i++) {
+        WorkerReport *it = &board->reports[i];
         if (presence == MANAGER_STARTING && is_present(it))
             it->state = "gone";
         else if ((presence == MANAGER_STOPPED || is_silent) && is_present(it))
