@@ -3,7 +3,7 @@
 #include "farm/learn/run_copy.h"
 
 static bool run_command(const Call *call, Error *error) {
-    Run *copy = run_copy(call->arguments.items[0], call->arguments.items[1], error);
+    Run *copy = run_copy(call->arguments.items[0], call->arguments.items[1], call->stop, error);
     return copy && run_present_copy(copy, call->common.json, error);
 }
 

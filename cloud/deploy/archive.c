@@ -31,10 +31,10 @@ static bool rewind_archive(FILE *archive, Error *error) {
 }
 
 static bool stage_seed(const Path *stage, const char *run_folder, const Model *weights,
-                       Error *error) {
+                       const atomic_bool *stop, Error *error) {
     Hash origin;
     if (run_folder) {
-        Run *copy = run_copy(run_folder, path_format("%s/run", stage->text).text, error);
+        Run *copy = run_copy(run_folder, path_format("%s/run", stage->text).text, stop, error);
         if (!copy)
             return false;
         origin = run_latest(copy)->weights;
@@ -58,8 +58,8 @@ FILE *archive_seed(const char *run_folder, const Model *weights, const atomic_bo
     ToolCall tar = {.words = WORDS("tar", "-c", "-f", "-", "-C", stage.text, "."),
                     .output_file = archive,
                     .stop = stop};
-    bool ok = archive && stage_seed(&stage, run_folder, weights, error) && tool_run(&tar, error) &&
-              rewind_archive(archive, error);
+    bool ok = archive && stage_seed(&stage, run_folder, weights, stop, error) &&
+              tool_run(&tar, error) && rewind_archive(archive, error);
     stage_remove(&stage);
     if (!ok && archive)
         fclose(archive);
@@ -80,7 +80,7 @@ Run *archive_fetch(const DeployTarget *target, const Deployment *deployment, con
               rewind_archive(archive, error) && tool_run(&tar, error);
     if (archive)
         fclose(archive);
-    Run *run = ok ? run_copy(stage.text, folder, error) : NULL;
+    Run *run = ok ? run_copy(stage.text, folder, deployment->stop, error) : NULL;
     stage_remove(&stage);
     if (!run && !existed)
         rmdir(folder);

@@ -147,20 +147,23 @@ static bool copy_older_net(const Run *source, int number, const Run *target, Err
     return ok;
 }
 
-static bool copy_weights(const Snapshot *source, const Run *target, Error *error) {
+static bool copy_weights(const Snapshot *source, const Run *target, const atomic_bool *stop,
+                         Error *error) {
     const Run *run = source->run;
     bool ok = true;
     for (int i = 0; ok && i < source->net_count; i++)
         ok = copy_net(run, &source->nets[i], target, error);
     for (int number = run_latest(run)->number; ok && number >= 0; number--)
-        ok = run_net_is_needed(run, number) || copy_older_net(run, number, target, error);
+        ok = keep_going(stop, error) &&
+             (run_net_is_needed(run, number) || copy_older_net(run, number, target, error));
     return ok && copy_exchanged(&source->exchanged[0], target, error) &&
            copy_exchanged(&source->exchanged[1], target, error) &&
            path_sync(path_format("%s/nets", target->folder.text).text, error);
 }
 
 // The commit of the ledger turns the earlier run into the new one.
-static bool copy_snapshot(const Snapshot *source, Run *target, Error *error) {
+static bool copy_snapshot(const Snapshot *source, Run *target, const atomic_bool *stop,
+                          Error *error) {
     const Run *run = source->run;
     Database *ledger = ledger_database(target->ledger);
     Path waiting = run_waiting_state_file(target, run_latest(run)->number);
@@ -170,13 +173,13 @@ static bool copy_snapshot(const Snapshot *source, Run *target, Error *error) {
     // The plan claims the folder, so that a first copy that was cut short can be repeated.
     target->plan = run->plan;
     return (target->iteration_count > 0 || run_save_plan(target, error)) &&
-           copy_weights(source, target, error) && copy_state(source, &waiting, error) &&
+           copy_weights(source, target, stop, error) && copy_state(source, &waiting, error) &&
            database_copy(ledger_database(run->ledger), ledger, error) &&
            database_sync(ledger, error) &&
            (source->state.file < 0 || file_move(waiting.text, run_state_file(target).text, error));
 }
 
-Run *run_copy(const char *from, const char *to, Error *error) {
+Run *run_copy(const char *from, const char *to, const atomic_bool *stop, Error *error) {
     if (path_is_same_file(from, to, false)) {
         error_set(error, ERROR_INPUT, "%s and %s are the same folder", from, to);
         return NULL;
@@ -184,7 +187,7 @@ Run *run_copy(const char *from, const char *to, Error *error) {
     Snapshot source;
     bool ok = snapshot_take(&source, from, error);
     Run *target = ok && check_ledger(source.run, error) ? run_open_target(to, error) : NULL;
-    ok = target && copy_snapshot(&source, target, error);
+    ok = target && copy_snapshot(&source, target, stop, error);
     run_close(target);
     snapshot_close(&source);
     return ok ? run_open(to, DATABASE_READ, error) : NULL;

@@ -6,4 +6,4 @@
 // state of the same run. The copy shares no file with the run. Every part is checked before it
 // replaces anything, so `to` holds a whole run, the earlier or the new, wherever this stops.
 // Returns the copy, open for reading.
-Run *run_copy(const char *from, const char *to, Error *error);
+Run *run_copy(const char *from, const char *to, const atomic_bool *stop, Error *error);

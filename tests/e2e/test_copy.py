@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import shutil
+import signal
 import sqlite3
 from pathlib import Path
 
@@ -102,3 +103,22 @@ def test_the_backup_is_locked_at_every_step():
     with contextlib.closing(Prober(Path("backup"))) as disk:
         assert disk.run("copy", "run", "backup").returncode == 0
     assert set(locked) == {True}
+
+
+@pytest.mark.no_sanitizer
+def test_an_interrupted_copy_leaves_the_earlier_backup():
+    train("run", 1)
+    run("copy", "run", "backup")
+    train("run", 2)
+
+    class Interrupter(Disk):
+        def answer(self, pid, file):
+            self.syncs += 1
+            if self.syncs == 1:
+                os.kill(pid, signal.SIGINT)
+            return 0
+
+    with contextlib.closing(Interrupter(Path("backup"))) as disk:
+        assert disk.run("copy", "run", "backup").returncode == 130
+    assert run_json("status", "backup")["iterations"] == 1
+    assert run_json("copy", "run", "backup")["iterations"] == 2
