@@ -6,6 +6,7 @@
 #include "cli/players.h"
 #include "cli/run_view.h"
 #include "cloud/deploy/archive.h"
+#include "farm/learn/warm_start.h"
 
 #define FIELD(name) offsetof(DeployOptions, name)
 
@@ -40,9 +41,7 @@ static void add_train_word(Experiment *experiment, const char *name, const char 
     buffer_free(&word);
 }
 
-static void pass_on(const Request *request, const Option *option, const void *fields) {
-    if (!call_given(request->call, option->name))
-        return;
+static void pass_value(const Request *request, const Option *option, const void *fields) {
     Buffer value = {0};
     if (strcmp(option->name, "from") == 0)
         buffer_printf(&value, DATA_FOLDER "/" START_WEIGHTS);
@@ -50,6 +49,22 @@ static void pass_on(const Request *request, const Option *option, const void *fi
         option_format(option, fields, &value);
     add_train_word(&request->options->experiment, option->name, buffer_text(&value));
     buffer_free(&value);
+}
+
+static void pass_on(const Request *request, const Option *option, const void *fields) {
+    if (call_given(request->call, option->name))
+        pass_value(request, option, fields);
+}
+
+// The manager gets a run's net as a bare file, so it is told what the run's ledger knows.
+static void pass_on_warm_start(const Request *request) {
+    static const char *const NAMES[] = {"from-positions", "learning-rate"};
+    TrainSettings settings = request->options->plan.settings;
+    if (!settings.from || !warm_start_settle(&settings, &request->call->given))
+        return;
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (!call_given(request->call, NAMES[i]))
+            pass_value(request, option_find(TRAIN_OPTIONS, NAMES[i]), &settings);
 }
 
 // Only what the user gave is passed on, so that a run that goes on keeps its other settings.
@@ -61,14 +76,13 @@ static bool describe_training(const Request *request, Error *error) {
             pass_on(request, option, (const char *)&options->plan + part->offset);
     pass_on(request, option_find(DEPLOY_OPTIONS, "trainer-threads"), options);
     pass_on(request, option_find(common_options, "evaluator"), &request->call->common);
+    pass_on_warm_start(request);
 
     const TrainSettings *settings = &options->plan.settings;
     if (settings->from && options->from_run)
         return error_set(error, ERROR_INPUT,
                          "--from starts a new run and --from-run goes on with one; give only one");
-    Sprt sprt;
-    NetKind kind;
-    return settings_sprt(settings, &sprt, error) && settings_kind(settings, &kind, error);
+    return settings_check(settings, error);
 }
 
 static bool render(Request *request, Error *error) {

@@ -9,6 +9,7 @@
 #include "cli/worker_options.h"
 #include "cli/workers.h"
 #include "farm/learn/loop.h"
+#include "farm/learn/warm_start.h"
 #include "farm/report/metrics.h"
 
 enum { DEFAULT_SECONDS = 600 };
@@ -122,8 +123,7 @@ static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, 
     TrainSettings *settings = &plan->settings;
     if (plan->limits.time == 0 && plan->limits.iterations == 0)
         plan->limits.time = DEFAULT_SECONDS;
-    Sprt sprt;
-    if (!settings_sprt(settings, &sprt, error))
+    if (!settings_check(settings, error))
         return false;
     Settings *given = call->settings;
     if (given->trainer && !settings->from && !call_given(call, "net")) {
@@ -140,6 +140,17 @@ static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, 
     return check_trainer(call, settings, error);
 }
 
+static bool begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Error *error) {
+    if (start && !warm_start_settle(&plan->settings, &call->given) &&
+        !call_given(call, "from-positions"))
+        log_line(console_log(call->console),
+                 "a weight file is trained on with the small steps that suit %d million positions; "
+                 "if it has learned from far fewer, a run with that number as --from-positions "
+                 "gains faster",
+                 plan->settings.from_positions / 1000000);
+    return loop_begin(run, plan, start, error);
+}
+
 static Run *open_run(const Call *call, Error *error) {
     const char *folder = call->arguments.items[0];
     TrainPlan plan = ((const Settings *)call->settings)->plan;
@@ -151,7 +162,8 @@ static Run *open_run(const Call *call, Error *error) {
     if (!run)
         ok = false;
     else if (run->iteration_count == 0)
-        ok = plan_new_run(call, &plan, &start, error) && loop_begin(run, &plan, start.model, error);
+        ok =
+            plan_new_run(call, &plan, &start, error) && begin(call, run, &plan, start.model, error);
     else
         ok = (plan_merge(&run->plan, &plan, &call->given, error) ||
               error_prefix(error, "%s", folder)) &&

@@ -1,6 +1,7 @@
 #include "farm/learn/replay.h"
 
 #include "base/memory.h"
+#include "base/portable_math.h"
 
 // No position that a game can reach has more than 33 moves.
 enum { SAMPLE_MOVES = 44 };
@@ -20,11 +21,18 @@ struct Replay {
     Sample *samples; // a ring: position n of the run is at (n - skipped) % capacity
     size_t capacity, allocated;
     uint64_t skipped, total;
+    uint8_t shares[UINT8_MAX + 1]; // a move's share of a searched policy, once softened
 };
 
-Replay *replay_new(int size, size_t capacity, uint64_t skipped) {
+Replay *replay_new(int size, float sharpness, size_t capacity, uint64_t skipped) {
     Replay *replay = memory_new(1, sizeof *replay);
     *replay = (Replay){.size = size, .capacity = capacity, .skipped = skipped, .total = skipped};
+    for (int share = 0; share <= UINT8_MAX; share++) {
+        // A stored 0 stands for anything below one half.
+        float fraction = MAX((float)share, 0.25F) / UINT8_MAX;
+        replay->shares[share] =
+            (uint8_t)(int)(UINT8_MAX * portable_exp(sharpness * portable_log(fraction)) + 0.5F);
+    }
     return replay;
 }
 
@@ -57,7 +65,9 @@ void replay_add(Replay *replay, const GameRecord *record) {
         float own = side * (float)target->value / TARGET_VALUE_ONE;
         value = target->exact || target->random ? own : own + LOOK_AHEAD * (value - own);
         samples[ply] = (Sample){.board = positions[ply].board, .value = side * value};
-        memcpy(samples[ply].policy, target->policy, MIN(target->moves, SAMPLE_MOVES));
+        for (int i = 0; i < MIN(target->moves, SAMPLE_MOVES); i++)
+            samples[ply].policy[i] =
+                target->exact ? target->policy[i] : replay->shares[target->policy[i]];
     }
     for (int ply = record->opening_length; ply < game->length; ply++)
         push(replay, &samples[ply]);

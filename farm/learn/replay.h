@@ -7,7 +7,8 @@
 typedef struct Replay Replay;
 
 // Holds up to `capacity` positions. `skipped` earlier ones count as added and already forgotten.
-Replay *replay_new(int size, size_t capacity, uint64_t skipped);
+// Searched policies are raised to the power `sharpness`; 1 leaves them as they are.
+Replay *replay_new(int size, float sharpness, size_t capacity, uint64_t skipped);
 void replay_free(Replay *replay);
 
 // Adds the searched positions of an episode that has targets.

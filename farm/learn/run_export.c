@@ -41,7 +41,8 @@ bool export_samples(Export *task, Error *error) {
                          "those iterations have %llu samples, and a file holds 1 to %d; choose "
                          "others with --last",
                          (unsigned long long)task->count, MAX_SAMPLES);
-    Replay *replay = replay_new(run->plan.settings.size, task->count, 0);
+    const TrainSettings *settings = &run->plan.settings;
+    Replay *replay = replay_new(settings->size, settings_sharpness(settings), task->count, 0);
     bool ok = true;
     for (int i = task->first; ok && i <= task->last; i++)
         ok = keep_going(task->stop, error) && run_each_game(run, i, replay_visit, replay, error);

@@ -1,5 +1,6 @@
 #include "farm/learn/settings.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -10,6 +11,8 @@
 
 enum { MORE_GAMES = 500, MOST_GAMES = 20000, RESNET_SLOWNESS = 10 };
 
+static const double RATE_POSITIONS = 1e6; // the rate falls as 1 / sqrt(1 + positions / this)
+
 const Option TRAIN_OPTIONS[] = {
     {"size", OPTION_INT, SETTING(size), "4|6|8", "8", "The side of the board", 4, 8},
     {"seed", OPTION_SEED, SETTING(seed), "N", "1", "Decides every random choice of the run", 0, 0},
@@ -19,6 +22,10 @@ const Option TRAIN_OPTIONS[] = {
      0, 0},
     {"from", OPTION_TEXT, SETTING(from), "WEIGHTS", NULL,
      "Start from this weight file, RUN or RUN@N", 0, 0},
+    {"from-positions", OPTION_INT, SETTING(from_positions), "N", NULL,
+     "The positions that --from has learned from; more means smaller steps. Without it, the "
+     "run's own count, or for a file 100 million, or a tenth of that for a resnet",
+     1, MAX_FROM_POSITIONS},
     {"games", OPTION_INT, SETTING(games), "N", NULL,
      "Self-play games in each iteration; without it, 1,000 at first and up to 20,000 later, or a "
      "tenth of that for a resnet",
@@ -38,7 +45,8 @@ const Option TRAIN_OPTIONS[] = {
     {"window", OPTION_INT, SETTING(window), "N", "4000000",
      "Train on at most this many of the newest positions (64 bytes of memory each)", 1, 2e9},
     {"learning-rate", OPTION_REAL, SETTING(learning_rate), "X", "0.001",
-     "The rate at the start; it falls as the run goes on", 1e-9, 1e9},
+     "The rate at the start; it falls as the run goes on, and --from lowers the default to suit",
+     MIN_LEARNING_RATE, 1e9},
     {"batch", OPTION_INT, SETTING(batch), "N", "256", "Positions in each training step", 1,
      MAX_BATCH},
     {"uses", OPTION_REAL, SETTING(uses), "X", "1.5",
@@ -153,14 +161,40 @@ bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error) {
            error_prefix(error, "--promotion-sprt");
 }
 
+bool settings_check(const TrainSettings *settings, Error *error) {
+    if (settings->from_positions && !settings->from)
+        return error_set(error, ERROR_INPUT,
+                         "--from-positions describes the starting weights; add --from");
+    Sprt sprt;
+    NetKind kind;
+    return settings_sprt(settings, &sprt, error) && settings_kind(settings, &kind, error);
+}
+
+int settings_slowness(const TrainSettings *settings) {
+    NetKind kind;
+    return settings_kind(settings, &kind, &(Error){0}) && kind_is_resnet(kind) ? RESNET_SLOWNESS
+                                                                               : 1;
+}
+
+double settings_rate(const TrainSettings *settings, uint64_t positions) {
+    return settings->learning_rate /
+           sqrt(1 + (double)positions / (RATE_POSITIONS + settings->from_positions));
+}
+
+// Gumbel's target grows sharper with the simulations. Trained on that, a net from the usual
+// self-play soon hides second-best moves from its search, so for it the growth is undone.
+float settings_sharpness(const TrainSettings *settings) {
+    int usual = plan_default().settings.sims;
+    if (!settings->from_positions || settings->root != ROOT_GUMBEL || settings->sims <= usual)
+        return 1;
+    return sqrtf(sqrtf((float)usual / (float)settings->sims));
+}
+
 // A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
 uint32_t settings_games(const TrainSettings *settings, int iteration) {
     if (settings->games)
         return (uint32_t)settings->games;
-    NetKind kind;
-    Error ignored;
-    bool slow = settings_kind(settings, &kind, &ignored) && kind_is_resnet(kind);
-    return MORE_GAMES / (slow ? RESNET_SLOWNESS : 1) *
+    return (uint32_t)(MORE_GAMES / settings_slowness(settings)) *
            (uint32_t)(MIN(iteration, MOST_GAMES / MORE_GAMES - 1) + 1);
 }
 

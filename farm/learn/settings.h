@@ -10,8 +10,9 @@ typedef struct {
     int size;
     uint64_t seed;
     const char *net;
-    const char *from; // the starting weights as the user named them; NULL for none
-    int games;        // 0 leaves it to settings_games()
+    const char *from;   // the starting weights as the user named them; NULL for none
+    int from_positions; // that those weights have learned from
+    int games;          // 0 leaves it to settings_games()
     int sims;
     int root; // a RootRule
     double cpuct;
@@ -36,7 +37,9 @@ typedef struct {
     bool keep_games;
 } TrainLimits;
 
-enum { MAX_LAG = 8 };
+enum { MAX_LAG = 8, MAX_FROM_POSITIONS = 2000000000 };
+
+#define MIN_LEARNING_RATE 1e-9
 
 extern const Option TRAIN_OPTIONS[]; // all but TrainSettings.exploration
 extern const Option TRAIN_LIMIT_OPTIONS[];
@@ -80,6 +83,18 @@ static inline bool settings_hold_duels(const TrainSettings *settings) {
 
 // The test that a new net must pass; {0} if the run has none.
 bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error);
+
+// Refuses a new run's settings if they do not fit together.
+bool settings_check(const TrainSettings *settings, Error *error);
+
+// How many times fewer games the net's kind plays than a pattern net, roughly.
+int settings_slowness(const TrainSettings *settings);
+
+// The learning rate once the run has this many positions of its own.
+double settings_rate(const TrainSettings *settings, uint64_t positions);
+
+// The power that policy targets are raised to.
+float settings_sharpness(const TrainSettings *settings);
 
 // The self-play games of an iteration.
 uint32_t settings_games(const TrainSettings *settings, int iteration);

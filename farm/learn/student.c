@@ -12,7 +12,6 @@
 // through the weights of a shorter one.
 static const double WINDOW_SHARE = 0.25;  // of all positions so far
 static const double AVERAGE_SHARE = 0.12; // the played net averages about this share of the run
-static const double RATE_POSITIONS = 1e6; // the rate falls as 1 / sqrt(1 + positions / this)
 
 static const double DIVERGED_LOSS = 20;  // a blind guess loses less than 3
 static const double SAVE_INTERVAL = 100; // in units of the time that a save takes
@@ -111,8 +110,8 @@ static bool fill_window(Student *student, Error *error) {
     const Run *run = student->setup.run;
     const TrainSettings *settings = &run->plan.settings;
     int forgotten = last_forgotten(run, student->learned);
-    student->replay =
-        replay_new(settings->size, (size_t)settings->window, run->iterations[forgotten].positions);
+    student->replay = replay_new(settings->size, settings_sharpness(settings),
+                                 (size_t)settings->window, run->iterations[forgotten].positions);
     for (int iteration = forgotten + 1; iteration <= student->learned; iteration++)
         if (!read_games(student, iteration, error))
             return false;
@@ -272,7 +271,7 @@ static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error 
     Draw draw = {student->replay, MIN(span, replay_held(student->replay)),
                  settings_seed(settings, student->learned, SEED_TRAINING), 0, settings->batch};
     uint64_t steps = (uint64_t)ceil(settings->uses * (double)fresh / settings->batch);
-    double rate = settings->learning_rate / sqrt(1 + (double)total / RATE_POSITIONS);
+    double rate = settings_rate(settings, total);
     Loss mean = {NAN, NAN};
     bool ok = (student->setup.command ? train_outside : train_here)(student, draw, steps, rate,
                                                                     &mean, error);
@@ -292,7 +291,9 @@ Model *student_learn(Student *student, Iteration *iteration, Error *error) {
     if (!train(student, fresh, iteration, error))
         return NULL;
     iteration->train_seconds = student_now(student) - started;
-    double span = AVERAGE_SHARE * (double)iteration->positions / (double)MAX(fresh, 1);
+    double learned =
+        (double)iteration->positions + student->setup.run->plan.settings.from_positions;
+    double span = AVERAGE_SHARE * learned / (double)MAX(fresh, 1);
     double share = MIN(1, 1 / (span + 0.5));
     return trainer_publish(student->trainer, (float)share, error);
 }

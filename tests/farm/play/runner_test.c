@@ -99,7 +99,7 @@ START_TEST(replayed_examples_have_the_movers_value_and_a_best_move_under_any_sym
     Job job = {JOB_EPISODES, 4, 1, {{.kind = PLAYER_NET, .exact = 16}}, {6, 0.3F, 0, 0}};
     Model *model = model_synthetic(4, 1);
     Runner *runner = runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), 1, NULL, NULL});
-    Replay *replay = replay_new(4, 200, 1000);
+    Replay *replay = replay_new(4, 1, 200, 1000);
     Error error;
     for (uint32_t index = 0; index < 100; index++) {
         GameRecord record;
@@ -138,7 +138,7 @@ START_TEST(the_result_reaches_back_across_a_pass_with_the_right_sign) {
         record.targets[ply].value = (int16_t)(value * TARGET_VALUE_ONE);
         position_play(&position, record.game.moves[ply]);
     }
-    Replay *replay = replay_new(8, 100, 0);
+    Replay *replay = replay_new(8, 1, 100, 0);
     replay_add(replay, &record);
     Random random = random_stream(1, 0, 0);
     for (int i = 0; i < 100; i++) {
