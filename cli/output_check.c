@@ -18,6 +18,9 @@
 // Refused in any folder, since the command itself may be about to make a store there.
 static const char *const LEDGERS[] = {"ledger.sqlite*", "matches.sqlite*", NULL};
 
+// The lists of names that are read beside a .wtb file.
+static const char *const WTHOR_LISTS[] = {"wthor.jou", "wthor.trn", NULL};
+
 // The other files at the top of a run. Those in the nets/ of a run or a store are its own too.
 static const char *const RUN_FILES[] = {"trainer.state", "metrics.jsonl",
                                         "events.out.tfevents.*.flipfarm", NULL};
@@ -33,7 +36,7 @@ static Path parent_of(Path path) {
 
 static bool is_named(Path file, const char *const *patterns) {
     const char *name = basename(file.text);
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
+    while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
         patterns++;
     return *patterns;
 }
@@ -132,6 +135,11 @@ static bool check_owners(const Output *output, Error *error) {
             return error_set(
                 error, ERROR_INPUT,
                 "the name of %s belongs to the ledger of a run or a store; name another output",
+                output->typed);
+        if (is_named(output->spellings[i], WTHOR_LISTS))
+            return error_set(
+                error, ERROR_INPUT,
+                "the name of %s belongs to the lists of a WTHOR archive; name another output",
                 output->typed);
         Path parent = parent_of(output->spellings[i]), above;
         if (!check_folder(output, parent.text, error) ||

@@ -27,9 +27,6 @@ typedef struct {
 } Conversion;
 
 static bool settle_output(Conversion *job, Error *error) {
-    if (path_is_same_file(job->in, job->out, true))
-        return error_set(error, ERROR_INPUT, "%s and %s are the same file; name another output",
-                         job->in, job->out);
     if (job->to == FORMAT_AUTO)
         job->to = format_of_path(job->out);
     if (job->to == FORMAT_AUTO && strcmp(job->out, "/dev/stdout") == 0)
@@ -75,7 +72,8 @@ static void print_result(const Call *call, const Conversion *job) {
         json_add_text(result, "to", format_name(job->to));
         json_print(result);
     } else if (!path_is_standard_output(job->out)) {
-        printf("wrote %zu game%s to %s\n", job->games, job->games == 1 ? "" : "s", job->out);
+        console_print(stdout, "wrote %zu game%s to %s\n", job->games, job->games == 1 ? "" : "s",
+                      job->out);
     }
 }
 
@@ -117,6 +115,8 @@ const Command convert_command = {
                "give --size for small ones.",
     .min_arguments = 2,
     .max_arguments = 2,
+    .writes_last_argument = true,
+    .ignores = "seed worker evaluator",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text_file.h"
+#include "cli/output_check.h"
 #include "cli/suggest.h"
 #include "cli/terminal/board_view.h"
 #include "cli/terminal/review.h"
@@ -142,6 +143,10 @@ static bool write_game(Sitting *sitting, const char *typed, bool replace, Error 
     Path path = typed_path(typed);
     if (path_is_folder(path.text))
         return error_set(error, ERROR_INPUT, "%s is a folder; name a file", path.text);
+    // Without --game, the file of --from holds only the game that is being saved.
+    const char *spared = call_given(sitting->call, "game") ? NULL : "from";
+    if (!output_check(sitting->call, path.text, spared, error))
+        return false;
     bool exists = path_exists(path.text);
     if (exists && !replace)
         return error_set(error, ERROR_INPUT,
@@ -153,8 +158,8 @@ static bool write_game(Sitting *sitting, const char *typed, bool replace, Error 
         return false;
     Format format = format_of_path(path.text);
     bool transcript = format == FORMAT_AUTO || format == FORMAT_TXT;
-    fprintf(sitting->screen, "%s %s%s.\n", exists ? "Replaced" : "Saved", path.text,
-            transcript ? ", a transcript" : "");
+    console_print(sitting->screen, "%s %s%s.\n", exists ? "Replaced" : "Saved", path.text,
+                  transcript ? ", a transcript" : "");
     if (transcript && sitting->game.now.size != 8)
         fprintf(sitting->screen, "It does not state the board's size, so open it with --size %d.\n",
                 sitting->game.now.size);
