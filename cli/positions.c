@@ -103,7 +103,7 @@ static void print_share(const char *name, uint64_t count, uint64_t total) {
 }
 
 static void print_text(const char *player, const Puzzles *puzzles, const Grades *grades) {
-    printf("%s on %zu solved positions\n", player, puzzles->count);
+    console_print(stdout, "%s on %zu solved positions\n", player, puzzles->count);
     if (puzzles->over + puzzles->skipped > 0)
         printf("left out      %zu already over, %zu bad\n", puzzles->over, puzzles->skipped);
     if (grades->valued > 0) {

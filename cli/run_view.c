@@ -87,8 +87,8 @@ cJSON *run_json(const Run *run) {
 void run_print_summary(FILE *out, const Run *run) {
     const Iteration *latest = run_latest(run);
     int size = run->plan.settings.size;
-    fprintf(out, "run          %s: a %s net on %dx%d\n", run->folder.text, run->plan.settings.net,
-            size, size);
+    console_print(out, "run          %s: a %s net on %dx%d\n", run->folder.text,
+                  run->plan.settings.net, size, size);
     fprintf(out, "iterations   %d, with %" PRIu64 " games in %s\n", latest->number, latest->games,
             duration_text(latest->elapsed).text);
     if (!isnan(latest->policy_loss))
@@ -97,12 +97,13 @@ void run_print_summary(FILE *out, const Run *run) {
     for (size_t i = 0; i < run->evaluation_count; i++) {
         const Evaluation *evaluation = &run->evaluations[i];
         if (evaluation->iteration == run->evaluations[run->evaluation_count - 1].iteration)
-            fprintf(out, "strength     %.0f%% against %s in iteration %d: Elo %s\n",
-                    100 * match_score(&evaluation->score), evaluation->opponent,
-                    evaluation->iteration, elo_text(&evaluation->score).text);
+            console_print(out, "strength     %.0f%% against %s in iteration %d: Elo %s\n",
+                          100 * match_score(&evaluation->score), evaluation->opponent,
+                          evaluation->iteration, elo_text(&evaluation->score).text);
     }
     Path best = run_net_file(run, latest->best);
-    fprintf(out, "best net     %s%s\n", best.text, path_exists(best.text) ? "" : " (missing)");
+    console_print(out, "best net     %s%s\n", best.text,
+                  path_exists(best.text) ? "" : " (missing)");
     doubts_print(out, run);
 }
 

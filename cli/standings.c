@@ -82,7 +82,7 @@ static void print_ratings(const Standings *standings) {
             printf("%9d %8s  ", entrant->iteration, duration_text(entrant->training_seconds).text);
         else if (is_run)
             printf("%20s", "");
-        puts(entrant->name);
+        console_print(stdout, "%s\n", entrant->name);
     }
 }
 
@@ -113,7 +113,7 @@ static void print_cross_table(const Standings *standings) {
         printf("\n%3zu ", i + 1);
         for (size_t j = 0; j < count; j++)
             print_cell(standings, rows[i].player, rows[j].player);
-        printf("  %s", standings->field->entrants[rows[i].player].name);
+        console_print(stdout, "  %s", standings->field->entrants[rows[i].player].name);
     }
     putchar('\n');
 }
@@ -129,7 +129,8 @@ void standings_print(const Standings *standings) {
     for (size_t i = 0; i < standings->field->count; i++) {
         const Standing *row = &standings->rows[i];
         if (row->points == 0 || row->points == row->games)
-            printf("'%s' %s every game, so only the prior keeps its rating finite\n",
-                   standings->field->entrants[row->player].name, row->points == 0 ? "lost" : "won");
+            console_print(stdout, "'%s' %s every game, so only the prior keeps its rating finite\n",
+                          standings->field->entrants[row->player].name,
+                          row->points == 0 ? "lost" : "won");
     }
 }

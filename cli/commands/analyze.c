@@ -40,10 +40,9 @@ static cJSON *item_new(const TaggedGame *tagged) {
 }
 
 static void item_spool(Study *study, cJSON *item) {
-    char *text = cJSON_PrintUnformatted(item);
-    fprintf(study->spool, "%s%s", study->done ? "," : "", text);
-    cJSON_free(text);
-    cJSON_Delete(item);
+    if (study->done)
+        fputc(',', study->spool);
+    json_write_part(study->spool, item);
 }
 
 static void print_title(const Study *study, const TaggedGame *tagged) {
@@ -54,7 +53,8 @@ static void print_title(const Study *study, const TaggedGame *tagged) {
     const char *black = tagged->tags[TAG_BLACK];
     const char *white = tagged->tags[TAG_WHITE];
     if (*black || *white)
-        printf(": %s (Black) against %s (White)", *black ? black : "?", *white ? white : "?");
+        console_print(stdout, ": %s (Black) against %s (White)", *black ? black : "?",
+                      *white ? white : "?");
     putchar('\n');
 }
 
@@ -219,6 +219,7 @@ const Command analyze_command = {
     .min_arguments = 2,
     .max_arguments = 2,
     .takes_players = true,
+    .ignores = "seed worker",
     .settings_size = sizeof(Settings),
     .groups = {{options, 0, "Options"}},
     .examples =

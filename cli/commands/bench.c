@@ -191,6 +191,7 @@ const Command bench_command = {
                "those of an untrained net at 32 simulations.",
     .max_arguments = 1,
     .takes_players = true,
+    .ignores = "worker",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =

@@ -117,6 +117,7 @@ const Command clean_command = {
     .details =
         "Cleans this machine, or with --worker or --hosts those SSH hosts instead. Runs and weight "
         "files are not touched, and whatever a worker needs later is sent again.",
+    .ignores = "worker-program size seed evaluator",
     .settings_size = sizeof(SshOptions),
     .groups = {{.table = SSH_OPTIONS}},
     .examples =

@@ -96,6 +96,7 @@ const Command cloud_create_command = {
                "Use them with --worker gce://PROJECT/ZONE.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(GceOptions),
     .groups = {GCE_COMMAND_GROUPS, {GCE_BLUEPRINT_OPTIONS, 0, "The VMs"}, {.table = key_options}},
     .examples =

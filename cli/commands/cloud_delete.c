@@ -11,6 +11,7 @@ const Command cloud_delete_command = {
     .details = "Without names, every VM that flipfarm made and that has the labels. No other VM is "
                "ever touched.",
     .max_arguments = ANY_NUMBER,
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(GceOptions),
     .groups = {GCE_COMMAND_GROUPS},
     .examples =

@@ -24,6 +24,7 @@ const Command cloud_list_command = {
     .name = "cloud list",
     .summary = "List the VMs that flipfarm made",
     .details = "It looks only in the zones that you name.",
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(GceOptions),
     .groups = {GCE_COMMAND_GROUPS},
     .examples =

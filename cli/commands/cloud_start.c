@@ -11,6 +11,7 @@ const Command cloud_start_command = {
     .details = "Without names, every stopped VM that flipfarm made and that has the labels. A VM's "
                "lifetime begins anew, and its address may change.",
     .max_arguments = ANY_NUMBER,
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(GceOptions),
     .groups = {GCE_COMMAND_GROUPS},
     .examples =

@@ -11,6 +11,7 @@ const Command cloud_stop_command = {
     .details = "Without names, every VM that flipfarm made and that has the labels. A stopped VM's "
                "lifetime does not run, and its disk is billed until it is deleted.",
     .max_arguments = ANY_NUMBER,
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(GceOptions),
     .groups = {GCE_COMMAND_GROUPS},
     .examples =

@@ -16,6 +16,7 @@ const Command copy_command = {
                "no file with the run, and a damaged run is refused.",
     .min_arguments = 2,
     .max_arguments = 2,
+    .ignores = "size seed worker evaluator",
     .examples = {{"copy run backup", "Save the run as it is now"}},
     .run = run_command,
 };

@@ -14,6 +14,7 @@ const Command deploy_compose_command = {
                "`down` keeps the run, and `up` goes on with it.",
     .min_arguments = 2,
     .max_arguments = 3,
+    .ignores = "worker",
     .settings_size = sizeof(DeployOptions),
     .groups = {DEPLOY_GROUPS},
     .examples =

@@ -38,6 +38,7 @@ const Command deploy_kubernetes_command = {
                "and any --namespace or --context.",
     .min_arguments = 2,
     .max_arguments = 3,
+    .ignores = "worker",
     .settings_size = sizeof(Settings),
     .groups = {DEPLOY_GROUPS, {KUBERNETES_OPTIONS, offsetof(Settings, kubernetes), "Kubernetes"}},
     .examples =

@@ -67,8 +67,8 @@ static void print_match(const Match *match) {
     const uint64_t *pairs = score->pentanomial;
     EloText elo = elo_text(score);
     int size = match->order.job.size;
-    printf("%s against %s on %dx%d\n", match->players[0]->name, match->players[1]->name, size,
-           size);
+    console_print(stdout, "%s against %s on %dx%d\n", match->players[0]->name,
+                  match->players[1]->name, size, size);
     print_score("score", score);
     print_score("  as Black", &match->by_colour[BLACK]);
     print_score("  as White", &match->by_colour[WHITE]);

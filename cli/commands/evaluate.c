@@ -29,8 +29,8 @@ static TextList player_names(const Call *call) {
 
 static void print_heading(const Match *match) {
     int size = match->order.job.size;
-    printf("%s on %dx%d, %u games against each opponent\n", match->players[0]->name, size, size,
-           match->order.games);
+    console_print(stdout, "%s on %dx%d, %u games against each opponent\n", match->players[0]->name,
+                  size, size, match->order.games);
     printf("%6s %6s %6s %6s %7s  %-20s  %s\n", "score", "won", "drawn", "lost", "margin",
            "Elo [95% interval]", "opponent");
 }
@@ -38,9 +38,9 @@ static void print_heading(const Match *match) {
 static void print_row(const Match *match) {
     const MatchScore *score = &match->score;
     EloText elo = elo_text(score);
-    printf("%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s",
-           100 * match_score(score), score->wins, score->draws, score->losses,
-           match_mean_margin(score), elo.text, match->players[1]->name);
+    console_print(stdout, "%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s",
+                  100 * match_score(score), score->wins, score->draws, score->losses,
+                  match_mean_margin(score), elo.text, match->players[1]->name);
     if (!match->complete)
         printf(" (unfinished: %" PRIu64 " of %u games)", score->games, match->order.games);
     putchar('\n');

@@ -63,11 +63,11 @@ static void print_result(const Call *call, What what, const Export *task) {
             json_add_count(result, WHAT_NAMES[what], task->count);
         json_print(result);
     } else if (what == WHAT_FLOATS) {
-        printf("wrote the %sfloats of iteration %d to %s\n", task->exact ? "" : "rounded ",
-               task->last, task->path);
+        console_print(stdout, "wrote the %sfloats of iteration %d to %s\n",
+                      task->exact ? "" : "rounded ", task->last, task->path);
     } else {
-        printf("wrote %" PRIu64 " %s of iterations %d to %d to %s\n", task->count, WHAT_NAMES[what],
-               task->first, task->last, task->path);
+        console_print(stdout, "wrote %" PRIu64 " %s of iterations %d to %d to %s\n", task->count,
+                      WHAT_NAMES[what], task->first, task->last, task->path);
     }
 }
 
@@ -138,6 +138,7 @@ const Command export_command = {
         "to it. RUN may also be the folder of a --store, whose games are written.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =

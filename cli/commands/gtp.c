@@ -91,6 +91,7 @@ const Command gtp_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
+    .ignores = "json worker",
     .examples =
         {
             {"gtp run,sims=400,exact=12", "A run's best net, for a GUI or a match program"},

@@ -65,6 +65,7 @@ const Command import_command = {
     .min_arguments = 2,
     .max_arguments = 2,
     .writes_last_argument = true,
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples = {{"import floats.safetensors net.safetensors",

@@ -217,6 +217,7 @@ const Command nboard_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
+    .ignores = "json size worker",
     .examples =
         {
             {"nboard run,exact=14", "A run's best net, as strong as the GUI's depth says"},

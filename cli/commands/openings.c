@@ -183,6 +183,7 @@ const Command openings_command = {
                "neither side leads by more than --margin. The judge is the exact solver on 4x4, a "
                "shallow minimax elsewhere, or a net. The same options give the same list, and a "
                "higher --count only adds to its end.",
+    .ignores = "worker",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =

@@ -44,6 +44,7 @@ const Command perft_command = {
                "game is one leaf. On 8x8, each further ply takes about nine times as long.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .ignores = "seed worker evaluator",
     .examples =
         {
             {"perft 11", "212258800 leaves"},

@@ -151,6 +151,7 @@ const Command play_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
+    .ignores = "worker",
     .settings_size = sizeof(Settings),
     .groups = {{options, 0, "Options"}},
     .examples =

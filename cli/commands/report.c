@@ -65,7 +65,7 @@ static void print_result(const Call *call, const char *path) {
         json_add_text(result, "file", path);
         json_print(result);
     } else {
-        printf("wrote %s\n", path);
+        console_print(stdout, "wrote %s\n", path);
     }
 }
 
@@ -108,6 +108,7 @@ const Command report_command = {
                "reports on the run with the values of that net.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .ignores = "size seed worker",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =

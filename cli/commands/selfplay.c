@@ -41,8 +41,8 @@ static void print_count(const char *name, uint64_t count, double seconds) {
 
 static void print_text(const char *player, const Order *order, const Outcome *outcome,
                        bool complete) {
-    printf("%s against itself on %dx%d, in %.1f s\n", player, order->job.size, order->job.size,
-           outcome->seconds);
+    console_print(stdout, "%s against itself on %dx%d, in %.1f s\n", player, order->job.size,
+                  order->job.size, outcome->seconds);
     print_count("games", outcome->games, outcome->seconds);
     if (order->job.players[0].kind == PLAYER_NET) {
         print_count("simulations", outcome->cost.simulations, outcome->seconds);

@@ -212,6 +212,7 @@ const Command solve_command = {
                "theoretical score, or else its last.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .ignores = "seed worker evaluator",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =

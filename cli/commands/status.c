@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -42,7 +41,7 @@ static void print_details(FILE *out, const Run *run) {
             plan_format(&defaults, part, option, &usual);
             if (plan_format(&run->plan, part, option, &text) &&
                 strcmp(buffer_text(&text), buffer_text(&usual)) != 0)
-                fprintf(out, " --%s=%s", option->name, buffer_text(&text));
+                console_print(out, " --%s=%s", option->name, buffer_text(&text));
         }
     }
     fprintf(out, ", and defaults otherwise\n");
@@ -68,8 +67,10 @@ static Balance run_balance(const Run *run, const WorkerBoard *board) {
 
 // A worker's error may quote anything that its host printed.
 static void print_plain(FILE *out, const char *text) {
-    for (; *text; text++)
-        fputc(iscntrl((unsigned char)*text) ? ' ' : *text, out);
+    for (size_t length; *text; text += length + (text[length] != 0)) {
+        length = strcspn(text, "\n\t");
+        console_print(out, "%.*s%s", (int)length, text, text[length] ? " " : "");
+    }
 }
 
 static void print_worker(FILE *out, const WorkerReport *it) {
@@ -181,6 +182,7 @@ const Command status_command = {
     .details = "It changes nothing, and works while the run is training.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .ignores = "size seed worker evaluator",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =

@@ -75,6 +75,7 @@ const Command worker_command = {
     .details = "With --stdio, a manager starts this through --worker exec:COMMAND, and it ends "
                "with its input; the program flipfarm-worker does the same, and needs no library. "
                "With --redis, it joins the pool of a manager that has --worker redis://HOST.",
+    .ignores = "json size seed worker",
     .settings_size = sizeof(Settings),
     .groups = {{SERVE_OPTIONS, FIELD(serve), NULL},
                {pool_options, 0, "In a Redis pool"},

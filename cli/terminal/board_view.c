@@ -82,8 +82,8 @@ static void print_legend(const Pen *pen, const Game *game, const char *const nam
         print_cell(pen, (Mark)colour, false);
         char name[MAX_NAME_COLUMNS + 1];
         text_shorten(names[colour], name, sizeof name);
-        fprintf(pen->stream, " %s %2d  %s", colour_name(colour),
-                bits_count(position_discs(&game->now, colour)), name);
+        console_print(pen->stream, " %s %2d  %s", colour_name(colour),
+                      bits_count(position_discs(&game->now, colour)), name);
     } else if (row == 2 && position_moves(&game->now)) {
         fputs("   ", pen->stream);
         print_cell(pen, MARK_LEGAL, false);

@@ -19,6 +19,23 @@ from support import fails, run, run_json
 GAMES = ("selfplay", "random", "--size", 6)
 
 
+COMMON = {"json", "size", "seed", "worker", "evaluator"}
+# The commands that ignore some of those.
+USED = {
+    **dict.fromkeys(["status", "export", "import", "copy"], "json"),
+    **{f"cloud {it}": "json" for it in ("create", "list", "start", "stop", "delete")},
+    **dict.fromkeys(["solve", "convert", "perft"], "json size"),
+    **dict.fromkeys(["play", "openings", "bench"], "json size seed evaluator"),
+    **{f"deploy {it}": "json size seed evaluator" for it in ("compose", "kubernetes")},
+    "analyze": "json size evaluator",
+    "gtp": "size seed evaluator",
+    "nboard": "seed evaluator",
+    "report": "json evaluator",
+    "clean": "json worker",
+    "worker": "evaluator",
+}
+
+
 def command_names():
     listing = run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
     return re.findall(r"^  (\S+(?: \S+)?)(?:  |$)", listing, re.MULTILINE)
@@ -33,11 +50,19 @@ def test_every_command_has_help_with_examples_of_its_own_options():
         options, examples = text.split("\nExamples:\n")
         listed = re.findall(r"^  (--[\w-]+)", options, re.MULTILINE)
         assert len(listed) == len(set(listed))
-        assert {"--json", "--size", "--seed", "--worker", "--evaluator", "--config"} <= set(listed)
+        assert {"--config", "--encoding", "--help"} <= set(listed)
+        used = set(USED[name].split()) if name in USED else COMMON
+        assert {it[2:] for it in listed} & COMMON == used, name
         lines = re.findall(rf"^  flipfarm ({name}\b.*)", examples, re.MULTILINE)
         assert lines, f"{name} has no examples"
         used = {word for line in lines for word in shlex.split(line) if word.startswith("--")}
         assert used <= set(listed)
+
+
+def test_options_that_help_hides_are_still_accepted():
+    hidden = ["--seed", 5, "--worker", "threads:1", "--evaluator", "blas"]
+    assert run_json("perft", 2, *hidden)["nodes"] == run_json("perft", 2)["nodes"] == 12
+    assert "--worker-program" not in run("clean", "--help").stdout
 
 
 def test_version_and_no_command():
