@@ -13,7 +13,9 @@
 #include "farm/manager/ledger.h"
 #include "farm/stats/match.h"
 
-enum { RUN_VERSION = 1 };
+// Version 1 lacks the tables on caught workers and the setting from-positions. It is read as it is,
+// and becomes version 2 when it trains on.
+enum { RUN_VERSION = 2 };
 
 typedef struct {
     int number;

@@ -57,6 +57,18 @@ def test_a_run_goes_on_with_its_trainer_and_gains_its_metrics(name):
     assert iterations[0]["time"] <= iterations[1]["time"] <= iterations[2]["time"]
 
 
+def test_runs_from_and_after_a_stored_run_count_its_positions():
+    settings = run_json("train", "next", "--from", "pattern", "--games", 6, "--iterations", 1)[
+        "settings"
+    ]
+    assert settings["from-positions"] == said("pattern")["positions"]
+    if Path("onward").exists():
+        assert (
+            run_json("train", "onward", "--iterations", 3)["settings"]["from-positions"]
+            == settings["from-positions"]
+        )
+
+
 def test_float_weights_are_imported():
     run("import", "floats.safetensors", "net.safetensors")
     assert run_json("selfplay", "net.safetensors", "--games", 2)["games"] == 2

@@ -16,6 +16,7 @@ mkdir said
 small=(--size 4 --games 6 --iterations 2 --eval-games 4 --promotion-games 4 --batch 32)
 "$program" train pattern "${small[@]}" --promotion-threshold 0 --json >said/pattern.json
 "$program" train resnet "${small[@]}" --net resnet:1x16 --json >said/resnet.json
+"$program" train onward "${small[@]}" --from pattern --json >said/onward.json
 for run in pattern resnet; do
     "$program" selfplay "$run" --games 4 --json >"said/$run-selfplay.json"
     "$program" export "$run" --out "said/$run.txt"
