@@ -20,7 +20,7 @@ install(TARGETS flipfarm DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS flipfarm-worker DESTINATION ${worker_folder})
 
 # The manual keeps the layout of the source, so that its links hold.
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
         PATTERN __pycache__ EXCLUDE
         PATTERN *.py PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE

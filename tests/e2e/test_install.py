@@ -30,7 +30,7 @@ def removal_command():
 def test_a_staged_install_has_everything_and_the_manuals_command_removes_it(tmp_path):
     install_build("/opt/my farm", env={**os.environ, "DESTDIR": str(tmp_path)}, umask=0o022)
     prefix = tmp_path / "opt/my farm"
-    manual = ["README.md", "examples/torch_trainer.py"]
+    manual = ["README.md", "CHANGELOG.md", "examples/torch_trainer.py"]
     manual += [f"docs/{name}" for name in files_under(ROOT / "docs")]
     programs = {
         "bin/flipfarm",
