@@ -7,7 +7,8 @@
 #include "cli/store_nets.h"
 #include "farm/learn/run.h"
 
-static bool enter(Field *field, const char *name, const Iteration *iteration, Error *error) {
+// `net` is NULL unless the player is one of a run's nets.
+static bool enter(Field *field, const char *name, const Entrant *net, Error *error) {
     if (field->count == MAX_RATED_PLAYERS)
         return error_set(error, ERROR_INPUT,
                          "a tournament has %d players at most; name fewer, and a run's nets one by "
@@ -19,9 +20,8 @@ static bool enter(Field *field, const char *name, const Iteration *iteration, Er
                              "'%.200s' is named twice; name each player once, or use duel to play "
                              "one against itself",
                              name);
-    Entrant entrant = {.name = memory_copy_text(name), .iteration = -1};
-    if (iteration)
-        entrant = (Entrant){entrant.name, iteration->number, iteration->elapsed, iteration->games};
+    Entrant entrant = net ? *net : (Entrant){.iteration = -1};
+    entrant.name = memory_copy_text(name);
     field->entrants[field->count++] = entrant;
     return true;
 }
@@ -42,54 +42,71 @@ static int run_name_length(const char *name) {
     return 0;
 }
 
-// Whether the store's tournament took this player from a run.
-static bool is_stored_checkpoint(const StoreContents *store, const char *name) {
-    for (size_t i = 0; i < store->player_count; i++)
-        if (!isnan(store->players[i].training_seconds) && strcmp(store->players[i].name, name) == 0)
-            return true;
-    return false;
+// N if `stored` is `name`, which reads "RUN,settings", with @N after its RUN; otherwise -1.
+static int checkpoint_number(const char *stored, const char *name) {
+    size_t shared = 0;
+    while (name[shared] && name[shared] == stored[shared])
+        shared++;
+    if (stored[shared] != '@')
+        return -1;
+    char *settings;
+    long number = strtol(stored + shared + 1, &settings, 10);
+    return strcmp(settings, name + shared) == 0 && number <= INT_MAX ? (int)number : -1;
 }
 
-// Those that the store has if it is not NULL, and otherwise those that the run has kept.
-static bool enter_nets(Field *field, const Run *run, const char *settings,
-                       const StoreContents *store, Error *error) {
-    for (int i = (int)run->iteration_count - 1; i >= 0; i--) {
-        Path name = path_format("%s@%d%s", run->folder.text, i, settings);
-        if ((store ? is_stored_checkpoint(store, name.text)
-                   : path_exists(run_net_file(run, i).text)) &&
-            !enter(field, name.text, &run->iterations[i], error))
-            return false;
-    }
-    return true;
-}
-
-static bool enter_checkpoints(const Call *call, Field *field, const char *name, int length,
+// The nets that the store's tournament took from this run, which may be gone and then is NULL.
+static bool enter_stored_nets(const Call *call, Field *field, const char *name, const Run *run,
                               Error *error) {
-    Path folder = path_format("%.*s", length, name);
-    Run *run = run_open(folder.text, DATABASE_READ, error);
-    if (!run)
-        return false;
     StoreContents store = {0};
-    bool ok =
-        !store_contents_peek(&store, call) || enter_nets(field, run, name + length, &store, error);
+    size_t count = store_contents_peek(&store, call) ? store.player_count : 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        const StoredPlayer *player = &store.players[i];
+        int number = checkpoint_number(player->name, name);
+        if (number < 0 || isnan(player->training_seconds))
+            continue;
+        bool known = run && (size_t)number < run->iteration_count;
+        Entrant net = {NULL, number, player->training_seconds,
+                       known ? (double)run->iterations[number].games : NAN};
+        ok = enter(field, player->name, &net, error);
+    }
     store_contents_close(&store);
-    if (field->count > 0 && field->entrants[0].iteration < run_latest(run)->number)
+    if (run && field->count > 0 && field->entrants[0].iteration < run_latest(run)->number)
         log_line(console_log(call->console),
                  "note: the stored tournament has the nets of %s up to iteration %d; name another "
                  "--store to rate the later ones",
-                 folder.text, field->entrants[0].iteration);
-    ok = ok && (field->count > 0 || enter_nets(field, run, name + length, NULL, error));
+                 run->folder.text, field->entrants[0].iteration);
+    return ok;
+}
+
+static bool enter_kept_nets(Field *field, const Run *run, const char *settings, Error *error) {
+    for (int i = (int)run->iteration_count - 1; i >= 0; i--) {
+        Entrant net = {NULL, i, run->iterations[i].elapsed, (double)run->iterations[i].games};
+        if (path_exists(run_net_file(run, i).text) &&
+            !enter(field, path_format("%s@%d%s", run->folder.text, i, settings).text, &net, error))
+            return false;
+    }
+    return field->count > 0 ||
+           error_set(error, ERROR_INPUT, "the run %s has no nets; train it first",
+                     run->folder.text);
+}
+
+static bool enter_only_argument(const Call *call, Field *field, Error *error) {
+    const char *name = call->arguments.items[0];
+    int length = run_name_length(name);
+    Run *run =
+        length ? run_open(path_format("%.*s", length, name).text, DATABASE_READ, error) : NULL;
+    bool ok = (run || !length) && enter_stored_nets(call, field, name, run, error);
+    if (ok && field->count == 0)
+        ok = run ? enter_kept_nets(field, run, name + length, error)
+                 : enter(field, name, NULL, error);
     run_close(run);
-    return ok &&
-           (field->count > 0 ||
-            error_set(error, ERROR_INPUT, "the run %s has no nets; train it first", folder.text));
+    return ok;
 }
 
 bool field_load(const Call *call, const TextList *opponents, Field *field, Error *error) {
-    const TextList *named = &call->arguments;
-    int length = named->count == 1 ? run_name_length(named->items[0]) : 0;
-    if (!(length ? enter_checkpoints(call, field, named->items[0], length, error)
-                 : enter_all(field, named, error)) ||
+    if (!(call->arguments.count == 1 ? enter_only_argument(call, field, error)
+                                     : enter_all(field, &call->arguments, error)) ||
         !enter_all(field, opponents, error))
         return false;
     const char *names[MAX_RATED_PLAYERS];

@@ -8,7 +8,7 @@ typedef struct {
     char *name;
     int iteration;           // -1 unless it is one of a run's checkpoints
     double training_seconds; // the run's total by then
-    uint64_t training_games;
+    double training_games;   // NaN if only a store remembers the run
 } Entrant;
 
 // Starts as {0}.

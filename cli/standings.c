@@ -48,7 +48,7 @@ cJSON *standings_json(const Standings *standings) {
         if (entrant->iteration >= 0) {
             json_add_count(item, "iteration", (uint64_t)entrant->iteration);
             json_add_real(item, "training_seconds", entrant->training_seconds);
-            json_add_count(item, "training_games", entrant->training_games);
+            json_add_real(item, "training_games", entrant->training_games);
         }
         json_add(array, NULL, item);
     }

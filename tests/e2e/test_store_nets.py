@@ -63,6 +63,17 @@ def test_a_store_needs_neither_its_run_nor_its_first_place():
     assert digests(run_json(*duel, "--store", "moved")) == digests(first)
 
 
+def test_a_stored_tournament_of_a_run_outlives_the_run():
+    tournament = ("tournament", "run,sims=2", "--against", "greedy", *STORE, "--games")
+    first = run_json(*tournament, 4)
+    shutil.rmtree("run")
+    again = run_json(*tournament, 4)
+    assert (digests(again), played(again)) == (digests(first), 0)
+    for then, now in zip(first["ratings"], again["ratings"]):
+        assert now == ({**then, "training_games": None} if "iteration" in then else then)
+    assert played(run_json(*tournament, 8)) == played(first)
+
+
 def test_only_the_stored_net_answers_to_a_name():
     rest = ("greedy", "--games", 4, *STORE)
     first = run_json("duel", "run", *rest)
