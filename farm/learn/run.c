@@ -191,13 +191,20 @@ static bool read_date(void *context, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
+// A new folder called RUN@N would hide that net from every other command.
+static bool check_whole_run(const char *folder, Error *error) {
+    RunName name = run_name_parse(folder);
+    return run_exists(folder) || name.iteration == RUN_BEST || !run_exists(name.folder.text) ||
+           error_set(error, ERROR_INPUT,
+                     "%s is one net of a run, and this command takes a whole run; name %s, or "
+                     "start a new run --from that net",
+                     folder, name.folder.text);
+}
+
 static bool connect_reader(Run *run, bool frozen, Error *error) {
     const char *folder = run->folder.text;
-    RunName name = run_name_parse(folder);
-    if (!run_exists(folder) && name.iteration != RUN_BEST && run_exists(name.folder.text))
-        return error_set(error, ERROR_INPUT,
-                         "%s is one net of a run, and this command takes a whole run; name %s",
-                         folder, name.folder.text);
+    if (!check_whole_run(folder, error))
+        return false;
     if (!run_exists(folder))
         return error_set(error, ERROR_INPUT, "there is no run in %s; `flipfarm train` makes one",
                          folder);
@@ -206,8 +213,10 @@ static bool connect_reader(Run *run, bool frozen, Error *error) {
            (!frozen || database_script(ledger_database(run->ledger), "BEGIN", error)) &&
            read_history(run, error) &&
            (run->iteration_count > 0 ||
-            error_set(error, ERROR_INPUT,
-                      "the run %s has no net yet; `flipfarm train` goes on with it", folder));
+            error_set(
+                error, ERROR_INPUT,
+                "the run %s has no net yet; repeat the `flipfarm train` or the copy that began it",
+                folder));
 }
 
 static bool take_waiting_state(const Run *run, Error *error) {
@@ -216,6 +225,8 @@ static bool take_waiting_state(const Run *run, Error *error) {
 }
 
 static bool connect_writer(Run *run, Error *error) {
+    if (!check_whole_run(run->folder.text, error))
+        return false;
     run->ledger = ledger_folder_open(&RUN_FOLDER, run->folder.text, error);
     return run->ledger && read_history(run, error) &&
            database_script(ledger_database(run->ledger), SCHEMA, error) &&

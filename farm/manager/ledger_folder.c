@@ -21,7 +21,7 @@ static bool check_folder(const LedgerFolder *kind, const char *folder, const cha
     return ok && (claimed || (empty && !has_games) ||
                   error_set(error, ERROR_INPUT,
                             "%s is empty or is not the ledger of a %s, so the files in %s are left "
-                            "alone; restore it from a copy, or name a new folder",
+                            "alone; name a new folder, also to restore a backup in",
                             path, kind->noun, folder));
 }
 

@@ -280,13 +280,16 @@ def test_no_command_writes_games_over_a_net_or_a_run(name):
     Path(name).write_text("precious")
     Path("a.txt").write_text("f5\n")
     players = ["random", "greedy", "--games", 2, "--out"]
-    fails("convert", "a.txt", name, saying="names no format")
+    is_ledger = "ledger" in name
+    fails(
+        "convert", "a.txt", name, saying="the ledger of a run" if is_ledger else "names no format"
+    )
     for command in (
         ["duel", *players],
         ["tournament", *players],
         ["openings", "--count", 1, "--out"],
     ):
-        cause = "the ledger of a run" if "ledger" in name else f"cannot write {Path(name).suffix}"
+        cause = "the ledger of a run" if is_ledger else f"cannot write {Path(name).suffix}"
         fails(*command, name, saying=cause)
     assert Path(name).read_text() == "precious"
 

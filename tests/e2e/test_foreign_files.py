@@ -137,3 +137,18 @@ def test_a_host_keeps_the_users_files_beside_the_worker_program(rig):
     is_intact = plant(host.home / ".cache/flipfarm/programs", *names)
     run("selfplay", "random", "--size", 4, "--games", 2, "--worker", host.url(), *rig.options)
     assert is_intact()
+
+
+def test_a_new_run_cannot_hide_a_net_of_another():
+    train("run", 1)
+    fails("train", "run@1", *RUN, "--iterations", 1, saying="one net of a run")
+    fails("copy", "run", "run@1", saying="one net of a run")
+    assert not Path("run@1").exists()
+
+
+def test_a_backup_is_restored_as_the_message_on_a_lost_ledger_says():
+    train("run", 2)
+    whole = run_json("copy", "run", "backup")
+    lose_ledger(Path("run/ledger.sqlite"), "empty")
+    fails("train", "run", saying="name a new folder, also to restore a backup in")
+    assert run_json("copy", "backup", "new")["weights_sha256"] == whole["weights_sha256"]
