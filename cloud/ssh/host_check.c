@@ -4,8 +4,8 @@
 
 #include "base/tail.h"
 #include "base/words.h"
+#include "cloud/ssh/host_probe.h"
 #include "cloud/ssh/openssh.h"
-#include "cloud/ssh/proxy.h"
 
 static const char KRL_MAGIC[] = "SSHKRL\n";
 
@@ -79,45 +79,21 @@ static bool check_revoked_host_keys(const KnownHosts *known, const HostKey *key,
     return ok;
 }
 
-// libssh cannot check a certificate, so ssh logs in once, for nothing. It also runs a
-// KnownHostsCommand that fails unless the certificate is for the very key that we were shown.
-static bool ask_ssh(const KnownHosts *known, const HostKey *key, OpensshResult *result,
-                    Error *error) {
-    Buffer command = {0};
-    bool ok = proxy_compose_ssh(known->line, known->options, known->config, &command, error);
-    command_add(&command, "-oKnownHostsCommand=/bin/sh -c \"test %%f = NONE || test %%f = %s\"",
-                key->fingerprint);
-    buffer_printf(&command,
-                  " -a -x -S none -oFingerprintHash=sha256 -oClearAllForwardings=yes -oTunnel=no"
-                  " -oPermitLocalCommand=no -oRemoteCommand=none -oSessionType=default"
-                  " -oForkAfterAuthentication=no -oUpdateHostKeys=no -oVerifyHostKeyDNS=no"
-                  " -oNoHostAuthenticationForLocalhost=no --");
-    command_add(&command, "%s", known->config->alias);
-    buffer_printf(&command, " exit");
-    ok = ok && openssh_run(known->line, &command, NULL, result, error);
-    buffer_free(&command);
-    return ok;
+// These may revoke a certificate or its authority, of which libssh sees nothing.
+static bool may_revoke_certificate(const KnownHosts *known) {
+    for (size_t i = 0; i < known->count; i++)
+        if (known->keys[i].mark == MARK_REVOKED)
+            return true;
+    return ssh_config_get(known->config, "revokedhostkeys") ||
+           ssh_config_get(known->config, "knownhostscommand");
 }
 
-typedef enum { CERTIFICATE_GOOD, CERTIFICATE_LACKING, CERTIFICATE_FAILED } Certificate;
-
-// Unless it is good, the error says why.
-static Certificate check_certificate(const KnownHosts *known, const HostKey *key, Error *error) {
-    OpensshResult result = {0};
-    Certificate verdict = CERTIFICATE_FAILED;
-    if (ask_ssh(known, key, &result, error)) {
-        const char *said = buffer_text(&result.errors);
-        bool lacking = openssh_tells_of_refusal(&result.errors) &&
-                       !strstr(said, "Permission denied (") && !strcasestr(said, "revoked");
-        verdict = result.code == 0 ? CERTIFICATE_GOOD : lacking ? CERTIFICATE_LACKING : verdict;
-    }
-    if (verdict != CERTIFICATE_GOOD && result.code > 0) {
-        error_set(error, openssh_tells_of_refusal(&result.errors) ? ERROR_INPUT : ERROR_SYSTEM,
-                  "ssh could not confirm a certificate for its host key");
-        tail_explain(&result.errors, error);
-    }
-    openssh_result_free(&result);
-    return verdict;
+static bool check_confirmed(const KeyName *confirmed, const HostKey *key, Error *error) {
+    return strcmp(confirmed->fingerprint, key->fingerprint) == 0 ||
+           error_set(error, ERROR_INPUT,
+                     "its host key (%s %s) is not the one that ssh confirmed (%s %s), so this may "
+                     "be another machine",
+                     key->type, key->fingerprint, confirmed->type, confirmed->fingerprint);
 }
 
 static bool refuse_changed(const KnownHosts *known, const HostKey *key, const KnownKey *old,
@@ -167,19 +143,28 @@ bool host_check(KnownHosts *known, const HostKey *key, pthread_mutex_t *lock, Er
     Listing listing = listing_of(known, key);
     if (listing.revoked)
         return refuse_revoked(key, listing.revoked->file, error);
-    if (listing.same)
-        return true;
+    if (*known->wanted.type)
+        return check_confirmed(&known->wanted, key, error);
     Error why = {0};
-    Certificate certificate =
-        listing.authority ? check_certificate(known, key, &why) : CERTIFICATE_LACKING;
-    if (certificate == CERTIFICATE_FAILED)
+    KeyName confirmed = {0};
+    bool asks = may_revoke_certificate(known) || (listing.authority && !listing.same);
+    ProbeVerdict verdict = asks ? host_probe(known, &confirmed, &why) : PROBE_UNKNOWN;
+    if (listing.same && verdict != PROBE_FAILED)
+        return true;
+    if (verdict == PROBE_TRUSTED) {
+        if (check_confirmed(&confirmed, key, error))
+            return true;
+        known->wanted = confirmed;
+        return false;
+    }
+    if (verdict != PROBE_UNKNOWN) {
         *error = why;
-    if (certificate != CERTIFICATE_LACKING)
-        return certificate == CERTIFICATE_GOOD;
+        return false;
+    }
     if (listing.other)
         return refuse_changed(known, key, listing.other, error);
     if (!known->options->trust_new_hosts)
-        return refuse_unknown(known, key, why.message, error);
+        return refuse_unknown(known, key, listing.authority ? why.message : "", error);
     pthread_mutex_lock(lock);
     bool ok = trust_new(known, key, error);
     pthread_mutex_unlock(lock);

@@ -56,6 +56,12 @@ void host_keys_list_algorithms(const char *pinned, Buffer *list) {
     }
 }
 
+void host_key_drop_certificate(char *name) {
+    char *suffix = strstr(name, "-cert-");
+    if (suffix)
+        *suffix = 0;
+}
+
 bool host_key_read(ssh_session session, HostKey *shown, Error *error) {
     ssh_key key = NULL;
     unsigned char *hash = NULL;

@@ -11,6 +11,9 @@ ssh_key private_key_load(const char *text, const char *path, Error *error);
 // For pinned keys, which are lines of "TYPE BASE64": the algorithms to ask the host for.
 void host_keys_list_algorithms(const char *pinned, Buffer *list);
 
+// Cuts the name of a certificate's type or algorithm down to that of the plain key.
+void host_key_drop_certificate(char *name);
+
 typedef struct {
     const char *type;
     char *base64;      // which includes the type

@@ -193,7 +193,28 @@ static void list_algorithms(const KnownHosts *known, bool with_keys, Buffer *lis
     free(copy);
 }
 
+static bool signs_with(const char *type, const char *algorithm) {
+    return strcmp(type, algorithm) == 0 ||
+           (strcmp(type, "ssh-rsa") == 0 && strncmp(algorithm, "rsa-", strlen("rsa-")) == 0);
+}
+
+// ssh has checked the certificate, so an algorithm that is allowed with one will do without.
+static void list_wanted_algorithms(const KnownHosts *known, Buffer *list) {
+    const char *allowed = ssh_config_get(known->config, "hostkeyalgorithms");
+    char *copy = memory_copy_text(allowed ? allowed : ""), *rest = NULL;
+    for (char *name = strtok_r(copy, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
+        host_key_drop_certificate(name);
+        if (signs_with(known->wanted.type, name))
+            buffer_printf(list, "%s%s", list->size ? "," : "", name);
+    }
+    free(copy);
+}
+
 void known_hosts_list_algorithms(const KnownHosts *known, Buffer *list) {
-    list_algorithms(known, true, list);
-    list_algorithms(known, false, list);
+    if (*known->wanted.type) {
+        list_wanted_algorithms(known, list);
+    } else {
+        list_algorithms(known, true, list);
+        list_algorithms(known, false, list);
+    }
 }

@@ -15,6 +15,10 @@ typedef struct {
 } KnownKey;
 
 typedef struct {
+    char type[64], fingerprint[64]; // such as "ssh-rsa" and "SHA256:..."
+} KeyName;
+
+typedef struct {
     // Set by the caller.
     Line *line;
     const SshOptions *options;
@@ -22,6 +26,7 @@ typedef struct {
 
     KnownKey *keys;
     size_t count, capacity;
+    KeyName wanted; // if set, the only key to ask for and to accept
 } KnownHosts;
 
 // Reads them afresh. `shown` is NULL before the host has shown its key.
@@ -38,5 +43,6 @@ Path known_hosts_name(const KnownHosts *known);
 Path known_hosts_file(const KnownHosts *known);
 bool known_hosts_record(const KnownHosts *known, const HostKey *key, Error *error);
 
-// The host key algorithms to ask for: those allowed, with the known keys' first.
+// The host key algorithms to ask for: those allowed, with the known keys' first, or else
+// those of the wanted key.
 void known_hosts_list_algorithms(const KnownHosts *known, Buffer *list);

@@ -194,14 +194,25 @@ static bool session_enter(Session *session, KnownHosts *known, Error *error) {
     return false;
 }
 
-bool session_open(Session *session, Error *error) {
+static bool session_start(Session *session, KnownHosts *known, Error *error) {
     session->socket = session->lent_socket = -1;
+    session->proxy = (Proxy){0};
+    session->config = (SshConfig){0};
     session->ssh = ssh_new();
-    if (!session->ssh)
-        return error_set(error, ERROR_SYSTEM, "cannot start libssh");
+    return session->ssh ? session_enter(session, known, error)
+                        : error_set(error, ERROR_SYSTEM, "cannot start libssh");
+}
+
+bool session_open(Session *session, Error *error) {
     KnownHosts known = {
         .line = session->line, .options = session->options, .config = &session->config};
-    bool ok = session_enter(session, &known, error);
+    Error before = *error;
+    bool ok = session_start(session, &known, error);
+    if (!ok && *known.wanted.type) {
+        session_close(session);
+        *error = before;
+        ok = session_start(session, &known, error);
+    }
     known_hosts_free(&known);
     return ok;
 }

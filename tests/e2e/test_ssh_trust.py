@@ -142,13 +142,77 @@ def test_a_certificate_is_enough_until_its_authority_is_revoked(rig):
 @pytest.mark.parametrize("flaw", [("-V", "20200101:20200102"), ("-n", "other")], ids=" ".join)
 def test_a_flawed_certificate_gets_advice_that_works(rig, flaw):
     host = certified_host(rig, *flaw)
-    refuses(rig, host, saying=["could not confirm a certificate", f"add {TRUST}"])
+    refuses(rig, host, saying=["ssh could not confirm", f"add {TRUST}"])
     play(*on(rig, host), TRUST)
     play(*on(rig, host))
 
 
+def host_with_second_key_certified(rig, kind):
+    second = Path("second").resolve()
+    sshd.make_key(second, kind)
+    return certified_host(rig, key=second, settings=[f"HostKey {second}"])
+
+
+@pytest.mark.parametrize("source", ["known_hosts", "command", "keys", "krl"])
+def test_a_revoked_authority_is_refused_whether_the_key_is_listed_or_new(rig, source):
+    host = certified_host(rig)
+    revocation = rig.known_hosts.read_text().replace("@cert-authority", "@revoked")
+    Path("marked").write_text(revocation)
+    keygen("-k", "-f", "krl", "authority.pub")
+    settings = {
+        "command": "KnownHostsCommand /bin/cat marked",
+        "keys": "RevokedHostKeys authority.pub",
+        "krl": "RevokedHostKeys krl",
+    }
+    rig.config.write_text(settings.get(source, ""))
+    for listed in [host.known_hosts_line, ""]:
+        text = listed + (revocation if source == "known_hosts" else "")
+        rig.known_hosts.write_text(text)
+        refuses(rig, host, TRUST, saying="the authority that signed it is revoked")
+        assert rig.known_hosts.read_text() == text
+
+
+def test_a_revoked_authority_of_a_second_key_is_refused(rig):
+    host = host_with_second_key_certified(rig, "ecdsa")
+    rig.known_hosts.write_text(rig.known_hosts.read_text().replace("@cert-authority", "@revoked"))
+    refuses(rig, host, TRUST, saying="the authority that signed it is revoked")
+
+
+def test_another_revoked_authority_does_not_count(rig):
+    host = certified_host(rig)
+    rig.known_hosts.write_text(f"@revoked * {rig.public_key}\n")
+    refuses(rig, host, saying=f"add {TRUST}")
+    play(*on(rig, host), TRUST)
+    rig.key.chmod(0o644)  # which ssh will not log in with
+    play(*on(rig, host))
+
+
+@pytest.mark.parametrize("kind", ["ecdsa", "rsa"])
+def test_a_certificate_for_any_of_the_keys_is_enough(rig, kind):
+    host = host_with_second_key_certified(rig, kind)
+    trusted = rig.known_hosts.read_text()
+    play(*on(rig, host))
+    play(*on(rig, host), TRUST)
+    assert rig.known_hosts.read_text() == trusted
+
+
+def test_an_authority_from_a_command(rig):
+    host = certified_host(rig)
+    Path(f"keys of {host.port}").write_text(rig.known_hosts.read_text())
+    rig.known_hosts.write_text("")
+    rig.config.write_text('KnownHostsCommand /bin/cat "keys of %p"\n')
+    play(*on(rig, host))
+    assert rig.known_hosts.read_text() == ""
+
+
 def test_a_certificate_vouches_for_its_own_key_alone(rig):
-    other = Path("other").resolve()
-    sshd.make_key(other, "ecdsa")
-    host = certified_host(rig, key=other, settings=[f"HostKey {other}"])
-    refuses(rig, host, saying=["ssh-ed25519", "could not confirm a certificate", f"add {TRUST}"])
+    certified, other = certified_host(rig), rig.add_host(known=False)
+    Path("route").write_text(
+        f"grep -qx ssh /proc/$PPID/comm && cd '{certified.folder}' || cd '{other.folder}'\n"
+        f'exec {sshd.SSHD} -i -f "$PWD/sshd_config" -E "$PWD/log"\n'
+    )
+    rig.config.write_text("ProxyCommand /bin/sh route\n")
+    trusted = rig.known_hosts.read_text()
+    refuses(rig, other, TRUST, saying="is not the one that ssh confirmed")
+    assert certified.logins == 1
+    assert rig.known_hosts.read_text() == trusted

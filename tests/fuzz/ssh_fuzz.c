@@ -14,6 +14,8 @@ static void use_settings(const SshConfig *config) {
         REQUIRE(list > before);
     Buffer algorithms = {0};
     known_hosts_list_algorithms(&(KnownHosts){.config = config}, &algorithms);
+    known_hosts_list_algorithms(&(KnownHosts){.config = config, .wanted.type = "ssh-rsa"},
+                                &algorithms);
     REQUIRE(!strstr(buffer_text(&algorithms), "-cert-"));
     buffer_free(&algorithms);
 }
