@@ -18,6 +18,7 @@ enum {
     ROLE_ENDING,
     ROLE_WINNER,
     ROLE_RESULT,
+    ROLE_MARGIN,
     ROLE_SCORE,
     ROLE_COUNT
 };
@@ -44,7 +45,7 @@ static const struct {
     {"termination", ROLE_ENDING},
     {"winner", ROLE_WINNER},
     {"result", ROLE_RESULT},
-    {"margin", ROLE_RESULT},
+    {"margin", ROLE_MARGIN},
     {"score", ROLE_SCORE},
     {"black_player", ROLE_TAGS + TAG_BLACK},
     {"white_player", ROLE_TAGS + TAG_WHITE},
@@ -146,11 +147,17 @@ static bool assign_roles(const Row *row, Columns *columns) {
     return columns->of_role[ROLE_MOVES] > 0;
 }
 
+// Past empty cells and quotes.
+static const char *first_text(const char *line) {
+    line = skip_spaces(line);
+    return line + strspn(line, SPACES ",;\"");
+}
+
 // A header has two cells or more, and one of them names the moves.
 static bool parse_header(const char *line, Columns *found) {
     _Static_assert(ROLE_COUNT <= COUNT_OF(found->of_role), "every role needs a place");
-    const char *text = skip_spaces(line);
-    bool numbers_rows = text[0] == '#' && text[1] && strchr(",;\t|", text[1]);
+    const char *text = first_text(line);
+    bool numbers_rows = text[0] == '#' && text[1] && strchr(",;\t|\"", text[1]);
     if (text_is_idle(text) && !numbers_rows)
         return false;
     Buffer cells = {0};
@@ -218,6 +225,22 @@ static bool parse_winner(const char *cell, const TaggedGame *game, Score *score)
     return code == 1 || code == 0 || code == -1 || code == 2;
 }
 
+// As a result, 1 and -1 name the winner, and 0.5 is a draw unless komi makes it a margin. 0 is a
+// draw in some tables and White's win in others, which only the board can tell apart.
+static bool decode_winner(Score *score, const TaggedGame *game, Error *error) {
+    const Position *end = &game->game.now;
+    double code = score->margin;
+    if (code == 0 && !position_is_over(end))
+        return error_set(error, ERROR_INPUT,
+                         "the game is unfinished, so the result 0 may be a draw or White's win; "
+                         "write draw or white, or name the column margin");
+    if (code == 0 && position_margin(end, BLACK) < 0 && game->numbers[NUMBER_KOMI].value == 0)
+        code = -1;
+    if (fabs(code) == 1 || (code == 0.5 && game->numbers[NUMBER_KOMI].value == 0))
+        *score = (Score){.kind = SCORE_WINNER, .margin = trunc(code)};
+    return true;
+}
+
 static bool parse_outcome(int role, const char *cell, TaggedGame *game, Error *error) {
     Score score;
     bool over = position_is_over(&game->game.now);
@@ -227,8 +250,10 @@ static bool parse_outcome(int role, const char *cell, TaggedGame *game, Error *e
                          role == ROLE_WINNER ? "winner" : "result", text_quote_length(cell), cell,
                          role == ROLE_WINNER ? "black, white or draw, or 1, -1 or 0"
                                              : "Black's margin, such as -4, or discs, as in 30-34");
-    // Beside a finished game, a result of 1 or -1 may be only the winner.
-    if (score.kind == SCORE_MARGIN && (role == ROLE_SCORE || (over && fabs(score.margin) == 1)))
+    bool is_number = score.kind == SCORE_MARGIN && !isalpha((unsigned char)*cell); // not "B+1"
+    if (role == ROLE_RESULT && is_number && !decode_winner(&score, game, error))
+        return false;
+    if (score.kind == SCORE_MARGIN && role == ROLE_SCORE)
         return score_confirm(score.margin, game, error);
     return score_record(score, game) ||
            error_set(error, ERROR_INPUT, "its results disagree; correct one of them");
@@ -276,14 +301,34 @@ static bool parse_row(const Row *row, const Columns *columns, TaggedGame *game, 
                      columns->of_role[ROLE_MOVES]);
 }
 
-static bool holds_moves(const char *line, const Columns *columns, Buffer *cells) {
+// Whether one of its words starts like a square.
+static bool holds_square(const char *cell) {
+    int before = 0, letter = 0;
+    for (size_t length = 1; *cell; cell += length) {
+        int next = (unsigned char)notation_character(cell, &length);
+        if (!isalpha(before) && isalpha(letter) && isdigit(next))
+            return true;
+        before = letter;
+        letter = next;
+    }
+    return false;
+}
+
+// Whether a line is a row, even if it starts like a comment, as "#1" and "#N/A" do. Its cell of
+// moves shows that, unless the mark is in that cell. Else the mark must start a word, in a full
+// row.
+static bool is_row(const char *line, const Columns *columns, Buffer *cells) {
+    if (!columns->separator)
+        return false;
     buffer_clear(cells);
     Row row = {.cells = cells};
     put_line(&row, line, columns->separator);
-    const char *cell = cell_of(&row, columns, ROLE_MOVES);
-    size_t length = 0;
-    return isalpha((unsigned char)notation_character(cell, &length)) &&
-           isdigit((unsigned char)notation_character(cell + length, &length));
+    const char *moves = cell_of(&row, columns, ROLE_MOVES);
+    if (holds_square(moves))
+        return !text_is_idle(moves) || moves != buffer_text(cells);
+    const char *mark = first_text(line);
+    return (*mark == '#' || *mark == '%') && isalnum((unsigned char)mark[1]) &&
+           (row.count >= columns->count || row.in_quotes);
 }
 
 // Empty cells, a comment, or the ruler of a Markdown table.
@@ -296,7 +341,7 @@ static ReadStatus find_row(Source *source, Error *error) {
     while (source_next_line(source, error)) {
         if (!source->rest)
             return READ_END;
-        if (holds_moves(source->rest, &source->columns, &source->text)) // even after a #
+        if (is_row(source->rest, &source->columns, &source->text))
             return READ_GAME;
         if (parse_header(source->rest, &source->columns) || is_idle(source->rest))
             continue;

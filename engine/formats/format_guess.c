@@ -4,7 +4,9 @@
 
 // SGF and GGF start alike, and differ in their keys and in the semicolons between moves.
 static Format format_of_properties(const char *text) {
-    static const char *const SGF_MARKS[] = {"GM[1", "GM[2", "FF[", "SZ[", "];B[", "];W["};
+    static const char *const SGF_MARKS[] = {"GM[1",    "GM[2",    "FF[",      "SZ[",
+                                            "];B[",    "];W[",    "GaMe[",    "SiZe[",
+                                            ";Black[", ";White[", "AddBlack["};
     if (strstr(text, "BO["))
         return FORMAT_GGF;
     for (size_t i = 0; i < COUNT_OF(SGF_MARKS); i++)

@@ -6,12 +6,14 @@
 #include "engine/formats/result.h"
 #include "engine/formats/source.h"
 
+enum { KEY_BYTES = 8 };
+
 typedef struct {
     TaggedGame *game;
-    char key[8];
+    char key[KEY_BYTES];
     int depth;           // of open brackets
     bool main_line_over; // what follows are variations
-    bool key_used;       // it has had a value, so the next letter starts another
+    bool key_used;       // it has had a value, so another may follow
     bool started;        // the board is set up
     bool mover_known;
     Colour mover;
@@ -150,20 +152,29 @@ static bool read_value(Source *source, size_t *bytes, Error *error) {
     return true;
 }
 
-// Takes a bracket, a semicolon or a letter of a key.
+// Up to FF[3] a key may be spelled out, and only its capitals count: "AddBlack" is AB. A short one
+// may be in any case. Returns the end of its letters.
+static const char *scan_key(const char *text, char key[KEY_BYTES]) {
+    size_t letters = 0, length = 0;
+    while (isalpha((unsigned char)text[letters]))
+        letters++;
+    for (size_t i = 0; i < letters && length + 1 < KEY_BYTES; i++)
+        if (letters <= 2 || isupper((unsigned char)text[i]))
+            key[length++] = (char)toupper((unsigned char)text[i]);
+    key[length] = '\0';
+    return text + letters;
+}
+
+// Takes a bracket, a semicolon or a key.
 static bool parse_mark(Parser *parser, const char **text, Error *error) {
-    const char *at = (*text)++;
-    size_t length = parser->key_used ? 0 : strlen(parser->key);
-    if (isalpha((unsigned char)*at)) {
-        parser->key[length] = (char)toupper((unsigned char)*at);
-        parser->key[MIN(length + 1, sizeof parser->key - 1)] = '\0';
-        parser->key_used = false;
-        return true;
-    }
+    const char *at = *text;
+    bool lacks_value = parser->key[0] && !parser->key_used;
+    const char *end = scan_key(at, parser->key);
+    *text = end > at ? end : at + 1;
+    parser->key_used = false;
     parser->depth += (*at == '(') - (*at == ')');
     parser->main_line_over |= *at == ')';
-    parser->key[0] = '\0';
-    return (length == 0 && strchr("();", *at)) ||
+    return (!lacks_value && (parser->key[0] || strchr("();", *at))) ||
            error_set(error, ERROR_INPUT, "\"%.*s\", after move %d, is not part of KEY[value]",
                      (*at & 0xc0) == 0x80 ? 0 : text_quote_length(at), at,
                      parser->game->game.length);
@@ -178,8 +189,9 @@ static bool parse_value(Parser *parser, const char *value, Error *error) {
 }
 
 static bool starts_game(const char *text) {
-    const char *key = *text == '(' ? skip_spaces(text + 1) : "";
-    return strncmp(key, ";GM[", 4) == 0 || strncmp(key, ";FF[", 4) == 0;
+    const char *node = *text == '(' ? skip_spaces(text + 1) : "";
+    char key[KEY_BYTES];
+    return *node == ';' && *scan_key(node + 1, key) == '[' && is_one_of(key, "GM FF");
 }
 
 static ReadStatus find_start(Source *source, Error *error) {

@@ -80,13 +80,25 @@ bool text_has_word(const char *text, size_t length) {
     return letters == 3;
 }
 
+static bool starts_with_move(const char *text) {
+    return isalpha((unsigned char)text[0]) && isdigit((unsigned char)text[1]);
+}
+
+static bool belongs_to_number(const char *line, const char *mark) {
+    if (*mark == '%')
+        return mark > line && isdigit((unsigned char)mark[-1]);
+    const char *number = skip_spaces(mark + 1);
+    return isdigit((unsigned char)*number) &&
+           (number == mark + 1 || starts_with_move(number + strspn(number, DIGITS SPACES ".,:;)")));
+}
+
 size_t text_comment_start(const char *line) {
     bool after_square = false;
     const char *at = line;
-    for (; *at && *at != '%' && strncmp(at, " //", 3) != 0; at++) {
-        if (*at == '#' && (after_square || !isdigit((unsigned char)at[1])))
+    for (; *at && strncmp(at, " //", 3) != 0; at++) {
+        if ((*at == '#' || *at == '%') && (after_square || !belongs_to_number(line, at)))
             break;
-        after_square |= isalpha((unsigned char)at[0]) && isdigit((unsigned char)at[1]);
+        after_square |= starts_with_move(at);
     }
     return (size_t)(at - line);
 }
@@ -122,7 +134,7 @@ bool source_skip_title(Source *source) {
     line[text_comment_start(line)] = '\0';
     bool is_title = reads_as_title(line) && !resembles_record(line);
     buffer_free(&plain);
-    if (!is_title)
+    if (!is_title || txt_comment_is_game(source->rest, source->size))
         return false;
     log_line(source->log, "skipped %s:%zu as a title: %.*s", source->path, source->lines,
              (int)text_cut(source->rest, SHOWN_BYTES), source->rest);

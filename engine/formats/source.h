@@ -71,7 +71,8 @@ ReadStatus source_refuse_length(const Source *source, int limit, const char *adv
 // Whether nothing but spaces, empty cells, a comment or a Markdown fence is left.
 bool text_is_idle(const char *text);
 
-// Where the comment of a line starts, or its length. The # of "Game #1 f5d6" starts none.
+// Where the comment of a line starts, or its length. The marks in "Game #1 f5d6", "Game # 1: f5d6"
+// and "Tiger 52% f5d6" start none.
 size_t text_comment_start(const char *line);
 
 // Whether it has three letters in a row, or as many bytes of another script.
@@ -90,4 +91,5 @@ ReadStatus wthor_read(Source *source, TaggedGame *game, Error *error);
 // For telling formats apart.
 bool txt_is_position(const char *line);
 bool txt_is_game(const char *line, int size);
+bool txt_comment_is_game(const char *line, int size);
 bool csv_is_header(const char *line);

@@ -187,6 +187,7 @@ typedef struct {
     Game *game;
     bool legal;
     int lines;
+    size_t unclear; // a line that may as well start a game, or 0
 } Joined;
 
 static int count_numbers(const char *moves) {
@@ -201,10 +202,56 @@ static void put_moves(Buffer *moves, const Line *line) {
     buffer_put(moves, line->begin, (size_t)(line->end - line->begin));
 }
 
+// What the lines that are numbered above 1 make, from one of them on.
+typedef struct {
+    int lines;
+    int games;     // lines that are legal from the start
+    bool one_game; // together they are legal after the moves above
+} NumberedLines;
+
+static NumberedLines try_numbered_lines(Source *source, const Joined *joined, Line line) {
+    NumberedLines found = {0};
+    Buffer plain = {0};
+    Buffer text = {0};
+    Error ignored;
+    Game game = *joined->game;
+    size_t offset = 0;
+    buffer_put(&text, joined->moves->data, joined->moves->size);
+    while (line.number > 1 && found.lines < SQUARES) {
+        size_t above = text.size;
+        put_moves(&text, &line);
+        found.lines++;
+        found.games += play_from_start(buffer_text(&text) + above, &game, &ignored);
+        const char *next = source_peek(source, &offset);
+        while (next && text_is_idle(next))
+            next = source_peek(source, &offset);
+        line = split_line(next ? next : "", &plain);
+    }
+    found.one_game = play_from_start(buffer_text(&text), &game, &ignored);
+    buffer_free(&plain);
+    buffer_free(&text);
+    return found;
+}
+
+// Whether the number of a line counts moves, and not the games of a list. "2." after two moves may
+// do either, so the lines below decide; where they hold a mistake, most of them do.
+static bool counts_moves(Source *source, Joined *joined, const Line *line) {
+    int played = joined->game->length;
+    bool is_next = line->number == played + 1 || 2 * (line->number - 1) == played;
+    if (!joined->legal || !is_next || strtol(buffer_text(joined->moves), NULL, 10) > 1)
+        return false;
+    NumberedLines below = try_numbered_lines(source, joined, *line);
+    if (!below.one_game)
+        return below.games < below.lines / 2;
+    if (below.games == below.lines && line->spaced)
+        joined->unclear = source->lines;
+    return below.games < below.lines || line->spaced;
+}
+
 // Whether a line goes on with the game above it. Move numbers decide where the game has them.
 // Otherwise its moves must be legal there, and if they would also start a game, more must speak
 // for it.
-static bool goes_on(const Joined *joined, const Line *line, bool after_gap) {
+static bool goes_on(Source *source, Joined *joined, const Line *line, bool after_gap) {
     const char *moves = buffer_text(joined->moves);
     if (!line->first || line->number == 1 || has_any(line->text, line->begin, is_written))
         return false;
@@ -212,6 +259,8 @@ static bool goes_on(const Joined *joined, const Line *line, bool after_gap) {
     const char *last_word = strrchr(moves, ' ');
     if ((numbered && line->number > 1) || is_move_number(last_word))
         return true;
+    if (line->number > 1 && game_has_standard_start(joined->game))
+        return counts_moves(source, joined, line);
     const Position *now = &joined->game->now;
     int first = square_parse((char[]){line->first[0], line->first[1], 0}, now->size);
     if (!joined->legal || (after_gap && line->number == 0) || first < 0 ||
@@ -227,8 +276,7 @@ static bool goes_on(const Joined *joined, const Line *line, bool after_gap) {
     bool starts =
         fits && transcript_play(buffer_text(&text) + joined->moves->size, &alone, &ignored);
     buffer_free(&text);
-    return fits && (!starts || numbered || joined->lines > 1 || position_is_over(&longer.now) ||
-                    (line->number > 1 && line->spaced));
+    return fits && (!starts || numbered || joined->lines > 1 || position_is_over(&longer.now));
 }
 
 static bool has_name_first(const char *text, Buffer *plain) {
@@ -282,7 +330,14 @@ static ReadStatus read_moves(Source *source, Line line, TaggedGame *game, Error 
         Score score;
         if (!line.first && score_parse_pair(line.text, &score) && score_record(score, game))
             source->rest = NULL;
-        more = goes_on(&joined, &line, source->lines > latest + 1);
+        more = goes_on(source, &joined, &line, source->lines > latest + 1);
+    }
+    if (joined.unclear) {
+        source->line = joined.unclear;
+        error_set(error, ERROR_INPUT,
+                  "the line may go on with the game above or start another; write one game on one "
+                  "line, or start each game with \"1.\"");
+        return READ_BAD;
     }
     source->line = fault ? fault : start;
     return joined.legal ? READ_GAME : READ_BAD;
@@ -293,9 +348,16 @@ ReadStatus txt_read(Source *source, TaggedGame *game, Error *error) {
     if (status != READ_GAME)
         return status;
     Line line = split_line(source->rest, &source->word);
+    bool hidden = !line.first && txt_comment_is_game(source->rest, source->size);
     source->rest = NULL;
     if (!parse_head(&line, game, &source->text, error))
         return READ_BAD;
+    if (hidden && !game->is_position) {
+        error_set(error, ERROR_INPUT,
+                  "the line's moves are in a comment; remove the #, %% or // before them, or start "
+                  "the line with #");
+        return READ_BAD;
+    }
     return game->is_position ? READ_GAME : read_moves(source, line, game, error);
 }
 
@@ -333,5 +395,14 @@ bool txt_is_game(const char *text, int size) {
          (game.game.length > 1 || game.stated_size || !text_has_word(text, strlen(text)));
     buffer_free(&plain);
     buffer_free(&moves);
+    return ok;
+}
+
+bool txt_comment_is_game(const char *text, int size) {
+    Buffer plain = {0};
+    notation_put_plain(&plain, text, SIZE_MAX);
+    const char *comment = buffer_text(&plain) + text_comment_start(buffer_text(&plain));
+    bool ok = txt_is_game(comment + strspn(comment, SPACES "#%/"), size);
+    buffer_free(&plain);
     return ok;
 }

@@ -5,6 +5,7 @@ import json
 import lzma
 import shutil
 import struct
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -96,6 +97,9 @@ def test_a_title_is_shown_and_a_stray_record_is_refused(name, good):
         ("Tiger f5d6c3d3c4\nRose: F5 D6 C5\n虎 f5f6\n", ["f5d6c3d3c4", "f5d6c5", "f5f6"]),
         ("Start f5\nTiger f5d6\n", ["f5", "f5d6"]),
         ("Lines after f5\nf5d6\n", ["f5d6"]),
+        ("Tiger 52% f5d6c3d3c4\nRose 4.5% f5f6 48% c4\n", ["f5d6c3d3c4", "f5f6"]),
+        ("Game # 1: f5d6c3d3c4\nGame # 2: 1. f5 f6 # 3 c4\n", ["f5d6c3d3c4", "f5f6"]),
+        ("Top 10% # 2 lines, build a3f5\nf5d6\n", ["f5d6"]),
         ("Game #1 f5d6\nGame 2: c4e3\n", ["f5d6", "c4e3"]),
         ("f5d6c3 +1.5\nf5f6\t-2\nf5f4 0\nf5 d6 (Cow) -0.5\n", ["f5d6c3", "f5f6", "f5f4", "f5d6"]),
         (f"{WON} 44-20\n{WON} +24\n{WON}, B+24\n{WON}\n44-20\n", [(WON, 24)] * 4),
@@ -104,6 +108,17 @@ def test_a_title_is_shown_and_a_stray_record_is_refused(name, good):
         ("f5\u3000d6\u00a0c3\u200b\uff0cd3\n\uff11\uff0ef5 f6\n", ["f5d6c3d3", "f5f6"]),
         # Lists, and games that take several lines.
         ("1. f5d6\n2. c4e3\n3. f5f6\n", ["f5d6", "c4e3", "f5f6"]),
+        (
+            "1. f5 d6 c3 d3\n2. c4 c3 d3 c5\n3. e6 f4 e3 f6\n",
+            ["f5d6c3d3", "c4c3d3c5", "e6f4e3f6"],
+        ),
+        ("1. f5 f6\n2. e6 f4\n\n# more\n3. c4 c3\n", ["f5f6", "e6f4", "c4c3"]),
+        ("1. f5 f6\n2. e6 f4\n\n# more\n3. g5 e7\n", ["f5f6e6f4g5e7"]),
+        ("1. c4 e3\n2. f5 f6\n3. e6 f4\n", ["c4e3", "f5f6", "e6f4"]),
+        ("1. f5f6\n2. e6f4\n", ["f5f6", "e6f4"]),
+        ("1. f5 f6\n1. e6 f4\n", ["f5f6", "e6f4"]),
+        ("1. f5 d6 c3 d3\n5. c4 f4\n", ["f5d6c3d3c4f4"]),
+        ("1. f5\n2. f6\n3. e6\n", ["f5f6e6"]),
         ("f5d6\nc4\n", ["f5d6", "c4"]),
         ("1. f5 d6\n2. c4 d3\n\n1. c4 e3\n2. f6\n", ["f5d6c4d3", "c4e3f6"]),
         ("1. f5 f6 2.\ne6 f4 3. g5\ne7\n", ["f5f6e6f4g5e7"]),
@@ -113,6 +128,15 @@ def test_a_title_is_shown_and_a_stray_record_is_refused(name, good):
 )
 def test_transcripts_with_more_than_moves(text, games):
     assert brief(save("a.txt", text)) == games
+
+
+@pytest.mark.parametrize("length", [1, 2, 4, 6, 8])
+def test_a_numbered_list_is_not_one_game(length):
+    run("duel", "random", "random", "--games", 100, "--seed", length, "--out", "whole.txt")
+    games = [game["moves"][: 2 * length] for game in games_of("whole.txt")]
+    lines = [" ".join(textwrap.wrap(game, 2)) for game in games]
+    save("a.txt", "".join(f"{n}. {line}\n" for n, line in enumerate(lines, 1)))
+    assert brief("a.txt") == games
 
 
 @pytest.mark.parametrize(
@@ -127,6 +151,11 @@ def test_transcripts_with_more_than_moves(text, games):
         ("+f5+d6", "move 2, d6, is given to Black"),
         ("1. f5 f6 2. e6 f4\n4. d3 c3", 'a.txt:2: move 5, at "4."'),
         ("1. f5 f6 2. e6 f4\n3. c4 c3", "a.txt:2: move 5, c4, is illegal"),
+        ("1. f5 d6\n2. c2 d3\n3. c4 f4", "a.txt:2: move 3, c2, is illegal"),
+        ("1. f5 d6\n2. c2 d3\n3. c4 e3", "a.txt:2: move 1, c2, is illegal"),
+        ("1. f5 f6\n2. e6 f4", "a.txt:2: the line may go on with the game above or start another"),
+        ("Tiger 52 % f5d6c3\nf5f6", "a.txt:1: the line's moves are in a comment"),
+        ("Game #A: f5d6c3\nf5f6", "a.txt:1: the line's moves are in a comment"),
         (f"{WON} -24", "the recorded result is -24"),
         (f"{WON} Ann Bob 20-44", "the recorded result is -24"),
         (f"{ENDGAME}; h1:+99", "the score of h1"),
@@ -168,6 +197,20 @@ def test_a_mistyped_move_is_no_name(text, saying):
         ),
         ("a.csv", "moves,black_score,white_score\nf5,1,0\nc4,20,10", [("f5", 64), ("c4", 10)]),
         ("a.csv", "start,moves\n10:30,f5\n8/8/8/3Pp3/3pP3/8/8/8 b,f4", ["f5", "f4"]),
+        ("a.sgf", "(;FF[3]GaMe[2]SiZe[8];Black[fe];White[df])", ["f5d6"]),
+        ("a.txt", "(;GaMe[2]REsult[W+4]\n;Black[fe]Comment[x];w[df];)", [("f5d6", -4)]),
+        ("a.csv", "id,black,moves\n#1,Ann,1. f5 d6\n2,Bob,1. f5 f6\n", ["f5d6", "f5f6"]),
+        ("a.csv", "id,moves\n#N/A,+f5-d6\n# by Ann, 2020\n%2,1) c4\n", ["f5d6", "c4"]),
+        ("a.csv", '"#","event","moves"\n"#1","a\nb","f5"\n"2","moves","1. c4"', ["f5", "c4"]),
+        ("a.csv", "moves,black\n#f5d6,Ann\nc4,Bob\n", ["c4"]),
+        (
+            "a.csv",
+            "moves,result\nf5,1\nc4,-1\nd3,0.5\ne6,B+1\nf5,4",
+            [("f5", 64), ("c4", -64), ("d3", 0), ("e6", 1), ("f5", 4)],
+        ),
+        ("a.csv", f"moves,result\n{WON},1\n{LOST},0\n{LOST},-1", [(WON, 24), *[(LOST, -10)] * 2]),
+        ("a.csv", "moves,margin\nf5,1\nc4,0.5\nd3,0", [("f5", 1), ("c4", 0.5), ("d3", 0)]),
+        ("a.csv", "moves,result,margin,komi\nf5,1,12,\nc4,0.5,,1.5", [("f5", 12), ("c4", 0.5)]),
         ("a.csv", "f5d6\nf5,f6,e6\n", ["f5d6", "f5f6e6"]),
     ],
 )
@@ -187,6 +230,14 @@ def test_where_games_and_comments_end(name, text, games):
         ("a.sgf", "(;GM[2];B[f5];AB[a1];W[d6])", "AB comes after a move"),
         ("a.sgf", "(;GM[2];B[f5];B[d6])", "is given to Black"),
         ("a.csv", f"winner,moves\n1,{LOST}", "a.csv:2: the recorded winner is wrong"),
+        ("a.sgf", "(;GaMe[1];Black[pd])", "GM[1] is not Othello"),
+        ("a.sgf", "(;GaMe[2];Black[fe]\n(;GaMe[2];Black[cd])", "cut off after move 1"),
+        ("a.sgf", "(;GM[2];black[fe])", "is not part of KEY[value]"),
+        ("a.sgf", "(;GM[2];oops B[fe])", "is not part of KEY[value]"),
+        ("a.csv", "moves,result\nf5,0", "a.csv:2: the game is unfinished, so the result 0 may"),
+        ("a.csv", f"moves,result\n{WON},0.5", "a.csv:2: the recorded winner is wrong"),
+        ("a.csv", "id,moves\n#1,\n2,f5", "a.csv:2: the row has no moves"),
+        ("a.csv", "moves,id\n#N/A,1\nf5,2", 'a.csv:2: move 1, at "#N/A"'),
         ("a.csv", "id,moves\n1,f5,d6", "more cells than the header"),
         ("a.csv", 'id,moves\n1,"f5d6', "never closed"),
         ("a.csv", "id,moves\n1,", "no moves in column 2"),
@@ -215,9 +266,16 @@ def test_tables(separator):
     ]
 
 
-def test_sgf_sets_up_boards_and_keeps_tags():
-    tags = "PB[Ann]BR[1500]KM[0.5]RE[B+2.5]"
-    text = f"(;GM[2]{tags}AB[d4][e5]AW[e4][d5];W[f5])(;GM[2]AB[aa:ba]SZ[4]PL[B];B[d3])"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(;GM[2]PB[Ann]BR[1500]KM[0.5]RE[B+2.5]AB[d4][e5]AW[e4][d5];W[f5])"
+        "(;GM[2]AB[aa:ba]SZ[4]PL[B];B[d3])",
+        "(;GaMe[2]PlayerBlack[Ann]BlackRank[1500]KoMi[0.5]REsult[B+2.5]AddBlack[d4][e5]"
+        "AddWhite[e4][d5];White[f5])(;GaMe[2]AddBlack[aa:ba]SiZe[4]PLayer[B];Black[d3])",
+    ],
+)
+def test_sgf_sets_up_boards_and_keeps_tags(text):
     first, second = games_of(save("a.sgf", text))
     assert first["start"] == f"{SWAPPED} O"
     assert (first["black"], first["black_rating"]) == ("Ann", "1500")
