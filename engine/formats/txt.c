@@ -207,6 +207,7 @@ typedef struct {
     int lines;
     int games;     // lines that are legal from the start
     bool one_game; // together they are legal after the moves above
+    bool end_it;   // and finish that game
 } NumberedLines;
 
 static NumberedLines try_numbered_lines(Source *source, const Joined *joined, Line line) {
@@ -228,6 +229,7 @@ static NumberedLines try_numbered_lines(Source *source, const Joined *joined, Li
         line = split_line(next ? next : "", &plain);
     }
     found.one_game = play_from_start(buffer_text(&text), &game, &ignored);
+    found.end_it = position_is_over(&game.now);
     buffer_free(&plain);
     buffer_free(&text);
     return found;
@@ -243,9 +245,10 @@ static bool counts_moves(Source *source, Joined *joined, const Line *line) {
     NumberedLines below = try_numbered_lines(source, joined, *line);
     if (!below.one_game)
         return below.games < below.lines / 2;
-    if (below.games == below.lines && line->spaced)
-        joined->unclear = source->lines;
-    return below.games < below.lines || line->spaced;
+    if (below.games < below.lines || below.end_it)
+        return true;
+    joined->unclear = line->spaced ? source->lines : 0; // "2. e6f4" is no pair of moves
+    return line->spaced;
 }
 
 // Whether a line goes on with the game above it. Move numbers decide where the game has them.

@@ -130,6 +130,11 @@ def test_transcripts_with_more_than_moves(text, games):
     assert brief(save("a.txt", text)) == games
 
 
+def test_a_last_move_that_could_start_a_game_ends_the_one_above():
+    (game,) = games_of(save("a.txt", "1. b1 c1 d4 c4 b4 a4 d1 a2 a3 a1 d2\n12. d3\n"), "--size", 4)
+    assert game["moves"] == "b1c1d4c4b4a4d1a2a3a1d2d3"
+
+
 @pytest.mark.parametrize("length", [1, 2, 4, 6, 8])
 def test_a_numbered_list_is_not_one_game(length):
     run("duel", "random", "random", "--games", 100, "--seed", length, "--out", "whole.txt")
