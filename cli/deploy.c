@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/doubts_view.h"
 #include "cli/players.h"
 #include "cli/run_view.h"
 #include "cloud/deploy/archive.h"
@@ -114,10 +115,10 @@ static bool seed_from_weights(Request *request, Error *error) {
     NamedPlayer start = {0};
     if (!players_load(request->call, &settings->from, 1, &start, &settings->size, error))
         return error_prefix(error, "--from");
-    if (start.model)
-        request->deployment.seed = archive_seed(NULL, start.model, request->call->stop, error);
-    else
+    if (!start.model)
         error_set(error, ERROR_INPUT, "--from needs weights, and '%s' is not a net", start.name);
+    else if (doubts_check_start(request->call, &start, error))
+        request->deployment.seed = archive_seed(NULL, start.model, request->call->stop, error);
     players_free(&start, 1);
     return request->deployment.seed;
 }

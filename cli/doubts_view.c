@@ -2,6 +2,7 @@
 
 #include "cli/console.h"
 #include "farm/learn/doubts.h"
+#include "farm/learn/run_name.h"
 
 static cJSON *iterations_json(const Run *run, const bool *flags) {
     cJSON *list = cJSON_CreateArray();
@@ -32,7 +33,7 @@ void doubts_add_json(cJSON *result, const Run *run) {
 }
 
 // "iteration 4", or "iterations 1 to 3, 7".
-static void print_iterations(FILE *out, const Run *run, const bool *flags) {
+static void put_iterations(Buffer *text, const Run *run, const bool *flags) {
     size_t count = 0;
     for (size_t number = 0; number < run->iteration_count; number++)
         count += flags[number];
@@ -42,23 +43,40 @@ static void print_iterations(FILE *out, const Run *run, const bool *flags) {
             end++;
         if (end == first)
             continue;
-        fprintf(out, "%s%zu", before, first);
+        buffer_printf(text, "%s%zu", before, first);
         if (end > first + 1)
-            fprintf(out, " to %zu", end - 1);
+            buffer_printf(text, " to %zu", end - 1);
         before = ", ";
     }
 }
 
-static void print_affected(FILE *out, const Run *run, const bool *affected) {
-    int sound = doubts_first_flag(run, affected) - 1;
-    if (sound < 0)
+static void print_iterations(FILE *out, const Run *run, const bool *flags) {
+    Buffer text = {0};
+    put_iterations(&text, run, flags);
+    fputs(buffer_text(&text), out);
+    buffer_free(&text);
+}
+
+// The last iteration before all doubts whose net or games are still there, or 0.
+static int last_sound(const Run *run, const Doubts *doubts, Taking taking) {
+    int sound = 0;
+    while (sound < run_latest(run)->number && !doubts->in_doubt[sound + 1] &&
+           !doubts->affected[sound + 1])
+        sound++;
+    while (sound > 0 && !(taking == TAKING_NET ? path_exists(run_net_file(run, sound).text)
+                                               : run_has_games(run, sound)))
+        sound--;
+    return sound;
+}
+
+static void print_affected(FILE *out, const Run *run, const Doubts *doubts) {
+    if (doubts_first_flag(run, doubts->affected) == 0)
         return;
     fprintf(out, "affected     ");
-    print_iterations(out, run, affected);
+    print_iterations(out, run, doubts->affected);
     fprintf(out, ", and so all later nets, may rest on wrong games: the\n"
                  "             games, nets or trainer's state that could mend them are gone\n");
-    while (sound > 0 && !path_exists(run_net_file(run, sound).text))
-        sound--;
+    int sound = last_sound(run, doubts, TAKING_NET);
     if (sound > 0)
         console_print(out, "             to be rid of them, start a new run --from %s@%d\n",
                       run->folder.text, sound);
@@ -78,6 +96,58 @@ void doubts_print(FILE *out, const Run *run) {
         print_iterations(out, run, doubts.in_doubt);
         fprintf(out, ", which `train` checks for wrong games before it goes on\n");
     }
-    print_affected(out, run, doubts.affected);
+    print_affected(out, run, &doubts);
     doubts_free(&doubts);
+}
+
+static bool reaches(const Run *run, const bool *flags, int last) {
+    int first = doubts_first_flag(run, flags);
+    return first > 0 && first <= last;
+}
+
+static bool judge(const Call *call, const Run *run, const Doubts *doubts, int last, Taking taking,
+                  Error *error) {
+    bool waits = reaches(run, doubts->in_doubt, last);
+    if (!waits && !reaches(run, doubts->affected, last))
+        return true;
+    const char *folder = run->folder.text;
+    Buffer text = {0};
+    buffer_printf(&text, "a caught worker may have spoiled ");
+    put_iterations(&text, run, waits ? doubts->in_doubt : doubts->affected);
+    if (waits)
+        buffer_printf(&text, " of %s; run `flipfarm train %s` first, which checks the games",
+                      folder, folder);
+    else
+        buffer_printf(&text, " of %s for good, and so all later nets", folder);
+    int sound = last_sound(run, doubts, taking);
+    if (sound > 0)
+        buffer_printf(&text, "%s %s@%d, which is sound", waits ? ", or name" : "; you can name",
+                      folder, sound);
+    if (waits)
+        error_set(error, ERROR_INPUT, "%s", buffer_text(&text));
+    else
+        log_line(console_log(call->console), "warning: %s", buffer_text(&text));
+    buffer_free(&text);
+    return !waits;
+}
+
+bool doubts_check(const Call *call, const Run *run, int iteration, Taking taking, Error *error) {
+    const Iteration *latest = run_latest(run);
+    if (iteration == RUN_BEST)
+        iteration = taking == TAKING_NET ? latest->best : latest->number;
+    Doubts doubts;
+    bool ok =
+        doubts_read(run, &doubts, error) && judge(call, run, &doubts, iteration, taking, error);
+    doubts_free(&doubts);
+    return ok;
+}
+
+bool doubts_check_start(const Call *call, const NamedPlayer *start, Error *error) {
+    RunName name = run_name_parse(path_format("%.*s", start->source_length, start->name).text);
+    if (!run_exists(name.folder.text))
+        return true;
+    Run *run = run_open(name.folder.text, DATABASE_READ, error);
+    bool ok = run && doubts_check(call, run, name.iteration, TAKING_NET, error);
+    run_close(run);
+    return ok || error_prefix(error, "--from");
 }

@@ -200,6 +200,7 @@ static bool find_source(const char *name, size_t length, Source *source) {
 
 static bool load_net(NamedPlayer *named, const Source *source, const char *settings, Error *error) {
     Path file = source->path;
+    named->source_length = (int)(settings - named->name);
     if (!configure(named, PLAYER_NET, net_settings, settings, error) ||
         (path_is_folder(source->path.text) &&
          !run_net_path(source->path.text, source->iteration, &file, error)))

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "cli/command.h"
+#include "cli/doubts_view.h"
 #include "cli/json.h"
 #include "cli/output_check.h"
 #include "cli/store.h"
@@ -118,9 +119,12 @@ static bool run_command(const Call *call, Error *error) {
                    .iteration = name.iteration,
                    .iterations = settings->last,
                    .stop = call->stop};
-    bool ok = run && (what == WHAT_SAMPLES ? export_samples(&task, error)
-                      : what == WHAT_GAMES ? export_games(&task, error)
-                                           : export_floats(&task, error));
+    bool ok = run &&
+              doubts_check(call, run, name.iteration,
+                           what == WHAT_FLOATS ? TAKING_NET : TAKING_GAMES, error) &&
+              (what == WHAT_SAMPLES ? export_samples(&task, error)
+               : what == WHAT_GAMES ? export_games(&task, error)
+                                    : export_floats(&task, error));
     if (ok)
         print_result(call, what, &task);
     run_close(run);

@@ -4,11 +4,13 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "cli/doubts_view.h"
 #include "cli/players.h"
 #include "cli/run_view.h"
 #include "cli/worker_options.h"
 #include "cli/workers.h"
 #include "farm/learn/loop.h"
+#include "farm/learn/replacement.h"
 #include "farm/learn/warm_start.h"
 #include "farm/report/metrics.h"
 
@@ -115,7 +117,7 @@ static bool load_start(const Call *call, TrainSettings *settings, NamedPlayer *s
     if (call_given(call, "net") && strcmp(found.text, settings->net) != 0)
         return error_set(error, ERROR_INPUT, "--from names a %s net, but --net is %s; leave it out",
                          found.text, settings->net);
-    return true;
+    return doubts_check_start(call, start, error);
 }
 
 // Completes the plan of a new run, and loads its starting weights if it has any.
@@ -157,7 +159,8 @@ static Run *open_run(const Call *call, Error *error) {
     NamedPlayer start = {0};
     // A mistake in the options must not leave a folder behind.
     bool ok = settings_spell_net(&plan.settings, &((Settings *)call->settings)->net, error) &&
-              (run_exists(folder) || plan_new_run(call, &plan, &start, error));
+              (run_exists(folder) || plan_new_run(call, &plan, &start, error)) &&
+              replacement_finish_in(folder, error);
     Run *run = ok ? run_open(folder, DATABASE_WRITE, error) : NULL;
     if (!run)
         ok = false;

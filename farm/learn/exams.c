@@ -26,6 +26,7 @@ static bool play_match(const Examiner *examiner, Order *order, int iteration, in
     order->openings = openings_generate(job->size, (order->games + 1) / 2, job->seed);
     order->games = 2 * (uint32_t)order->openings.count;
     order->keeps_caught_games = true;
+    order->is_replay = examiner->replays;
     Outcome outcome = {0};
     Ticket *ticket = farm_submit(examiner->farm, order);
     bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error) &&

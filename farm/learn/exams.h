@@ -9,6 +9,7 @@ typedef struct {
     Farm *farm;
     Progress progress;
     double *seconds; // grows by the time that the workers spend on the matches
+    bool replays;    // its matches were played before
 } Examiner;
 
 // Plays the duel of a new net against the best one. Sets the iteration's promotion score, and makes

@@ -127,7 +127,7 @@ static Ticket **ticket_of(Loop *loop, int iteration) {
 
 static Examiner examiner_for(Loop *loop, const char *phase) {
     return (Examiner){loop->setup.run, loop->setup.farm, enter_phase(loop, phase),
-                      &loop->match_seconds};
+                      &loop->match_seconds, false};
 }
 
 static bool submit_selfplay(Loop *loop, Error *error) {

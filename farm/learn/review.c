@@ -201,7 +201,7 @@ bool review_run(const ReviewSetup *setup, Error *error) {
     Review review = {setup,
                      run,
                      past_nets_new(&setup->student),
-                     {run, setup->farm, setup->student.progress, &seconds}};
+                     {run, setup->farm, setup->student.progress, &seconds, true}};
     bool ok = true;
     while (ok && number > 0) {
         *setup->iteration = number;

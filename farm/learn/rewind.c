@@ -3,7 +3,8 @@
 #include "farm/learn/doubts.h"
 #include "farm/learn/run_nets.h"
 
-// Only its hash tells a net of the run from a user's file, so that outlives the iteration's row.
+// Only its hash tells a net of the run from a user's file, and a backup from another run, so that
+// outlives the iteration's row. Rows are only ever added.
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS dropped_nets (number INTEGER, weights TEXT)";
 
@@ -34,8 +35,7 @@ bool rewind_run(Run *run, int last, Error *error) {
 static bool delete_net(void *run, sqlite3_stmt *row, Error *error) {
     (void)error;
     Iteration dropped = {.number = sqlite3_column_int(row, 0)};
-    if (dropped.number > run_latest(run)->number &&
-        hash_parse(database_text(row, 1), &dropped.weights))
+    if (hash_parse(database_text(row, 1), &dropped.weights) && !run_has_net(run, &dropped))
         run_net_delete(run, &dropped);
     return true;
 }
@@ -47,8 +47,29 @@ bool rewind_finish(const Run *run, Error *error) {
            (!found || (database_sync(database, error) &&
                        database_query(database, "SELECT * FROM dropped_nets", NULL, delete_net,
                                       (void *)run, error) &&
-                       path_sync(path_format("%s/nets", run->folder.text).text, error) &&
-                       database_script(database, "DROP TABLE dropped_nets", error)));
+                       path_sync(path_format("%s/nets", run->folder.text).text, error)));
+}
+
+static bool ask_of_dropped(const Run *run, const char *sql, const Value *values, int64_t *answer,
+                           Error *error) {
+    Database *database = ledger_database(run->ledger);
+    bool found;
+    *answer = 0;
+    return database_has_table(database, "dropped_nets", &found, error) &&
+           (!found || database_integer(database, sql, values, answer, error));
+}
+
+bool rewind_has_dropped(const Run *run, const Run *earlier, bool *dropped, Error *error) {
+    const Iteration *latest = run_latest(earlier);
+    HashText weights = hash_text(latest->weights);
+    int64_t known, count = 0;
+    bool ok =
+        ask_of_dropped(earlier, "SELECT max(rowid) FROM dropped_nets", NULL, &known, error) &&
+        ask_of_dropped(
+            run, "SELECT count(*) FROM dropped_nets WHERE rowid > ? AND number = ? AND weights = ?",
+            VALUES(INT(known), INT(latest->number), TEXT(weights.text)), &count, error);
+    *dropped = count > 0;
+    return ok;
 }
 
 bool rewrite_promotion_score(Run *run, int iteration, double score, Error *error) {

@@ -11,5 +11,8 @@ bool rewind_run(Run *run, int last, Error *error);
 // too.
 bool rewind_finish(const Run *run, Error *error);
 
+// Whether `earlier` ends with an iteration that `run` has dropped since.
+bool rewind_has_dropped(const Run *run, const Run *earlier, bool *dropped, Error *error);
+
 bool rewrite_promotion_score(Run *run, int iteration, double score, Error *error);
 bool rewrite_evaluation(Run *run, size_t place, const MatchScore *score, Error *error);

@@ -2,9 +2,12 @@
 
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "farm/learn/outside_trainer.h"
+#include "farm/learn/replacement.h"
+#include "farm/learn/rewind.h"
 #include "farm/learn/run_nets.h"
 #include "farm/learn/run_snapshot.h"
 #include "net/resnet/float_file.h"
@@ -28,19 +31,21 @@ static bool check_ledger(Run *run, Error *error) {
                           error);
 }
 
-static bool check_earlier(const Run *old, const Run *source, Error *error) {
-    size_t count = old->iteration_count;
+// `dropped` tells that the source has been rewound to before the old run's end.
+static bool check_earlier(const Run *old, const Run *source, bool *dropped, Error *error) {
+    *dropped = false;
     if (path_is_same_file(path_format("%s/nets", old->folder.text).text,
                           path_format("%s/nets", source->folder.text).text, false))
         return error_set(error, ERROR_INPUT,
                          "%s and %s share one folder of nets; name a new folder",
                          source->folder.text, old->folder.text);
-    if (count == 0 || (count <= source->iteration_count &&
-                       hash_equal(run_latest(old)->weights, source->iterations[count - 1].weights)))
+    if (old->iteration_count == 0 || run_has_net(source, run_latest(old)))
         return true;
-    return error_set(error, ERROR_INPUT,
-                     "%s holds another run, or one that has gone further; name a new folder",
-                     old->folder.text);
+    return rewind_has_dropped(source, old, dropped, error) &&
+           (*dropped ||
+            error_set(error, ERROR_INPUT,
+                      "%s holds another run, or one that has gone further; name a new folder",
+                      old->folder.text));
 }
 
 // Leaves the bytes in copy->partial, to be checked. The caller discards `copy` in any case.
@@ -138,7 +143,8 @@ static bool copy_net(const Run *source, const Held *net, const Run *target, Erro
 static bool copy_older_net(const Run *source, int number, const Run *target, Error *error) {
     Held net;
     Path kept = run_net_file(target, number);
-    bool ok = held_open(&net, run_net_file(source, number), number, error);
+    bool ok =
+        held_open(&net, replacement_find(source, run_net_file(source, number)), number, error);
     if (ok && net.file < 0 && has_other_names(kept.text) &&
         file_has_hash(kept.text, source->iterations[number].weights))
         ok = held_open(&net, kept, number, error);
@@ -167,9 +173,6 @@ static bool copy_snapshot(const Snapshot *source, Run *target, const atomic_bool
     const Run *run = source->run;
     Database *ledger = ledger_database(target->ledger);
     Path waiting = run_waiting_state_file(target, run_latest(run)->number);
-    if (!check_earlier(target, run, error))
-        return false;
-    run_delete_leftovers(target);
     // The plan claims the folder, so that a first copy that was cut short can be repeated.
     target->plan = run->plan;
     return (target->iteration_count > 0 || run_save_plan(target, error)) &&
@@ -179,16 +182,54 @@ static bool copy_snapshot(const Snapshot *source, Run *target, const atomic_bool
            (source->state.file < 0 || file_move(waiting.text, run_state_file(target).text, error));
 }
 
+// Commits the source's ledger over one with iterations that it has dropped. The files that it needs
+// are left to replacement_finish().
+static bool replace_dropped(const Snapshot *source, const Run *target, const atomic_bool *stop,
+                            Error *error) {
+    const Run *run = source->run;
+    Run waiting = {.folder = replacement_folder(target)};
+    Path state = run_state_file(&waiting), old_state = run_state_file(target);
+    if (!folder_make(path_format("%s/nets", waiting.folder.text).text, error) ||
+        !copy_weights(source, &waiting, stop, error) || !copy_state(source, &state, error) ||
+        (path_exists(path_format("%s/exchange", waiting.folder.text).text) &&
+         !folder_make(path_format("%s/exchange", target->folder.text).text, error)))
+        return false;
+    for (int number = 0; number <= run_latest(target)->number; number++)
+        if (!run_has_net(run, &target->iterations[number]) && !run_net_is_needed(target, number))
+            run_net_delete(target, &target->iterations[number]);
+    // A run without a state learns from the start, which the old state would keep it from.
+    if (source->state.file < 0 && path_exists(old_state.text) && unlink(old_state.text) != 0)
+        return error_errno(error, "cannot delete %s", old_state.text);
+    Database *ledger = ledger_database(target->ledger);
+    return path_sync(target->folder.text, error) &&
+           database_copy(ledger_database(run->ledger), ledger, error) &&
+           database_sync(ledger, error);
+}
+
+static bool copy_to(const Snapshot *source, const char *to, const atomic_bool *stop, Error *error) {
+    bool ok = true;
+    // Once it is rid of dropped iterations, the target is updated like any other.
+    for (bool dropped = true; ok && dropped;) {
+        Run *target = run_open_target(to, error);
+        ok = target && check_earlier(target, source->run, &dropped, error) &&
+             replacement_finish(target, error);
+        if (ok)
+            run_delete_leftovers(target);
+        ok = ok && (dropped ? replace_dropped(source, target, stop, error)
+                            : copy_snapshot(source, target, stop, error));
+        run_close(target);
+    }
+    return ok;
+}
+
 Run *run_copy(const char *from, const char *to, const atomic_bool *stop, Error *error) {
     if (path_is_same_file(from, to, false)) {
         error_set(error, ERROR_INPUT, "%s and %s are the same folder", from, to);
         return NULL;
     }
     Snapshot source;
-    bool ok = snapshot_take(&source, from, error);
-    Run *target = ok && check_ledger(source.run, error) ? run_open_target(to, error) : NULL;
-    ok = target && copy_snapshot(&source, target, stop, error);
-    run_close(target);
+    bool ok = snapshot_take(&source, from, error) && check_ledger(source.run, error) &&
+              copy_to(&source, to, stop, error);
     snapshot_close(&source);
     return ok ? run_open(to, DATABASE_READ, error) : NULL;
 }

@@ -1,5 +1,6 @@
 #include "farm/learn/run_export.h"
 
+#include "farm/learn/replacement.h"
 #include "farm/learn/replay.h"
 #include "net/resnet/float_file.h"
 #include "net/sample_file.h"
@@ -111,7 +112,8 @@ bool export_floats(Export *task, Error *error) {
     task->first = task->last = net;
     uint32_t label;
     task->exact =
-        trainer_load(trainer, run_state_file(run).text, &label, error) && label == (uint32_t)net;
+        trainer_load(trainer, replacement_find(run, run_state_file(run)).text, &label, error) &&
+        label == (uint32_t)net;
     Model *model = task->exact ? NULL : run_net_read(run, net, error);
     bool ok = (task->exact || (model && trainer_start_from(trainer, model, error))) &&
               float_file_write(task->path, kind, trainer_average(trainer), error);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "farm/learn/replacement.h"
 #include "net/weight_file.h"
 
 enum { NEWEST_KEPT = 3 };
@@ -25,7 +26,7 @@ bool run_net_path(const char *folder, int iteration, Path *path, Error *error) {
     if (!run)
         return false;
     int number = iteration == RUN_BEST ? run_latest(run)->best : iteration;
-    *path = run_net_file(run, number);
+    *path = replacement_find(run, run_net_file(run, number));
     bool ok = number <= run_latest(run)->number && path_exists(path->text);
     if (!ok) {
         Buffer kept = {0};
@@ -39,7 +40,7 @@ bool run_net_path(const char *folder, int iteration, Path *path, Error *error) {
 }
 
 Model *run_net_read(const Run *run, int iteration, Error *error) {
-    Path path = run_net_file(run, iteration);
+    Path path = replacement_find(run, run_net_file(run, iteration));
     Hash hash;
     Model *model = weight_file_read(path.text, &hash, error);
     if (!model || hash_equal(hash, run->iterations[iteration].weights))
@@ -76,6 +77,11 @@ void run_net_delete(const Run *run, const Iteration *iteration) {
     Path path = run_net_file(run, iteration->number);
     if (file_has_hash(path.text, iteration->weights))
         unlink(path.text);
+}
+
+bool run_has_net(const Run *run, const Iteration *iteration) {
+    return (size_t)iteration->number < run->iteration_count &&
+           hash_equal(run->iterations[iteration->number].weights, iteration->weights);
 }
 
 bool run_net_is_needed(const Run *run, int iteration) {

@@ -30,6 +30,9 @@ bool run_net_is_needed(const Run *run, int iteration);
 // Deletes the files that a stopped writer left half done.
 void run_delete_leftovers(const Run *run);
 
+// Whether the run's history has the same net at that number.
+bool run_has_net(const Run *run, const Iteration *iteration);
+
 // Deletes half-written files and all nets but those that self-play may still need, the newest few,
 // and an evenly spaced `keep` of the older ones. Files that the run did not write stay.
 void run_nets_prune(const Run *run);

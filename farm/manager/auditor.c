@@ -132,6 +132,23 @@ bool auditor_take_false(Auditor *auditor, Claim *claim) {
     return found;
 }
 
+// Returns how many it drops.
+static size_t claims_drop(Claims *claims, int64_t worker) {
+    size_t before = claims->count;
+    claims->count = 0;
+    for (size_t i = 0; i < before; i++)
+        if (claims->items[i].worker != worker)
+            claims->items[claims->count++] = claims->items[i];
+    return before - claims->count;
+}
+
+void auditor_forget(Auditor *auditor, int64_t worker) {
+    pthread_mutex_lock(&auditor->mutex);
+    auditor->backlog -=
+        claims_drop(&auditor->waiting, worker) + claims_drop(&auditor->refuted, worker);
+    pthread_mutex_unlock(&auditor->mutex);
+}
+
 size_t auditor_backlog(Auditor *auditor) {
     pthread_mutex_lock(&auditor->mutex);
     size_t backlog = auditor->backlog;

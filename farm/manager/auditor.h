@@ -20,6 +20,9 @@ bool auditor_submit(Auditor *auditor, Claim claim, Error *error);
 // Takes a claim that has proved false, if there is one.
 bool auditor_take_false(Auditor *auditor, Claim *claim);
 
+// Drops a worker's claims, but for one that is being replayed.
+void auditor_forget(Auditor *auditor, int64_t worker);
+
 // Claims that are not yet replayed, or are false and not yet taken.
 size_t auditor_backlog(Auditor *auditor);
 

@@ -45,6 +45,9 @@ typedef struct {
     // caller that compares them: see caught.h. Otherwise they are deleted.
     bool keeps_caught_games;
 
+    // It repeats a job that a caught worker may have played, and that the ledger has since dropped.
+    bool is_replay;
+
     // If set, a match ends with the first pair that decides it, and `games` is only a cap.
     Sprt sprt;
 } Order;

@@ -40,8 +40,9 @@ void manager_attach(Manager *manager, int number, int stream, bool in_process) {
 
 void manager_begin_job(Manager *manager, Ticket *ticket) {
     manager->ticket = ticket;
-    manager->staffed = manager->tended = ticket->committed = manager_now(manager);
+    manager->staffed = manager->tended = manager->worked = ticket->committed = manager_now(manager);
     ticket->auditor = auditor_new(&ticket->order, manager->setup->kernels, manager->waker);
+    ticket_find_suspects(ticket);
     ticket_audit_stored(ticket);
     shipping_begin_job(manager);
     for (size_t i = 0; i < manager->peer_count; i++) {
@@ -57,9 +58,10 @@ uint32_t manager_catch(Manager *manager, int64_t worker) {
     Ledger *ledger = manager->setup->ledger;
     Error error;
     uint32_t games = ticket_reopen(ticket, worker);
-    if (!(ticket->order.keeps_caught_games ? caught_add : ledger_drop_all_games_of)(ledger, worker,
-                                                                                    &error))
+    if (!caught_add(ledger, worker, ticket->order.keeps_caught_games, &error))
         ticket_fail(ticket, &error);
+    ticket_find_suspects(ticket);
+    auditor_forget(ticket->auditor, worker);
     manager->caught++;
     return games;
 }
@@ -129,10 +131,25 @@ static void manager_count_time(Manager *manager, double now, bool complete) {
     else if (ticket->started)
         ticket->seconds += now - manager->tended;
     manager->tended = now;
+    if (manager->lacks_workers)
+        manager->worked = now;
     bool lacks = !complete;
     for (size_t i = 0; lacks && i < manager->peer_count; i++)
         lacks = manager->peers[i].threads == 0;
     manager->lacks_workers = lacks;
+}
+
+void manager_count_stall(Manager *manager) {
+    Ticket *ticket = manager->ticket;
+    double idle = manager->tended - manager->worked;
+    if (!ticket || idle < ADVANCING_SECONDS || ticket_is_complete(ticket))
+        return;
+    for (size_t i = 0; i < manager->peer_count; i++)
+        if (manager->peers[i].in_process && manager->peers[i].threads > 0)
+            return;
+    manager->seconds_without_workers = manager->seconds_without_workers + idle;
+    ticket->seconds = MAX(0, ticket->seconds - idle);
+    manager->worked = manager->tended;
 }
 
 bool manager_tend_job(Manager *manager) {

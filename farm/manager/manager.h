@@ -64,6 +64,7 @@ struct Manager {
     double staffed; // when the job last had a worker that was not broken
     double dropped; // when a worker that had said hello last left
     double tended;  // when the job was last looked after
+    double worked;  // when the job last advanced, or was counted as waiting for workers
     double stopped; // the clock's stopped seconds at the latest look
     double excused; // until then, a lost worker is put down to a stop of this process
     bool has_signature;
@@ -82,6 +83,9 @@ static inline double manager_now(const Manager *manager) {
 // Records that a worker, by its number in the ledger, has sent a wrong game of the present job.
 // Returns how many of the job's games are to be played again.
 uint32_t manager_catch(Manager *manager, int64_t worker);
+
+// For when a lease runs out. If no worker has advanced the job meanwhile, it was waiting for them.
+void manager_count_stall(Manager *manager);
 
 // Whether this process has just woken from a long stop, in which workers may have given up on it.
 bool manager_was_stopped(Manager *manager);

@@ -58,10 +58,12 @@ void peer_drop(Peer *peer, WorkerState state, const Error *cause) {
 void peer_join_job(Peer *peer) {
     Manager *manager = peer->manager;
     Error error;
-    if (peer->id == 0 &&
-        !ledger_worker(manager->setup->ledger, roster_report(manager->roster, peer->number).name,
-                       &peer->id, &error))
-        ticket_fail(manager->ticket, &error);
+    if (peer->id == 0) {
+        if (!ledger_worker(manager->setup->ledger,
+                           roster_report(manager->roster, peer->number).name, &peer->id, &error))
+            ticket_fail(manager->ticket, &error);
+        ticket_find_suspects(manager->ticket);
+    }
     scheduler_join(manager->ticket->scheduler, peer->number, peer->threads);
 }
 
@@ -109,12 +111,13 @@ static bool peer_take_game(Peer *peer, Ticket *ticket, Reader *results, double n
     if (!ticket_check_game(ticket, &game, error))
         return false;
     peer->stalled = false;
+    peer->manager->worked = now;
     if (!scheduler_result(ticket->scheduler, peer->number, game.index, now)) {
         ticket_compare(ticket, &game);
         return true;
     }
     ticket_store(ticket, &game);
-    if (peer_is_due_audit(peer, ticket))
+    if (peer_is_due_audit(peer, ticket) || ticket_suspects(ticket, &game))
         ticket_audit(ticket, &game);
     peer->recorded++;
     return true;
@@ -144,7 +147,7 @@ static void peer_fail_job(const Peer *peer, Ticket *ticket, Error error) {
 static void peer_take_heartbeat(Peer *peer, uint64_t progress) {
     Manager *manager = peer->manager;
     if (progress > peer->progress) {
-        peer->advanced = peer->heard;
+        peer->advanced = manager->worked = peer->heard;
         relay_plan_moved(manager->plan, peer->number, peer->heard);
         if (manager->ticket)
             scheduler_progress(manager->ticket->scheduler, peer->number, peer->heard);
@@ -236,5 +239,6 @@ void peer_check_time(Peer *peer, double now) {
     else
         return;
     peer->stalled = true;
+    manager_count_stall(peer->manager);
     peer_drop(peer, WORKER_LOST, &error);
 }

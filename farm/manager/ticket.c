@@ -99,6 +99,7 @@ void ticket_free(Ticket *ticket) {
     buffer_free(&ticket->encoded_job);
     buffer_free(&ticket->batch);
     caught_free(&ticket->caught);
+    caught_free(&ticket->suspects);
     pthread_mutex_destroy(&ticket->standing_mutex);
     free(ticket->name);
     free(ticket);
@@ -179,28 +180,49 @@ void ticket_audit(Ticket *ticket, const StoredGame *game) {
         ticket_fail(ticket, &error);
 }
 
+void ticket_find_suspects(Ticket *ticket) {
+    Ledger *ledger = ticket->setup->ledger;
+    Error error;
+    caught_free(&ticket->suspects);
+    ticket->suspect_end = ticket->order.games;
+    if (!(ticket->order.is_replay ||
+          caught_reach(ledger, ticket->id, &ticket->suspect_end, &error)) ||
+        (ticket->suspect_end > 0 && !caught_read_returned(ledger, &ticket->suspects, &error)))
+        ticket_fail(ticket, &error);
+}
+
+bool ticket_suspects(const Ticket *ticket, const StoredGame *game) {
+    return game->index < ticket->suspect_end && caught_has(&ticket->suspects, game->worker);
+}
+
 typedef struct {
     Ticket *ticket;
     Buffer seen; // the numbers of workers
 } FirstGames;
 
-static bool audit_if_first(void *context, const StoredGame *game, Error *error) {
-    FirstGames *firsts = context;
-    if (caught_has(&firsts->ticket->caught, game->worker))
-        return true;
+static bool is_first(FirstGames *firsts, const StoredGame *game) {
     for (Reader seen = reader_of(firsts->seen.data, firsts->seen.size); seen.left > 0;)
         if (reader_u64(&seen) == (uint64_t)game->worker)
-            return true;
+            return false;
     buffer_put_u64(&firsts->seen, (uint64_t)game->worker);
-    ticket_audit(firsts->ticket, game);
-    return ticket_may_go_on(firsts->ticket, error);
+    return true;
+}
+
+static bool audit_if_due(void *context, const StoredGame *game, Error *error) {
+    FirstGames *firsts = context;
+    Ticket *ticket = firsts->ticket;
+    if (ticket_suspects(ticket, game) ||
+        (ticket->setup->audit_every > 0 && !caught_has(&ticket->caught, game->worker) &&
+         is_first(firsts, game)))
+        ticket_audit(ticket, game);
+    return ticket_may_go_on(ticket, error);
 }
 
 void ticket_audit_stored(Ticket *ticket) {
     FirstGames firsts = {ticket, {0}};
     Error error;
-    if (ticket->setup->audit_every > 0 && ticket->done > 0 &&
-        !ticket_each_stored(ticket, audit_if_first, &firsts, &error))
+    if ((ticket->setup->audit_every > 0 || ticket->suspects.count > 0) && ticket->done > 0 &&
+        !ticket_each_stored(ticket, audit_if_due, &firsts, &error))
         ticket_fail(ticket, &error);
     buffer_free(&firsts.seen);
 }

@@ -23,8 +23,10 @@ struct Ticket {
     double committed, seconds;
     bool started; // a game has been assigned
     atomic_bool cancelled;
-    CaughtList caught; // when it was made, if the order keeps their games
-    Error error;       // the first failure, or of kind ERROR_NONE
+    CaughtList caught;   // when it was made, if the order keeps their games
+    CaughtList suspects; // all their games before `suspect_end` are audited
+    uint32_t suspect_end;
+    Error error; // the first failure, or of kind ERROR_NONE
 
     MatchStanding standing; // written under the mutex, for farm_standing()
     pthread_mutex_t standing_mutex;
@@ -55,9 +57,14 @@ bool ticket_check_game(const Ticket *ticket, StoredGame *game, Error *error);
 void ticket_store(Ticket *ticket, const StoredGame *game);
 void ticket_commit(Ticket *ticket);
 void ticket_audit(Ticket *ticket, const StoredGame *game);
-void ticket_audit_stored(
-    Ticket *ticket); // each worker's first, since a kill may have cut audits short
 void ticket_compare(Ticket *ticket, const StoredGame *duplicate); // audits both if they differ
+void ticket_find_suspects(Ticket *ticket); // anew, after a worker is caught or numbered
+
+// Each worker's first game and every suspect one, since a kill may have cut audits short.
+void ticket_audit_stored(Ticket *ticket);
+
+// Whether a worker that was once caught has played this in the place of a caught worker's game.
+bool ticket_suspects(const Ticket *ticket, const StoredGame *game);
 
 // These have a worker's games played again, and return how many there were. Revoking also deletes
 // them, unless the order keeps them.

@@ -1,6 +1,7 @@
 """A run ends with an honest run's weights after a worker is caught, or says why it cannot."""
 
 import filecmp
+import hashlib
 import json
 import random
 import re
@@ -12,9 +13,10 @@ from pathlib import Path
 import pytest
 
 from power_cuts import after_each_cut
+from small_runs import ALONE
 from support import fails, run, run_json
 from test_outside_trainer import COUNTING
-from test_worker_faults import faulty, honest_after
+from test_worker_faults import faulty, honest_after, shell
 
 RUN = ["--size", 4, "--games", 30, "--sims", 4, "--exact", 4, "--batch", 32, "--trainer-threads", 1]
 RUN += ["--eval-every", 2, "--eval-games", 8]
@@ -116,16 +118,146 @@ def test_a_wrong_evaluation_is_corrected_without_learning_again():
     assert "had wrong games" not in result.stderr
 
 
+def same_worker(fault):
+    """It keeps its name, whatever its fault."""
+    Path("fault").write_text(fault)
+    return shell(f"exec {faulty('')[1].removeprefix('exec:')} $(cat fault)")
+
+
 def test_a_mended_worker_may_come_back_under_its_name():
-    script = Path("worker")
-    script.write_text(f"#!/bin/sh\nexec {faulty('')[1].removeprefix('exec:')} $(cat fault)\n")
-    script.chmod(0o755)
-    worker = ["--worker", "exec:./worker"]
-    Path("fault").write_text("wrong-then-illegal:4")
-    run("train", "run", *RUN, "--iterations", 4, *worker, *UNAUDITED, code=1)
-    Path("fault").write_text("none")
-    run("train", "run", *worker)
+    spoiler = same_worker("wrong-then-illegal:4")
+    run("train", "run", *RUN, "--iterations", 4, *spoiler, *UNAUDITED, code=1)
+    run("train", "run", *same_worker("none"))
     assert_honest(4)
+
+
+@pytest.mark.parametrize(
+    ("fault", "audits"),
+    [
+        ("wrong-games", UNAUDITED),
+        ("one-wrong-game", []),
+        ("wrong-matches-then-illegal:99", UNAUDITED),
+    ],
+)
+def test_a_caught_worker_cannot_clear_its_own_games(fault, audits):
+    run("train", "run", *RUN, "--iterations", 2, *same_worker(fault), *audits)
+    run("train", "run", "--iterations", 3, *same_worker("illegal"), code=1)
+    for _ in range(2):
+        fails("train", "run", *same_worker(fault), *audits, saying="differs from a replay", code=1)
+        assert run_json("status", "run")["iterations_to_replay"] == [1, 2]
+    run("train", "run")
+    assert_honest(3)
+
+
+def test_a_replay_that_was_stored_before_its_audit_is_checked_on_resuming():
+    spoil_and_catch(sound=1, total=2)
+    with sqlite3.connect("run/ledger.sqlite") as ledger:
+        # As if the worker had come back, and the manager had been killed after the last commit.
+        back = ledger.execute("INSERT INTO workers (name) SELECT name FROM caught").lastrowid
+        ledger.execute(
+            "UPDATE games SET worker = ? WHERE worker IN (SELECT worker FROM caught)", [back]
+        )
+        ledger.execute("INSERT INTO doubts VALUES (2, NULL)")
+        learned = ledger.execute(
+            "SELECT record FROM games JOIN jobs ON id = key >> 32"
+            " WHERE name = 'selfplay/2' ORDER BY key"
+        )
+        digest = hashlib.sha256(b"".join(it for (it,) in learned)).hexdigest()
+        ledger.execute("UPDATE doubts SET digest = ?", [digest])
+    ledger.close()
+    run("train", "run", *UNAUDITED)
+    assert_honest(4)
+
+
+def test_a_caught_worker_cannot_put_its_games_back_into_a_store():
+    duel = ["duel", "random", "greedy", "--size", 6, "--games"]
+    expected = run_json(*duel, 30)["digest"]
+    stored = ["--store", "store", *UNAUDITED]
+    run(*duel, 20, *stored, *same_worker("wrong-games"))
+    run(*duel, 30, *stored, *same_worker("illegal"), code=1)
+    fails(*duel, 30, *stored, *same_worker("wrong-games"), saying="differs from a replay", code=1)
+    assert run_json(*duel, 30, *stored, *same_worker("none"))["digest"] == expected
+
+
+def test_what_awaits_replay_does_not_leave_the_run():
+    spoil_and_catch("--net", "resnet:1x16", sound=2, total=4)
+    takers = [
+        ["export", "{}", "--out", "games.txt"],
+        ["export", "{}", "--out", "samples.safetensors"],
+        ["export", "{}", "--what", "floats", "--out", "floats.safetensors"],
+        ["train", "new", *RUN, "--iterations", 1, "--from", "{}"],
+        ["train", "new", *RUN, "--iterations", 1, "--from", "{},sims=4"],
+    ]
+
+    def take(command, name):
+        return [str(word).format(name) for word in command]
+
+    advice = ["iterations 3 to 4", "`flipfarm train run`", "run@2"]
+    for command in takers:
+        for name in "run", "run@3":
+            fails(*take(command, name), saying=advice)
+    assert not [*Path().glob("*.txt"), *Path().glob("*.safetensors"), *Path().glob("new")]
+    for name in "run@2", "run":
+        for command in takers:
+            assert "caught" not in run(*take(command, name)).stderr
+            shutil.rmtree("new", ignore_errors=True)
+        run("train", "run")
+
+
+def spoil_and_back_up(*options):
+    """Leaves `backup` at iteration 4, and `run` with that and iteration 3 to replay."""
+    run("train", "run", *RUN, *options, "--iterations", 2)
+    spoil = ["train", "run", *faulty("wrong-games")]
+    run(*spoil, "--iterations", 4, *UNAUDITED)
+    run("copy", "run", "backup")
+    run(*spoil, "--iterations", 5, code=1)
+
+
+@pytest.mark.parametrize("total", [3, 4, 6])
+def test_a_backup_from_before_a_rewind_is_updated(total):
+    spoil_and_back_up()
+    shutil.copytree("backup", "stale")
+    shutil.copytree("backup", "fork")
+    run("train", "fork", "--iterations", 5)
+    run("train", "other", *RUN, "--seed", 5, "--iterations", 4)
+    run("train", "run", "--iterations", total)
+    run("copy", "run", "backup")
+    assert history("backup") == history("run")
+    for folder in ".", "nets":
+        listing = filecmp.dircmp(Path("run", folder), Path("backup", folder))
+        assert not [it for it in listing.right_only if not it.startswith(("events", "ledger"))]
+    for file in [Path("run/trainer.state"), *Path("run/nets").iterdir()]:
+        assert filecmp.cmp(file, "backup" / file.relative_to("run"), shallow=False)
+    for source, target in ("run", "fork"), ("run", "other"), ("stale", "backup"):
+        fails("copy", source, target, saying="holds another run")
+
+
+@pytest.mark.slow
+@pytest.mark.no_sanitizer
+def test_a_power_cut_leaves_the_backup_from_before_the_rewind_or_the_new_one():
+    def go_on(folder):
+        run("train", folder, "--iterations", 5, *ALONE)
+        return Path(folder, "trainer.state").read_bytes()
+
+    spoil_and_back_up("--eval-every", 0, "--keep", 1)
+    run("train", "run", "--iterations", 4)  # so both need a net of one name
+    futures = {}
+    for folder in "backup", "run":
+        shutil.copytree(folder, f"{folder}-on")
+        futures[run_json("status", folder)["weights_sha256"]] = go_on(f"{folder}-on")
+    new = run_json("status", "run")["weights_sha256"]
+    for ended in after_each_cut(Path("backup"), "copy", "run", "backup"):
+        for folder in "restored", "second":
+            shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree("backup", "restored")
+        found = run_json("copy", "restored", "second")["weights_sha256"]
+        assert found == new or not ended
+        assert go_on("restored") == go_on("second") == futures[found]
+        assert run_json("copy", "run", "backup")["weights_sha256"] == new
+        assert not [
+            it for end in ("partial", "old", "copied") for it in Path("backup").rglob(f"*.{end}")
+        ]
+        assert filecmp.cmp("run/trainer.state", "backup/trainer.state", shallow=False)
 
 
 def test_a_kill_at_any_moment_of_the_mending_loses_nothing(start):
@@ -170,3 +302,6 @@ def test_iterations_that_cannot_be_mended_are_named_for_good():
         assert "affected     iterations 3 to 6" in text
         assert "--from run@2" in text
     assert run_json("train", "new", "--from", "run@2", *RUN, "--iterations", 1)["iterations"] == 1
+    named = "iterations 3 to 6 of run for good"
+    assert named in run("export", "run", "--out", "games.txt").stderr
+    assert named in run("train", "next", "--from", "run", *RUN, "--iterations", 1).stderr

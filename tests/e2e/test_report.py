@@ -10,6 +10,7 @@ import pytest
 
 import browser as chromium
 from support import fails, need, page_data, run, run_json
+from test_caught_worker import spoil_and_catch
 
 RUN = ["--size", 4, "--games", 40, "--batch", 100, "--eval-every", 2, "--eval-games", 10]
 HOSTILE = "</script><img src=x onerror=alert(1)><!--&amp;"
@@ -128,6 +129,19 @@ def test_names_and_errors_stay_text(show):
     shutil.copy(next(Path(folder, "nets").iterdir()), "<i>net")
     run("duel", "<i>net", "greedy", "--games", 2, "--store", "duel")
     assert show("duel").rows("matches")[0][0] == "<i>net" and page.each("i") == []
+
+
+def test_the_page_names_what_a_caught_worker_may_have_spoiled(show):
+    def text():
+        return show("run").evaluate("document.querySelector('#caught').textContent")
+
+    spoil_and_catch("--window", 500)
+    assert "To replay: iterations 3 to 6" in text()
+    run("train", "run")
+    after = text()
+    assert "Affected for good: iterations 3 to 6" in after
+    assert "To replay" not in after
+    assert "wrong-games" in after
 
 
 def test_workers_are_summed_over_resumes():

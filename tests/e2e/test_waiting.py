@@ -62,6 +62,21 @@ def test_time_is_not_spent_while_stopped_and_no_worker_is_blamed(start):
     assert status["workers"][0]["failures"] == 0
 
 
+def test_the_silence_of_a_hung_worker_is_not_spent(start):
+    worker = shell(f"echo $$ >pid; exec {WORKER}")
+    began = time.monotonic()
+    program = start("train", "run", *TRAIN, "--time", "1h", "--lease", f"{PAUSE}s", *worker)
+    program.wait_for(lambda: status_of("run"), "an iteration")
+    os.kill(worker_pid(), signal.SIGSTOP)
+    program.wait_for(lambda: " is lost" in program.stderr, "the loss")
+    done = status_of("run")["iterations"]
+    program.wait_for(lambda: status_of("run")["iterations"] > done + 1, "more")
+    program.interrupt()
+    status = run_json("status", "run")
+    assert status["seconds"] < time.monotonic() - began - PAUSE + 1
+    assert status["play_seconds"] + status["train_seconds"] < status["seconds"] + 0.5
+
+
 def test_a_stop_does_not_use_up_the_patience(start):
     program = start("train", "run", *TRAIN, "--iterations", 1, *honest_after("go"), "--patience=4s")
     await_state(program, "waiting for workers")

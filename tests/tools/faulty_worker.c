@@ -4,7 +4,8 @@
 //
 // Three faults take a number N. `wrong-then-illegal:N` plays wrong but legal games in its first N
 // jobs, and then an illegal one, which is the harm. `sound-then-illegal:N` plays right ones first,
-// and `wrong-matches-then-illegal:N` is wrong only in matches.
+// and `wrong-matches-then-illegal:N` is wrong only in matches. `one-wrong-game` spoils one game
+// of each self-play, which sampled audits miss.
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -88,6 +89,9 @@ static bool spoil_games(const Proxy *proxy, Reader results, Buffer *spoiled, Err
             _exit(EXIT_FAILURE);
         if (strstr(proxy->fault, "illegal") && !is_biding(proxy))
             record.game.moves[1] = record.game.moves[0];
+        if (is(proxy, "one-wrong-game") && record.index == POISONED_GAME && record.has_targets)
+            for (int ply = 0; ply < SQUARES; ply++)
+                record.targets[ply].value /= 2;
         result_put(spoiled, &record, &cost);
     }
     return true;

@@ -60,6 +60,30 @@ function promotionCard({promotions: {held, won, latest}, settings, summary}) {
         latest.length < held ? note(`These are the latest ${count(latest.length)}.`) : null);
 }
 
+// "iteration 4", or "iterations 1 to 3, 7".
+function iterationsText(numbers) {
+    const starts = numbers.filter((it, i) => numbers[i - 1] !== it - 1);
+    const ends = numbers.filter((it, i) => numbers[i + 1] !== it + 1);
+    const spans = starts.map((it, i) => it === ends[i] ? it : `${it} to ${ends[i]}`);
+    return `${numbers.length === 1 ? 'iteration' : 'iterations'} ${spans.join(', ')}`;
+}
+
+function caughtCard({caught_workers, iterations_to_replay, affected_iterations}) {
+    if (!caught_workers?.length) return null;
+    const warn = (numbers, label, rest) => numbers.length === 0 ?
+        null :
+        html('p', {class: 'bad'}, `${label}: ${iterationsText(numbers)}${rest}`);
+    return card(
+        'caught', 'whole', 'Workers caught with a wrong game',
+        warn(
+            iterations_to_replay, 'To replay',
+            ', which `flipfarm train` checks for wrong games before it goes on.'),
+        warn(
+            affected_iterations, 'Affected for good',
+            ', and so all later nets, may rest on wrong games.'),
+        [...new Set(caught_workers)].map(note));
+}
+
 function runPage(data) {
     const {summary, settings, iterations} = data;
     const latest = data.evaluations.at(-1);
@@ -78,7 +102,8 @@ function runPage(data) {
                     `best, SHA-256 ${summary.weights_sha256.slice(0, 12)}…`
                 ]
             ]),
-            strengthCards(data), iterationCard(iterations, 'policy_loss', 'Policy loss'),
+            caughtCard(summary), strengthCards(data),
+            iterationCard(iterations, 'policy_loss', 'Policy loss'),
             iterationCard(iterations, 'value_loss', 'Value loss'),
             iterationCard(iterations, 'games_per_second', 'Games per second', count)
         ],
