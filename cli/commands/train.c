@@ -10,7 +10,6 @@
 #include "cli/worker_options.h"
 #include "cli/workers.h"
 #include "farm/learn/loop.h"
-#include "farm/learn/replacement.h"
 #include "farm/learn/warm_start.h"
 #include "farm/report/metrics.h"
 
@@ -159,8 +158,7 @@ static Run *open_run(const Call *call, Error *error) {
     NamedPlayer start = {0};
     // A mistake in the options must not leave a folder behind.
     bool ok = settings_spell_net(&plan.settings, &((Settings *)call->settings)->net, error) &&
-              (run_exists(folder) || plan_new_run(call, &plan, &start, error)) &&
-              replacement_finish_in(folder, error);
+              (run_exists(folder) || plan_new_run(call, &plan, &start, error));
     Run *run = ok ? run_open(folder, DATABASE_WRITE, error) : NULL;
     if (!run)
         ok = false;

@@ -8,12 +8,8 @@
 #include "farm/learn/outside_trainer.h"
 #include "farm/learn/rewind.h"
 
-static Path folder_in(const char *run_folder) {
-    return path_format("%s/replacement.copied", run_folder);
-}
-
 Path replacement_folder(const Run *run) {
-    return folder_in(run->folder.text);
+    return path_format("%s/replacement.copied", run->folder.text);
 }
 
 static Path waiting_file(const Run *run, Path file) {
@@ -71,13 +67,4 @@ bool replacement_finish(const Run *run, Error *error) {
             delete_folder(path_format("%s/nets", folder.text), error) &&
             delete_folder(path_format("%s/exchange", folder.text), error) &&
             delete_folder(folder, error) && path_sync(run->folder.text, error));
-}
-
-bool replacement_finish_in(const char *folder, Error *error) {
-    if (!run_exists(folder) || !path_exists(folder_in(folder).text))
-        return true;
-    Run *run = run_open_target(folder, error);
-    bool ok = run && replacement_finish(run, error);
-    run_close(run);
-    return ok;
 }

@@ -14,6 +14,3 @@ Path replacement_find(const Run *run, Path file);
 // For a writer: moves the waiting files into place if they go with the ledger, or else deletes
 // them.
 bool replacement_finish(const Run *run, Error *error);
-
-// The same for a run that is about to be opened for writing.
-bool replacement_finish_in(const char *folder, Error *error);

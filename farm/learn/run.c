@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "farm/learn/replacement.h"
 #include "farm/learn/run_name.h"
 #include "farm/manager/ledger_folder.h"
 
@@ -278,7 +279,8 @@ static Run *finish_opening(Run *run, bool connected, Error *error) {
 Run *run_open(const char *folder, DatabaseMode mode, Error *error) {
     Run *run = run_new(folder);
     bool ok = mode == DATABASE_READ ? connect_reader(run, false, error)
-                                    : connect_writer(run, error) && check_nets(run, error);
+                                    : connect_writer(run, error) &&
+                                          replacement_finish(run, error) && check_nets(run, error);
     return finish_opening(run, ok, error);
 }
 
