@@ -239,7 +239,8 @@ static NumberedLines try_numbered_lines(Source *source, const Joined *joined, Li
 // do either, so the lines below decide; where they hold a mistake, most of them do.
 static bool counts_moves(Source *source, Joined *joined, const Line *line) {
     int played = joined->game->length;
-    bool is_next = line->number == played + 1 || 2 * (line->number - 1) == played;
+    bool is_next =
+        line->number == played + 1 || (played % 2 == 0 && line->number == played / 2 + 1);
     if (!joined->legal || !is_next || strtol(buffer_text(joined->moves), NULL, 10) > 1)
         return false;
     NumberedLines below = try_numbered_lines(source, joined, *line);

@@ -135,6 +135,11 @@ def test_a_last_move_that_could_start_a_game_ends_the_one_above():
     assert game["moves"] == "b1c1d4c4b4a4d1a2a3a1d2d3"
 
 
+def test_a_huge_number_counts_no_moves():
+    save("a.txt", f"1. f5 d6\n{'9' * 30}. f5 f6\n")
+    assert brief("a.txt") == ["f5d6", "f5f6"]
+
+
 @pytest.mark.parametrize("length", [1, 2, 4, 6, 8])
 def test_a_numbered_list_is_not_one_game(length):
     run("duel", "random", "random", "--games", 100, "--seed", length, "--out", "whole.txt")
