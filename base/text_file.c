@@ -12,8 +12,6 @@
 enum { CHUNK_BYTES = 4096, MAX_QUOTE_BYTES = 16 };
 enum { END = -1, DOS_END_MARK = 0x1a };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 typedef struct {
     char data[CHUNK_BYTES];
     size_t size, used;

@@ -9,6 +9,8 @@
 
 enum { MAX_LINE_BYTES = 1 << 20 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" // in UTF-8
+
 typedef struct TextFile TextFile;
 
 // `encoding` is a name that iconv knows, as given with --encoding, or NULL for UTF-8.

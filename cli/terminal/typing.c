@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text_file.h"
 
 enum { TICK_MILLISECONDS = 100, END = -1 };
 

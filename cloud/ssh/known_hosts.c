@@ -9,11 +9,10 @@
 
 #include "base/memory.h"
 #include "base/tail.h"
+#include "base/text_file.h"
 #include "cloud/ssh/openssh.h"
 
 enum { USUAL_PORT = 22, SHA1_BYTES = 20, SHA1_BASE64_BYTES = 29, NOT_FOUND_EXIT_CODE = 1 };
-
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 static bool has_unusual_port(const SshConfig *config) {
     return config->port != USUAL_PORT && !ssh_config_get(config, "hostkeyalias");

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "base/text_file.h"
 #include "engine/notation.h"
 #include "farm/play/setup_line.h"
 
@@ -247,7 +248,6 @@ static bool dispatch(Request *request, const char *const *words, int count) {
 }
 
 static int split_line(char *line, const char **words) {
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
     int count = 0;

@@ -9,12 +9,12 @@
 
 #include "base/memory.h"
 #include "base/option.h"
+#include "base/text_file.h"
 #include "engine/formats/ggf.h"
 #include "engine/notation.h"
 #include "farm/play/setup_line.h"
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static void say(const NboardServer *server, const char *format, ...) PRINTF_LIKE(2, 3);
 static void say(const NboardServer *server, const char *format, ...) {
