@@ -55,7 +55,7 @@ target_link_libraries(flipfarm PRIVATE cli)
 
 # The program that is uploaded to bare hosts. It names our archives as files, without the libraries
 # that they bring, so its link fails if a worker comes to need cJSON, SQLite or OpenBLAS.
-add_executable(flipfarm-worker cli/worker/main.c cli/worker/serve.c cli/signals.c)
+add_executable(flipfarm-worker cli/static_worker/main.c cli/static_worker/serve.c cli/output/signals.c)
 foreach(folder farm net engine base)
   add_dependencies(flipfarm-worker ${folder})
   target_link_libraries(flipfarm-worker PRIVATE $<TARGET_FILE:${folder}>)

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "cli/call.h"
-#include "cli/config.h"
-#include "cli/help.h"
-#include "cli/output_check.h"
-#include "cli/signals.h"
+#include "cli/args/call.h"
+#include "cli/args/config.h"
+#include "cli/args/help.h"
+#include "cli/match/output_check.h"
+#include "cli/output/signals.h"
 
 enum { EXIT_BAD_INPUT = 2 };
 

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "engine/search.h"
+#include "engine/search/mcts.h"
 #include "net/kernels.h"
 #include "net/kind.h"
 

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/args/command.h"
 
 #define COMMAND(name) extern const Command name##_command;
 #include "cli/commands/list.def"

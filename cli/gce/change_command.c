@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/json.h"
+#include "cli/output/json.h"
 
 static const char *const past[] = {
     [CHANGE_START] = "started", [CHANGE_STOP] = "stopped", [CHANGE_DELETE] = "deleted"};

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/json.h"
+#include "cli/output/json.h"
 
 static const char *text_or(const Name *name, const char *otherwise) {
     return name->text[0] ? name->text : otherwise;

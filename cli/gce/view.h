@@ -1,7 +1,7 @@
 // What the `cloud` commands print.
 #pragma once
 
-#include "cli/command.h"
+#include "cli/args/command.h"
 #include "cli/gce/options.h"
 #include "cloud/gce/change.h"
 #include "cloud/gce/instance.h"

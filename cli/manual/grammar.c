@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cli/call.h"
-#include "cli/players.h"
-#include "cli/worker_kind.h"
+#include "cli/args/call.h"
+#include "cli/players/players.h"
+#include "cli/workers/worker_kind.h"
 
 static const struct {
     const char *name;

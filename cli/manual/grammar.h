@@ -1,7 +1,7 @@
 // What may be typed where, read off the tables of commands and options, for any shell's completion.
 #pragma once
 
-#include "cli/command.h"
+#include "cli/args/command.h"
 
 enum { MAX_GRAMMAR_TEXT = 256 };
 

@@ -1,10 +1,10 @@
 // The man page: what --help says of every command, with shared options listed once.
 #include <string.h>
 
-#include "cli/call.h"
-#include "cli/help.h"
+#include "cli/args/call.h"
+#include "cli/args/help.h"
 #include "cli/manual/formats.h"
-#include "cli/worker_kind.h"
+#include "cli/workers/worker_kind.h"
 
 // Plain text as one line of roff. Dashes and quotes stay those of ASCII, so that they can be
 // pasted.

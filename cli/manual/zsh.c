@@ -1,7 +1,7 @@
 // The tables of zsh's completion, which zsh_tail.zsh reads.
 #include <string.h>
 
-#include "cli/help.h"
+#include "cli/args/help.h"
 #include "cli/manual/formats.h"
 #include "cli/manual/grammar.h"
 

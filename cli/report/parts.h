@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/file.h"
-#include "cli/json.h"
-#include "cli/players.h"
-#include "farm/manager/worker_board.h"
+#include "cli/output/json.h"
+#include "cli/players/players.h"
+#include "farm/manager/worker_status.h"
 #include "farm/report/sample_game.h"
 
 enum { SAMPLE_GAMES = 8 };

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "cli/report/parts.h"
-#include "cli/run_view.h"
-#include "farm/learn/run_nets.h"
+#include "cli/runs/run_view.h"
 #include "farm/report/figures.h"
+#include "farm/runs/run_nets.h"
 
 enum { MOST_POINTS = 2000 }; // of a curve, and in the list of promotions
 

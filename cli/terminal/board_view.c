@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/text_file.h"
-#include "cli/console.h"
-#include "engine/notation.h"
+#include "cli/output/console.h"
+#include "engine/formats/notation.h"
 
 // From the 256-colour palette, which themes leave alone, unlike the first 16.
 #define ON_GREEN "\033[48;5;28m"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/terminal/board_view.h"
-#include "engine/notation.h"
+#include "engine/formats/notation.h"
 
 static const char *const COLOUR_KEYS[] = {[BLACK] = "black", [WHITE] = "white"};
 

@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "cli/json.h"
-#include "cli/players.h"
+#include "cli/output/json.h"
+#include "cli/players/players.h"
 #include "engine/game.h"
-#include "farm/play/analysis.h"
+#include "farm/analysis/analysis.h"
 
 typedef struct {
     Colour mover;

@@ -1,7 +1,7 @@
 // Single games, to and from files of any format.
 #pragma once
 
-#include "cli/players.h"
+#include "cli/players/players.h"
 #include "engine/formats/game_file.h"
 
 // The game with this number, from 1, whatever is wrong with the others. With 0, the file must hold

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "farm/learn/run_copy.h"
-#include "net/weight_file.h"
+#include "farm/runs/run_copy.h"
+#include "net/files/weight_file.h"
 
 static bool stage_make(const char *parent, Path *stage, Error *error) {
     *stage = path_format("%s/.flipfarm.XXXXXX", parent);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cloud/deploy/target.h"
-#include "farm/learn/run.h"
+#include "farm/runs/run.h"
 #include "net/model.h"
 
 // The input of SEED_SCRIPT, holding a copy of a run or else starting weights. The caller closes it.

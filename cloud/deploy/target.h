@@ -1,5 +1,5 @@
-// What a way of running containers must do. cli/deploy.c checks the description, builds the image,
-// packs and unpacks runs, and prints; a target only talks to its tool.
+// What a way of running containers must do. cli/deploy/deploy.c checks the description, builds the
+// image, packs and unpacks runs, and prints; a target only talks to its tool.
 #pragma once
 
 #include "cloud/deploy/experiment.h"

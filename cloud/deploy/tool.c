@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/memory.h"
+#include "base/process/child.h"
 
 enum { CHUNK = 1 << 16, QUOTED_BYTES = 700, POLL_MILLISECONDS = 20, MAX_OUTPUT_MEGABYTES = 256 };
 

@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/tail.h"
-#include "base/words.h"
-#include "cloud/line.h"
+#include "base/process/child.h"
+#include "base/process/stderr_tail.h"
+#include "base/process/words.h"
+#include "cloud/reconnect.h"
 
 enum { PIPE_BYTES = 1 << 16, TICK_MILLISECONDS = 100, ENDING_TICK_MILLISECONDS = 2 };
 

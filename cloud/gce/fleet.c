@@ -10,7 +10,7 @@
 #include "cloud/gce/allowance.h"
 #include "cloud/gce/instance.h"
 #include "cloud/gce/ticker.h"
-#include "farm/manager/link.h"
+#include "farm/manager/transport.h"
 
 #define FLEET_KEY "flipfarm-run"
 

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "cloud/gce/instance.h"
 #include "cloud/gce/ticker.h"
-#include "farm/manager/link.h"
+#include "farm/manager/transport.h"
 
 enum { POLLS_BEFORE_KEYS_ARE_LATE = 10 };
 

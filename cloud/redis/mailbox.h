@@ -3,7 +3,7 @@
 
 #include "cloud/redis/client.h"
 #include "cloud/redis/keys.h"
-#include "farm/manager/channel.h"
+#include "farm/protocol/channel.h"
 
 typedef enum {
     LETTER_JOIN,    // worker: its name

@@ -7,9 +7,9 @@
 #include <strings.h>
 
 #include "base/text_file.h"
-#include "farm/manager/disk_cache.h"
-#include "farm/manager/protocol.h"
-#include "farm/manager/site.h"
+#include "farm/blobs/disk_cache.h"
+#include "farm/protocol/protocol.h"
+#include "farm/protocol/site.h"
 
 #define FIELD(name) offsetof(SshTarget, name)
 

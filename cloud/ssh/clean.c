@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/process.h"
-#include "base/tail.h"
+#include "base/process/process.h"
+#include "base/process/stderr_tail.h"
 #include "cloud/ssh/launch.h"
 
 enum { LOCAL_SECONDS = 600 };

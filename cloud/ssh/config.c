@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/tail.h"
+#include "base/process/stderr_tail.h"
 #include "cloud/ssh/openssh.h"
 
 enum { DEFAULT_PORT = 22, ACCOUNT_BYTES = 1 << 14 };

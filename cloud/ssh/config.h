@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "cloud/line.h"
+#include "cloud/reconnect.h"
 #include "cloud/ssh/ssh_worker.h"
 
 typedef struct {

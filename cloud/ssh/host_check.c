@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/tail.h"
-#include "base/words.h"
+#include "base/process/stderr_tail.h"
+#include "base/process/words.h"
 #include "cloud/ssh/host_probe.h"
 #include "cloud/ssh/openssh.h"
 

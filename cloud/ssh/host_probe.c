@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/tail.h"
+#include "base/process/stderr_tail.h"
 #include "cloud/ssh/openssh.h"
 #include "cloud/ssh/proxy.h"
 

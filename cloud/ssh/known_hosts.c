@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "base/tail.h"
+#include "base/process/stderr_tail.h"
 #include "base/text_file.h"
 #include "cloud/ssh/openssh.h"
 

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/tail.h"
-#include "base/words.h"
-#include "farm/manager/frame.h"
+#include "base/process/stderr_tail.h"
+#include "base/process/words.h"
+#include "farm/protocol/frame.h"
 
 enum { WRITE_BYTES = 1 << 16, PULL_SECONDS = 1800, FINAL_EXIT_CODE = 2, NOT_RUN_EXIT_CODE = 126 };
 

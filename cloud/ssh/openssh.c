@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/process.h"
-#include "base/words.h"
+#include "base/process/process.h"
+#include "base/process/words.h"
 
 enum { LONGEST_SECONDS = 60 };
 

@@ -1,7 +1,7 @@
 // Runs OpenSSH's own programs, which know its files better than libssh does.
 #pragma once
 
-#include "cloud/line.h"
+#include "cloud/reconnect.h"
 
 enum { MAX_OPENSSH_BYTES = 1 << 28 }; // of a file for them, and of what they print
 

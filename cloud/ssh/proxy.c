@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/tail.h"
+#include "base/process/stderr_tail.h"
 #include "cloud/ssh/openssh.h"
 
 // Each jump quotes the command of the one before it, so commands grow quickly.

@@ -2,7 +2,7 @@
 // socket to it, so every version of libssh takes the same way.
 #pragma once
 
-#include "base/child.h"
+#include "base/process/child.h"
 #include "cloud/ssh/config.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Opens a TCP connection, giving up as soon as the line is cut.
 #pragma once
 
-#include "cloud/line.h"
+#include "cloud/reconnect.h"
 
 typedef struct {
     const char *host;

@@ -1,12 +1,12 @@
 // The solver's state and its table. The headers in this folder make up the search, which is
-// compiled once for each instruction set; engine/solver.h is the interface.
+// compiled once for each instruction set; engine/endgame/solver.h is the interface.
 #pragma once
 
 #include <stddef.h>
 
 #include "base/memory.h"
 #include "engine/board_kernels.h"
-#include "engine/solver.h"
+#include "engine/endgame/solver.h"
 
 // Beyond every score. Scores are even, as the number of squares is.
 enum { INFINITE_SCORE = SQUARES + 1 };

@@ -6,9 +6,9 @@
 #include "engine/formats/game_file.h"
 #include "engine/formats/ggf.h"
 #include "engine/formats/jsonl.h"
+#include "engine/formats/notation.h"
 #include "engine/formats/pgn.h"
 #include "engine/formats/wthor.h"
-#include "engine/notation.h"
 
 struct GameWriter {
     Format format;

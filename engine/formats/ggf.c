@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/notation.h"
 #include "engine/formats/result.h"
 #include "engine/formats/source.h"
-#include "engine/notation.h"
 
 static const char ENDING_LETTERS[] = " rts"; // by Ending
 

@@ -7,9 +7,9 @@
 
 #include "base/memory.h"
 #include "engine/formats/json_depth.h"
+#include "engine/formats/notation.h"
 #include "engine/formats/result.h"
 #include "engine/formats/source.h"
-#include "engine/notation.h"
 
 enum { SHOWN_BYTES = 12 }; // on each side of a mistake
 

@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/notation.h"
 #include "engine/formats/result.h"
 #include "engine/formats/source.h"
-#include "engine/notation.h"
 
 // Black's margin with komi counted, where Result and Komi do not give it.
 #define MARGIN_KEY "Margin"

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/notation.h"
+#include "engine/formats/notation.h"
 
 static const double ROUNDING = 0.011; // servers write two decimals
 

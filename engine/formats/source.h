@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "engine/formats/notation.h"
 #include "engine/formats/tagged_game.h"
-#include "engine/notation.h"
 
 enum { MAX_TITLE_LINES = 5 }; // that may come before the first record
 

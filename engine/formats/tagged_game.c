@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/notation.h"
+#include "engine/formats/notation.h"
 
 static const char *const TAG_KEYS[TAG_COUNT][KEY_STYLES] = {
     [TAG_EVENT] = {"EV", "Event", "event"},

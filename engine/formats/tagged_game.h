@@ -1,8 +1,8 @@
 // A game as files hold it: the moves, and what is said about them.
 #pragma once
 
+#include "engine/formats/obf.h"
 #include "engine/game.h"
-#include "engine/obf.h"
 
 enum { MAX_TAG_BYTES = 255, MAX_GAME_BYTES = 1 << 16 };
 

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "engine/formats/notation.h"
 #include "engine/formats/source.h"
 #include "engine/formats/wthor_names.h"
-#include "engine/notation.h"
 
 enum { HEADER_BYTES = 16, RECORD_BYTES = 68, RECORD_MOVES = 60, NO_THEORY = 255 };
 

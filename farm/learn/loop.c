@@ -5,13 +5,13 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "farm/learn/doubts.h"
-#include "farm/learn/exams.h"
+#include "farm/learn/evaluation.h"
 #include "farm/learn/review.h"
-#include "farm/learn/run_nets.h"
 #include "farm/learn/selfplay.h"
-#include "farm/learn/student.h"
-#include "farm/manager/worker_board.h"
+#include "farm/learn/training.h"
+#include "farm/manager/worker_status.h"
+#include "farm/runs/doubts.h"
+#include "farm/runs/run_nets.h"
 
 typedef struct {
     const char *name;

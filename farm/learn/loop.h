@@ -1,8 +1,8 @@
 // The training loop: self-play, training, promotion, evaluation, and again.
 #pragma once
 
-#include "farm/learn/run.h"
 #include "farm/manager/farm.h"
+#include "farm/runs/run.h"
 
 typedef struct {
     int iteration;

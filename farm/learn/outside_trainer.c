@@ -6,11 +6,11 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/process.h"
-#include "base/tail.h"
-#include "net/learner.h"
-#include "net/resnet/float_file.h"
-#include "net/sample_file.h"
+#include "base/process/process.h"
+#include "base/process/stderr_tail.h"
+#include "net/files/float_file.h"
+#include "net/files/sample_file.h"
+#include "net/train/learner.h"
 
 enum { LONGEST_LINE = 1000 };
 

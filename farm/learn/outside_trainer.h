@@ -2,7 +2,7 @@
 // docs/pytorch.md has the contract.
 #pragma once
 
-#include "farm/learn/student.h"
+#include "farm/learn/training.h"
 
 // What one iteration trains on.
 typedef struct {

@@ -1,8 +1,8 @@
 #include "farm/learn/past_nets.h"
 
 #include "base/memory.h"
-#include "farm/learn/run_nets.h"
-#include "net/weight_file.h"
+#include "farm/runs/run_nets.h"
+#include "net/files/weight_file.h"
 
 struct PastNets {
     StudentSetup setup;

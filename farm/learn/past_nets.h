@@ -2,7 +2,7 @@
 // reach back far enough and give the very net that the run recorded.
 #pragma once
 
-#include "farm/learn/student.h"
+#include "farm/learn/training.h"
 
 typedef struct PastNets PastNets;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "farm/play/record.h"
-#include "net/trainer.h"
+#include "net/train/trainer.h"
 
 typedef struct Replay Replay;
 

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "farm/learn/doubts.h"
-#include "farm/learn/exams.h"
+#include "farm/learn/evaluation.h"
 #include "farm/learn/past_nets.h"
-#include "farm/learn/rewind.h"
-#include "farm/learn/run_nets.h"
 #include "farm/learn/selfplay.h"
+#include "farm/runs/doubts.h"
+#include "farm/runs/rewind.h"
+#include "farm/runs/run_nets.h"
 
 typedef struct {
     const ReviewSetup *setup;

@@ -3,7 +3,7 @@
 // is in the ledger, and a stop at any moment only repeats the latest.
 #pragma once
 
-#include "farm/learn/student.h"
+#include "farm/learn/training.h"
 
 typedef struct {
     StudentSetup student;           // no student may be open on the run meanwhile

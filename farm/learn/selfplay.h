@@ -1,8 +1,8 @@
 // An iteration's self-play, as a job of the farm.
 #pragma once
 
-#include "farm/learn/run.h"
 #include "farm/manager/farm.h"
+#include "farm/runs/run.h"
 
 // `model` is the net of run_selfplay_net().
 Ticket *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model);

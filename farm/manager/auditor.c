@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "farm/manager/channel.h"
 #include "farm/play/runner.h"
+#include "farm/protocol/channel.h"
 
 typedef struct {
     Claim *items;

@@ -10,7 +10,7 @@
 
 #include "base/memory.h"
 #include "farm/manager/manager.h"
-#include "farm/manager/worker.h"
+#include "farm/worker/worker.h"
 
 enum { UPDATE_NANOSECONDS = 100000000, SECOND_NANOSECONDS = 1000000000 };
 

@@ -6,8 +6,8 @@
 
 #include "base/awake_clock.h"
 #include "base/log.h"
-#include "engine/openings.h"
-#include "farm/manager/ledger.h"
+#include "engine/openings/openings.h"
+#include "farm/ledger/ledger.h"
 #include "farm/stats/sprt.h"
 #include "net/kernels.h"
 #include "net/model.h"

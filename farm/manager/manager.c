@@ -1,7 +1,7 @@
 #include "farm/manager/manager.h"
 
 #include "base/memory.h"
-#include "farm/manager/caught.h"
+#include "farm/ledger/caught.h"
 
 enum { BUSY_MILLISECONDS = 25, IDLE_MILLISECONDS = 250 };
 

@@ -4,10 +4,10 @@
 
 #include <poll.h>
 
-#include "farm/manager/model_cache.h"
-#include "farm/manager/relay_plan.h"
+#include "farm/blobs/memory_cache.h"
+#include "farm/blobs/relay_plan.h"
+#include "farm/manager/active_job.h"
 #include "farm/manager/roster.h"
-#include "farm/manager/ticket.h"
 
 typedef struct Manager Manager;
 

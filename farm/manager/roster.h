@@ -1,7 +1,7 @@
 // What is known of each worker, by a number that its name keeps. Threads may share it.
 #pragma once
 
-#include "farm/manager/link.h"
+#include "farm/manager/transport.h"
 
 typedef struct Roster Roster;
 

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "engine/search.h"
+#include "engine/search/mcts.h"
 
 enum {
     // Raised by any change that makes the same job give other games.

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "farm/play/outside.h"
-#include "farm/play/table.h"
+#include "farm/engines/external.h"
+#include "farm/play/live_game.h"
 
 _Static_assert((int)RUNNER_GAMES <= (int)MODEL_BATCH, "one batch holds a leaf of every game");
 

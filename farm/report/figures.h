@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "farm/learn/run.h"
+#include "farm/runs/run.h"
 
 enum { MAX_FIGURES = 12 };
 

@@ -2,7 +2,7 @@
 // so a stop at any moment can leave no gap or repeat in them.
 #pragma once
 
-#include "farm/learn/run.h"
+#include "farm/runs/run.h"
 
 enum { METRICS_VERSION = 1, METRICS_FILES = 2 };
 

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/portable_math.h"
+#include "engine/formats/notation.h"
 #include "engine/formats/tagged_game.h"
-#include "engine/notation.h"
-#include "farm/play/analysis.h"
+#include "farm/analysis/analysis.h"
 
 static Prediction predict(Commentator commentator, const Position *position) {
     Prediction prediction;

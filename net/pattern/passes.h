@@ -3,7 +3,7 @@
 #pragma once
 
 #include "net/pattern/floats.h"
-#include "net/trainer.h"
+#include "net/train/trainer.h"
 
 // A part of a batch. Since the parts do not depend on the number of threads, neither does any sum.
 enum { CHUNK = 128 };

@@ -1,7 +1,7 @@
 // The residual net in floats: forward and backward over a few boards, on OpenBLAS.
 #pragma once
 
-#include "engine/search.h"
+#include "engine/search/mcts.h"
 #include "net/resnet/layers.h"
 
 enum { PASS_BOARDS = 16 };

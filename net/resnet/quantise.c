@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "engine/game.h"
 #include "net/arithmetic.h"
-#include "net/learner.h"
 #include "net/resnet/pass.h"
+#include "net/train/learner.h"
 
 enum { CALIBRATION_ROUNDS = 32, CALIBRATION_SEED = 1, COMPARISON_SEED = 2 };
 

@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "engine/notation.h"
+#include "engine/formats/notation.h"
 #include "tests/support/naive.h"
 #include "tests/support/suite.h"
 

@@ -23,18 +23,18 @@ function(instrument coverage)
 endfunction()
 
 instrument(,trace-cmp
-  base/option.c base/words.c engine/formats/*.c engine/notation.c engine/obf.c
-  net/kind.c net/safetensors.c net/weight_file.c farm/manager/protocol.c farm/manager/site.c
-  farm/play/job.c farm/play/gtp_*.c farm/play/nboard_*.c farm/play/dialogue.c farm/play/outside.c
+  base/option.c base/process/words.c engine/formats/*.c engine/formats/notation.c engine/formats/obf.c
+  net/kind.c net/files/safetensors.c net/files/weight_file.c farm/protocol/protocol.c farm/protocol/site.c
+  farm/play/job.c farm/engines/*_client.c farm/servers/*_server.c farm/engines/engine_io.c farm/engines/external.c
   cloud/*/address.c cloud/gce/change.c cloud/gce/credentials.c cloud/gce/instance.c
   cloud/gce/scope.c cloud/redis/keys.c cloud/redis/mailbox.c cloud/deploy/experiment.c
   cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
-  cloud/deploy/kubernetes/tree.c cli/call.c cli/config.c cli/players.c cli/workers.c
+  cloud/deploy/kubernetes/tree.c cli/args/call.c cli/args/config.c cli/players/players.c cli/workers/workers.c
   cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c)
 # These loop over every byte, weight or move, where a call for each comparison would be slow.
 instrument(""
-  base/text_file.c engine/openings.c net/model.c net/trainer.c net/resnet/float_file.c
-  farm/manager/frame.c farm/play/record.c)
+  base/text_file.c engine/openings/openings.c net/model.c net/train/trainer.c net/files/float_file.c
+  farm/protocol/frame.c farm/play/record.c)
 
 # The seeded pass of CI. scripts/fuzz makes the long runs.
 set(runs 1000)

@@ -1,6 +1,6 @@
 // Command lines and config files, with the options of every command. No command is run.
-#include "cli/call.h"
-#include "cli/config.h"
+#include "cli/args/call.h"
+#include "cli/args/config.h"
 #include "engine/board.h"
 #include "farm/stats/sprt.h"
 #include "net/kind.h"

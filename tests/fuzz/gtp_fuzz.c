@@ -1,6 +1,6 @@
 // GTP: commands to our server, and an engine's replies to our client.
-#include "engine/notation.h"
-#include "farm/play/gtp_server.h"
+#include "engine/formats/notation.h"
+#include "farm/servers/gtp_server.h"
 #include "tests/fuzz/support/games.h"
 #include "tests/fuzz/support/replies.h"
 

@@ -1,7 +1,7 @@
 // NBoard: commands to our server, and an engine's replies to our client.
 #include <ctype.h>
 
-#include "farm/play/nboard_server.h"
+#include "farm/servers/nboard_server.h"
 #include "tests/fuzz/support/games.h"
 #include "tests/fuzz/support/replies.h"
 

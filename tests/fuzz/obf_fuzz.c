@@ -1,6 +1,6 @@
 // OBF positions, and the readers above the formats: openings, and the one game of `play`.
 #include "cli/terminal/saved_game.h"
-#include "engine/openings.h"
+#include "engine/openings/openings.h"
 #include "tests/fuzz/support/games.h"
 
 enum { WANTED = 3, CUT = 16 }; // CUT is a bit of the first byte

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/players.h"
-#include "net/weight_file.h"
+#include "cli/players/players.h"
+#include "net/files/weight_file.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static Path players_folder(void) {

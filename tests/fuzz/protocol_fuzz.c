@@ -1,5 +1,5 @@
 // The worker protocol: frames, messages, and the jobs, openings and game records in them.
-#include "farm/manager/protocol.h"
+#include "farm/protocol/protocol.h"
 #include "tests/fuzz/support/games.h"
 
 // Any other first byte is a message's type; its payload is framed here, with the right checksums.

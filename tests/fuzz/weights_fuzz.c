@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "net/architecture.h"
-#include "net/weight_file.h"
+#include "net/files/weight_file.h"
 #include "tests/fuzz/support/tensors.h"
 
 enum { WHOLE_FILE, SHORT_FILE, SHORT_PACKED, PARSERS };

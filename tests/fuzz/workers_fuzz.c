@@ -1,7 +1,7 @@
 // Workers' names and hosts files. Only the parsers are called: nothing is started or looked up.
-#include "base/words.h"
-#include "cli/worker_options.h"
-#include "cli/workers.h"
+#include "base/process/words.h"
+#include "cli/workers/worker_options.h"
+#include "cli/workers/workers.h"
 #include "cloud/gce/address.h"
 #include "cloud/redis/address.h"
 #include "cloud/ssh/address.h"

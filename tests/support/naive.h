@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/random.h"
+#include "engine/endgame/solver.h"
 #include "engine/game.h"
-#include "engine/solver.h"
 
 uint64_t naive_flips(Board board, int size, int square);
 uint64_t naive_moves(Board board, int size);

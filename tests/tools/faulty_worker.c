@@ -14,9 +14,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "farm/manager/channel.h"
-#include "farm/manager/worker.h"
 #include "farm/play/signature.h"
+#include "farm/protocol/channel.h"
+#include "farm/worker/worker.h"
 
 enum { POISONED_GAME = 17, OTHER_WEIGHTS_SEED = 99 };
 

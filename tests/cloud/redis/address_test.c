@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cloud/redis/register.h"
+#include "cloud/redis/names.h"
 #include "tests/support/suite.h"
 
 static bool parse(const char *url, const char *file, RedisAddress *address, Error *error) {

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "engine/notation.h"
+#include "engine/formats/notation.h"
 #include "farm/learn/replay.h"
 #include "farm/play/runner.h"
 #include "farm/play/signature.h"

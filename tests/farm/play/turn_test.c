@@ -1,6 +1,6 @@
 #include "farm/play/turn.h"
 
-#include "engine/notation.h"
+#include "engine/formats/notation.h"
 #include "tests/support/suite.h"
 
 // The first move of a net that solves from the start if its time allows, and that likes f5.

@@ -4,10 +4,10 @@
 
 #include "engine/formats/ggf.h"
 #include "engine/formats/jsonl.h"
+#include "engine/formats/notation.h"
 #include "engine/formats/pgn.h"
 #include "engine/formats/result.h"
 #include "engine/formats/wthor.h"
-#include "engine/notation.h"
 #include "engine/simple_players.h"
 
 ReadOptions take_read_options(Reader *input, Format format) {

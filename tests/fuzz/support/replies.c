@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/replies.h"
 
-#include "base/process.h"
-#include "farm/play/outside.h"
+#include "base/process/process.h"
+#include "farm/engines/external.h"
 
 struct Process {
     Reader output;

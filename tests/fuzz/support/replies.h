@@ -1,5 +1,5 @@
-// An outside engine without a process. replies.c stands in for base/process.c at link time, and
-// gives the fuzzer's input as the engine's output.
+// An outside engine without a process. replies.c stands in for base/process/process.c at link time,
+// and gives the fuzzer's input as the engine's output.
 #pragma once
 
 #include "farm/play/job.h"

@@ -1,0 +1,174 @@
+#include "base/process/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STREAMS = 3 };
+
+// A shell makes a small guard; a fork of this process would hold on to all its memory. It is told
+// the child's number in case the child moves to a group of its own, as timeout(1) does.
+static const char GUARD_SCRIPT[] =
+    "trap '' HUP INT QUIT TERM TTIN TTOU; "
+    "read -r child && { read -r _; kill -s KILL -- -$child; }; kill -s KILL 0";
+static char *const GUARD[] = {"/bin/sh", "-c", (char *)GUARD_SCRIPT, "flipfarm-guard", NULL};
+
+static void close_once(int *descriptor) {
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+// Both ends come to lie above the standard streams even if those are closed, so that no dup2() in
+// the child overwrites another's source. After a failure the caller closes what is not -1.
+static bool copy_ends(const int *ends, int *first, int *second) {
+    *first = fcntl(ends[0], F_DUPFD_CLOEXEC, STREAMS);
+    *second = fcntl(ends[1], F_DUPFD_CLOEXEC, STREAMS);
+    return *first >= 0 && *second >= 0;
+}
+
+static bool open_pipe(int *reading, int *writing) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    bool copied = copy_ends(ends, reading, writing);
+    close(ends[0]);
+    close(ends[1]);
+    return copied;
+}
+
+// These two connect the child's input and output.
+typedef bool (*Connect)(Child *child, int *streams);
+
+static bool connect_pipes(Child *child, int *streams) {
+    return open_pipe(&streams[STDIN_FILENO], &child->input) &&
+           open_pipe(&child->output, &streams[STDOUT_FILENO]);
+}
+
+static bool connect_socket(Child *child, int *streams) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    bool copied = copy_ends(ends, &child->input, &streams[STDIN_FILENO]) &&
+                  copy_ends(ends, &child->output, &streams[STDOUT_FILENO]);
+    close(ends[0]);
+    close(ends[1]);
+    return copied;
+}
+
+// Returns 0 or an errno. A stream of -1 is /dev/null.
+static int add_streams(posix_spawn_file_actions_t *actions, const int *streams) {
+    for (int i = 0; i < STREAMS; i++) {
+        int code = streams[i] < 0
+                       ? posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0)
+                       : posix_spawn_file_actions_adddup2(actions, streams[i], i);
+        if (code)
+            return code;
+    }
+    return posix_spawn_file_actions_addclosefrom_np(actions, STREAMS);
+}
+
+// Group 0 is a new one.
+static bool spawn(char *const *argv, const int *streams, pid_t group, pid_t *pid, Error *error) {
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setpgroup(&attributes, group);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int code = add_streams(&actions, streams);
+    if (!code)
+        code = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    if (!code)
+        return true;
+
+    *pid = 0;
+    errno = code;
+    error_errno(error, "cannot start '%s'", argv[0]);
+    if (code == ENOEXEC)
+        error->kind = ERROR_INPUT;
+    return false;
+}
+
+static bool open_pipes(Child *child, Connect join, int *streams, int *guard_input, Error *error) {
+    bool opened = open_pipe(guard_input, &child->lifeline) && join(child, streams) &&
+                  open_pipe(&child->errors, &streams[STDERR_FILENO]) &&
+                  fcntl(child->input, F_SETFL, O_NONBLOCK) == 0 &&
+                  fcntl(child->output, F_SETFL, O_NONBLOCK) == 0 &&
+                  fcntl(child->errors, F_SETFL, O_NONBLOCK) == 0;
+    return opened || error_errno(error, "cannot make pipes for a child process");
+}
+
+static bool start(Child *child, Connect join, char *const *argv, Error *error) {
+    *child = (Child){.input = -1, .output = -1, .errors = -1, .lifeline = -1};
+    int streams[STREAMS] = {-1, -1, -1};
+    int guard_streams[STREAMS] = {-1, -1, -1};
+    // The guard comes first, so that the child is never without one.
+    bool started = open_pipes(child, join, streams, &guard_streams[STDIN_FILENO], error) &&
+                   spawn(GUARD, guard_streams, 0, &child->guard, error) &&
+                   spawn(argv, streams, child->guard, &child->pid, error);
+    if (started)
+        dprintf(child->lifeline, "%d\n", (int)child->pid);
+    for (int i = 0; i < STREAMS; i++) {
+        close_once(&streams[i]);
+        close_once(&guard_streams[i]);
+    }
+    if (!started)
+        child_end(child);
+    return started;
+}
+
+bool child_start(Child *child, char *const *argv, Error *error) {
+    return start(child, connect_pipes, argv, error);
+}
+
+bool child_start_on_socket(Child *child, char *const *argv, Error *error) {
+    return start(child, connect_socket, argv, error);
+}
+
+bool child_has_ended(Child *child) {
+    // With SIGCHLD ignored the system reaps the child, and waitid() fails.
+    siginfo_t end = {0};
+    if (waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return true;
+    child->killed = end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED;
+    child->code = end.si_status;
+    return end.si_pid != 0;
+}
+
+void child_close_input(Child *child) {
+    close_once(&child->input);
+}
+
+// Nothing is reaped before this, so the number cannot have passed to another process or group.
+static void kill_with_group(pid_t pid) {
+    if (pid <= 0)
+        return;
+    kill(-pid, SIGKILL);
+    kill(pid, SIGKILL);
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
+    }
+}
+
+void child_end(Child *child) {
+    kill_with_group(child->guard);
+    kill_with_group(child->pid);
+    close_once(&child->input);
+    close_once(&child->output);
+    close_once(&child->errors);
+    close_once(&child->lifeline);
+}

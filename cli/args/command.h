@@ -1,0 +1,79 @@
+// A command is one file in cli/commands/ that defines `const Command NAME_command`, and one line in
+// cli/commands/list.def. Parsing, config files and help all come from this description.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/option.h"
+#include "cli/output/console.h"
+
+enum { MAX_OPTION_GROUPS = 8, MAX_EXAMPLES = 6, ANY_NUMBER = 1 << 20 };
+
+// The options of every command.
+typedef struct {
+    bool json, help;
+    int size; // 4, 6 or 8
+    uint64_t seed;
+    TextList workers;
+    int evaluator; // a KernelChoice
+    const char *config;
+    const char *encoding; // of the text files that the user names; NULL for UTF-8
+} CommonOptions;
+
+extern const Option common_options[];
+
+typedef struct Command Command;
+typedef struct WorkerOptions WorkerOptions;
+
+// One use of a command. Its texts last until the command returns.
+typedef struct {
+    const Command *command;
+    TextList arguments;
+    CommonOptions common;
+    void *settings; // the command's own struct: zeros, then defaults, then the user's values
+    WorkerOptions *worker_options; // see cli/workers/worker_options.h
+    TextList given;                // see call_given()
+    Console *console;
+    const atomic_bool *stop; // set by Ctrl-C or SIGTERM; fail with ERROR_INTERRUPTED soon after
+} Call;
+
+// A row may repeat the name of a common option; the user's value then goes to both fields.
+typedef struct {
+    const Option *table;
+    size_t offset;     // of the table's struct within the command's settings
+    const char *title; // in help; NULL continues the group before it
+} OptionGroup;
+
+typedef struct {
+    const char *line; // what follows "flipfarm "
+    const char *meaning;
+} ExampleLine;
+
+struct Command {
+    const char *name;    // one word, or two for a sub-command: "cloud create"
+    const char *summary; // one short line, with no full stop
+    const char *usage;   // the arguments, such as "A B"; may be NULL
+    const char *details; // for help, which wraps the lines; may be NULL
+    int min_arguments, max_arguments;
+    bool takes_players; // help then lists the names of players
+    bool has_workers;   // it then also takes the options of cli/workers/worker_options.h
+    bool
+        writes_last_argument; // a file, which cli/match/output_check.h then checks as it does --out
+    const char *ignores; // options that are accepted but not shown, with spaces between the names
+    size_t settings_size;
+    OptionGroup groups[MAX_OPTION_GROUPS + 1];
+    ExampleLine examples[MAX_EXAMPLES + 1];
+
+    // Prints the result to stdout, whose errors main() checks. The kind of error sets the exit
+    // code.
+    bool (*run)(const Call *call, Error *error);
+};
+
+// Every command, in the order of help, then NULL.
+extern const Command *const commands[];
+
+// Whether the user set this option, by a flag or in the config file. The name has no dashes.
+bool call_given(const Call *call, const char *name);
+
+// Logs that each of these options, if it was given, has no effect `when`. The list ends with NULL.
+void call_note_unused(const Call *call, const char *const *names, const char *when);

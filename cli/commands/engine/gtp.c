@@ -1,0 +1,102 @@
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/players/players.h"
+#include "farm/analysis/move_chooser.h"
+#include "farm/servers/gtp_server.h"
+
+enum { TICK_MILLISECONDS = 100 }; // how often a wait for input looks at the stop flag
+
+typedef struct {
+    const Call *call;
+    NamedPlayer named;
+    Thinker *thinker;
+    uint64_t moves_chosen;
+} Engine;
+
+static int choose(void *context, const Game *game) {
+    Engine *engine = context;
+    Random random = random_stream(engine->call->common.seed, engine->moves_chosen++, 0);
+    int square = thinker_move(engine->thinker, game->now.board, game->now.size, &random);
+    return *engine->call->stop ? -1 : square;
+}
+
+static bool plays_on(void *context, int size) {
+    const Engine *engine = context;
+    Error ignored;
+    return engine->named.model ? model_board_size(engine->named.model) == size
+                               : player_check_servable(&engine->named, size, &ignored);
+}
+
+// Each reply goes out at once, since the controller waits for it.
+static bool answer(GtpServer *server, const char *input, size_t size, Error *error) {
+    Buffer reply = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < size; i++) {
+        gtp_server_feed(server, input[i], &reply);
+        if (reply.size && (fputs(buffer_text(&reply), stdout) == EOF || fflush(stdout) != 0))
+            ok = error_errno(error, "cannot write to standard output");
+        buffer_clear(&reply);
+    }
+    buffer_free(&reply);
+    return ok;
+}
+
+static bool serve(GtpServer *server, const atomic_bool *stop, Error *error) {
+    while (!server->done && !*stop) {
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, TICK_MILLISECONDS) <= 0)
+            continue;
+        char input[GTP_MAX_LINE];
+        ssize_t size = read(STDIN_FILENO, input, sizeof input);
+        if (size < 0 && errno != EINTR && errno != EAGAIN)
+            return error_errno(error, "cannot read standard input");
+        // The last line needs no line ending.
+        if (size == 0)
+            return answer(server, "\n", 1, error);
+        if (size > 0 && !answer(server, input, (size_t)size, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run(const Call *call, Error *error) {
+    if (call->common.json)
+        return error_set(error, ERROR_INPUT, "this command answers in GTP; leave out --json");
+    const Kernels *kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
+    Engine engine = {.call = call};
+    int size;
+    if (!kernels || !players_load(call, call->arguments.items, 1, &engine.named, &size, error))
+        return false;
+    bool ok = player_check_servable(&engine.named, size, error);
+    if (ok) {
+        engine.thinker = thinker_new(&engine.named.player, engine.named.model, kernels, call->stop);
+        GtpServer server;
+        gtp_server_init(&server, (GtpEngine){choose, plays_on, &engine}, size);
+        ok = serve(&server, call->stop, error);
+        thinker_free(engine.thinker);
+    }
+    players_free(&engine.named, 1);
+    return keep_going(call->stop, error) && ok;
+}
+
+const Command gtp_command = {
+    .name = "gtp",
+    .summary = "Act as an engine that speaks the Go Text Protocol",
+    .usage = "PLAYER",
+    .details = "Reads GTP 2 commands from standard input until `quit` or the end of the input. "
+               "Passes may be sent or left out. Komi and clocks are accepted and ignored: the "
+               "player's name sets how long it thinks.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .takes_players = true,
+    .ignores = "json worker",
+    .examples =
+        {
+            {"gtp run,sims=400,exact=12", "A run's best net, for a GUI or a match program"},
+            {"gtp run,time=1s", "A second for each move"},
+            {"gtp perfect --size 4", "Perfect play on 4x4"},
+        },
+    .run = run,
+};

@@ -1,0 +1,126 @@
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "cli/match/positions.h"
+#include "cli/match/series.h"
+#include "cli/match/store_nets.h"
+
+typedef struct {
+    TextList opponents;
+    MatchOptions match;
+    PositionOptions positions;
+} Settings;
+
+static const Option options[] = {
+    {"against", OPTION_LIST, offsetof(Settings, opponents), "PLAYER",
+     .help = "An opponent; without it, random, greedy and minimax"},
+    {0},
+};
+
+static TextList player_names(const Call *call) {
+    static const char *const usual[] = {"random", "greedy", "minimax"};
+    const TextList *chosen = &((const Settings *)call->settings)->opponents;
+    TextList names = {0};
+    text_list_add(&names, call->arguments.items[0]);
+    for (size_t i = 0; i < (chosen->count ? chosen->count : COUNT_OF(usual)); i++)
+        text_list_add(&names, chosen->count ? chosen->items[i] : usual[i]);
+    return names;
+}
+
+static void print_heading(const Match *match) {
+    int size = match->order.job.size;
+    console_print(stdout, "%s on %dx%d, %u games against each opponent\n", match->players[0]->name,
+                  size, size, match->order.games);
+    printf("%6s %6s %6s %6s %7s  %-20s  %s\n", "score", "won", "drawn", "lost", "margin",
+           "Elo [95% interval]", "opponent");
+}
+
+static void print_row(const Match *match) {
+    const MatchScore *score = &match->score;
+    EloText elo = elo_text(score);
+    console_print(stdout, "%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s",
+                  100 * match_score(score), score->wins, score->draws, score->losses,
+                  match_mean_margin(score), elo.text, match->players[1]->name);
+    if (!match->complete)
+        printf(" (unfinished: %" PRIu64 " of %u games)", score->games, match->order.games);
+    putchar('\n');
+    fflush(stdout);
+}
+
+static void announce(const Series *series, size_t index, const Match *match) {
+    if (series->venue->call->common.json)
+        return;
+    if (index == 0)
+        print_heading(match);
+    print_row(match);
+}
+
+// players[0] meets each of the others. What was played is printed even if a match fails.
+static bool play_all(Venue *venue, const MatchPlan *plan, size_t opponents, Error *error) {
+    Series series = {venue, plan, memory_new(opponents, sizeof(Pairing)), opponents,
+                     .announce = announce};
+    for (size_t i = 0; i < opponents; i++)
+        series.pairings[i].second = i + 1;
+    bool complete = series_play(&series, error) ||
+                    error_prefix(error, "against '%.200s'", plan->players[series.failed + 1].name);
+    bool ok = venue_save(venue, complete, error);
+    cJSON *result = cJSON_CreateObject();
+    json_add(result, "matches", series.matches);
+    json_add(result, "complete", cJSON_CreateBool(complete));
+    bool json = venue->call->common.json;
+    if (!json && series.begun > 0)
+        workers_print_cost(venue->hired);
+    if (json && series.begun > 0)
+        venue_print_json(venue, result);
+    else
+        cJSON_Delete(result);
+    free(series.pairings);
+    return ok;
+}
+
+static bool run(const Call *call, Error *error) {
+    const Settings *settings = call->settings;
+    PositionOptions positions = settings->positions;
+    positions.skip_bad = settings->match.skip_bad;
+    if (positions.file)
+        return positions_evaluate(call, &positions, error);
+    call_note_unused(call, (const char *[]){"limit", "solve-empties", NULL}, "without --positions");
+    TextList names = player_names(call);
+    NamedPlayer *players = memory_new(names.count, sizeof *players);
+    int size;
+    MatchPlan plan = {0};
+    Venue venue = {0};
+    bool ok = store_load_players(call, names.items, names.count, players, &size, error) &&
+              match_plan(call, &settings->match, players, names.count, size, &plan, error) &&
+              venue_open(&venue, call, NULL, error) &&
+              play_all(&venue, &plan, names.count - 1, error);
+    ok = venue_finish(&venue, ok, error);
+    openings_free(&plan.openings);
+    players_free(players, names.count);
+    free(players);
+    free(names.items);
+    return ok;
+}
+
+const Command evaluate_command = {
+    .name = "evaluate",
+    .summary = "Measure a player against fixed opponents or solved positions",
+    .usage = "PLAYER",
+    .details = "Plays one duel against each opponent, all on the same openings.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .takes_players = true,
+    .has_workers = true,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options},
+               {.table = match_options, .offset = offsetof(Settings, match)},
+               {position_options, offsetof(Settings, positions), "Solved positions"}},
+    .examples =
+        {
+            {"evaluate run", "A run's best net against random, greedy and minimax"},
+            {"evaluate run,sims=0 --against minimax,depth=2 --against run@5 --games 400",
+             "The raw policy against two chosen opponents"},
+            {"evaluate run,sims=400 --positions endgames.obf", "Best moves and discs lost"},
+        },
+    .run = run,
+};

@@ -1,0 +1,109 @@
+#include <inttypes.h>
+
+#include "cli/match/job_session.h"
+#include "cli/players/players.h"
+#include "farm/play/exploration.h"
+
+typedef struct {
+    int games;
+    const char *out;
+    ExplorationOptions exploration;
+} Settings;
+
+static const Option options[] = {
+    {"games", OPTION_INT, offsetof(Settings, games), "N", "100", "Games to play", 1, MAX_JOB_GAMES},
+    {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
+     .help = "Write the games as .txt, .ggf, .pgn, .wtb or .jsonl"},
+    {0},
+};
+
+static void print_json(const Order *order, const Outcome *outcome, bool complete,
+                       const Venue *venue) {
+    cJSON *result = cJSON_CreateObject();
+    json_add_count(result, "size", (uint64_t)order->job.size);
+    json_add_count(result, "games", outcome->games);
+    json_add_count(result, "simulations", outcome->cost.simulations);
+    json_add_count(result, "evaluations", outcome->cost.evaluations);
+    json_add_real(result, "seconds", outcome->seconds);
+    json_add_digest(result, &order->job, outcome, complete);
+    json_add(result, "workers", workers_json(venue->farm));
+    venue_print_json(venue, result);
+}
+
+static void print_count(const char *name, uint64_t count, double seconds) {
+    printf("%-12s %" PRIu64, name, count);
+    if (count > 0 && seconds > 0) {
+        double rate = (double)count / seconds;
+        printf(" (%.*f a second)", rate < 10 ? 2 : 0, rate);
+    }
+    putchar('\n');
+}
+
+static void print_text(const char *player, const Order *order, const Outcome *outcome,
+                       bool complete) {
+    console_print(stdout, "%s against itself on %dx%d, in %.1f s\n", player, order->job.size,
+                  order->job.size, outcome->seconds);
+    print_count("games", outcome->games, outcome->seconds);
+    if (order->job.players[0].kind == PLAYER_NET) {
+        print_count("simulations", outcome->cost.simulations, outcome->seconds);
+        print_count("evaluations", outcome->cost.evaluations, outcome->seconds);
+    }
+    print_digest(order, outcome, complete);
+}
+
+static bool run(const Call *call, Error *error) {
+    const Settings *settings = call->settings;
+    NamedPlayer player;
+    int size;
+    if (!players_load(call, call->arguments.items, 1, &player, &size, error))
+        return false;
+    Order order = {
+        .name = "selfplay",
+        .job = {.kind = JOB_EPISODES,
+                .size = size,
+                .seed = call->common.seed,
+                .players = {player.player},
+                .exploration = exploration_from(&settings->exploration, size)},
+        .games = (uint32_t)settings->games,
+        .models = {player.model},
+    };
+    Venue venue = {0};
+    Outcome outcome = {0};
+    JobGames games = {.names = {player.name, player.name}};
+    bool complete = player_check_reach(&player, board_empties(board_start(), size), error) &&
+                    venue_open(&venue, call, settings->out, error) &&
+                    venue_play(&venue, &order, "selfplay", &games, &outcome, error);
+    bool ok = venue_save(&venue, complete, error);
+    if (outcome.games > 0) {
+        if (call->common.json)
+            print_json(&order, &outcome, complete, &venue);
+        else
+            print_text(player.name, &order, &outcome, complete);
+        if (!call->common.json)
+            workers_print_cost(venue.hired);
+    }
+    ok = venue_finish(&venue, ok, error);
+    players_free(&player, 1);
+    return ok;
+}
+
+const Command selfplay_command = {
+    .name = "selfplay",
+    .summary = "Let a player play itself, exploring as in training",
+    .usage = "PLAYER",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .takes_players = true,
+    .has_workers = true,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options},
+               {EXPLORATION_OPTIONS, offsetof(Settings, exploration), "Exploration"}},
+    .examples =
+        {
+            {"selfplay run --games 1000 --out games.txt", "Save games of a run's best net"},
+            {"selfplay run,sims=200 --games 100 --worker threads:2 --json",
+             "Deeper searches on two threads, with counts and the digest as JSON"},
+            {"selfplay random --size 6 --games 10 --out random.txt", "Random games on 6x6"},
+        },
+    .run = run,
+};

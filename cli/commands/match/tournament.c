@@ -1,0 +1,156 @@
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "cli/match/series.h"
+#include "cli/match/standings.h"
+#include "cli/match/store.h"
+#include "engine/formats/game_file.h"
+
+typedef struct {
+    bool gauntlet;
+    const char *anchor, *out;
+    TextList opponents;
+    MatchOptions match;
+} Settings;
+
+static const Option options[] = {
+    {"gauntlet", OPTION_FLAG, offsetof(Settings, gauntlet),
+     .help = "Only the first player, or a run's newest net, meets the others"},
+    {"anchor", OPTION_TEXT, offsetof(Settings, anchor), "NAME",
+     .help = "The player rated 0; without it the last one, the first of a gauntlet, or the newest "
+             "of a run's nets alone"},
+    {"against", OPTION_LIST, offsetof(Settings, opponents), "PLAYER",
+     .help = "One more player, such as a fixed opponent for a run's nets"},
+    {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
+     .help = "Write all the games, match after match; .ggf, .pgn and .jsonl name the players"},
+    {0},
+};
+
+typedef struct {
+    Field field;
+    MatchPlan plan;
+    Venue venue;
+    Pairing *pairings;
+    size_t count, anchor;
+} Tournament;
+
+static bool draw_up(Tournament *tournament, const Settings *settings, Error *error) {
+    size_t players = tournament->field.count;
+    tournament->pairings = memory_new(players * (players - 1) / 2, sizeof(Pairing));
+    for (size_t a = 0; a < (settings->gauntlet ? 1 : players); a++)
+        for (size_t b = a + 1; b < players; b++)
+            tournament->pairings[tournament->count++] = (Pairing){.first = a, .second = b};
+    // A run's oldest net may lose every game, which would leave all the intervals wide.
+    bool only_checkpoints = tournament->field.entrants[players - 1].iteration >= 0;
+    tournament->anchor = settings->gauntlet || only_checkpoints ? 0 : players - 1;
+    return !settings->anchor ||
+           field_find(&tournament->field, settings->anchor, &tournament->anchor, error) ||
+           error_prefix(error, "--anchor");
+}
+
+static bool check_out(const char *path, int size, Error *error) {
+    return !path || format_of_path(path) != FORMAT_WTB || size == 8 ||
+           error_set(error, ERROR_INPUT, "a .wtb file holds only 8x8 games; name a .ggf file");
+}
+
+static Path match_title(const Series *series, size_t index) {
+    const Pairing *pairing = &series->pairings[index];
+    const NamedPlayer *players = series->plan->players;
+    return path_format("match %zu of %zu, '%.200s' against '%.200s'", index + 1, series->count,
+                       players[pairing->first].name, players[pairing->second].name);
+}
+
+static void announce(const Series *series, size_t index, const Match *match) {
+    if (match->complete)
+        log_line(console_log(series->venue->call->console), "%s: %.1f%%",
+                 match_title(series, index).text, 100 * match_score(&match->score));
+}
+
+static void print_result(const Tournament *tournament, const Series *series, bool complete) {
+    const Field *field = &tournament->field;
+    const Venue *venue = &tournament->venue;
+    bool gauntlet = ((const Settings *)venue->call->settings)->gauntlet;
+    const char *format = gauntlet ? "gauntlet" : "round robin";
+    Standings standings = {.field = field,
+                           .pairings = tournament->pairings,
+                           .pairing_count = series->begun,
+                           .anchor = tournament->anchor};
+    standings_rank(&standings);
+    if (venue->call->common.json) {
+        cJSON *result = cJSON_CreateObject();
+        json_add_text(result, "format", format);
+        json_add_text(result, "anchor", field->players[tournament->anchor].name);
+        json_add(result, "ratings", standings_json(&standings));
+        json_add(result, "matches", cJSON_Duplicate(series->matches, true));
+        json_add(result, "complete", cJSON_CreateBool(complete));
+        venue_print_json(venue, result);
+        return;
+    }
+    printf("%s of %zu players on %dx%d, %u games a match", format, field->count, field->size,
+           field->size, tournament->plan.games);
+    if (!complete)
+        printf(" (unfinished: %" PRIu64 " of %" PRIu64 " games)", venue->finished,
+               (uint64_t)tournament->count * tournament->plan.games);
+    putchar('\n');
+    standings_print(&standings);
+    workers_print_cost(venue->hired);
+}
+
+// The result is worth having even if it is not complete, or the games cannot be saved.
+static bool hold(Tournament *tournament, Error *error) {
+    Venue *venue = &tournament->venue;
+    if (venue->store &&
+        !store_note_field(venue->ledger, &tournament->field, tournament->anchor, error))
+        return false;
+    Series series = {venue, &tournament->plan, tournament->pairings, tournament->count,
+                     .announce = announce};
+    bool complete = series_play(&series, error) ||
+                    error_prefix(error, "%s", match_title(&series, series.failed).text);
+    bool ok = venue_save(venue, complete, error);
+    if (series.begun > 0)
+        print_result(tournament, &series, complete);
+    cJSON_Delete(series.matches);
+    return ok;
+}
+
+static bool run(const Call *call, Error *error) {
+    const Settings *settings = call->settings;
+    Tournament *tournament = memory_new(1, sizeof *tournament);
+    Field *field = &tournament->field;
+    bool ok = field_load(call, &settings->opponents, field, error) &&
+              draw_up(tournament, settings, error) &&
+              match_plan(call, &settings->match, field->players, field->count, field->size,
+                         &tournament->plan, error) &&
+              check_out(settings->out, field->size, error) &&
+              venue_open(&tournament->venue, call, settings->out, error) && hold(tournament, error);
+    ok = venue_finish(&tournament->venue, ok, error);
+    openings_free(&tournament->plan.openings);
+    field_free(field);
+    free(tournament->pairings);
+    free(tournament);
+    return ok;
+}
+
+const Command tournament_command = {
+    .name = "tournament",
+    .summary = "Rate several players, or a run's nets",
+    .usage = "PLAYER...",
+    .details = "Plays one duel between every two players, all on the same openings, and fits Elo "
+               "ratings with 95% intervals. A single run stands for all its kept nets, each with "
+               "the settings given. A prior of half a drawn game a player keeps the ratings of "
+               "unbeaten and winless players finite.",
+    .min_arguments = 1,
+    .max_arguments = ANY_NUMBER,
+    .takes_players = true,
+    .has_workers = true,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options}, {.table = match_options, .offset = offsetof(Settings, match)}},
+    .examples =
+        {
+            {"tournament minimax,depth=3 greedy random", "A round robin, with random rated 0"},
+            {"tournament run,sims=100 --against minimax --games 40",
+             "How a run grew, on the scale of a fixed opponent"},
+            {"tournament run run@8 run@16 --gauntlet", "The best net against two earlier ones"},
+        },
+    .run = run,
+};

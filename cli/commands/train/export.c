@@ -1,0 +1,156 @@
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/args/command.h"
+#include "cli/match/output_check.h"
+#include "cli/match/store.h"
+#include "cli/match/store_export.h"
+#include "cli/output/json.h"
+#include "cli/runs/doubts_view.h"
+#include "farm/learn/export.h"
+#include "farm/runs/run_name.h"
+
+typedef enum { WHAT_AUTO, WHAT_SAMPLES, WHAT_GAMES, WHAT_FLOATS } What;
+
+static const char *const WHAT_NAMES[] = {"auto", "samples", "games", "floats"};
+static const char TENSORS[] = ".safetensors";
+
+typedef struct {
+    const char *out;
+    int what;
+    int last;
+} Settings;
+
+static const Option options[] = {
+    {"out", OPTION_TEXT, offsetof(Settings, out), "FILE",
+     .help =
+         "The file to write; without it, one named after --what in the run's or store's folder"},
+    {"what", OPTION_CHOICE, offsetof(Settings, what), "auto|samples|games|floats", "auto",
+     .help = "auto means games if FILE ends in .txt, .ggf, .pgn, .wtb or .jsonl, or else samples"},
+    {"last", OPTION_INT, offsetof(Settings, last), "N", NULL,
+     "Only the last N iterations; without it, all whose games are kept", 1, 1e9},
+    {0},
+};
+
+static bool settle(const Settings *settings, const RunName *name, What *what, Path *out,
+                   Error *error) {
+    *what = (What)settings->what;
+    bool for_games = settings->out && format_of_path(settings->out) != FORMAT_AUTO;
+    if (*what == WHAT_AUTO)
+        *what = for_games ? WHAT_GAMES : WHAT_SAMPLES;
+    Path number = name->iteration == RUN_BEST ? (Path){0} : path_format("-%d", name->iteration);
+    *out = settings->out ? path_format("%s", settings->out)
+                         : path_format("%s/%s%s%s", name->folder.text, WHAT_NAMES[*what],
+                                       number.text, *what == WHAT_GAMES ? ".txt" : TENSORS);
+    const char *ending = strrchr(out->text, '.');
+    if (*what == WHAT_GAMES ? for_games : ending && strcasecmp(ending, TENSORS) == 0)
+        return true;
+    return error_set(error, ERROR_INPUT,
+                     "--out %s: end the name in %s for samples or floats, or in .txt, .ggf, .pgn, "
+                     ".wtb or .jsonl for games",
+                     out->text, TENSORS);
+}
+
+static void print_result(const Call *call, What what, const Export *task) {
+    if (call->common.json) {
+        cJSON *result = cJSON_CreateObject();
+        json_add_text(result, "file", task->path);
+        json_add_count(result, "first_iteration", (uint64_t)task->first);
+        json_add_count(result, "last_iteration", (uint64_t)task->last);
+        if (what == WHAT_FLOATS)
+            json_add(result, "exact", cJSON_CreateBool(task->exact));
+        else
+            json_add_count(result, WHAT_NAMES[what], task->count);
+        json_print(result);
+    } else if (what == WHAT_FLOATS) {
+        console_print(stdout, "wrote the %sfloats of iteration %d to %s\n",
+                      task->exact ? "" : "rounded ", task->last, task->path);
+    } else {
+        console_print(stdout, "wrote %" PRIu64 " %s of iterations %d to %d to %s\n", task->count,
+                      WHAT_NAMES[what], task->first, task->last, task->path);
+    }
+}
+
+static bool export_store(const Call *call, const char *folder, Error *error) {
+    const Settings *settings = call->settings;
+    Path out =
+        settings->out ? path_format("%s", settings->out) : path_format("%s/games.ggf", folder);
+    if ((settings->what != WHAT_AUTO && settings->what != WHAT_GAMES) ||
+        format_of_path(out.text) == FORMAT_AUTO)
+        return error_set(error, ERROR_INPUT,
+                         "%s is a store of matches, which has only games to export; name a .txt, "
+                         ".ggf, .pgn, .wtb or .jsonl file with --out, and leave out --what",
+                         folder);
+    if (call_given(call, "last"))
+        return error_set(error, ERROR_INPUT,
+                         "%s is a store of matches, which has no iterations; leave out --last",
+                         folder);
+    uint64_t count;
+    if (!output_check(call, out.text, NULL, error) ||
+        !store_export_games(folder, out.text, call->stop, &count, error))
+        return false;
+    if (call->common.json) {
+        cJSON *result = cJSON_CreateObject();
+        json_add_text(result, "file", out.text);
+        json_add_count(result, "games", count);
+        json_print(result);
+    } else {
+        console_print(stdout, "wrote %" PRIu64 " game%s to %s\n", count, count == 1 ? "" : "s",
+                      out.text);
+    }
+    return true;
+}
+
+static bool run_command(const Call *call, Error *error) {
+    const Settings *settings = call->settings;
+    RunName name = run_name_parse(call->arguments.items[0]);
+    const char *folder = name.folder.text;
+    if (!run_exists(folder) && path_exists(store_file(folder).text))
+        return export_store(call, folder, error);
+    What what;
+    Path out;
+    Run *run =
+        settle(settings, &name, &what, &out, error) && output_check(call, out.text, NULL, error)
+            ? run_open(folder, DATABASE_READ, error)
+            : NULL;
+    Export task = {.run = run,
+                   .path = out.text,
+                   .iteration = name.iteration,
+                   .iterations = settings->last,
+                   .stop = call->stop};
+    bool ok = run &&
+              doubts_check(call, run, name.iteration,
+                           what == WHAT_FLOATS ? TAKING_NET : TAKING_GAMES, error) &&
+              (what == WHAT_SAMPLES ? export_samples(&task, error)
+               : what == WHAT_GAMES ? export_games(&task, error)
+                                    : export_floats(&task, error));
+    if (ok)
+        print_result(call, what, &task);
+    run_close(run);
+    return ok;
+}
+
+const Command export_command = {
+    .name = "export",
+    .summary = "Write a run's training samples, games or float weights",
+    .usage = "RUN",
+    .details =
+        "Samples and floats are safetensors files for NumPy and PyTorch; docs/pytorch.md "
+        "describes their tensors. A run keeps the games of its window, or all of them with "
+        "--keep-games. RUN@N gives the floats of that iteration's net, and the games or samples up "
+        "to it. RUN may also be the folder of a --store, whose games are written.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .ignores = "size seed worker evaluator",
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = options}},
+    .examples =
+        {
+            {"export run --out samples.safetensors", "Positions with policy and value targets"},
+            {"export run --out games.pgn --last 1", "The games of the latest iteration"},
+            {"export test --out match.ggf", "The games of a --store"},
+            {"export deep --what floats --out floats.safetensors", "A resnet for PyTorch"},
+        },
+    .run = run_command,
+};

@@ -1,0 +1,263 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/cpu.h"
+#include "base/memory.h"
+#include "base/process/words.h"
+#include "cli/players/players.h"
+#include "cli/runs/doubts_view.h"
+#include "cli/runs/run_view.h"
+#include "cli/workers/worker_options.h"
+#include "cli/workers/workers.h"
+#include "farm/learn/loop.h"
+#include "farm/report/metrics.h"
+#include "farm/runs/warm_start.h"
+
+enum { DEFAULT_SECONDS = 600 };
+
+typedef struct {
+    TrainPlan plan;
+    int threads;
+    const char *trainer;
+    KindName net; // that the plan points at
+} Settings;
+
+static const Option options[] = {
+    {"trainer-threads", OPTION_INT, offsetof(Settings, threads), "N", NULL,
+     "Threads that train; without it, every core here. It changes no result", 1, 1024},
+    {"trainer", OPTION_TEXT, offsetof(Settings, trainer), "COMMAND",
+     .help = "Train a resnet by running COMMAND SAMPLES WEIGHTS_IN WEIGHTS_OUT in each iteration. "
+             "The run does not store it"},
+    {0},
+};
+
+typedef struct {
+    const Run *run;
+    Console *console;
+    size_t evaluations_shown;
+    Metrics metrics;
+    bool metrics_failed;
+} Display;
+
+// A run is worth more than its metrics, which can be written later.
+static void write_metrics(Display *display) {
+    Error error;
+    bool failed = !metrics_update(&display->metrics, display->run, &error);
+    if (failed && !display->metrics_failed)
+        log_line(console_log(display->console), "warning: %s; training goes on", error.message);
+    display->metrics_failed = failed;
+}
+
+static void show_progress(void *context, const LoopProgress *progress) {
+    const Display *display = context;
+    const Iteration *latest = run_latest(display->run);
+    Buffer line = {0};
+    buffer_printf(&line, "#%d %s %2.0f%%", progress->iteration, progress->phase,
+                  100.0 * progress->done / MAX(progress->total, 1));
+    double left = loop_seconds_left(display->run, progress->elapsed);
+    if (!isnan(left))
+        buffer_printf(&line, ", %s left", duration_text(left).text);
+    if (latest->number > 0)
+        buffer_printf(&line, ", %.0f games/s%s", run_games_per_second(display->run, latest->number),
+                      run_standing_text(display->run).text);
+    console_progress(display->console, "%s", buffer_text(&line));
+    buffer_free(&line);
+}
+
+static void show_iteration(void *context) {
+    Display *display = context;
+    const Run *run = display->run;
+    const Iteration *latest = run_latest(run);
+    Log log = console_log(display->console);
+    if (!isnan(latest->promotion_score))
+        log_line(log, "iteration %d scores %.1f%% against the best net and is %s", latest->number,
+                 100 * latest->promotion_score,
+                 latest->best == latest->number ? "promoted" : "not promoted");
+    if (display->evaluations_shown < run->evaluation_count)
+        log_line(log, "iteration %d after %s%s", latest->number,
+                 duration_text(latest->elapsed).text, run_standing_text(run).text);
+    display->evaluations_shown = run->evaluation_count;
+    write_metrics(display);
+}
+
+static void show_revision(void *context) {
+    Display *display = context;
+    display->metrics = (Metrics){0};
+    display->evaluations_shown = display->run->evaluation_count;
+    write_metrics(display);
+}
+
+static bool check_trainer(const Call *call, const TrainSettings *settings, Error *error) {
+    const char *command = ((const Settings *)call->settings)->trainer;
+    if (!command)
+        return true;
+    NetKind kind;
+    Words words;
+    if (!settings_kind(settings, &kind, error))
+        return false;
+    if (!kind_is_resnet(kind))
+        return error_set(error, ERROR_INPUT,
+                         "--trainer cannot train a %s net; start a run with --net resnet",
+                         settings->net);
+    if (!words_split(command, &words, error))
+        return error_prefix(error, "--trainer");
+    words_free(&words);
+    return true;
+}
+
+static bool load_start(const Call *call, TrainSettings *settings, NamedPlayer *start,
+                       Error *error) {
+    if (!players_load(call, &settings->from, 1, start, &settings->size, error))
+        return error_prefix(error, "--from");
+    if (!start->model)
+        return error_set(error, ERROR_INPUT, "--from needs weights, and '%s' is not a net",
+                         start->name);
+    KindName found = kind_name(model_kind(start->model));
+    if (call_given(call, "net") && strcmp(found.text, settings->net) != 0)
+        return error_set(error, ERROR_INPUT, "--from names a %s net, but --net is %s; leave it out",
+                         found.text, settings->net);
+    return doubts_check_start(call, start, error);
+}
+
+// Completes the plan of a new run, and loads its starting weights if it has any.
+static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, Error *error) {
+    TrainSettings *settings = &plan->settings;
+    if (plan->limits.time == 0 && plan->limits.iterations == 0)
+        plan->limits.time = DEFAULT_SECONDS;
+    if (!settings_check(settings, error))
+        return false;
+    Settings *given = call->settings;
+    if (given->trainer && !settings->from && !call_given(call, "net")) {
+        settings->net = "resnet";
+        if (!settings_spell_net(settings, &given->net, error))
+            return false;
+    }
+    if (settings->from && !start->model && !load_start(call, settings, start, error))
+        return false;
+    if (start->model) {
+        given->net = kind_name(model_kind(start->model));
+        settings->net = given->net.text;
+    }
+    return check_trainer(call, settings, error);
+}
+
+static bool begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Error *error) {
+    if (start && !warm_start_settle(&plan->settings, &call->given) &&
+        !call_given(call, "from-positions"))
+        log_line(console_log(call->console),
+                 "a weight file is trained on with the small steps that suit %d million positions; "
+                 "if it has learned from far fewer, a run with that number as --from-positions "
+                 "gains faster",
+                 plan->settings.from_positions / 1000000);
+    return loop_begin(run, plan, start, error);
+}
+
+static Run *open_run(const Call *call, Error *error) {
+    const char *folder = call->arguments.items[0];
+    TrainPlan plan = ((const Settings *)call->settings)->plan;
+    NamedPlayer start = {0};
+    // A mistake in the options must not leave a folder behind.
+    bool ok = settings_spell_net(&plan.settings, &((Settings *)call->settings)->net, error) &&
+              (run_exists(folder) || plan_new_run(call, &plan, &start, error));
+    Run *run = ok ? run_open(folder, DATABASE_WRITE, error) : NULL;
+    if (!run)
+        ok = false;
+    else if (run->iteration_count == 0)
+        ok =
+            plan_new_run(call, &plan, &start, error) && begin(call, run, &plan, start.model, error);
+    else
+        ok = (plan_merge(&run->plan, &plan, &call->given, error) ||
+              error_prefix(error, "%s", folder)) &&
+             check_trainer(call, &run->plan.settings, error) && run_save_plan(run, error);
+    players_free(&start, 1);
+    if (ok)
+        return run;
+    run_close(run);
+    return NULL;
+}
+
+static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
+    const Settings *settings = call->settings;
+    Log log = console_log(call->console);
+    if (loop_is_finished(run))
+        log_line(log, "the run has reached its limit; a higher --time or --iterations extends it");
+    else if (run_latest(run)->number > 0)
+        log_line(log, "going on after iteration %d", run_latest(run)->number);
+    if (!settings_hold_duels(&run->plan.settings))
+        call_note_unused(call, (const char *[]){"promotion-threshold", NULL},
+                         "without --promotion-games or --promotion-sprt");
+    Display display = {
+        .run = run, .console = call->console, .evaluations_shown = run->evaluation_count};
+    LoopSetup setup = {
+        .run = run,
+        .farm = farm,
+        .threads = settings->threads ? settings->threads : cpu_count(),
+        .trainer = settings->trainer,
+        .log = log,
+        .stop = call->stop,
+        .progress = show_progress,
+        .recorded = show_iteration,
+        .revised = show_revision,
+        .context = &display,
+    };
+    write_metrics(&display);
+    bool ok = loop_run(&setup, error);
+    write_metrics(&display);
+    console_clear(call->console);
+    if (!ok && error->kind == ERROR_SYSTEM)
+        log_line(log, "every finished game is kept; the same command resumes the run from there");
+    if (!ok && error->kind == ERROR_INTERRUPTED)
+        error_set(error, ERROR_INTERRUPTED,
+                  "stopped after iteration %d, with every finished game kept; run the same "
+                  "command again to resume",
+                  run_latest(run)->number);
+    return ok;
+}
+
+static bool run_command(const Call *call, Error *error) {
+    Run *run = workers_check(call, error) ? open_run(call, error) : NULL;
+    call->worker_options->gce.run_folder = call->arguments.items[0];
+    call->worker_options->gce.run_is_over = run && !loop_needs_workers(run);
+    Workers *workers = run ? workers_open(call, run->ledger, error) : NULL;
+    Farm *farm = workers ? workers_farm(workers) : NULL;
+    bool ok = farm && train(call, run, farm, error);
+    if (ok && call->common.json) {
+        cJSON *result = run_json(run);
+        json_add(result, "workers", workers_json(farm));
+        workers_add_cost(workers, result);
+        json_print(result);
+    } else if (ok) {
+        run_print_summary(stdout, run);
+        workers_print_cost(workers);
+    }
+    ok = workers_finish(workers, ok, error);
+    run_close(run);
+    return ok;
+}
+
+const Command train_command = {
+    .name = "train",
+    .summary = "Train a net by self-play",
+    .usage = "RUN",
+    .details = "RUN is a folder that holds the nets, games and settings. Limits are totals for the "
+               "run: after any stop the same command resumes it, and a higher limit extends it.",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .has_workers = true,
+    .settings_size = sizeof(Settings),
+    .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
+               {.table = options},
+               {TRAIN_OPTIONS, offsetof(Settings, plan.settings), "Settings, fixed for a run"},
+               {EXPLORATION_OPTIONS, offsetof(Settings, plan.settings.exploration), NULL}},
+    .examples =
+        {
+            {"train run --time 1m", "A strong player in a minute"},
+            {"train run --time 10m", "The same run, extended to ten minutes"},
+            {"train small --size 6 --iterations 20 --promotion-games 200",
+             "A 6x6 run that repeats exactly, in which a net must earn its place"},
+            {"train deep --from run --sims 200", "Start from another run's best net"},
+            {"train gpu --net resnet:6x64 --trainer 'python3 examples/torch_trainer.py'",
+             "A residual net that PyTorch trains"},
+        },
+    .run = run_command,
+};

@@ -1,0 +1,32 @@
+// What `deploy compose` and `deploy kubernetes` share. Each is a file in cli/commands/ whose
+// settings start with a DeployOptions, and which adds its target's own options after DEPLOY_GROUPS.
+#pragma once
+
+#include "cli/args/command.h"
+#include "cloud/deploy/target.h"
+#include "farm/runs/settings.h"
+
+typedef struct {
+    Experiment experiment;
+    TrainPlan plan;
+    int trainer_threads;
+    bool build, push, delete_data, follow;
+    const char *source, *base_image, *from_run, *out;
+    int role;
+} DeployOptions;
+
+extern const Option DEPLOY_OPTIONS[];
+
+#define DEPLOY_ACTIONS "render|up|status|scale|logs|fetch|down"
+#define DEPLOY_USAGE DEPLOY_ACTIONS " NAME [N]"
+#define DEPLOY_GROUPS                                                                              \
+    {.table = DEPLOY_OPTIONS},                                                                     \
+        {EXPERIMENT_OPTIONS, offsetof(DeployOptions, experiment), "Containers (render, up)"},      \
+        {TRAIN_LIMIT_OPTIONS, offsetof(DeployOptions, plan.limits), "Training (render, up)"},      \
+        {TRAIN_OPTIONS, offsetof(DeployOptions, plan.settings), NULL}, {                           \
+        EXPLORATION_OPTIONS, offsetof(DeployOptions, plan.settings.exploration), NULL              \
+    }
+
+// The command takes 2 or 3 arguments. `target_options` becomes Deployment.options.
+bool deploy_run(const Call *call, const DeployTarget *target, const void *target_options,
+                Error *error);

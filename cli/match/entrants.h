@@ -1,0 +1,28 @@
+// The players of a tournament.
+#pragma once
+
+#include "cli/players/players.h"
+#include "farm/stats/ratings.h"
+
+typedef struct {
+    char *name;
+    int iteration;           // -1 unless it is one of a run's checkpoints
+    double training_seconds; // the run's total by then
+    double training_games;   // NaN if only a store remembers the run
+} Entrant;
+
+// Starts as {0}.
+typedef struct {
+    Entrant entrants[MAX_RATED_PLAYERS];
+    NamedPlayer players[MAX_RATED_PLAYERS]; // in the same order
+    size_t count;
+    int size;
+} Field;
+
+// The call's arguments, then `opponents`. A single argument that names a run stands for its kept
+// nets, or those that --store has games of, newest first. Use field_free() whatever the result.
+bool field_load(const Call *call, const TextList *opponents, Field *field, Error *error);
+void field_free(Field *field);
+
+// The settings after a name may be left out if only one player then fits.
+bool field_find(const Field *field, const char *name, size_t *index, Error *error);

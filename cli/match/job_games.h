@@ -1,0 +1,29 @@
+// The finished games of a job in a ledger. After a stop there may be gaps between them.
+#pragma once
+
+#include "engine/formats/game_file.h"
+#include "farm/ledger/ledger.h"
+
+typedef struct {
+    int64_t job;          // its number in the ledger
+    uint32_t end;         // games from this index on are left out
+    const char *names[2]; // borrowed; in a match those of the job's players, or else one name twice
+} JobGames;
+
+// Visits them in index order.
+bool job_games_each(Ledger *ledger, const JobGames *games, GameVisitor visit, void *context,
+                    Error *error);
+
+// Counts them and sums their cost.
+bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, GameCost *cost,
+                     Error *error);
+
+typedef struct {
+    GameWriter *writer;
+    const char *command;     // that played the games
+    const atomic_bool *stop; // may be NULL
+    uint64_t count;          // of the games put so far
+} GameSink;
+
+// Puts them to the sink in index order, with their players' names.
+bool job_games_write(Ledger *ledger, const JobGames *games, GameSink *sink, Error *error);

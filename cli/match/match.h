@@ -1,0 +1,63 @@
+// What `duel` and `evaluate` share: openings, playing one match, and its result.
+#pragma once
+
+#include "cli/match/job_session.h"
+#include "cli/players/players.h"
+#include "farm/stats/match.h"
+
+typedef struct {
+    int games;
+    const char *openings;
+    int openings_cut;
+    bool skip_bad;
+    const char *store; // venue_open() finds it too
+    Sprt sprt;         // no row of match_options: a command that offers it fills it in
+} MatchOptions;
+
+extern const Option match_options[];
+
+// The same for every match of a command.
+typedef struct {
+    const NamedPlayer *players; // borrowed; a match is between two of them
+    int size;
+    uint32_t games; // even
+    Openings openings;
+    Sprt sprt;
+    int64_t store_edition;
+} MatchPlan;
+
+// Logs a note if the games must be rounded up or openings repeated, and refuses players that
+// cannot start from the openings. With --store it settles the terms with the folder, so call it
+// once, with all the players, before venue_open(). Free plan->openings whatever the result.
+bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
+                size_t count, int size, MatchPlan *plan, Error *error);
+
+// From the side of players[0]. It borrows from the players and the plan. Starts as {0}.
+typedef struct {
+    const NamedPlayer *players[2];
+    Order order; // once complete, with only the games that count
+    HashText job_name;
+    JobGames games;
+    Outcome outcome;
+    cJSON *workers; // their parts in this match
+    bool complete;
+    size_t openings; // distinct ones that were played
+    MatchScore score;
+    MatchScore by_colour[2]; // their pairs mean nothing
+    bool out_of_openings;    // an SPRT was cut short, since more games would repeat earlier ones
+    uint64_t distinct_games; // as sequences of moves, whoever played them
+} Match;
+
+// After a failure the match holds the games that have finished, if any. A game whose partner is
+// missing counts in the score, but not in the pairs and so not in the Elo.
+bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
+                const NamedPlayer *second, Match *match, Error *error);
+
+void match_free(Match *match); // whatever the result
+
+// Counts again after a caught worker's games were dropped, and returns whether it has lost any.
+bool match_recount(const Venue *venue, Match *match);
+
+cJSON *match_json(const Match *match); // a duel object
+
+double match_thinking_seconds(const Match *match, int player); // summed over the games

@@ -1,0 +1,117 @@
+#include "cli/match/out_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+bool out_file_open(OutFile *out, const char *path, const char *command, Error *error) {
+    *out = (OutFile){.path = path, .command = command};
+    if (!path)
+        return true;
+    const char *ending = strrchr(path, '.');
+    if (ending && strcasecmp(ending, ".json") == 0)
+        return error_set(error, ERROR_INPUT,
+                         "--out cannot write %s; name a .txt, .ggf, .pgn, .wtb or .jsonl file",
+                         ending);
+    GameWriter *writer = game_writer_open(path, FORMAT_AUTO, error);
+    if (!writer)
+        return false;
+    // A file is opened again at the end, so that a kill leaves no litter. A pipe must stay open.
+    if (game_writer_is_direct(writer))
+        out->stream = writer;
+    else
+        game_writer_close(writer);
+    return true;
+}
+
+void out_file_close(OutFile *out) {
+    game_writer_close(out->stream);
+    free(out->jobs);
+}
+
+static bool holds_game_from(const OutFile *out, Position start, Error *error) {
+    TaggedGame game = {.game = game_from(start)};
+    while (!position_is_over(&game.game.now))
+        game_play(&game.game, bits_first(position_moves(&game.game.now)));
+    Format format = format_of_path(out->path);
+    return format_holds(format == FORMAT_AUTO ? FORMAT_TXT : format, &game, error) ||
+           error_prefix(error, "--out %s", out->path);
+}
+
+bool out_file_holds(const OutFile *out, const Order *order, Error *error) {
+    if (!out->path)
+        return true;
+    for (size_t i = 0; i < order->openings.count; i++)
+        if (!game_has_standard_start(&order->openings.games[i]))
+            return holds_game_from(out, order->openings.games[i].start, error);
+    return holds_game_from(out, position_start(order->job.size), error);
+}
+
+void out_file_add(OutFile *out, JobGames games) {
+    size_t place = 0;
+    while (place < out->job_count &&
+           (out->jobs[place].job != games.job || out->jobs[place].names[0] != games.names[0] ||
+            out->jobs[place].names[1] != games.names[1]))
+        place++;
+    out->job_count = MAX(out->job_count, place + 1);
+    out->jobs = memory_reserve(out->jobs, &out->job_capacity, out->job_count, sizeof games);
+    out->jobs[place] = games;
+}
+
+// The first Ctrl-C does not stop it, since these games may be nowhere else.
+static bool write_jobs(const OutFile *out, Ledger *ledger, GameWriter *writer, Error *error) {
+    GameSink sink = {.writer = writer, .command = out->command};
+    for (size_t i = 0; i < out->job_count; i++)
+        if (!job_games_write(ledger, &out->jobs[i], &sink, error))
+            return false;
+    return game_writer_commit(writer, error);
+}
+
+static bool write_file(const OutFile *out, Ledger *ledger, const char *path, Error *error) {
+    GameWriter *writer = game_writer_open(path, FORMAT_AUTO, error);
+    bool ok = writer && write_jobs(out, ledger, writer, error);
+    game_writer_close(writer);
+    return ok;
+}
+
+bool out_file_write(OutFile *out, Ledger *ledger, Error *error) {
+    return out->stream ? write_jobs(out, ledger, out->stream, error)
+                       : write_file(out, ledger, out->path, error);
+}
+
+// It makes an empty file, so that commands that stop at one moment get different names.
+static bool claim_name(const char *beside, Path *file, Error *error) {
+    bool has_format = format_of_path(beside) != FORMAT_AUTO;
+    const char *ending = has_format ? strrchr(beside, '.') : ".txt";
+    int stem = (int)(strlen(beside) - (has_format ? strlen(ending) : 0));
+    for (unsigned number = 1;; number++) {
+        *file = number == 1 ? path_format("%.*s.partial%s", stem, beside, ending)
+                            : path_format("%.*s.partial-%u%s", stem, beside, number, ending);
+        int made = open(file->text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (made >= 0) {
+            close(made);
+            return true;
+        }
+        if (errno != EEXIST)
+            return error_errno(error, "cannot write %s", file->text);
+    }
+}
+
+static bool write_beside(const OutFile *out, Ledger *ledger, const char *beside, Path *file,
+                         Error *error) {
+    if (!claim_name(beside, file, error))
+        return false;
+    if (write_file(out, ledger, file->text, error))
+        return true;
+    unlink(file->text);
+    return false;
+}
+
+bool out_file_write_partial(const OutFile *out, Ledger *ledger, Path *file, Error *error) {
+    return (out->path && write_beside(out, ledger, out->path, file, error)) ||
+           write_beside(out, ledger, path_format("%s.ggf", out->command).text, file, error);
+}

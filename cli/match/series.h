@@ -1,0 +1,24 @@
+// The matches of `evaluate` or `tournament`, played one after another.
+#pragma once
+
+#include "cli/match/match.h"
+#include "farm/stats/ratings.h"
+
+typedef struct Series Series;
+
+struct Series {
+    Venue *venue;
+    const MatchPlan *plan;
+    Pairing *pairings; // of the plan's players; their scores are filled in
+    size_t count;
+    // Called when a match has ended or stopped with some games, and again if those change.
+    void (*announce)(const Series *series, size_t index, const Match *match);
+
+    // The result.
+    size_t begun;   // the first pairings, which have been played in full or in part
+    size_t failed;  // the pairing in which it stopped
+    cJSON *matches; // their duel objects, which the caller frees
+};
+
+// A worker that is caught loses its games of earlier matches too, which are then played again.
+bool series_play(Series *series, Error *error);

@@ -1,0 +1,136 @@
+#include "cli/match/standings.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/output/score_json.h"
+
+static int compare_rows(const void *first, const void *second) {
+    const Standing *a = first;
+    const Standing *b = second;
+    double lead = isnan(a->rating.elo) ? a->points - b->points : a->rating.elo - b->rating.elo;
+    if (lead != 0)
+        return lead > 0 ? -1 : 1;
+    return (a->player > b->player) - (a->player < b->player);
+}
+
+void standings_rank(Standings *standings) {
+    size_t count = standings->field->count;
+    EloEstimate ratings[MAX_RATED_PLAYERS];
+    standings->is_rated = ratings_fit(standings->pairings, standings->pairing_count, count,
+                                      standings->anchor, ratings);
+    Standing *rows = standings->rows;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (Standing){
+            .player = i, .rating = standings->is_rated ? ratings[i] : (EloEstimate){NAN, NAN, NAN}};
+    for (size_t i = 0; i < standings->pairing_count; i++) {
+        const Pairing *pairing = &standings->pairings[i];
+        const MatchScore *score = &pairing->score;
+        rows[pairing->first].games += (double)score->games;
+        rows[pairing->second].games += (double)score->games;
+        rows[pairing->first].points += (double)score->wins + 0.5 * (double)score->draws;
+        rows[pairing->second].points += (double)score->losses + 0.5 * (double)score->draws;
+    }
+    qsort(rows, count, sizeof *rows, compare_rows);
+}
+
+cJSON *standings_json(const Standings *standings) {
+    cJSON *array = cJSON_CreateArray();
+    for (size_t i = 0; i < standings->field->count; i++) {
+        const Standing *row = &standings->rows[i];
+        const Entrant *entrant = &standings->field->entrants[row->player];
+        cJSON *item = cJSON_CreateObject();
+        json_add_text(item, "name", entrant->name);
+        json_add_elo(item, row->rating);
+        json_add_count(item, "games", (uint64_t)row->games);
+        json_add_real(item, "score", row->points / row->games);
+        if (entrant->iteration >= 0) {
+            json_add_count(item, "iteration", (uint64_t)entrant->iteration);
+            json_add_real(item, "training_seconds", entrant->training_seconds);
+            json_add_real(item, "training_games", entrant->training_games);
+        }
+        json_add(array, NULL, item);
+    }
+    return array;
+}
+
+// Adding zero turns a rounded -0 into +0.
+static double whole(double elo) {
+    return round(elo) + 0.0;
+}
+
+static void print_ratings(const Standings *standings) {
+    const Field *field = standings->field;
+    bool is_run = field->entrants[0].iteration >= 0;
+    printf("%3s %6s  %-16s %7s %7s  %splayer\n", "#", "Elo", "95% interval", "games", "score",
+           is_run ? "iteration  trained  " : "");
+    for (size_t i = 0; i < field->count; i++) {
+        const Standing *row = &standings->rows[i];
+        const Entrant *entrant = &field->entrants[row->player];
+        char elo[32] = "-", interval[64] = "-", score[16] = "-";
+        if (standings->is_rated) {
+            snprintf(elo, sizeof elo, "%+.0f", whole(row->rating.elo));
+            snprintf(interval, sizeof interval, "[%+.0f, %+.0f]", whole(row->rating.low),
+                     whole(row->rating.high));
+        }
+        if (row->games > 0)
+            snprintf(score, sizeof score, "%.1f%%", 100 * row->points / row->games);
+        printf("%3zu %6s  %-16s %7.0f %7s  ", i + 1, elo,
+               row->player == standings->anchor ? "anchor" : interval, row->games, score);
+        if (entrant->iteration >= 0)
+            printf("%9d %8s  ", entrant->iteration, duration_text(entrant->training_seconds).text);
+        else if (is_run)
+            printf("%20s", "");
+        console_print(stdout, "%s\n", entrant->name);
+    }
+}
+
+static void print_cell(const Standings *standings, size_t player, size_t opponent) {
+    for (size_t i = 0; i < standings->pairing_count; i++) {
+        const Pairing *pairing = &standings->pairings[i];
+        bool is_first = pairing->first == player && pairing->second == opponent;
+        if (pairing->score.games > 0 &&
+            (is_first || (pairing->first == opponent && pairing->second == player))) {
+            double score = 100 * match_score(&pairing->score);
+            // 0 and 100 are kept for clean sweeps.
+            if (score > 0 && score < 100)
+                score = fmin(fmax(score, 1), 99);
+            printf(" %3.0f", is_first ? score : 100 - score);
+            return;
+        }
+    }
+    printf(" %3s", player == opponent ? "-" : ".");
+}
+
+static void print_cross_table(const Standings *standings) {
+    const Standing *rows = standings->rows;
+    size_t count = standings->field->count;
+    printf("each row's score against each column, in percent\n%3s ", "#");
+    for (size_t j = 0; j < count; j++)
+        printf(" %3zu", j + 1);
+    for (size_t i = 0; i < count; i++) {
+        printf("\n%3zu ", i + 1);
+        for (size_t j = 0; j < count; j++)
+            print_cell(standings, rows[i].player, rows[j].player);
+        console_print(stdout, "  %s", standings->field->entrants[rows[i].player].name);
+    }
+    putchar('\n');
+}
+
+void standings_print(const Standings *standings) {
+    print_ratings(standings);
+    putchar('\n');
+    print_cross_table(standings);
+    if (!standings->is_rated) {
+        puts("there are no ratings until pairs of games link every player to the anchor");
+        return;
+    }
+    for (size_t i = 0; i < standings->field->count; i++) {
+        const Standing *row = &standings->rows[i];
+        if (row->points == 0 || row->points == row->games)
+            console_print(stdout, "'%s' %s every game, so only the prior keeps its rating finite\n",
+                          standings->field->entrants[row->player].name,
+                          row->points == 0 ? "lost" : "won");
+    }
+}

@@ -1,0 +1,310 @@
+#include "cli/match/store.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/match/store_nets.h"
+#include "farm/ledger/ledger_folder.h"
+#include "farm/runs/run.h"
+
+static const char FILE_NAME[] = "matches.sqlite";
+
+// `store` has one row. Its `pairs` is the most that any command has asked for. A term is compared
+// by `value` and named to the user by `shown`. `matches` and `entrants` are for reports.
+static const char SCHEMA[] =
+    "CREATE TABLE IF NOT EXISTS store (version INTEGER, edition INTEGER, pairs INTEGER);"
+    "CREATE TABLE IF NOT EXISTS terms (name TEXT PRIMARY KEY, value TEXT, shown TEXT);"
+    "CREATE TABLE IF NOT EXISTS openings (number INTEGER PRIMARY KEY, game BLOB NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS matches (first INTEGER, second INTEGER, job TEXT, games INTEGER,"
+    " elo0 REAL, elo1 REAL, alpha REAL, beta REAL, PRIMARY KEY (first, second));"
+    "CREATE TABLE IF NOT EXISTS entrants (place INTEGER PRIMARY KEY, anchor INTEGER,"
+    " training_seconds REAL);";
+
+static const char **find_option(const Call *call) {
+    for (const OptionGroup *group = call->command->groups; group->table; group++) {
+        const Option *option = option_find(group->table, "store");
+        if (option)
+            return (const char **)((char *)call->settings + group->offset + option->offset);
+    }
+    return NULL;
+}
+
+bool store_is_offered(const Call *call) {
+    return find_option(call) != NULL;
+}
+
+const char *store_folder(const Call *call) {
+    const char **folder = find_option(call);
+    return folder ? *folder : NULL;
+}
+
+Path store_file(const char *folder) {
+    return path_format("%s/%s", folder, FILE_NAME);
+}
+
+Ledger *store_open(const char *folder, Error *error) {
+    const char *fault = NULL;
+    if (!*folder || (path_exists(folder) && !path_is_folder(folder)))
+        fault = "is not a folder";
+    else if (run_exists(folder))
+        fault = "is a training run";
+    if (fault) {
+        error_set(error, ERROR_INPUT, "--store '%s' %s; name a new or empty folder", folder, fault);
+        return NULL;
+    }
+    return ledger_folder_open(&(LedgerFolder){FILE_NAME, "store", "stored match"}, folder, error);
+}
+
+bool store_read_version(Database *database, int64_t *version, Error *error) {
+    return database_integer(database, "SELECT version FROM store", NULL, version, error) &&
+           (*version <= STORE_VERSION ||
+            error_set(error, ERROR_INPUT,
+                      "it has format version %" PRId64 ", but this program reads up to version "
+                      "%d; use a newer flipfarm",
+                      *version, STORE_VERSION));
+}
+
+// Terms and openings bind only once a game is stored, so a mistyped engine can be corrected.
+static bool prepare_tables(Database *database, Error *error) {
+    int64_t version = 0, has_games = 0;
+    if (!database_script(database, SCHEMA, error) || !store_read_version(database, &version, error))
+        return false;
+    if (version == 0)
+        return database_run(database, "INSERT INTO store VALUES (?, 1, 0)",
+                            VALUES(INT(STORE_VERSION)), error);
+    return database_integer(database, "SELECT 1 FROM games LIMIT 1", NULL, &has_games, error) &&
+           (has_games || database_script(database,
+                                         "DELETE FROM terms; DELETE FROM openings;"
+                                         "DELETE FROM matches; DELETE FROM entrants;"
+                                         "UPDATE store SET edition = edition + 1, pairs = 0;",
+                                         error));
+}
+
+typedef struct {
+    const char *name, *value, *shown;
+    const char *folder; // where a player's net is kept
+} Term;
+
+static bool refuse_term(void *context, sqlite3_stmt *row, Error *error) {
+    const Term *term = context;
+    const char *stored = database_text(row, 0);
+    const char *advice = "Repeat the first command to go on, or name another folder";
+    if (strcmp(stored, term->shown) != 0)
+        return error_set(error, ERROR_INPUT, "in the stored games %s is %.300s, not %.300s. %s",
+                         term->name, stored, term->shown, advice);
+    Path kept = store_net_file(term->folder, database_text(row, 1));
+    return error_set(
+        error, ERROR_INPUT,
+        "%s, %.200s, has other weights or settings than in the stored games. Name the earlier "
+        "net, %s %s, or another folder",
+        term->name, stored, path_exists(kept.text) ? "which is kept as" : "as in",
+        path_exists(kept.text) ? kept.text : "RUN@12");
+}
+
+static bool agree_term(Database *database, Term term, Error *error) {
+    return database_run(database, "INSERT OR IGNORE INTO terms VALUES (?, ?, ?)",
+                        VALUES(TEXT(term.name), TEXT(term.value), TEXT(term.shown)), error) &&
+           database_query(database, "SELECT shown, value FROM terms WHERE name = ? AND value <> ?",
+                          VALUES(TEXT(term.name), TEXT(term.value)), refuse_term, &term, error);
+}
+
+static bool agree_text(Database *database, const char *name, const char *text, Error *error) {
+    return agree_term(database, (Term){name, text, text, ""}, error);
+}
+
+static bool agree_number(Database *database, const char *name, uint64_t number, Error *error) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    return agree_text(database, name, text, error);
+}
+
+HashText store_player_identity(const NamedPlayer *player) {
+    Buffer bytes = {0};
+    job_encode(&(Job){.kind = JOB_MATCH, .players = {player->player}}, &bytes);
+    HashText hash = hash_text(hash_of(bytes.data, bytes.size));
+    buffer_free(&bytes);
+    return hash;
+}
+
+Path store_player_term(size_t place) {
+    return path_format("player %zu", place + 1);
+}
+
+static bool agree_player(Database *database, const char *folder, size_t place,
+                         const NamedPlayer *player, Error *error) {
+    Path name = store_player_term(place);
+    HashText identity = store_player_identity(player);
+    return agree_term(database, (Term){name.text, identity.text, player->name, folder}, error);
+}
+
+static bool agree_terms(Database *database, const Call *call, const StoreTerms *terms,
+                        Error *error) {
+    bool ok = agree_text(database, STORE_COMMAND, call->command->name, error) &&
+              agree_number(database, "flipfarm's behaviour version", BEHAVIOUR_VERSION, error) &&
+              agree_number(database, STORE_SIZE, (uint64_t)terms->size, error) &&
+              agree_number(database, "--seed", call->common.seed, error) &&
+              agree_text(database, "the source of openings", terms->source, error) &&
+              agree_number(database, "the number of players", terms->player_count, error);
+    for (size_t i = 0; ok && i < terms->player_count; i++)
+        ok = agree_player(database, store_folder(call), i, &terms->players[i], error);
+    return ok;
+}
+
+typedef struct {
+    Openings openings;
+    size_t capacity;
+} Book;
+
+static void book_add(Book *book, const Game *game) {
+    Openings *openings = &book->openings;
+    openings->games =
+        memory_reserve(openings->games, &book->capacity, openings->count + 1, sizeof *game);
+    openings->games[openings->count++] = *game;
+}
+
+static bool read_opening(void *book, sqlite3_stmt *row, Error *error) {
+    const void *bytes = sqlite3_column_blob(row, 0);
+    Reader reader = reader_of(bytes, (size_t)sqlite3_column_bytes(row, 0));
+    Game game;
+    if (!game_decode(&reader, &game))
+        return error_set(error, ERROR_INPUT, "an opening is damaged; restore it from a copy");
+    book_add(book, &game);
+    return true;
+}
+
+static int compare_boards(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(Board));
+}
+
+// Adds those of `offered` that the book lacks, until it has `wanted`.
+static void book_extend(Book *book, const Openings *offered, size_t wanted) {
+    size_t count = book->openings.count;
+    Board *known = memory_new(count + 1, sizeof *known);
+    for (size_t i = 0; i < count; i++)
+        known[i] = board_canonical(book->openings.games[i].now.board);
+    qsort(known, count, sizeof *known, compare_boards);
+    for (size_t i = 0; i < offered->count && book->openings.count < wanted; i++) {
+        Board board = board_canonical(offered->games[i].now.board);
+        if (!bsearch(&board, known, count, sizeof *known, compare_boards))
+            book_add(book, &offered->games[i]);
+    }
+    free(known);
+}
+
+static bool write_openings(Database *database, const Openings *openings, size_t first,
+                           Error *error) {
+    Buffer bytes = {0};
+    bool ok = true;
+    for (size_t i = first; ok && i < openings->count; i++) {
+        buffer_clear(&bytes);
+        game_encode(&openings->games[i], &bytes);
+        ok = database_run(database, "INSERT INTO openings VALUES (?, ?)",
+                          VALUES(INT(i), BLOB(bytes.data, bytes.size)), error);
+    }
+    buffer_free(&bytes);
+    return ok;
+}
+
+static bool check_sample(const Openings *stored, bool repeats, const Openings *sample,
+                         uint32_t pairs, Error *error) {
+    bool same = sample->count >= MIN(stored->count, (size_t)pairs) &&
+                !(repeats && sample->count > stored->count);
+    for (size_t i = 0; same && i < MIN(stored->count, sample->count); i++)
+        same = board_equal(stored->games[i].now.board, sample->games[i].now.board);
+    return same || error_set(error, ERROR_INPUT,
+                             "the stored games have other openings than --openings now gives. "
+                             "Name the first file as it was, or another folder");
+}
+
+static bool agree_openings(Database *database, const StoreTerms *terms, Openings *openings,
+                           Error *error) {
+    Book book = {0};
+    int64_t pairs = 0;
+    bool ok = database_integer(database, "SELECT pairs FROM store", NULL, &pairs, error) &&
+              database_query(database, "SELECT game FROM openings ORDER BY number", NULL,
+                             read_opening, &book, error);
+    size_t stored = book.openings.count;
+    // Once openings repeat, one more would shift those of the later pairs.
+    bool repeats = stored < (size_t)pairs;
+    ok = ok && (!terms->from_file ||
+                check_sample(&book.openings, repeats, openings, terms->pairs, error));
+    if (ok && !repeats)
+        book_extend(&book, openings, terms->pairs);
+    ok = ok && write_openings(database, &book.openings, stored, error) &&
+         database_run(database, "UPDATE store SET pairs = max(pairs, ?)", VALUES(INT(terms->pairs)),
+                      error);
+    openings_free(openings);
+    *openings = (Openings){book.openings.games, MIN(book.openings.count, (size_t)terms->pairs)};
+    return ok;
+}
+
+static bool read_edition(Ledger *ledger, int64_t *edition, Error *error) {
+    return database_integer(ledger_database(ledger), "SELECT edition FROM store", NULL, edition,
+                            error);
+}
+
+static bool keep_nets(Database *database, const char *folder, const StoreTerms *terms,
+                      Error *error) {
+    for (size_t i = 0; i < terms->player_count; i++)
+        if (!store_keep_net(folder, &terms->players[i], error))
+            return false;
+    return database_run(database, "UPDATE store SET version = ?", VALUES(INT(STORE_VERSION)),
+                        error);
+}
+
+bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, int64_t *edition,
+                 Error *error) {
+    const char *folder = store_folder(call);
+    Ledger *ledger = store_open(folder, error);
+    if (!ledger)
+        return false;
+    Database *database = ledger_database(ledger);
+    // A power cut must leave neither nets beside an empty ledger, nor terms without their nets.
+    bool ok = database_begin(database, error) &&
+              database_end(database, prepare_tables(database, error), error) &&
+              database_sync(database, error) && database_begin(database, error);
+    if (ok) {
+        ok = agree_terms(database, call, terms, error) &&
+             agree_openings(database, terms, openings, error) &&
+             keep_nets(database, folder, terms, error) && read_edition(ledger, edition, error);
+        ok = database_end(database, ok, error);
+    }
+    ledger_close(ledger);
+    return ok || error_prefix(error, "--store %s", folder);
+}
+
+bool store_check_edition(Ledger *ledger, int64_t edition, Error *error) {
+    int64_t stored = 0;
+    return read_edition(ledger, &stored, error) &&
+           (stored == edition ||
+            error_set(error, ERROR_INPUT,
+                      "another manager has just taken this --store; name another folder"));
+}
+
+bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *order,
+                      Error *error) {
+    const Sprt *sprt = &order->sprt;
+    return database_run(
+        ledger_database(ledger), "INSERT OR REPLACE INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        VALUES(INT(first), INT(second), TEXT(order->name), INT(order->games), REAL(sprt->elo0),
+               REAL(sprt->elo1), REAL(sprt->alpha), REAL(sprt->beta)),
+        error);
+}
+
+bool store_note_field(Ledger *ledger, const Field *field, size_t anchor, Error *error) {
+    Database *database = ledger_database(ledger);
+    if (!database_begin(database, error))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < field->count; i++) {
+        const Entrant *entrant = &field->entrants[i];
+        ok = database_run(database, "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?)",
+                          VALUES(INT(i), INT(i == anchor),
+                                 REAL(entrant->iteration >= 0 ? entrant->training_seconds : NAN)),
+                          error);
+    }
+    return database_end(database, ok, error);
+}

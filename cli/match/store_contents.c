@@ -1,0 +1,154 @@
+#include "cli/match/store_contents.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { MOST_PLAYERS = 1000 };
+
+static bool damaged(Error *error) {
+    return error_set(error, ERROR_INPUT, "its list of players is damaged; restore it from a copy");
+}
+
+static bool read_term(void *context, sqlite3_stmt *row, Error *error) {
+    StoreContents *store = context;
+    const char *name = database_text(row, 0);
+    if (strcmp(name, STORE_COMMAND) == 0)
+        snprintf(store->command, sizeof store->command, "%s", database_text(row, 1));
+    if (strcmp(name, STORE_SIZE) == 0)
+        store->size = sqlite3_column_int(row, 1);
+    if (strcmp(name, store_player_term(store->player_count).text) != 0)
+        return true;
+    if (store->player_count == MOST_PLAYERS)
+        return error_set(error, ERROR_INPUT, "it has more than %d players", MOST_PLAYERS);
+    store->players = memory_resize(store->players, store->player_count + 1, sizeof(StoredPlayer));
+    StoredPlayer *player = &store->players[store->player_count++];
+    *player = (StoredPlayer){memory_copy_text(database_text(row, 2)), .training_seconds = NAN};
+    snprintf(player->identity.text, sizeof player->identity.text, "%s", database_text(row, 1));
+    return true;
+}
+
+static bool read_entrant(void *context, sqlite3_stmt *row, Error *error) {
+    StoreContents *store = context;
+    size_t place = (size_t)sqlite3_column_int64(row, 0);
+    if (place >= store->player_count)
+        return damaged(error);
+    if (sqlite3_column_int(row, 1))
+        store->anchor = place;
+    store->players[place].training_seconds = database_real(row, 2);
+    return true;
+}
+
+static StoredMatch *add_match(StoreContents *store, size_t first, size_t second) {
+    store->matches = memory_resize(store->matches, store->match_count + 1, sizeof(StoredMatch));
+    StoredMatch *match = &store->matches[store->match_count++];
+    *match = (StoredMatch){.players = {first, second}};
+    return match;
+}
+
+static size_t first_twin(const StoreContents *store, size_t player) {
+    size_t twin = 0;
+    while (strcmp(store->players[twin].identity.text, store->players[player].identity.text) != 0)
+        twin++;
+    return twin;
+}
+
+// For jobs that the table `matches` lacks, as all do in stores from before it. Every command plays
+// a first part of the round robin, in order, and a pairing of equal players shares the earlier job.
+static bool infer_matches(StoreContents *store, Error *error) {
+    Database *database = ledger_database(store->ledger);
+    size_t count = store->player_count;
+    int64_t *jobs = memory_new(count * count, sizeof *jobs);
+    int64_t pairs, last = 0;
+    bool ok = database_integer(database, "SELECT pairs FROM store", NULL, &pairs, error);
+    size_t rows = strcmp(store->command, "tournament") == 0 ? count : 1;
+    for (size_t a = 0; ok && a < rows; a++) {
+        for (size_t b = a + 1; ok && b < count; b++) {
+            int64_t *job = &jobs[first_twin(store, a) * count + first_twin(store, b)];
+            if (*job == 0)
+                ok = database_integer(database,
+                                      "SELECT min(key) >> 32 FROM games WHERE key >= (? + 1) << 32",
+                                      VALUES(INT(last)), job, error);
+            last = MAX(last, *job);
+            if (*job != 0)
+                *add_match(store, a, b) = (StoredMatch){{a, b}, *job, .games = 2 * (uint32_t)pairs};
+        }
+    }
+    free(jobs);
+    return ok;
+}
+
+static bool read_match(void *context, sqlite3_stmt *row, Error *error) {
+    StoreContents *store = context;
+    size_t first = (size_t)sqlite3_column_int64(row, 0);
+    size_t second = (size_t)sqlite3_column_int64(row, 1);
+    if (first >= second || second >= store->player_count)
+        return damaged(error);
+    size_t i = 0;
+    while (i < store->match_count &&
+           (store->matches[i].players[0] != first || store->matches[i].players[1] != second))
+        i++;
+    StoredMatch *match =
+        i < store->match_count ? &store->matches[i] : add_match(store, first, second);
+    match->job = sqlite3_column_int64(row, 2);
+    match->games = (uint32_t)sqlite3_column_int64(row, 3);
+    match->sprt = (Sprt){sqlite3_column_double(row, 4), sqlite3_column_double(row, 5),
+                         sqlite3_column_double(row, 6), sqlite3_column_double(row, 7)};
+    return true;
+}
+
+static bool read_contents(StoreContents *store, Error *error) {
+    Database *database = ledger_database(store->ledger);
+    bool has_terms;
+    int64_t version;
+    if (!database_has_table(database, "terms", &has_terms, error))
+        return false;
+    if (!has_terms)
+        return error_set(error, ERROR_INPUT, "it holds no match yet");
+    if (!store_read_version(database, &version, error) ||
+        !database_query(database, "SELECT * FROM terms ORDER BY rowid", NULL, read_term, store,
+                        error))
+        return false;
+    if (store->player_count < 2 || !size_is_valid(store->size))
+        return damaged(error);
+    store->anchor = store->player_count - 1;
+    return database_query_table(database, "entrants", "SELECT * FROM entrants", read_entrant, store,
+                                error) &&
+           infer_matches(store, error) &&
+           database_query_table(database, "matches",
+                                "SELECT first, second, id, games, elo0, elo1, alpha, beta "
+                                "FROM matches JOIN jobs ON name = job ORDER BY first, second",
+                                read_match, store, error);
+}
+
+bool store_contents_open(StoreContents *store, const char *folder, Error *error) {
+    Ledger *ledger = ledger_open(store_file(folder).text, DATABASE_READ, error);
+    if (!ledger || !database_begin(ledger_database(ledger), error)) {
+        ledger_close(ledger);
+        return false;
+    }
+    store->ledger = ledger;
+    return read_contents(store, error) || error_prefix(error, "the store %s", folder);
+}
+
+bool store_contents_peek(StoreContents *store, const Call *call) {
+    const char *folder = store_folder(call);
+    int64_t has_games;
+    Error ignored;
+    return folder && path_exists(store_file(folder).text) &&
+           store_contents_open(store, folder, &ignored) &&
+           database_integer(ledger_database(store->ledger), "SELECT 1 FROM games LIMIT 1", NULL,
+                            &has_games, &ignored) &&
+           has_games;
+}
+
+void store_contents_close(StoreContents *store) {
+    if (store->ledger)
+        database_end(ledger_database(store->ledger), false, &(Error){0});
+    ledger_close(store->ledger);
+    for (size_t i = 0; i < store->player_count; i++)
+        free(store->players[i].name);
+    free(store->players);
+    free(store->matches);
+}

@@ -1,0 +1,37 @@
+// What a folder of --store holds, read back without the command that made it.
+#pragma once
+
+#include "cli/match/store.h"
+
+typedef struct {
+    char *name;
+    HashText identity;       // store_player_identity()
+    double training_seconds; // NaN unless it is one of a run's nets
+} StoredPlayer;
+
+typedef struct {
+    size_t players[2];
+    int64_t job;
+    uint32_t games; // that were asked for; more or fewer may be stored
+    Sprt sprt;
+} StoredMatch;
+
+// Starts as {0}.
+typedef struct {
+    Ledger *ledger;
+    char command[32];
+    int size;
+    StoredPlayer *players;
+    size_t player_count, anchor;
+    StoredMatch *matches; // those that have begun
+    size_t match_count;
+} StoreContents;
+
+// Works beside a manager: the ledger stays as it was at this moment. Close it whatever the result.
+bool store_contents_open(StoreContents *store, const char *folder, Error *error);
+
+// Opens the call's --store if there is one and it has games, whose terms bind the call. Any fault
+// is left for store_agree() to name. Close it whatever the result.
+bool store_contents_peek(StoreContents *store, const Call *call);
+
+void store_contents_close(StoreContents *store);

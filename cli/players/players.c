@@ -1,0 +1,315 @@
+#include "cli/players/players.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/args/suggest.h"
+#include "engine/simple_players.h"
+#include "farm/engines/nboard_client.h"
+#include "farm/runs/run_nets.h"
+#include "net/files/weight_file.h"
+
+// What may follow a name, after commas.
+typedef struct {
+    int depth, exact, simulations, root;
+    double seconds, exploration, grace, timeout;
+    bool has_budget;
+} Settings;
+
+#define FIELD(name) offsetof(Settings, name)
+#define EXACT_SETTING                                                                              \
+    { "exact", OPTION_INT, FIELD(exact), .min = 0, .max = MAX_SOLVED_EMPTIES }
+
+static const Option no_settings[] = {{0}};
+static const Option simple_settings[] = {EXACT_SETTING, {0}};
+static const Option minimax_settings[] = {
+    {"depth", OPTION_INT, FIELD(depth), .min = 1, .max = MAX_MINIMAX_DEPTH},
+    EXACT_SETTING,
+    {0},
+};
+static const Option net_settings[] = {
+    {"sims", OPTION_INT, FIELD(simulations), .min = 0, .max = MAX_SIMULATIONS},
+    EXACT_SETTING,
+    {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
+    {"root", OPTION_CHOICE, FIELD(root), .value = "gumbel|puct|auto"},
+    {"cpuct", OPTION_REAL, FIELD(exploration), .min = 0, .max = MAX_EXPLORATION},
+    {0},
+};
+static const Option engine_settings[] = {
+    {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
+    {"grace", OPTION_DURATION, FIELD(grace), .min = 0, .max = MAX_MOVE_SECONDS},
+    {"timeout", OPTION_DURATION, FIELD(timeout), .min = 0.1, .max = MAX_MOVE_SECONDS},
+    {0},
+};
+
+typedef struct {
+    const char *name;
+    PlayerKind kind;
+    const Option *settings;
+} BuiltIn;
+
+static const BuiltIn built_ins[] = {
+    {"random", PLAYER_RANDOM, simple_settings},
+    {"greedy", PLAYER_GREEDY, simple_settings},
+    {"minimax", PLAYER_MINIMAX, minimax_settings},
+    {"perfect", PLAYER_PERFECT, no_settings},
+};
+
+typedef struct {
+    const char *name;
+    PlayerKind kind;
+    const char *form;
+} EngineKind;
+
+static const EngineKind engine_kinds[] = {
+    {"gtp", PLAYER_GTP, "gtp:PROGRAM OPTIONS"},
+    {"nboard", PLAYER_NBOARD, "nboard:DEPTH:PROGRAM OPTIONS"},
+};
+
+const char *player_kind_at(size_t index, bool *is_engine) {
+    *is_engine = index >= COUNT_OF(built_ins);
+    if (!*is_engine)
+        return built_ins[index].name;
+    index -= COUNT_OF(built_ins);
+    return index < COUNT_OF(engine_kinds) ? engine_kinds[index].name : NULL;
+}
+
+static bool refuse_setting(const Option *table, const char *name, Error *error) {
+    Buffer known = {0};
+    for (const Option *option = table; option->name; option++)
+        buffer_printf(&known, "%s%s=", known.size ? ", " : "", option->name);
+    error_set(error, ERROR_INPUT, "unknown setting '%s'; this player takes %s", name,
+              known.size ? buffer_text(&known) : "none");
+    buffer_free(&known);
+    return false;
+}
+
+static unsigned setting_bit(const Option *table, const char *name) {
+    const Option *option = option_find(table, name);
+    return option ? 1U << (option - table) : 0;
+}
+
+// `text` is empty, or reads ",name=value,name=value".
+static bool parse_settings(const Option *table, const char *text, Settings *settings,
+                           Error *error) {
+    Path copy = path_format("%s", text);
+    unsigned given = 0;
+    char *rest = NULL;
+    for (char *name = strtok_r(copy.text, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+        char *value = strchr(name, '=');
+        if (value)
+            *value++ = 0;
+        const Option *option = option_find(table, name);
+        if (!option)
+            return refuse_setting(table, name, error);
+        if (!value)
+            return error_set(error, ERROR_INPUT, "write %s=VALUE, with no spaces", name);
+        if (given & setting_bit(table, name))
+            return error_set(error, ERROR_INPUT, "%s= is set twice; keep one", name);
+        given |= setting_bit(table, name);
+        if (!option_parse(option, value, settings, error))
+            return error_prefix(error, "%s", name);
+    }
+    if ((given & setting_bit(table, "sims")) && (given & setting_bit(table, "time")))
+        return error_set(error, ERROR_INPUT, "sims= and time= both set the budget; keep one");
+    settings->has_budget = given & (setting_bit(table, "depth") | setting_bit(table, "sims") |
+                                    setting_bit(table, "time"));
+    return true;
+}
+
+static bool configure(NamedPlayer *named, PlayerKind kind, const Option *table, const char *text,
+                      Error *error) {
+    Player *player = &named->player;
+    *player = player_default(kind);
+    Settings settings = {
+        .depth = player->depth,
+        .exact = player->exact,
+        .simulations = player->search.simulations,
+        .root = (int)player->search.root,
+        .seconds = player->seconds,
+        .exploration = player->search.exploration,
+        .grace = player->grace,
+    };
+    if (!parse_settings(table, text, &settings, error))
+        return false;
+    player->depth = settings.depth;
+    player->exact = settings.exact;
+    player->search.simulations = settings.simulations;
+    player->search.root = (RootRule)settings.root;
+    player->search.exploration = (float)settings.exploration;
+    player->seconds = (float)settings.seconds;
+    player->grace = (float)settings.grace;
+    player->timeout = (float)settings.timeout;
+    named->has_budget = settings.has_budget;
+    return true;
+}
+
+// Takes "DEPTH:" off the front of *text.
+static bool take_depth(Player *player, const EngineKind *kind, const char **text, Error *error) {
+    static const Option depth = {"depth", OPTION_INT, .min = 1, .max = MAX_NBOARD_DEPTH};
+    size_t length = strcspn(*text, ":");
+    Path word = path_format("%.*s", (int)MIN(length, 100), *text);
+    if (!option_parse(&depth, word.text, &player->depth, error))
+        return error_prefix(error, "the depth in '%s'", kind->form);
+    *text += length + ((*text)[length] == ':');
+    return true;
+}
+
+// `text` follows the protocol's name: any settings, a colon, and the rest.
+static bool load_outside(NamedPlayer *named, const EngineKind *kind, const char *text,
+                         Error *error) {
+    Player *player = &named->player;
+    const char *command = strchr(text, ':') + 1;
+    Path settings = path_format("%.*s", (int)MIN(command - 1 - text, PATH_MAX - 1), text);
+    if (!configure(named, kind->kind, engine_settings, settings.text, error) ||
+        (kind->kind == PLAYER_NBOARD && !take_depth(player, kind, &command, error)))
+        return false;
+    if (player->seconds != floorf(player->seconds))
+        return error_set(error, ERROR_INPUT,
+                         "engines are told their time in whole seconds; write time=1s or more");
+    size_t length = strlen(command);
+    if (strspn(command, " \t") == length)
+        return error_set(error, ERROR_INPUT, "the command is missing; write '%s'", kind->form);
+    if (length >= MAX_COMMAND)
+        return error_set(error, ERROR_INPUT, "a command may have %d bytes at most; use a script",
+                         MAX_COMMAND - 1);
+    memcpy(player->command, command, length + 1);
+    return true;
+}
+
+// Where a net is on disk.
+typedef struct {
+    Path path;
+    int iteration;
+} Source;
+
+// Whether the first `length` bytes of `name` are a path, or a folder with @ITERATION after it.
+static bool find_source(const char *name, size_t length, Source *source) {
+    *source = (Source){path_format("%.*s", (int)length, name), RUN_BEST};
+    if (path_exists(source->path.text))
+        return true;
+    char *at = strrchr(source->path.text, '@');
+    static const Option iteration = {"iteration", OPTION_INT, .min = 0, .max = INT_MAX};
+    Error ignored;
+    if (!at || !option_parse(&iteration, at + 1, &source->iteration, &ignored))
+        return false;
+    *at = 0;
+    return path_is_folder(source->path.text);
+}
+
+static bool load_net(NamedPlayer *named, const Source *source, const char *settings, Error *error) {
+    Path file = source->path;
+    named->source_length = (int)(settings - named->name);
+    if (!configure(named, PLAYER_NET, net_settings, settings, error) ||
+        (path_is_folder(source->path.text) &&
+         !run_net_path(source->path.text, source->iteration, &file, error)))
+        return false;
+    named->model = weight_file_read(file.text, NULL, error);
+    if (named->model)
+        named->player.model = model_hash(named->model);
+    return named->model != NULL;
+}
+
+static bool refuse_name(const char *name, Error *error) {
+    Path head = path_format("%.*s", (int)strcspn(name, ",:"), name);
+    Suggestion suggestion = {.typed = head.text};
+    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
+        suggestion_offer(&suggestion, built_ins[i].name);
+    if (suggestion.best && !strpbrk(head.text, "./"))
+        return error_set(error, ERROR_INPUT, "there is no such run or file; did you mean '%s'?",
+                         suggestion.best);
+    return error_set(error, ERROR_INPUT,
+                     "there is no such run or file; a player is random, greedy, minimax, perfect, "
+                     "RUN, RUN@ITERATION, FILE.safetensors, gtp:COMMAND or nboard:DEPTH:COMMAND");
+}
+
+// A path may hold commas, so the longest part of the name that means something is the player, and
+// the rest its settings. A built-in name wins over a file that is called just that.
+static bool load(NamedPlayer *named, Error *error) {
+    const char *name = named->name;
+    size_t head = strcspn(name, ",:");
+    for (const EngineKind *kind = engine_kinds; kind < engine_kinds + COUNT_OF(engine_kinds);
+         kind++)
+        if (strchr(name, ':') && strlen(kind->name) == head && strncmp(name, kind->name, head) == 0)
+            return load_outside(named, kind, name + head, error);
+    if (strlen(name) >= PATH_MAX)
+        return error_set(error, ERROR_INPUT, "a name may have %d bytes at most", PATH_MAX - 1);
+    for (size_t length = strlen(name); length > 0; length--) {
+        if (name[length] && name[length] != ',')
+            continue;
+        for (const BuiltIn *kind = built_ins; kind < built_ins + COUNT_OF(built_ins); kind++)
+            if (strlen(kind->name) == length && strncmp(name, kind->name, length) == 0)
+                return configure(named, kind->kind, kind->settings, name + length, error);
+        Source source;
+        if (find_source(name, length, &source))
+            return load_net(named, &source, name + length, error);
+    }
+    return refuse_name(name, error);
+}
+
+static bool agree_on_size(const Call *call, const NamedPlayer *players, size_t count, int *size,
+                          Error *error) {
+    *size = call->common.size;
+    const NamedPlayer *first_net = NULL;
+    for (const NamedPlayer *named = players; named < players + count; named++) {
+        if (!named->model)
+            continue;
+        int own = model_board_size(named->model);
+        if (own != *size && call_given(call, "size"))
+            return error_set(error, ERROR_INPUT,
+                             "'%s' plays on %dx%d, but --size is %d; leave out --size or name "
+                             "another net",
+                             named->name, own, own, *size);
+        if (own != *size && first_net)
+            return error_set(error, ERROR_INPUT,
+                             "'%s' plays on %dx%d, but '%s' on %dx%d; name nets of one board size",
+                             first_net->name, *size, *size, named->name, own, own);
+        *size = own;
+        first_net = first_net ? first_net : named;
+    }
+    for (const NamedPlayer *named = players; named < players + count; named++)
+        if (named->player.kind == PLAYER_NBOARD && *size != NBOARD_SIZE)
+            return error_set(error, ERROR_INPUT,
+                             "'%.200s' cannot play on %dx%d: NBoard engines play on 8x8 only",
+                             named->name, *size, *size);
+    return true;
+}
+
+bool players_load(const Call *call, const char *const *names, size_t count, NamedPlayer *players,
+                  int *size, Error *error) {
+    for (size_t i = 0; i < count; i++)
+        players[i] = (NamedPlayer){.name = names[i]};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = load(&players[i], error) || error_prefix(error, "player '%.200s'", names[i]);
+    ok = ok && agree_on_size(call, players, count, size, error);
+    if (!ok)
+        players_free(players, count);
+    return ok;
+}
+
+void players_free(NamedPlayer *players, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        model_release(players[i].model);
+        players[i].model = NULL;
+    }
+}
+
+bool player_check_reach(const NamedPlayer *player, int empties, Error *error) {
+    if (player->player.kind != PLAYER_PERFECT || empties <= MAX_SOLVED_EMPTIES)
+        return true;
+    return error_set(
+        error, ERROR_INPUT,
+        "'perfect' solves up to %d empty squares, and here there are %d; use --size 4, "
+        "start nearer the end, or play only the endgame exactly, as with "
+        "'minimax,exact=14'",
+        MAX_SOLVED_EMPTIES, empties);
+}
+
+bool player_check_servable(const NamedPlayer *player, int size, Error *error) {
+    if (player_is_outside(&player->player))
+        return error_set(error, ERROR_INPUT, "'%s' is an engine already; run its command instead",
+                         player->name);
+    return player_check_reach(player, board_empties(board_start(), size), error);
+}

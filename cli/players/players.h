@@ -1,0 +1,32 @@
+// Players by the names that users type: random, minimax,depth=4, RUN@12,sims=400, gtp:COMMAND.
+#pragma once
+
+#include "cli/args/command.h"
+#include "farm/play/job.h"
+#include "net/model.h"
+
+// For `perfect` and exact=. Each further square makes a solve about three times as long.
+enum { MAX_SOLVED_EMPTIES = 24 };
+
+typedef struct {
+    const char *name; // borrowed
+    Player player;
+    Model *model;      // NULL unless the player is a net
+    bool has_budget;   // the name sets depth=, sims= or time=
+    int source_length; // of the part of a net's name before its settings
+} NamedPlayer;
+
+// Fills players[0..count), and *size with the board size that the weights and --size agree on.
+// After a failure there is nothing to free.
+bool players_load(const Call *call, const char *const *names, size_t count, NamedPlayer *players,
+                  int *size, Error *error);
+void players_free(NamedPlayer *players, size_t count);
+
+// The names of the built-in players, then the protocols of outside engines, then NULL.
+const char *player_kind_at(size_t index, bool *is_engine);
+
+// Refuses `perfect` if it would have to solve a position with this many empty squares.
+bool player_check_reach(const NamedPlayer *player, int empties, Error *error);
+
+// Refuses a player that flipfarm cannot serve as an engine on this board.
+bool player_check_servable(const NamedPlayer *player, int size, Error *error);

@@ -1,0 +1,118 @@
+#include "cli/runs/run_view.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/match/match.h"
+#include "cli/output/score_json.h"
+#include "cli/runs/doubts_view.h"
+#include "farm/learn/loop.h"
+#include "farm/report/metrics.h"
+
+RunText run_standing_text(const Run *run) {
+    RunText line = {""};
+    double loss = run_latest(run)->policy_loss + run_latest(run)->value_loss;
+    int length = isnan(loss) ? 0 : snprintf(line.text, sizeof line.text, ", loss %.3f", loss);
+    if (run->evaluation_count > 0) {
+        const Evaluation *latest = &run->evaluations[run->evaluation_count - 1];
+        snprintf(line.text + length, sizeof line.text - (size_t)length, ", %.0f%% vs %.*s",
+                 100 * match_score(&latest->score), (int)strcspn(latest->opponent, ","),
+                 latest->opponent);
+    }
+    return line;
+}
+
+static cJSON *settings_json(const Run *run) {
+    cJSON *settings = cJSON_CreateObject();
+    Buffer text = {0};
+    for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
+        for (const Option *option = part->table; option->name; option++) {
+            if (!plan_format(&run->plan, part, option, &text))
+                continue;
+            OptionType type = option->type;
+            if (type == OPTION_INT || type == OPTION_REAL || type == OPTION_FLAG)
+                cJSON_AddRawToObject(settings, option->name, buffer_text(&text));
+            else
+                json_add_text(settings, option->name, buffer_text(&text));
+        }
+    }
+    buffer_free(&text);
+    return settings;
+}
+
+static cJSON *evaluations_json(const Run *run) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < run->evaluation_count; i++) {
+        const Evaluation *evaluation = &run->evaluations[i];
+        cJSON *item = cJSON_CreateObject();
+        json_add_count(item, "iteration", (uint64_t)evaluation->iteration);
+        json_add_text(item, "opponent", evaluation->opponent);
+        json_add_count(item, "games", evaluation->score.games);
+        json_add_real(item, "score", match_score(&evaluation->score));
+        json_add_elo(item, match_elo(&evaluation->score));
+        json_add(list, NULL, item);
+    }
+    return list;
+}
+
+cJSON *run_json(const Run *run) {
+    const Iteration *latest = run_latest(run);
+    cJSON *result = cJSON_CreateObject();
+    json_add_count(result, "iterations", (uint64_t)latest->number);
+    json_add_count(result, "games", latest->games);
+    json_add_count(result, "positions", latest->positions);
+    json_add_real(result, "seconds", latest->elapsed);
+    double play = 0, train = 0;
+    for (const Iteration *iteration = run->iterations; iteration <= latest; iteration++) {
+        play += iteration->play_seconds;
+        train += iteration->train_seconds;
+    }
+    json_add_real(result, "play_seconds", play);
+    json_add_real(result, "train_seconds", train);
+    json_add(result, "finished", cJSON_CreateBool(loop_is_finished(run)));
+    json_add_count(result, "best_iteration", (uint64_t)latest->best);
+    json_add_text(result, "weights", run_net_file(run, latest->best).text);
+    json_add_hash(result, "weights_sha256", run->iterations[latest->best].weights);
+    json_add_real(result, "policy_loss", latest->policy_loss);
+    json_add_real(result, "value_loss", latest->value_loss);
+    json_add_real(result, "promotion_score", latest->promotion_score);
+    json_add(result, "evaluations", evaluations_json(run));
+    doubts_add_json(result, run);
+    json_add(result, "settings", settings_json(run));
+    return result;
+}
+
+void run_print_summary(FILE *out, const Run *run) {
+    const Iteration *latest = run_latest(run);
+    int size = run->plan.settings.size;
+    console_print(out, "run          %s: a %s net on %dx%d\n", run->folder.text,
+                  run->plan.settings.net, size, size);
+    fprintf(out, "iterations   %d, with %" PRIu64 " games in %s\n", latest->number, latest->games,
+            duration_text(latest->elapsed).text);
+    if (!isnan(latest->policy_loss))
+        fprintf(out, "loss         policy %.3f, value %.4f\n", latest->policy_loss,
+                latest->value_loss);
+    for (size_t i = 0; i < run->evaluation_count; i++) {
+        const Evaluation *evaluation = &run->evaluations[i];
+        if (evaluation->iteration == run->evaluations[run->evaluation_count - 1].iteration)
+            console_print(out, "strength     %.0f%% against %s in iteration %d: Elo %s\n",
+                          100 * match_score(&evaluation->score), evaluation->opponent,
+                          evaluation->iteration, elo_text(&evaluation->score).text);
+    }
+    Path best = run_net_file(run, latest->best);
+    console_print(out, "best net     %s%s\n", best.text,
+                  path_exists(best.text) ? "" : " (missing)");
+    doubts_print(out, run);
+}
+
+bool run_present_copy(Run *copy, bool json, Error *error) {
+    bool ok = metrics_update(&(Metrics){0}, copy, error);
+    if (ok && json)
+        json_print(run_json(copy));
+    else if (ok)
+        run_print_summary(stdout, copy);
+    run_close(copy);
+    return ok;
+}

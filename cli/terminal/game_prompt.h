@@ -1,0 +1,26 @@
+// A person's game against a player: the prompt, and what may be typed at it.
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/players/players.h"
+#include "farm/analysis/analysis.h"
+#include "farm/analysis/move_chooser.h"
+#include "farm/engines/external.h"
+
+// Everything is borrowed.
+typedef struct {
+    const Call *call;
+    FILE *screen;
+    Game game;
+    Colour user;
+    const NamedPlayer *opponent;
+    Thinker *thinker; // moves for the opponent, unless `outside` does
+    Outside *outside;
+    Analyst *coach;
+    bool done;
+    bool shown; // the board on the screen is up to date
+} Sitting;
+
+// Until `quit`, the end of the input or a failure. sitting->game is good in each case.
+bool sitting_run(Sitting *sitting, Error *error);

@@ -1,0 +1,12 @@
+// --worker gce://, and the VMs that --vms adds to it. See cli/workers/worker_kind.h.
+#pragma once
+
+#include "cli/workers/worker_kind.h"
+
+#define GCE_PREFIX "gce://"
+
+bool gce_worker_check(const Call *call, const char *address, Error *error);
+bool gce_worker_add(Workers *workers, const char *address, Error *error);
+
+// That --vms, if given, has exactly one place for its VMs.
+bool gce_check_vms(const Call *call, Error *error);

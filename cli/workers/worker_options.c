@@ -1,0 +1,26 @@
+#include "cli/workers/worker_options.h"
+
+#include "cli/workers/redis_workers.h"
+
+#define FIELD(name) offsetof(WorkerOptions, name)
+
+static const Option farm_options[] = {
+    {"lease", OPTION_DURATION, FIELD(lease_seconds), "D", "60s",
+     "Drop a worker that is silent or makes no progress for this long", 2, 1e6},
+    {"patience", OPTION_DURATION, FIELD(patience_seconds), "D", "5m",
+     "Fail once no worker has been ready for this long", 0.1, 1e7},
+    {"audit-every", OPTION_INT, FIELD(audit_every), "N", "100",
+     "Replay a worker's first game of each job and one in N here; 0 trusts it", 0, 1e9},
+    {0},
+};
+
+const OptionGroup worker_option_groups[] = {
+    {farm_options, 0, "Workers in other processes"},
+    {SSH_OPTIONS, offsetof(WorkerOptions, ssh), "SSH workers"},
+    {REDIS_PASSWORD_OPTIONS, FIELD(redis_password_file), "Redis workers"},
+    {GCE_FLEET_OPTIONS, FIELD(gce), "Compute Engine workers"},
+    {GCE_LABEL_OPTIONS, FIELD(gce), NULL},
+    {GCE_BLUEPRINT_OPTIONS, FIELD(gce), NULL},
+    {GCE_API_OPTIONS, FIELD(gce), NULL},
+    {0},
+};

@@ -1,0 +1,249 @@
+#include "cli/workers/workers.h"
+
+#include <string.h>
+
+#include "base/cpu.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/safe_text.h"
+#include "base/text_file.h"
+#include "cli/workers/gce_workers.h"
+#include "cli/workers/redis_workers.h"
+#include "cli/workers/ssh_workers.h"
+#include "cli/workers/worker_kind.h"
+#include "cli/workers/worker_options.h"
+#include "cloud/exec/exec_worker.h"
+
+enum { MAX_THREADS = 1024, MAX_NAME_BYTES = 200 }; // a report has room for such a name and a number
+
+struct Workers {
+    const Call *call;
+    Farm *farm;
+    Fleet *fleet;
+    Pool *pool;
+    Transport *transports;
+    size_t count, capacity;
+    SshFleet *ssh_fleet;
+    TextList names; // owned
+};
+
+void workers_keep(Workers *workers, Transport transport) {
+    workers->transports = memory_reserve(workers->transports, &workers->capacity,
+                                         workers->count + 1, sizeof transport);
+    workers->transports[workers->count++] = transport;
+}
+
+void workers_keep_fleet(Workers *workers, Fleet *fleet) {
+    workers->fleet = fleet;
+}
+
+const Call *workers_call(const Workers *workers) {
+    return workers->call;
+}
+
+Farm *workers_farm(const Workers *workers) {
+    return workers->farm;
+}
+
+bool workers_have_name(const Workers *workers, const char *name) {
+    return text_list_has(&workers->names, name);
+}
+
+const char *workers_unique_name(Workers *workers, const char *wanted) {
+    Path safe; // the name is stored and shown, and a command in it may hold a URL
+    safe_text_copy(safe.text, sizeof safe.text, wanted);
+    int length = (int)text_cut(safe.text, MAX_NAME_BYTES);
+    Path name = path_format("%.*s", length, safe.text);
+    for (int rank = 2; workers_have_name(workers, name.text); rank++)
+        name = path_format("%.*s#%d", length, safe.text, rank);
+    char *copy = memory_copy_text(name.text);
+    text_list_add(&workers->names, copy);
+    return copy;
+}
+
+SshFleet *workers_ssh_fleet(Workers *workers, Error *error) {
+    const WorkerOptions *options = workers->call->worker_options;
+    if (!workers->ssh_fleet)
+        workers->ssh_fleet = ssh_fleet_open(workers->farm, &options->ssh, options->lease_seconds,
+                                            console_log(workers->call->console), error);
+    return workers->ssh_fleet;
+}
+
+static bool parse_threads(const char *address, int *threads, Error *error) {
+    static const Option count = {"threads", OPTION_INT, .min = 1, .max = MAX_THREADS};
+    return option_parse(&count, address, threads, error);
+}
+
+static bool check_threads(const Call *call, const char *address, Error *error) {
+    (void)call;
+    int threads;
+    return parse_threads(address, &threads, error);
+}
+
+static bool add_threads(Workers *workers, const char *address, Error *error) {
+    int threads;
+    return parse_threads(address, &threads, error) &&
+           farm_add_threads(workers->farm, threads, error);
+}
+
+static bool check_exec(const Call *call, const char *command, Error *error) {
+    (void)call;
+    return exec_worker_check(command, error);
+}
+
+static void stop_exec(void *worker) {
+    exec_worker_stop(worker);
+}
+
+static void hang_up_exec(void *worker) {
+    exec_worker_hang_up(worker);
+}
+
+static bool add_exec(Workers *workers, const char *command, Error *error) {
+    const char *name = workers_unique_name(workers, path_format("exec:%s", command).text);
+    ExecWorker *worker = exec_worker_start(workers->farm, name, command, error);
+    if (worker)
+        workers_keep(workers, (Transport){worker, stop_exec, hang_up_exec});
+    return worker != NULL;
+}
+
+static const WorkerKind kinds[] = {
+    {"threads:", "threads:N", "Threads of this process", check_threads, add_threads},
+    {"exec:", "exec:COMMAND", "Any command that becomes 'flipfarm worker --stdio'", check_exec,
+     add_exec},
+    {"ssh://", "ssh://[USER@]HOST[:PORT]", "A Linux host with sshd; it needs nothing of flipfarm",
+     ssh_workers_check, ssh_workers_add},
+    {GCE_PREFIX, "gce://PROJECT/ZONE", "Compute Engine VMs, over SSH", gce_worker_check,
+     gce_worker_add},
+    {REDIS_PREFIX, REDIS_FORM, "A pool that workers join and leave", NULL, NULL},
+};
+
+const WorkerKind *worker_kind_at(size_t index) {
+    return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+}
+
+static const WorkerKind *find_kind(const char *name, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strncmp(name, kinds[i].prefix, strlen(kinds[i].prefix)) == 0)
+            return &kinds[i];
+    Buffer forms = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        buffer_printf(&forms, "%s%s", i ? " or " : "", kinds[i].form);
+    // Only the kind is quoted, since an address may hold a password.
+    error_set(error, ERROR_INPUT, "--worker: unknown kind of worker '%.*s'; use %s",
+              (int)strcspn(name, ":"), name, buffer_text(&forms));
+    buffer_free(&forms);
+    return NULL;
+}
+
+// Adds each worker to the farm, or only checks its name if `workers` is NULL.
+static bool visit_workers(const Call *call, Workers *workers, Error *error) {
+    for (size_t i = 0; i < call->common.workers.count; i++) {
+        const char *name = call->common.workers.items[i];
+        const WorkerKind *kind = find_kind(name, error);
+        if (!kind)
+            return false;
+        if (!kind->add)
+            continue;
+        const char *address = name + strlen(kind->prefix);
+        if (!(workers ? kind->add(workers, address, error) : kind->check(call, address, error)))
+            return error_prefix(error, "--worker %s", kind->form);
+    }
+    return ssh_workers_visit_files(call, workers, error) &&
+           (workers ? redis_workers_open(call, workers->farm, &workers->pool, error)
+                    : redis_workers_check(call, error));
+}
+
+bool workers_check(const Call *call, Error *error) {
+    return gce_check_vms(call, error) && visit_workers(call, NULL, error) &&
+           kernels_choose((KernelChoice)call->common.evaluator, error);
+}
+
+Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
+    if (!workers_check(call, error))
+        return NULL;
+    static const char *const FOR_NEW_VMS[] = {"machine-type", "spot",    "max-lifetime", "image",
+                                              "disk-size",    "network", "subnet",       NULL};
+    if (!call_given(call, "vms"))
+        call_note_unused(call, FOR_NEW_VMS, "without --vms");
+    FarmSetup setup = {
+        .ledger = ledger,
+        .kernels = kernels_choose((KernelChoice)call->common.evaluator, error),
+        .log = console_log(call->console),
+        .stop = call->stop,
+        .lease_seconds = call->worker_options->lease_seconds,
+        .patience_seconds = call->worker_options->patience_seconds,
+        .audit_every = call->worker_options->audit_every,
+    };
+    Farm *farm = farm_open(&setup, error);
+    if (!farm)
+        return NULL;
+    Workers *workers = memory_new(1, sizeof *workers);
+    *workers = (Workers){.call = call, .farm = farm};
+    if (call->common.workers.count + call->worker_options->ssh.hosts_files.count > 0
+            ? visit_workers(call, workers, error)
+            : farm_add_threads(farm, cpu_count(), error))
+        return workers;
+    workers_finish(workers, false, error);
+    return NULL;
+}
+
+bool workers_finish(Workers *workers, bool ok, Error *error) {
+    if (!workers)
+        return ok;
+    const Transport *transports = workers->transports;
+    for (size_t i = 0; i < workers->count; i++)
+        if (transports[i].hang_up)
+            transports[i].hang_up(transports[i].self);
+    pool_close(workers->pool, ok);
+    for (size_t i = workers->count; i-- > 0;)
+        transports[i].stop(transports[i].self);
+    ssh_fleet_close(workers->ssh_fleet);
+    Error left;
+    if (!fleet_close(workers->fleet, &left))
+        ok = ok ? error_set(error, left.kind, "%s", left.message)
+                : error_set(error, error->kind, "%s; also %s", error->message, left.message);
+    farm_close(workers->farm);
+    for (size_t i = 0; i < workers->names.count; i++)
+        free((char *)workers->names.items[i]);
+    free(workers->names.items);
+    free(workers->transports);
+    free(workers);
+    return ok;
+}
+
+void workers_add_cost(const Workers *workers, cJSON *result) {
+    if (workers->fleet)
+        json_add_real(result, "vm_hours", fleet_vm_hours(workers->fleet));
+}
+
+void workers_print_cost(const Workers *workers) {
+    if (workers->fleet)
+        printf("VM-hours     %.3f\n", fleet_vm_hours(workers->fleet));
+}
+
+cJSON *worker_reports_json(const WorkerReport *reports, size_t count) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < count; i++) {
+        cJSON *worker = cJSON_CreateObject();
+        json_add_text(worker, "name", reports[i].name);
+        json_add_count(worker, "games", reports[i].games);
+        json_add_text(worker, "state", reports[i].state);
+        json_add_count(worker, "threads", (uint64_t)reports[i].threads);
+        json_add_real(worker, "games_per_second", reports[i].games_per_second);
+        json_add_count(worker, "weight_bytes", reports[i].weight_bytes);
+        json_add_count(worker, "failures", (uint64_t)reports[i].failures);
+        json_add_text(worker, "last_error",
+                      reports[i].last_error[0] ? reports[i].last_error : NULL);
+        json_add(list, NULL, worker);
+    }
+    return list;
+}
+
+cJSON *workers_json(Farm *farm) {
+    size_t count;
+    WorkerReport *reports = farm_workers(farm, &count);
+    cJSON *list = worker_reports_json(reports, count);
+    free(reports);
+    return list;
+}

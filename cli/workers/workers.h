@@ -1,0 +1,27 @@
+// The farm that --worker and --evaluator describe.
+#pragma once
+
+#include "cli/args/command.h"
+#include "cli/output/json.h"
+#include "farm/manager/farm.h"
+
+typedef struct Workers Workers;
+
+// Checks the names and the evaluator and starts nothing, for use before any file is made.
+bool workers_check(const Call *call, Error *error);
+
+// The farm logs to the call's console and obeys its stop flag.
+Workers *workers_open(const Call *call, Ledger *ledger, Error *error);
+Farm *workers_farm(const Workers *workers);
+
+// Stops the transports, then closes the farm, for a command whose result so far is `ok`. It fails
+// too if VMs may be left. Accepts NULL.
+bool workers_finish(Workers *workers, bool ok, Error *error);
+
+// With --vms, these add `vm_hours` to a result and print a line of its summary.
+void workers_add_cost(const Workers *workers, cJSON *result);
+void workers_print_cost(const Workers *workers);
+
+// The value of a result's `workers` key.
+cJSON *workers_json(Farm *farm);
+cJSON *worker_reports_json(const WorkerReport *reports, size_t count);

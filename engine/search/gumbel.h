@@ -1,0 +1,41 @@
+// The Gumbel root (Danihelka et al., 2022): sequential halving over a sample of the moves.
+#pragma once
+
+#include "base/random.h"
+#include "engine/search/tree.h"
+
+// How values and priors combine: prior_weight x logit + sigma, where sigma is
+// (50 + the most visits) x value_scale x the value, rescaled from the range of all values to 0..1.
+typedef struct {
+    float value_scale;
+    float least_range; // keeps tiny differences from being stretched
+    float prior_weight;
+} GumbelMix;
+
+// For training. With the prior at full weight, each net would be sharper than the last, until the
+// search no longer looked at second-best moves.
+extern const GumbelMix GUMBEL_TARGET;
+
+typedef struct {
+    float noise[MAX_MOVES], logits[MAX_MOVES]; // by edge
+    uint8_t candidates[MAX_MOVES];             // edges, best first
+    int count;                                 // of the candidates still in
+    int visits_per_phase;
+    int given; // visits in this phase
+} Halving;
+
+// With `random` NULL there is no noise.
+void halving_start(Halving *halving, const Node *root, const Edge *edges, int simulations,
+                   Random *random);
+
+// The edge to visit next.
+int halving_next(Halving *halving, const Node *root, const Edge *edges);
+
+// The edge to play. The temperature scales the noise.
+int halving_choose(Halving *halving, const Node *root, const Edge *edges, float temperature);
+
+// The value of the move that is best without noise.
+float gumbel_value(const Node *root, const Edge *edges);
+
+// Writes the improved policy, the softmax of the mix, into MAX_MOVES floats.
+void gumbel_improve(const Node *root, const Edge *edges, const GumbelMix *mix, float *policy);

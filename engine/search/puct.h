@@ -1,0 +1,14 @@
+// PUCT selection, with KataGo's first-play value and root noise.
+#pragma once
+
+#include "base/random.h"
+#include "engine/search/tree.h"
+
+// The edge with the largest Q + c P sqrt(S) / (1 + N); the first of equals.
+int puct_select(const Node *node, const Edge *edges, float exploration);
+
+// Mixes Dirichlet noise into the priors.
+void puct_add_noise(Edge *edges, int count, Random *random);
+
+// The most visited edge, or with a temperature above 0 a draw by visits^(1 / temperature).
+int puct_choose(const Edge *edges, int count, float temperature, Random *random);

@@ -1,0 +1,155 @@
+#include "farm/analysis/grading.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/thread_pool.h"
+#include "farm/analysis/analysis.h"
+#include "farm/analysis/move_chooser.h"
+#include "farm/engines/external.h"
+
+typedef struct {
+    float discs; // the player's value, or NaN
+    int reached; // the score of its move, or SCORE_UNKNOWN
+} Answer;
+
+typedef struct {
+    const Grading *grading;
+    const Puzzle *puzzles;
+    size_t count;
+    Answer *answers;
+    atomic_size_t next, done;
+    atomic_bool failed;
+    Error error; // of the thread that set `failed`
+} Exam;
+
+// One thread's player and solver.
+typedef struct {
+    Thinker *thinker;
+    Outside *engine;
+    Solver *solver;
+} Desk;
+
+PuzzleStatus puzzle_from(const TaggedGame *game, Puzzle *puzzle) {
+    memset(puzzle->move_scores, SCORE_UNKNOWN, sizeof puzzle->move_scores);
+    puzzle->game = game->game;
+    puzzle->score = SCORE_UNKNOWN;
+    Colour scored_for = BLACK;
+    Position position;
+    if (game->is_position) {
+        scored_for = game->obf.position.mover;
+        for (const ScoredMove *at = game->obf.moves; at < game->obf.moves + game->obf.count; at++) {
+            puzzle->score = MAX(puzzle->score, at->score);
+            if (at->move != PASS)
+                puzzle->move_scores[at->move] = (int8_t)at->score;
+        }
+    } else if (tagged_game_theory(game, &position, &puzzle->score)) {
+        const Position *start = &game->game.start;
+        puzzle->game = game_prefix(&game->game, board_empties(start->board, start->size) -
+                                                    board_empties(position.board, position.size));
+    } else if (game->numbers[NUMBER_THEORY_SCORE].known) {
+        return PUZZLE_NOTHING_TO_PLAY;
+    }
+    if (!position_moves(&puzzle->game.now))
+        return PUZZLE_NOTHING_TO_PLAY;
+    if (puzzle->score == SCORE_UNKNOWN)
+        return PUZZLE_UNSCORED;
+    if (puzzle->game.now.mover != scored_for)
+        puzzle->score = -puzzle->score;
+    return PUZZLE_FOUND;
+}
+
+// Decided before the player moves: grading only the moves that a file lists would favour good ones.
+static bool can_grade(const Puzzle *puzzle, int solve_empties) {
+    const Position *position = &puzzle->game.now;
+    uint64_t unlisted = position_moves(position);
+    while (unlisted && puzzle->move_scores[bits_first(unlisted)] != SCORE_UNKNOWN)
+        unlisted &= unlisted - 1;
+    return !unlisted || board_empties(position->board, position->size) <= solve_empties;
+}
+
+static bool answer(Exam *exam, Desk *desk, size_t index, Error *error) {
+    const Grading *grading = exam->grading;
+    const Puzzle *puzzle = &exam->puzzles[index];
+    Board board = puzzle->game.now.board;
+    int size = puzzle->game.now.size;
+    Answer *answer = &exam->answers[index];
+    *answer = (Answer){NAN, SCORE_UNKNOWN};
+    int move;
+    if (player_is_outside(grading->player)) {
+        if (!desk->engine &&
+            !(desk->engine = outside_start(grading->player, size, grading->stop, error)))
+            return false;
+        outside_new_game(desk->engine);
+        if (!outside_move(desk->engine, &puzzle->game, &move, error))
+            return error_prefix(error, "position %zu", index + 1);
+    } else {
+        Random random = random_stream(grading->seed, index, 0);
+        thinker_forget(desk->thinker);
+        move = thinker_move(desk->thinker, board, size, &random);
+        float value = thinker_value(desk->thinker);
+        answer->discs = isnan(value) ? NAN : value_discs(value, size);
+    }
+    if (!*grading->stop && can_grade(puzzle, grading->solve_empties))
+        answer->reached = puzzle->move_scores[move] != SCORE_UNKNOWN
+                              ? puzzle->move_scores[move]
+                              : -solver_score(desk->solver, board_play(board, move), size);
+    return !*grading->stop ||
+           error_set(error, ERROR_INTERRUPTED, "stopped after %zu of %zu positions",
+                     (size_t)exam->done, exam->count);
+}
+
+static void sit_exam(void *context, int thread) {
+    (void)thread;
+    Exam *exam = context;
+    const Grading *grading = exam->grading;
+    Desk desk = {thinker_new(grading->player, grading->model, grading->kernels, grading->stop),
+                 NULL, solver_new(grading->stop)};
+    Error error;
+    for (size_t index; !exam->failed && (index = exam->next++) < exam->count;) {
+        if (answer(exam, &desk, index, &error))
+            grading->progress(grading->context, ++exam->done, exam->count);
+        else if (!atomic_exchange(&exam->failed, true))
+            exam->error = error;
+    }
+    solver_free(desk.solver);
+    outside_close(desk.engine);
+    thinker_free(desk.thinker);
+}
+
+static int sign(float discs) {
+    // Margins are nearly always even, so anything within one disc of zero stands for a draw.
+    return (discs >= 1) - (discs <= -1);
+}
+
+static void grades_add(Grades *grades, const Puzzle *puzzle, Answer answer) {
+    float truth = (float)puzzle->score;
+    if (!isnan(answer.discs)) {
+        grades->valued++;
+        grades->right_results += sign(answer.discs) == sign(truth);
+        grades->value_error += fabsf(answer.discs - truth);
+    }
+    if (answer.reached != SCORE_UNKNOWN) {
+        grades->graded++;
+        grades->best_moves += answer.reached >= puzzle->score;
+        grades->kept_results += sign((float)answer.reached) >= sign(truth);
+        grades->discs_lost += (uint64_t)MAX(puzzle->score - answer.reached, 0);
+    }
+}
+
+bool truth_grade(const Grading *grading, const Puzzle *puzzles, size_t count, Grades *grades,
+                 Error *error) {
+    Team *team = team_new(grading->threads, error);
+    if (!team)
+        return false;
+    Exam exam = {.grading = grading, .puzzles = puzzles, .count = count};
+    exam.answers = memory_new(count, sizeof *exam.answers);
+    team_run(team, grading->threads, sit_exam, &exam);
+    team_free(team);
+    for (size_t i = 0; !exam.failed && i < count; i++)
+        grades_add(grades, &puzzles[i], exam.answers[i]);
+    free(exam.answers);
+    if (exam.failed)
+        *error = exam.error;
+    return !exam.failed;
+}

@@ -1,0 +1,147 @@
+#include "farm/engines/engine_io.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/option.h"
+
+enum { MAX_LINE = 65536, QUOTED_BYTES = 200, QUIT_SECONDS = 1 };
+
+static const Option TIMEOUT = {.name = "FLIPFARM_ENGINE_TIMEOUT",
+                               .type = OPTION_DURATION,
+                               .initial = "60s",
+                               .min = 0.1,
+                               .max = MAX_MOVE_SECONDS};
+
+bool dialogue_open(Dialogue *dialogue, const Player *player, Wait wait, Error *error) {
+    *dialogue = (Dialogue){.player = *player, .patience = player->timeout, .wait = wait};
+    const char *timeout = getenv(TIMEOUT.name);
+    if (!timeout || !*timeout)
+        timeout = TIMEOUT.initial;
+    if (player->timeout <= 0 && !option_parse(&TIMEOUT, timeout, &dialogue->patience, error))
+        return error_prefix(error, "%s", TIMEOUT.name);
+    dialogue->process = process_start(player->command, error);
+    return dialogue->process || error_prefix(error, "check the engine's command");
+}
+
+void dialogue_close(Dialogue *dialogue) {
+    process_close(dialogue->process, dialogue->failed ? 0 : QUIT_SECONDS);
+    buffer_free(&dialogue->request);
+    buffer_free(&dialogue->line);
+    buffer_free(&dialogue->output_tail);
+}
+
+// Appends the end of `output` on one line, with nothing in it that a terminal would act on.
+static void quote(const char *title, const Buffer *output, Buffer *text) {
+    size_t end = output->size;
+    while (end && isspace(output->data[end - 1]))
+        end--;
+    if (!end)
+        return;
+    size_t start = end > QUOTED_BYTES ? end - QUOTED_BYTES : 0;
+    buffer_printf(text, "; %s: %s", title, start ? "..." : "");
+    for (size_t i = start; i < end; i++) {
+        uint8_t byte = output->data[i];
+        if (byte == '\n')
+            buffer_printf(text, " | ");
+        else if (byte != '\r')
+            buffer_put_u8(text, isprint(byte) ? byte : isspace(byte) ? ' ' : '?');
+    }
+}
+
+bool dialogue_fail(Dialogue *dialogue, Error *error, const char *format, ...) {
+    char what[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+
+    Buffer last = {0};
+    quote("its last output", &dialogue->output_tail, &last);
+    quote("its standard error", process_error_tail(dialogue->process), &last);
+    error_set(error, ERROR_SYSTEM, "the engine '%.*s' %s%s", QUOTED_BYTES, dialogue->player.command,
+              what, buffer_text(&last));
+    buffer_free(&last);
+    dialogue->failed = true;
+    return false;
+}
+
+static bool fail_with_status(Dialogue *dialogue, ProcessStatus status, Error *error) {
+    const char *request = buffer_text(&dialogue->request);
+    int length = (int)MIN(strcspn(request, "\n"), 40);
+    dialogue->failed = true;
+    if (status == PROCESS_STOPPED)
+        return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    if (status == PROCESS_TOO_LONG)
+        return dialogue_fail(dialogue, error, "answered '%.*s' with a line of more than %d bytes",
+                             length, request, MAX_LINE);
+    if (status == PROCESS_TIMED_OUT && dialogue->on_clock)
+        return dialogue_fail(dialogue, error,
+                             "overran its clock: no move within %gs and a grace of %gs (raise "
+                             "time= or grace=, or lower its level)",
+                             (double)dialogue->player.seconds, (double)dialogue->player.grace);
+    if (status == PROCESS_TIMED_OUT)
+        return dialogue_fail(dialogue, error,
+                             "hung: no answer to '%.*s' within %gs (if it is only slow, raise "
+                             "timeout= in its name, or %s)",
+                             length, request, dialogue->patience, TIMEOUT.name);
+    Buffer end = {0};
+    process_describe_end(dialogue->process, &end);
+    dialogue_fail(dialogue, error, "crashed: it %s before answering '%.*s'", buffer_text(&end),
+                  length, request);
+    buffer_free(&end);
+    return false;
+}
+
+static bool send_line(Dialogue *dialogue, const char *request, bool on_clock, Error *error) {
+    Buffer *line = &dialogue->request;
+    buffer_clear(line);
+    buffer_printf(line, "%s\n", request);
+    dialogue->requests++;
+    dialogue->on_clock = on_clock;
+    const Player *player = &dialogue->player;
+    dialogue->wait.deadline =
+        clock_seconds() + (on_clock ? player->seconds + player->grace : dialogue->patience);
+    ProcessStatus status = process_write(dialogue->process, line->data, line->size, dialogue->wait);
+    // An engine that has died is reported by the next read, which first collects its last words.
+    return status == PROCESS_OK || status == PROCESS_CLOSED ||
+           fail_with_status(dialogue, status, error);
+}
+
+bool dialogue_send(Dialogue *dialogue, const char *request, Error *error) {
+    return send_line(dialogue, request, false, error);
+}
+
+bool dialogue_request_move(Dialogue *dialogue, const char *request, Error *error) {
+    return send_line(dialogue, request, dialogue->player.seconds > 0, error);
+}
+
+static void remember_line(Dialogue *dialogue) {
+    Buffer *tail = &dialogue->output_tail;
+    if (!dialogue->line.size)
+        return;
+    buffer_put(tail, dialogue->line.data, dialogue->line.size);
+    buffer_put_u8(tail, '\n');
+    // Twice what is quoted, so that quote() sees when there was more.
+    size_t kept = 2 * (size_t)QUOTED_BYTES;
+    if (tail->size > kept)
+        buffer_drop_front(tail, tail->size - kept);
+}
+
+const char *dialogue_receive(Dialogue *dialogue, Error *error) {
+    Buffer *line = &dialogue->line;
+    ProcessStatus status = process_read_line(dialogue->process, line, MAX_LINE, dialogue->wait);
+    remember_line(dialogue);
+    if (status != PROCESS_OK) {
+        fail_with_status(dialogue, status, error);
+        return NULL;
+    }
+    while (line->size && isspace(line->data[line->size - 1]))
+        line->data[--line->size] = 0;
+    const char *text = buffer_text(line);
+    return text + strspn(text, " \t");
+}

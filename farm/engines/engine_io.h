@@ -1,0 +1,34 @@
+// Requests to an outside engine and the lines it answers, in any protocol. Every error from here
+// names the engine and quotes its last output.
+#pragma once
+
+#include "base/process/process.h"
+#include "farm/play/job.h"
+
+typedef struct {
+    Process *process;
+    Player player;
+    double patience; // seconds for the whole answer to one request
+    Wait wait;
+    Buffer request, line, output_tail;
+    unsigned requests; // sent so far
+    bool on_clock;     // the present request is for a move, and the player has a time for it
+    bool failed;
+} Dialogue;
+
+// The patience is the player's timeout, or else $FLIPFARM_ENGINE_TIMEOUT, or else a minute. The
+// deadline of `wait` is ignored. Close it even after a failure.
+bool dialogue_open(Dialogue *dialogue, const Player *player, Wait wait, Error *error);
+void dialogue_close(Dialogue *dialogue);
+
+// Sends one line and starts the clock.
+bool dialogue_send(Dialogue *dialogue, const char *request, Error *error);
+
+// The same, but a player with a time for each move has that and its grace to answer.
+bool dialogue_request_move(Dialogue *dialogue, const char *request, Error *error);
+
+// The next line without blanks around it, valid until the next call; NULL on failure.
+const char *dialogue_receive(Dialogue *dialogue, Error *error);
+
+// Fails with ERROR_SYSTEM: "the engine 'COMMAND' ", then the text, then its last output.
+bool dialogue_fail(Dialogue *dialogue, Error *error, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -1,0 +1,119 @@
+#include "farm/learn/evaluation.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "farm/runs/doubts.h"
+#include "farm/runs/run_nets.h"
+
+enum { DEFAULT_SPRT_GAMES = 2000 };
+
+// The strongest comes last, and is the one that progress lines show.
+static const struct {
+    const char *name;
+    PlayerKind kind;
+    int depth;
+} OPPONENTS[] = {{"greedy", PLAYER_GREEDY, 0}, {"minimax,depth=4", PLAYER_MINIMAX, 4}};
+
+// Takes the order's players, models and number of games, and fills in the rest.
+static bool play_match(const Examiner *examiner, Order *order, int iteration, int seed_iteration,
+                       MatchStanding *standing, Error *error) {
+    const TrainSettings *settings = &examiner->run->plan.settings;
+    Job *job = &order->job;
+    job->kind = JOB_MATCH;
+    job->size = settings->size;
+    job->seed = settings_seed(settings, seed_iteration, SEED_MATCH);
+    order->openings = openings_generate(job->size, (order->games + 1) / 2, job->seed);
+    order->games = 2 * (uint32_t)order->openings.count;
+    order->keeps_caught_games = true;
+    order->is_replay = examiner->replays;
+    Outcome outcome = {0};
+    Ticket *ticket = farm_submit(examiner->farm, order);
+    bool ok = farm_wait(examiner->farm, ticket, examiner->progress, &outcome, error) &&
+              doubts_note_job(examiner->run, order->name, outcome.games, iteration, error);
+    *standing = outcome.standing;
+    *examiner->seconds += outcome.seconds;
+    openings_free(&order->openings);
+    return ok;
+}
+
+// Each kind of match reuses one name in the ledger, so the next one replaces its games.
+bool exam_promotion(const Examiner *examiner, Model *candidate, Model *best, Iteration *iteration,
+                    Error *error) {
+    const TrainSettings *settings = &examiner->run->plan.settings;
+    Order order = {
+        .name = "promotion",
+        .job.players = {settings_examinee(settings, candidate), settings_examinee(settings, best)},
+        .games =
+            settings->promotion_games ? (uint32_t)settings->promotion_games : DEFAULT_SPRT_GAMES,
+        .models = {candidate, best},
+    };
+    MatchStanding standing;
+    if (!settings_sprt(settings, &order.sprt, error) ||
+        !play_match(examiner, &order, iteration->number, iteration->number, &standing, error))
+        return false;
+    iteration->promotion_score = match_score(&standing.score);
+    if (standing.verdict == VERDICT_UNDECIDED
+            ? iteration->promotion_score >= settings->promotion_threshold
+            : standing.verdict == VERDICT_H1)
+        iteration->best = iteration->number;
+    return true;
+}
+
+static bool has_evaluation(const Run *run, int iteration, const char *opponent) {
+    for (size_t i = run->evaluation_count; i > 0 && run->evaluations[i - 1].iteration == iteration;
+         i--)
+        if (strcmp(run->evaluations[i - 1].opponent, opponent) == 0)
+            return true;
+    return false;
+}
+
+bool exam_is_evaluated(const Run *run) {
+    for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++)
+        if (!has_evaluation(run, run_latest(run)->number, OPPONENTS[i].name))
+            return false;
+    return true;
+}
+
+static bool evaluate(const Examiner *examiner, Model *model, size_t opponent, uint32_t games,
+                     Evaluation *evaluation, Error *error) {
+    Order order = {
+        .name = "evaluation",
+        .job.players = {settings_examinee(&examiner->run->plan.settings, model),
+                        {.kind = OPPONENTS[opponent].kind, .depth = OPPONENTS[opponent].depth}},
+        .games = games,
+        .models = {model},
+    };
+    // Always the same openings, so that iterations can be compared.
+    MatchStanding standing;
+    bool ok = play_match(examiner, &order, evaluation->iteration, 0, &standing, error);
+    evaluation->score = standing.score;
+    return ok;
+}
+
+bool exam_repeat_evaluation(const Examiner *examiner, Model *model, Evaluation *evaluation,
+                            Error *error) {
+    for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++)
+        if (strcmp(evaluation->opponent, OPPONENTS[i].name) == 0)
+            return evaluate(examiner, model, i, (uint32_t)evaluation->score.games, evaluation,
+                            error);
+    return error_set(error, ERROR_INPUT, "the run has the unknown opponent %s; upgrade flipfarm",
+                     evaluation->opponent);
+}
+
+bool exam_evaluation(const Examiner *examiner, Model *latest, Error *error) {
+    Run *run = examiner->run;
+    Evaluation evaluation = {.iteration = run_latest(run)->number};
+    Model *model = latest ? model_retain(latest) : run_net_read(run, evaluation.iteration, error);
+    bool ok = model != NULL;
+    for (size_t i = 0; ok && i < COUNT_OF(OPPONENTS); i++) {
+        if (has_evaluation(run, evaluation.iteration, OPPONENTS[i].name))
+            continue;
+        snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", OPPONENTS[i].name);
+        ok = evaluate(examiner, model, i, (uint32_t)run->plan.limits.eval_games, &evaluation,
+                      error) &&
+             run_add_evaluation(run, &evaluation, error);
+    }
+    model_release(model);
+    return ok;
+}

@@ -1,0 +1,29 @@
+// How a transport, on any thread, gives workers to a farm. A worker is a name and a byte stream
+// with worker_serve() at its far end. Stop making these calls before farm_close().
+#pragma once
+
+#include "farm/manager/farm.h"
+#include "farm/protocol/site.h"
+
+typedef enum { WORKER_CONNECTING, WORKER_READY, WORKER_LOST, WORKER_SET_ASIDE } WorkerState;
+
+// Takes over `stream`, a descriptor to read and write, such as one end of a socket pair. The farm
+// closes it on dropping the worker, and the transport may then attach another under the same name;
+// one attached sooner replaces it. Returns false, having closed it, if the worker is set aside.
+bool farm_attach(Farm *farm, const char *name, int stream);
+
+// Lets a worker pass weights to and from others on its network, from its next farm_attach() on.
+// See site_make(); {0} takes it out of the relay again.
+void farm_locate(Farm *farm, const char *name, const Site *site);
+
+// Shows what is happening to a worker that has no stream: WORKER_CONNECTING, WORKER_LOST, or
+// WORKER_SET_ASIDE when trying again is of no use. A `cause` is logged and counts as a failure; it
+// may be NULL. Once every worker is set aside, jobs fail at once with the last cause.
+void farm_report(Farm *farm, const char *name, WorkerState state, const Error *cause);
+
+// New references to the models of the job that is being played, with NULL for a player that has
+// none. False, setting nothing, between jobs.
+bool farm_models(Farm *farm, Model *models[2]);
+
+// WORKER_CONNECTING for a new name.
+WorkerState farm_worker_state(Farm *farm, const char *name);

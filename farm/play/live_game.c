@@ -1,0 +1,81 @@
+#include "farm/play/live_game.h"
+
+#include "base/memory.h"
+#include "engine/simple_players.h"
+
+enum { OPENING_STREAM = SQUARES }; // past every ply
+
+static void play_random_opening(const Job *job, uint32_t index, Game *game) {
+    Random random = random_stream(job->seed, index, OPENING_STREAM);
+    int length = (int)random_below(&random, (uint32_t)job->exploration.opening_moves + 1);
+    while (game->length < length && position_moves(&game->now))
+        game_play(game, random_move(game->now.board, job->size, &random));
+}
+
+void table_start(Table *table, uint32_t index, const Game *opening) {
+    const Job *job = table->job;
+    GameRecord *record = &table->record;
+    record->index = index;
+    record->has_targets = job_has_targets(job);
+    record->game = job->kind == JOB_MATCH ? *opening : game_start(job->size);
+    if (job->kind == JOB_EPISODES)
+        play_random_opening(job, index, &record->game);
+    record->opening_length = record->game.length;
+    table->cost = (GameCost){0};
+    table->has_moved[0] = table->has_moved[1] = false;
+}
+
+int table_mover(const Table *table) {
+    const GameRecord *record = &table->record;
+    return table->job->kind == JOB_MATCH && record->game.now.mover != record_first_colour(record);
+}
+
+Turn *table_turn(Table *table) {
+    return &table->turns[table_mover(table)];
+}
+
+void table_start_turn(Table *table) {
+    const Job *job = table->job;
+    const Game *game = &table->record.game;
+    // Both games of a pair share their streams, so any player scores exactly 50% against itself.
+    uint32_t key = job->kind == JOB_MATCH ? table->record.index / 2 : table->record.index;
+    table->random = random_stream(job->seed, key, (uint64_t)game->length);
+    bool explore = job->kind == JOB_EPISODES;
+    bool warm = explore && game->length < job->exploration.temperature_moves;
+    TurnTask task = {
+        .player = &job->players[table_mover(table)],
+        .board = game->now.board,
+        .size = job->size,
+        .random = &table->random,
+        .explore = explore,
+        .temperature = warm ? job->exploration.temperature : 0,
+        .same_game = table->has_moved[table_mover(table)],
+    };
+    table->has_moved[table_mover(table)] = true;
+    turn_start(table_turn(table), &task);
+}
+
+static void fill_target(Target *target, const Turn *turn, int moves, bool random) {
+    const SearchResult *result = &turn->result;
+    target->value = (int16_t)(MAX(-1, MIN(1, result->value)) * TARGET_VALUE_ONE);
+    target->exact = turn->exact;
+    target->random = random;
+    target->moves = (uint8_t)moves;
+    for (int i = 0; i < moves; i++)
+        target->policy[i] = (uint8_t)(int)(result->policy[i] * UINT8_MAX + 0.5F);
+}
+
+void table_end_turn(Table *table) {
+    const Job *job = table->job;
+    GameRecord *record = &table->record;
+    Game *game = &record->game;
+    const Turn *turn = table_turn(table);
+    int move = turn->result.move;
+    if (job->kind == JOB_EPISODES && random_unit(&table->random) < job->exploration.random_share)
+        move = random_move(game->now.board, job->size, &table->random);
+    if (record->has_targets)
+        fill_target(&record->targets[game->length], turn, bits_count(position_moves(&game->now)),
+                    move != turn->result.move);
+    table->cost.simulations += (uint64_t)turn->result.simulations;
+    game_play(game, move);
+}

@@ -1,0 +1,100 @@
+// A run's folder and its history:
+//
+//     ledger.sqlite            settings, iterations, evaluations and games
+//     nets/NNNNNN.safetensors  the net after an iteration; 0 is the starting one
+//     trainer.state            the trainer's floats after some recent iteration
+//     exchange/                the files of an outside trainer
+//
+// farm/report/metrics.h adds files that can be made again from the ledger.
+#pragma once
+
+#include "base/file.h"
+#include "farm/ledger/ledger.h"
+#include "farm/runs/settings.h"
+#include "farm/stats/match.h"
+
+// Version 1 lacks the tables on caught workers and the setting from-positions. It is read as it is,
+// and becomes version 2 when it trains on.
+enum { RUN_VERSION = 2 };
+
+typedef struct {
+    int number;
+    int best;                  // the iteration whose net is the best after this one
+    uint64_t games, positions; // totals for the run
+    double elapsed;            // the run's total time, in seconds
+    double policy_loss, value_loss;
+    double promotion_score; // NaN without a duel
+    // This iteration's time: all of it, the workers' on its games, and the trainer's on its steps.
+    double seconds, play_seconds, train_seconds;
+    Hash weights; // of its file
+    double ended; // clock_date() then; NaN if it is not known
+} Iteration;
+
+typedef struct {
+    int iteration;
+    char opponent[32];
+    MatchScore score;
+} Evaluation;
+
+typedef struct {
+    Path folder;
+    Ledger *ledger;
+    TrainPlan plan;
+    TextList texts;        // that the plan points at
+    Iteration *iterations; // by number; none until the run has begun
+    size_t iteration_count, iteration_capacity;
+    Evaluation *evaluations; // oldest first
+    size_t evaluation_count, evaluation_capacity;
+} Run;
+
+bool run_exists(const char *folder);
+
+// Writing makes the folder if need be and shuts out other writers. A folder that holds other things
+// and no run is refused, and so is one whose nets do not belong to its ledger.
+Run *run_open(const char *folder, DatabaseMode mode, Error *error);
+
+// The two ends of a copy. The source's ledger shows one moment until the run is closed. The target
+// is open for writing, whatever state its nets are in.
+Run *run_open_source(const char *folder, Error *error);
+Run *run_open_target(const char *folder, Error *error);
+
+void run_close(Run *run);
+
+// What these three store lasts through a power cut, and so does all that came before it.
+bool run_save_plan(Run *run, Error *error); // run->plan
+bool run_add_iteration(Run *run, const Iteration *iteration, Error *error);
+bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error);
+
+static inline const Iteration *run_latest(const Run *run) {
+    return &run->iterations[run->iteration_count - 1];
+}
+
+// Of the whole iteration, training included; NaN for iteration 0.
+double run_games_per_second(const Run *run, int iteration);
+
+// The net that plays an iteration's self-play: the best after the iteration 1 + lag before it.
+int run_selfplay_net(const Run *run, int iteration);
+
+Path run_net_file(const Run *run, int iteration);
+Path run_state_file(const Run *run);
+
+// A copy cannot replace the ledger and the trainer's state in one step. So the state for a ledger
+// that ends with `iteration` waits here, and the next writer that finds that ledger takes it.
+Path run_waiting_state_file(const Run *run, int iteration);
+
+// The iteration that a name such as 000012.safetensors starts with, spelled just as the run spells
+// it, or else -1. `rest` receives what follows.
+int run_parse_net_name(const char *name, const char **rest);
+
+// The name in the ledger of an iteration's self-play.
+typedef struct {
+    char text[32];
+} JobName;
+
+JobName run_selfplay_job(int iteration);
+
+// Visits an iteration's self-play in order. It fails if a game is missing.
+bool run_each_game(const Run *run, int iteration, GameVisitor visit, void *context, Error *error);
+
+// Whether a finished iteration's games are still kept. They are dropped oldest first.
+bool run_has_games(const Run *run, int iteration);

@@ -1,0 +1,216 @@
+#include "farm/runs/settings.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "net/train/trainer.h"
+
+#define SETTING(name) offsetof(TrainSettings, name)
+#define LIMIT(name) offsetof(TrainLimits, name)
+
+enum { MORE_GAMES = 500, MOST_GAMES = 20000, RESNET_SLOWNESS = 10 };
+
+static const double RATE_POSITIONS = 1e6; // the rate falls as 1 / sqrt(1 + positions / this)
+
+const Option TRAIN_OPTIONS[] = {
+    {"size", OPTION_INT, SETTING(size), "4|6|8", "8", "The side of the board", 4, 8},
+    {"seed", OPTION_SEED, SETTING(seed), "N", "1", "Decides every random choice of the run", 0, 0},
+    {"net", OPTION_TEXT, SETTING(net), "pattern|resnet[:BxC]", "pattern",
+     "The kind of net, unless --from or --trainer sets it. A resnet has B blocks of C channels, or "
+     "else 4x32",
+     0, 0},
+    {"from", OPTION_TEXT, SETTING(from), "WEIGHTS", NULL,
+     "Start from this weight file, RUN or RUN@N", 0, 0},
+    {"from-positions", OPTION_INT, SETTING(from_positions), "N", NULL,
+     "The positions that --from has learned from; more means smaller steps. Without it, the "
+     "run's own count, or for a file 100 million, or a tenth of that for a resnet",
+     1, MAX_FROM_POSITIONS},
+    {"games", OPTION_INT, SETTING(games), "N", NULL,
+     "Self-play games in each iteration; without it, 1,000 at first and up to 20,000 later, or a "
+     "tenth of that for a resnet",
+     1, MAX_JOB_GAMES},
+    {"sims", OPTION_INT, SETTING(sims), "N", "10",
+     "Simulations for each move of self-play; the run's matches take 32 if that is more", 1,
+     MAX_SIMULATIONS},
+    {"root", OPTION_CHOICE, SETTING(root), "gumbel|puct", "gumbel",
+     "How self-play spends simulations at the search's root", 0, 0},
+    {"cpuct", OPTION_REAL, SETTING(cpuct), "X", "0.7", "The search's exploration constant", 0,
+     MAX_EXPLORATION},
+    {"exact", OPTION_INT, SETTING(exact), "N", "9",
+     "Play perfectly from this many empty squares; 0 turns the solver off", 0, 24},
+    {"lag", OPTION_INT, SETTING(lag), "N", "0",
+     "Self-play runs this many iterations ahead of training, so that remote workers never wait", 0,
+     MAX_LAG},
+    {"window", OPTION_INT, SETTING(window), "N", "4000000",
+     "Train on at most this many of the newest positions (64 bytes of memory each)", 1, 2e9},
+    {"learning-rate", OPTION_REAL, SETTING(learning_rate), "X", "0.001",
+     "The rate at the start; it falls as the run goes on, and --from lowers the default to suit",
+     MIN_LEARNING_RATE, 1e9},
+    {"batch", OPTION_INT, SETTING(batch), "N", "256", "Positions in each training step", 1,
+     MAX_BATCH},
+    {"uses", OPTION_REAL, SETTING(uses), "X", "1.5",
+     "How often a position is trained on, on average", 0.001, 1000},
+    {"promotion-games", OPTION_INT, SETTING(promotion_games), "N", "0",
+     "A new net must pass a duel this long against the best net; 0 promotes every net", 0, 1e6},
+    {"promotion-threshold", OPTION_REAL, SETTING(promotion_threshold), "X", "0.55",
+     "The score that passes that duel", 0, 1},
+    {"promotion-sprt", OPTION_TEXT, SETTING(promotion_sprt), "ELO0,ELO1", NULL,
+     "End that duel by SPRT and promote on H1; --promotion-games is then the cap (2000 if 0)", 0,
+     0},
+    {0},
+};
+
+const Option TRAIN_LIMIT_OPTIONS[] = {
+    {"time", OPTION_DURATION, LIMIT(time), "D", NULL,
+     "Stop at the iteration that ends nearest to this total time (10m if there is no other limit)",
+     0.001, 1e9},
+    {"iterations", OPTION_INT, LIMIT(iterations), "N", NULL, "Stop at this total of iterations", 1,
+     1e9},
+    {"eval-every", OPTION_INT, LIMIT(eval_every), "N", "10",
+     "Play the fixed opponents after this many iterations, and at the end; 0 never does", 0, 1e9},
+    {"eval-games", OPTION_INT, LIMIT(eval_games), "N", "50", "Games against each fixed opponent", 2,
+     1e6},
+    {"keep", OPTION_INT, LIMIT(keep), "N", "16",
+     "Keep up to this many older nets, spread over the run", 1, 1e9},
+    {"keep-games", OPTION_FLAG, LIMIT(keep_games), NULL, NULL,
+     "Keep the games that have left the window", 0, 0},
+    {0},
+};
+
+const PlanPart PLAN_PARTS[] = {
+    {TRAIN_LIMIT_OPTIONS, offsetof(TrainPlan, limits), false},
+    {TRAIN_OPTIONS, offsetof(TrainPlan, settings), true},
+    {EXPLORATION_OPTIONS, offsetof(TrainPlan, settings.exploration), true},
+    {0},
+};
+
+TrainPlan plan_default(void) {
+    TrainPlan plan = {0};
+    for (const PlanPart *part = PLAN_PARTS; part->table; part++)
+        option_set_defaults(part->table, (char *)&plan + part->offset);
+    return plan;
+}
+
+bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *option, Buffer *text) {
+    buffer_clear(text);
+    const char *fields = (const char *)plan + part->offset;
+    const void *field = fields + option->offset;
+    // An option with no default is unset while it is zero.
+    if (!option->initial && ((option->type == OPTION_TEXT && !*(const char *const *)field) ||
+                             (option->type == OPTION_INT && *(const int *)field == 0) ||
+                             (option->type == OPTION_DURATION && *(const double *)field == 0)))
+        return false;
+    option_format(option, fields, text);
+    return true;
+}
+
+bool plan_merge(TrainPlan *stored, const TrainPlan *asked, const TextList *given, Error *error) {
+    // The two limits are one choice: a new one replaces both.
+    if (text_list_has(given, "time") || text_list_has(given, "iterations"))
+        stored->limits.time = stored->limits.iterations = 0;
+    Buffer old = {0};
+    Buffer new = {0};
+    Buffer conflicts = {0};
+    bool ok = true;
+    for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
+        for (const Option *option = part->table; ok && option->name; option++) {
+            if (!text_list_has(given, option->name) || !plan_format(asked, part, option, &new))
+                continue;
+            bool was_set = plan_format(stored, part, option, &old);
+            if (!part->fixed)
+                ok = option_parse(option, buffer_text(&new), (char *)stored + part->offset, error);
+            else if (strcmp(buffer_text(&old), buffer_text(&new)) != 0)
+                buffer_printf(&conflicts, "%s--%s is %s, not %s", conflicts.size ? "; " : "",
+                              option->name, was_set ? buffer_text(&old) : "unset",
+                              buffer_text(&new));
+        }
+    }
+    if (ok && conflicts.size > 0)
+        ok = error_set(error, ERROR_INPUT,
+                       "the run was made with other settings: %s. Leave them out to go on, or "
+                       "start a new run from its net with --from",
+                       buffer_text(&conflicts));
+    buffer_free(&old);
+    buffer_free(&new);
+    buffer_free(&conflicts);
+    return ok;
+}
+
+uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use) {
+    return random_stream(settings->seed, (uint64_t)iteration, use).state;
+}
+
+bool settings_kind(const TrainSettings *settings, NetKind *kind, Error *error) {
+    return kind_parse(settings->net, settings->size, kind, error) || error_prefix(error, "--net");
+}
+
+bool settings_spell_net(TrainSettings *settings, KindName *storage, Error *error) {
+    NetKind kind;
+    if (!settings_kind(settings, &kind, error))
+        return false;
+    *storage = kind_name(kind);
+    settings->net = storage->text;
+    return true;
+}
+
+bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error) {
+    *sprt = (Sprt){0};
+    return !settings->promotion_sprt ||
+           sprt_parse(settings->promotion_sprt, SPRT_ERROR_RATE, SPRT_ERROR_RATE, sprt, error) ||
+           error_prefix(error, "--promotion-sprt");
+}
+
+bool settings_check(const TrainSettings *settings, Error *error) {
+    if (settings->from_positions && !settings->from)
+        return error_set(error, ERROR_INPUT,
+                         "--from-positions describes the starting weights; add --from");
+    Sprt sprt;
+    NetKind kind;
+    return settings_sprt(settings, &sprt, error) && settings_kind(settings, &kind, error);
+}
+
+int settings_slowness(const TrainSettings *settings) {
+    NetKind kind;
+    return settings_kind(settings, &kind, &(Error){0}) && kind_is_resnet(kind) ? RESNET_SLOWNESS
+                                                                               : 1;
+}
+
+double settings_rate(const TrainSettings *settings, uint64_t positions) {
+    return settings->learning_rate /
+           sqrt(1 + (double)positions / (RATE_POSITIONS + settings->from_positions));
+}
+
+// Gumbel's target grows sharper with the simulations. Trained on that, a net from the usual
+// self-play soon hides second-best moves from its search, so for it the growth is undone.
+float settings_sharpness(const TrainSettings *settings) {
+    int usual = plan_default().settings.sims;
+    if (!settings->from_positions || settings->root != ROOT_GUMBEL || settings->sims <= usual)
+        return 1;
+    return sqrtf(sqrtf((float)usual / (float)settings->sims));
+}
+
+// A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
+uint32_t settings_games(const TrainSettings *settings, int iteration) {
+    if (settings->games)
+        return (uint32_t)settings->games;
+    return (uint32_t)(MORE_GAMES / settings_slowness(settings)) *
+           (uint32_t)(MIN(iteration, MOST_GAMES / MORE_GAMES - 1) + 1);
+}
+
+Player settings_player(const TrainSettings *settings, const Model *model) {
+    return (Player){
+        .kind = PLAYER_NET,
+        .exact = settings->exact,
+        .search = {settings->sims, (RootRule)settings->root, (float)settings->cpuct},
+        .model = model_hash(model),
+    };
+}
+
+Player settings_examinee(const TrainSettings *settings, const Model *model) {
+    SearchSettings usual = player_default(PLAYER_NET).search;
+    Player player = settings_player(settings, model);
+    player.search.simulations = MAX(settings->sims, usual.simulations);
+    player.search.root = usual.root;
+    return player;
+}

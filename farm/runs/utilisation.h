@@ -1,0 +1,13 @@
+// Who waits for whom in a run, and what would even it out.
+#pragma once
+
+#include "farm/runs/run.h"
+
+typedef struct {
+    double workers_wait, trainer_waits; // shares of the time, from 0 to 1; NaN with no iteration
+    char advice[256];
+} Balance;
+
+// Over the latest few iterations. `remote` says whether any worker has cores of its own.
+Balance balance_of(const Iteration *iterations, size_t count, const TrainSettings *settings,
+                   bool remote);

@@ -1,0 +1,45 @@
+#include "farm/runs/warm_start.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "farm/runs/run_name.h"
+
+// A weight file does not say how long it was trained. Too high a guess only slows learning, and too
+// low a one costs strength, so it counts as a long run's.
+static const double FILE_POSITIONS = 1e8;
+
+static double file_positions(const TrainSettings *settings) {
+    return FILE_POSITIONS / settings_slowness(settings);
+}
+
+static bool read_source_run(const char *from, double *positions, double *rate) {
+    RunName name = run_name_parse(from);
+    Run *run = run_open(name.folder.text, DATABASE_READ, &(Error){0});
+    int number = run && name.iteration == RUN_BEST ? run_latest(run)->best : name.iteration;
+    bool found = run && number <= run_latest(run)->number;
+    if (found) {
+        const TrainSettings *settings = &run->plan.settings;
+        uint64_t own = run->iterations[number].positions;
+        bool unknown = settings->from && !settings->from_positions;
+        *positions = (double)own + (unknown ? file_positions(settings) : settings->from_positions);
+        *rate = settings_rate(settings, own);
+    }
+    run_close(run);
+    return found;
+}
+
+bool warm_start_settle(TrainSettings *settings, const TextList *given) {
+    double positions = file_positions(settings), rate = INFINITY;
+    bool from_run = read_source_run(settings->from, &positions, &rate);
+    if (text_list_has(given, "from-positions"))
+        rate = INFINITY;
+    else
+        settings->from_positions = (int)MAX(1, MIN(positions, MAX_FROM_POSITIONS));
+    TrainSettings blank = plan_default().settings;
+    if (!text_list_has(given, "learning-rate"))
+        settings->learning_rate =
+            fmax(MIN_LEARNING_RATE,
+                 fmin(rate, settings_rate(&blank, (uint64_t)settings->from_positions)));
+    return from_run;
+}

@@ -1,0 +1,31 @@
+// The worker's side of the protocol. It needs neither SQLite, cJSON nor OpenBLAS.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/option.h"
+#include "farm/blobs/disk_cache.h"
+#include "farm/blobs/memory_cache.h"
+#include "net/kernels.h"
+
+typedef struct {
+    int input, output; // borrowed, and possibly the same
+    int threads;
+    const Kernels *kernels;
+    double silence_seconds; // how long the manager may be silent; 0 for the default
+
+    // Once set, the worker sends its finished games, hands back the rest and ends. May be NULL.
+    const atomic_bool *stop;
+
+    // Only for a worker in the manager's process, which then copies no weights and never times out.
+    ModelCache *shared_models;
+
+    DiskCache disk; // {0} keeps nothing on disk
+
+    // See permit_check(). A worker in the manager's process runs any engine.
+    TextList allowed_engines;
+} WorkerSetup;
+
+// Serves a manager until its input ends or *stop is set. Fails if the manager falls silent,
+// breaks the protocol or asks for an engine that is not allowed.
+bool worker_serve(const WorkerSetup *setup, Error *error);

@@ -1,0 +1,45 @@
+// The training side of an architecture, and the parts that all architectures share.
+#pragma once
+
+#include "base/thread_pool.h"
+#include "net/architecture.h"
+#include "net/train/trainer.h"
+
+// All that a learner keeps between steps.
+typedef struct {
+    float *weights;
+    float *moments; // the optimiser's; they start at zero
+    size_t weight_count, moment_count;
+    uint64_t steps; // including the one under way
+} Parameters;
+
+typedef struct {
+    // Returns its working memory, and sets the two counts.
+    void *(*open)(NetKind kind, Parameters *parameters);
+    void (*close)(void *net);
+    void (*initialise)(const void *net, float *weights, Random *random);
+    // With `gradient` NULL it updates the parameters. Otherwise it only writes, into that zeroed
+    // array, the gradient of the weighted sum of the losses.
+    Loss (*step)(void *net, Team *team, const Batch *batch, Parameters *parameters, float rate,
+                 float *gradient);
+    void (*quantise)(const void *net, const float *weights, const Tensor *tensors);
+    void (*dequantise)(const void *net, const Tensor *tensors, float *weights);
+} Learner;
+
+extern const Learner PATTERN_LEARNER, RESNET_LEARNER;
+
+// Training minimises the policy loss plus this many times the value loss.
+enum { VALUE_WEIGHT = 7 };
+
+// Each returns the loss of one example and replaces the outputs by its gradient.
+// The policy loss is over the legal squares alone; `raw` is the value before tanh.
+float policy_loss(float *logits, const float *target, uint64_t legal);
+float value_loss(float *raw, float target);
+
+// One Adam step on `count` weights, which it keeps within +-limit. `moments` has 2 * count floats.
+void adam_step(float *weights, float *moments, const float *gradient, size_t count, uint64_t steps,
+               float rate, float limit);
+
+// whole = round(value * one), within +-MAX_WEIGHT.
+void quantise_weights(const float *values, size_t count, float one, int8_t *whole);
+int32_t quantise_bias(float value, float one);

@@ -1,0 +1,272 @@
+// Handovers over loopback: between real workers, and from a source that misbehaves on cue.
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "farm/blobs/relay_transfer.h"
+#include "farm/manager/transport.h"
+#include "farm/play/signature.h"
+#include "farm/protocol/channel.h"
+#include "farm/worker/worker.h"
+#include "tests/support/suite.h"
+
+enum { SIZE = 6, GAMES = 40 };
+
+static const atomic_bool NEVER = false;
+
+static size_t packed_size(const Model *model) {
+    size_t size;
+    model_packed(model, &size);
+    return size;
+}
+
+typedef struct {
+    Handover handover;
+    Model *model;
+    int listener;
+    atomic_bool stop;
+    Error error;
+} Server;
+
+static void *server_main(void *context) {
+    Server *server = context;
+    bool ok = handover_serve(server->listener, &server->handover, server->model, &server->stop,
+                             &server->error);
+    return ok ? server : NULL;
+}
+
+START_TEST(a_port_serves_its_address_and_token_once) {
+    Error error;
+    Model *model = model_synthetic(SIZE, 1);
+    Server server = {
+        {{{7}}, model_hash(model), (uint32_t)packed_size(model), 60000, "127.0.0.2", 0},
+        .model = model};
+    server.listener = handover_listen(&server.handover, &error);
+    ASSERT_OK(server.listener >= 0);
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, server_main, &server), 0);
+
+    Handover elsewhere = server.handover, stranger = server.handover;
+    elsewhere.address[8] = '3';
+    stranger.token.bytes[15] = 1;
+    ASSERT_FAILS(handover_fetch(&elsewhere, &NEVER, &error), ERROR_SYSTEM, "refused");
+    ASSERT_FAILS(handover_fetch(&stranger, &NEVER, &error), ERROR_SYSTEM, "closed after 0 of");
+    bool called_off = _i;
+    server.stop = called_off;
+    if (!called_off) {
+        Model *copy = handover_fetch(&server.handover, &NEVER, &error);
+        ASSERT_OK(copy);
+        model_release(copy);
+    }
+    void *served;
+    pthread_join(thread, &served);
+    ck_assert((served == NULL) == called_off);
+    ASSERT_FAILS(handover_fetch(&server.handover, &NEVER, &error), ERROR_SYSTEM, "refused");
+    model_release(model);
+}
+END_TEST
+
+START_TEST(a_source_without_a_free_descriptor_says_so) {
+    Error error;
+    Handover handover = {.patience_milliseconds = 1000, .address = "127.0.0.1"};
+    int listener = handover_listen(&handover, &error);
+    SocketAddress address;
+    ASSERT_OK(listener >= 0 &&
+              socket_address_parse(handover.address, handover.port, &address, &error));
+    int caller = socket(AF_INET, SOCK_STREAM, 0);
+    ck_assert_int_eq(connect(caller, &address.any, sizeof address), 0);
+
+    struct rlimit usual;
+    getrlimit(RLIMIT_NOFILE, &usual);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){1, usual.rlim_max});
+    bool served = handover_serve(listener, &handover, NULL, &NEVER, &error);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    ASSERT_FAILS(served, ERROR_SYSTEM, "Too many open files");
+    close(caller);
+}
+END_TEST
+
+START_TEST(only_the_address_of_one_host_is_taken) {
+    Error error;
+    Site site;
+    ASSERT_OK(site_make("lan", "10.0.0.7", &site, &error) &&
+              site_make("lan", "fd00::7", &site, &error));
+    const char *wrong[] = {"", "0.0.0.0", "::", "::ffff:0.0.0.0", "box", "10.0.0.7:80"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        ASSERT_FAILS(site_make("lan", wrong[i], &site, &error), ERROR_INPUT, "IP address");
+}
+END_TEST
+
+typedef enum {
+    FAULT_DIES_ASKED,
+    FAULT_DIES_SENDING,
+    FAULT_FROZEN,
+    FAULT_STALLS,
+    FAULT_CORRUPTS,
+    FAULT_CLOSED_PORT,
+    FAULTS,
+} Fault;
+
+static const char *const CAUSES[FAULTS] = {"was lost",  "closed after",     "did not answer",
+                                           "no answer", "match their hash", "refused"};
+
+// A worker that says it has the model, and leaves once its handover is called off.
+typedef struct {
+    Fault fault;
+    Model *model;
+    Channel channel;
+    int listener;
+    atomic_bool has_joined;
+} Source;
+
+static void source_send_spoiled(const Source *source) {
+    poll(&(struct pollfd){.fd = source->listener, .events = POLLIN}, 1, -1);
+    int caller = accept(source->listener, NULL, NULL);
+    Token token;
+    ck_assert(recv(caller, &token, sizeof token, MSG_WAITALL) == sizeof token);
+    size_t size;
+    const uint8_t *packed = model_packed(source->model, &size);
+    Buffer spoiled = {0};
+    buffer_put(&spoiled, packed, size);
+    spoiled.data[size / 2] ^= 1;
+    size /= source->fault == FAULT_DIES_SENDING ? 2 : 1;
+    ck_assert(write(caller, spoiled.data, size) == (ssize_t)size);
+    buffer_free(&spoiled);
+    close(caller);
+}
+
+static bool source_handle(void *context, const Message *message, Error *error) {
+    Source *source = context;
+    if (message->type == MESSAGE_ASSIGN)
+        source->has_joined = true;
+    if (message->type != MESSAGE_SERVE || source->fault == FAULT_FROZEN)
+        return message->type != MESSAGE_CALL_OFF;
+    if (source->fault == FAULT_DIES_ASKED)
+        return false;
+    Message answer = {MESSAGE_SERVING, .handover = message->handover};
+    source->listener = handover_listen(&answer.handover, error);
+    ck_assert_int_ge(source->listener, 0);
+    if (source->fault == FAULT_CLOSED_PORT)
+        shutdown(source->listener, SHUT_RDWR);
+    channel_send(&source->channel, &answer);
+    ck_assert(channel_flush(&source->channel, error));
+    if (source->fault == FAULT_DIES_SENDING || source->fault == FAULT_CORRUPTS)
+        source_send_spoiled(source);
+    return source->fault != FAULT_DIES_SENDING;
+}
+
+static void *source_main(void *context) {
+    Source *source = context;
+    Channel *channel = &source->channel;
+    Error error;
+    Hello hello = {BEHAVIOUR_VERSION, signature_compute(kernels_builtin()), 1};
+    channel_send(channel, &(Message){MESSAGE_HELLO, .hello = hello});
+    channel_send(channel, &(Message){MESSAGE_HAVE_WEIGHTS, .hash = model_hash(source->model)});
+    for (uint64_t progress = 0;; progress++) {
+        channel_beat(channel, progress);
+        channel_flush(channel, &error);
+        poll(&(struct pollfd){.fd = channel->input, .events = POLLIN}, 1, 10);
+        if (!channel_receive(channel, source_handle, source, &error) || channel->ended)
+            break;
+    }
+    close(channel->input);
+    channel_free(channel);
+    if (source->listener >= 0)
+        close(source->listener);
+    return NULL;
+}
+
+// Only the manager's thread logs, so the text may be read once the farm is closed.
+static void keep_line(void *text, const char *line) {
+    buffer_printf(text, "%s\n", line);
+}
+
+static int attach(Farm *farm, const char *name) {
+    Error error;
+    Site site;
+    ASSERT_OK(site_make("lan", "127.0.0.1", &site, &error));
+    farm_locate(farm, name, &site);
+    int ends[2];
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    ck_assert(farm_attach(farm, name, ends[0]));
+    return ends[1];
+}
+
+static void *worker_main(void *setup) {
+    Error error;
+    worker_serve(setup, &error);
+    return NULL;
+}
+
+static Hash digest_of(Farm *farm, Ticket *ticket) {
+    Error error;
+    Outcome outcome;
+    ASSERT_OK(farm_wait(farm, ticket, (Progress){0}, &outcome, &error));
+    return outcome.digest;
+}
+
+START_TEST(a_failed_relay_is_named_and_changes_nothing) {
+    Error error;
+    Model *model = model_synthetic(SIZE, 1);
+    Order order = {"relayed",
+                   {JOB_EPISODES, SIZE, 1, .players = {player_default(PLAYER_NET)}},
+                   GAMES,
+                   .models = {model}};
+    order.job.players[0].search.simulations = 4;
+    order.job.players[0].model = model_hash(model);
+    Buffer log = {0};
+    Ledger *ledger = ledger_open(NULL, DATABASE_WRITE, &error);
+    ASSERT_OK(ledger);
+    // A handover's patience is a sixth of the lease.
+    Farm *farm =
+        farm_open(&(FarmSetup){ledger,
+                               kernels_builtin(),
+                               {keep_line, &log},
+                               .lease_seconds = _i == FAULT_FROZEN || _i == FAULT_STALLS ? 12 : 0},
+                  &error);
+    ASSERT_OK(farm);
+
+    int stream = attach(farm, "source");
+    Source source = {(Fault)_i, model, channel_open(stream, stream), .listener = -1};
+    pthread_t threads[2];
+    ck_assert_int_eq(pthread_create(&threads[0], NULL, source_main, &source), 0);
+    Ticket *ticket = farm_submit(farm, &order);
+    while (!source.has_joined)
+        clock_sleep(0.001);
+    stream = attach(farm, "receiver");
+    WorkerSetup setup = {stream, stream, 1, .kernels = kernels_builtin()};
+    ck_assert_int_eq(pthread_create(&threads[1], NULL, worker_main, &setup), 0);
+    Hash digest = digest_of(farm, ticket);
+
+    size_t count;
+    WorkerReport *reports = farm_workers(farm, &count);
+    ck_assert(reports[1].weight_bytes == packed_size(model) && reports[1].failures == 0);
+    free(reports);
+    farm_close(farm);
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    const char *line = strstr(buffer_text(&log), "relay from source to receiver failed");
+    ck_assert_msg(line && strstr(line, CAUSES[_i]), "%s", buffer_text(&log));
+
+    farm = farm_open(&(FarmSetup){ledger, .kernels = kernels_builtin()}, &error);
+    ASSERT_OK(farm && farm_add_threads(farm, 1, &error));
+    order.name = "undisturbed";
+    ck_assert(hash_equal(digest, digest_of(farm, farm_submit(farm, &order))));
+    farm_close(farm);
+    ledger_close(ledger);
+    buffer_free(&log);
+    model_release(model);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_port_serves_its_address_and_token_once, 0, 2);
+    tcase_add_test(tests, a_source_without_a_free_descriptor_says_so);
+    tcase_add_test(tests, only_the_address_of_one_host_is_taken);
+    tcase_add_loop_test(tests, a_failed_relay_is_named_and_changes_nothing, 0, FAULTS);
+}
