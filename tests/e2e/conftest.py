@@ -12,10 +12,14 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-import images  # noqa: E402
-import installing  # noqa: E402
-import sshd  # noqa: E402
-from support import GRHINO, Background, need  # noqa: E402
+from support import (  # noqa: E402
+    GRHINO,
+    Background,
+    images,
+    installing,
+    need,
+    sshd,
+)
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -59,7 +63,7 @@ def gce(_keep_away_from_google, data_file, tmp_path_factory, monkeypatch):
     The test fails if any request breaks the API's rules.
     """
     need(importlib.util.find_spec("cryptography"), "python3-cryptography is not installed")
-    from gce_double import Double, guest
+    from support.gce_double import Double, guest
 
     need(sshd.is_available(), "the package openssh-server is not installed")
     need(guest.NSS_WRAPPER, "the package libnss-wrapper is not installed")

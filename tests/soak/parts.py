@@ -8,8 +8,7 @@ import os
 import signal
 import subprocess
 
-import redis_server
-from support import PATIENCE, command_line
+from support import PATIENCE, command_line, redis_server
 
 PASSWORD = "soak"
 

@@ -16,10 +16,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import lan
-import sshd
 from parts import Program, Shard, SshHost
-from support import run_json, wait_for
+from support import lan, run_json, sshd, wait_for
 from usage import Usage, leaks
 
 # A small window is full early on, after which the manager's memory has no reason to grow.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # tests/stored/make.sh PROGRAM ARCHIVE.tar.xz
 # Packs one of each thing that a release stores, and what that release said of it, for
-# tests/e2e/test_stored.py. Add an archive when a format changes, and never remake an old one.
+# tests/e2e/train/test_stored.py. Add an archive when a format changes, and never remake an old one.
 set -euo pipefail
 program=$(realpath "$1") archive=$(realpath "$2")
 [[ ! -e $archive ]] || {

@@ -1,0 +1,263 @@
+"""`report`: its data, and its page in headless Chromium."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from support import browser as chromium
+from support import fails, need, page_data, run, run_json
+from support.spoiled_runs import spoil_and_catch
+
+RUN = ["--size", 4, "--games", 40, "--batch", 100, "--eval-every", 2, "--eval-games", 10]
+HOSTILE = "</script><img src=x onerror=alert(1)><!--&amp;"
+
+
+@pytest.fixture(scope="module")
+def _browser(tmp_path_factory):
+    need(chromium.PROGRAM, "the package chromium-headless-shell is not installed")
+    with contextlib.closing(chromium.Browser(tmp_path_factory.mktemp("profile"))) as browser:
+        yield browser
+
+
+@pytest.fixture
+def show(_browser):
+    """show(folder) opens its report, which must load nothing else and raise no error."""
+
+    def open_report(folder, *options, **view):
+        run("report", folder, "--out", "page.html", *options)
+        _browser.open("page.html", **view)
+        assert _browser.requests == [Path("page.html").resolve().as_uri()]
+        assert _browser.errors == []
+        text = _browser.evaluate("document.querySelector('main').textContent")
+        assert not any(word in text for word in ("NaN", "undefined", "null"))
+        assert _browser.evaluate("document.body.scrollWidth <= innerWidth")
+        return _browser
+
+    yield open_report
+    assert _browser.errors == []
+
+
+def percent(share):
+    return f"{100 * share:.1f}%"
+
+
+def test_the_page_of_a_run(show):
+    workers = ["--worker", "threads:1", "--worker", "threads:2"]
+    result = run_json("train", "run", *RUN, "--iterations", 5, "--promotion-games", 10, *workers)
+    page = show("run")
+    assert page.each("#summary b")[:3] == [percent(result["evaluations"][-1]["score"]), "5", "200"]
+    for card in "policy_loss", "value_loss", "games_per_second":
+        assert len(page.each(f"#{card} circle")) == 5
+    assert page.each("#policy_loss circle")[-1] == f"iteration 5: {result['policy_loss']:.4g}"
+    assert len(page.each("#strength circle")) == len(result["evaluations"]) == 8
+    assert all(page.each("#strength .series line", "it.getBBox().height > 0"))
+    assert {row[0]: int(row[2]) for row in page.rows("workers")} == {
+        worker["name"]: worker["games"] for worker in result["workers"]
+    }
+    promotions = page.rows("promotions")
+    assert [row[0] for row in promotions] == ["5", "4", "3", "2", "1"]
+    assert promotions[0][2] == percent(result["promotion_score"])
+    best = next((row[0] for row in promotions if row[3] == "promoted"), "0")
+    assert best == str(result["best_iteration"])
+    settings = dict(zip(page.each("#settings dt"), page.each("#settings dd")))
+    assert settings.keys() == result["settings"].keys() and settings["batch"] == "100"
+    show("run", width=380, scheme="dark")
+
+
+def test_stepping_through_a_game(show):
+    run("train", "run", *RUN, "--iterations", 2)
+    page, games = show("run"), page_data("run")["games"]
+
+    def assert_shows(position):
+        colours = page.each(".board circle:not(.last)", "it.classList[0]")
+        discs = position["discs"].replace("-", "")
+        assert colours == [{"X": "black", "O": "white"}[disc] for disc in discs]
+        values = [float(text.replace("−", "-")) for text in page.each(".board .move text")]  # noqa: RUF001
+        assert values == [move["value"] for move in position["moves"]]
+
+    assert_shows(games[0]["positions"][0])
+    page.each("button[aria-label=Next]", "it.click()")
+    page.press("ArrowRight")
+    assert_shows(games[0]["positions"][2])
+    page.press("ArrowLeft")
+    assert_shows(games[0]["positions"][1])
+    page.each("select", "(it.selectedIndex = 3, it.dispatchEvent(new Event('change')))")
+    page.each("button[aria-label=Last]", "it.click()")
+    page.press("ArrowRight")
+    assert_shows(games[3]["positions"][-1])
+    assert "The game is over" in page.each("#position")[0]
+
+
+def test_the_games_are_the_runs_and_the_values_are_the_nets():
+    run("train", "run", *RUN, "--games", 400, "--iterations", 6, "--eval-every", 0)
+    run("export", "run", "--last", 1, "--out", "games.txt")
+    games = page_data("run")["games"]
+    moves = "".join(it.get("played", "") for it in games[0]["positions"])
+    assert moves == Path("games.txt").read_text().split()[0]
+
+    def error(games):
+        """Two moves from the end, the better move's value should be near the result."""
+        late = [(game["positions"][-2]["value"], game["margin"]) for game in games]
+        return sum(abs(value - margin) for value, margin in late)
+
+    assert error(games) < error(page_data("run", "--values", "run@0")["games"])
+    for game in games:
+        for now, then in zip(game["positions"], game["positions"][1:]):
+            move = next(move for move in now["moves"] if move["square"] == now["played"])
+            assert move["value"] == then["value"] * (1 if now["mover"] == "Black" else -1)
+            assert sum(move["prior"] for move in now["moves"]) == pytest.approx(1, abs=0.01)
+
+
+def test_names_and_errors_stay_text(show):
+    Path("fail.sh").write_text(f"printf '%s \\377\\n' '{HOSTILE}' >&2; exit 3")
+    folder, broken = '<b onclick="x">run', f"exec:sh fail.sh '{HOSTILE}'"
+    run("train", folder, *RUN, "--iterations", 1)
+    fails(
+        "train", folder, "--iterations", 2, "--worker", broken, "--patience=1s", saying="", code=1
+    )
+    page = show(folder)
+    assert page.each("h1") == [f"Training run: {folder}"]
+    name, _, games, _, failures = page.rows("workers")[-1]
+    assert name.startswith(broken) and name.count(HOSTILE) == 2
+    assert games == "0" and int(failures) > 0
+    assert page.each("img, [onclick], [onerror]") == [] and len(page.each("script")) == 2
+
+    shutil.copy(next(Path(folder, "nets").iterdir()), "<i>net")
+    run("duel", "<i>net", "greedy", "--games", 2, "--store", "duel")
+    assert show("duel").rows("matches")[0][0] == "<i>net" and page.each("i") == []
+
+
+def test_the_page_names_what_a_caught_worker_may_have_spoiled(show):
+    def text():
+        return show("run").evaluate("document.querySelector('#caught').textContent")
+
+    spoil_and_catch("--window", 500)
+    assert "To replay: iterations 3 to 6" in text()
+    run("train", "run")
+    after = text()
+    assert "Affected for good: iterations 3 to 6" in after
+    assert "To replay" not in after
+    assert "wrong-games" in after
+
+
+def test_workers_are_summed_over_resumes():
+    played = {}
+    for total, worker in (1, "threads:1"), (2, "threads:2"), (3, "threads:1"):
+        result = run_json("train", "run", *RUN, "--iterations", total, "--worker", worker)
+        played[worker] = played.get(worker, 0) + result["workers"][0]["games"]
+    workers = {it["name"]: (it["games"], it["state"]) for it in page_data("run")["workers"]}
+    assert workers == {
+        "threads:1": (played["threads:1"], "ready"),
+        "threads:2": (played["threads:2"], "gone"),
+    }
+
+
+def test_a_long_run_with_many_lost_workers_stays_readable():
+    run("train", "run", *RUN, "--iterations", 1, "--worker", "threads:1")
+    numbers = "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)"
+    with contextlib.closing(sqlite3.connect("run/ledger.sqlite")) as ledger:
+        ledger.executescript(f"""
+            {numbers} INSERT INTO iterations SELECT i, 1, i, i, i, 1, 1, 0.5, 1, 1, 1, weights
+                FROM n, iterations WHERE number = 1;
+            {numbers} INSERT INTO evaluations SELECT i, opponent, 1, 0, 1, 0, 0, 0, 1, 0, 0
+                FROM n, evaluations WHERE iteration = 1 ORDER BY i;
+            {numbers} INSERT INTO worker_board SELECT 'w' || i, 'lost', 1, 0, 0, 1, '', 0, 0 FROM n;
+            UPDATE worker_board SET rowid = 9999 WHERE state = 'ready';""")
+    data = page_data("run")
+    assert [it["iteration"] for it in data["iterations"]] == list(range(2, 5001, 3))
+    assert [it["iteration"] for it in data["evaluations"]][::2] == list(range(2, 5001, 3))
+    assert (data["promotions"]["held"], len(data["promotions"]["latest"])) == (4999, 2000)
+    rows = run("status", "run").stdout.split("failures  name\n")[1].splitlines()
+    assert rows[0].endswith("threads:1") and rows[1].endswith("w5000")
+    assert rows[11:] == ["and 4989 more that are away; --json lists them"]
+
+
+def test_a_run_that_is_going(show, start):
+    slow = start("train", "slow", "--size", 4, "--games", 10**7, "--worker", "threads:1")
+    slow.wait_for(lambda: Path("slow/metrics.jsonl").exists(), "its start")
+    assert "No game is stored yet" in show("slow").each("#games")[0]
+    slow.kill()
+    quick = start("train", "run", *RUN, "--iterations", 10**5, "--window", 100, "--keep", 1)
+    quick.wait_for(lambda: Path("run/nets/000002.safetensors").exists(), "an iteration")
+    assert "not finished" in show("run").each("h1 + p")[0]
+    quick.interrupt()
+
+
+def test_a_stored_duel_agrees_with_its_result(show):
+    run("train", "run", *RUN, "--iterations", 1)
+    duel = ["duel", "run", "random", "--store", "duel"]
+    run(*duel, "--games", 400)
+    result = run_json(*duel, "--sprt", "0,50")
+    match = page_data("duel")["matches"][0]
+    assert result["games"] < 400 and result["sprt"].pop("stopped_by") == "bound"
+    assert match.pop("curve")[-1]["elo_low"] == result["elo_low"] and match.pop("planned") == 40000
+    assert match.items() <= result.items()
+    page = show("duel")
+    assert page.each("#summary b")[0] == percent(result["score"])
+    assert page.rows("matches")[0][-1].startswith(result["sprt"]["verdict"])
+    assert page.rows("workers")[0][2:4] == ["400", "100.0%"]
+    assert "Values are those of run" in page.each("#games")[0]
+
+    # The name now leads to other weights.
+    run("train", "run", "--iterations", 2)
+    assert page_data("duel")["games"] == page_data("duel", "--values", "run@1")["games"]
+    shutil.rmtree("duel/nets")
+    assert "No net was at hand" in show("duel").each("#games")[0]
+    assert page_data("duel", "--values", "run@1")["values"] == "run@1"
+
+
+def test_a_duel_that_is_going(show, start):
+    duel = start("duel", "minimax,depth=6", "random", "--games", 2000, "--store", "duel")
+
+    def played():
+        with contextlib.suppress(AssertionError, IndexError):
+            return page_data("duel")["matches"][0]["games"]
+
+    duel.wait_for(played, "a game")
+    assert show("duel").rows("matches")[0][-1].endswith("of 2,000 played")
+    duel.interrupt()
+
+
+@pytest.mark.parametrize("form", [[], ["--gauntlet"], ["--anchor", "run@1"]])
+def test_a_stored_tournament_agrees_with_its_result(show, form):
+    run("train", "run", *RUN, "--iterations", 2)
+    result = run_json("tournament", "run", "--against=greedy", "--games=6", "--store=t", *form)
+    data = page_data("t")
+    ratings = {it["name"]: it["elo_low"] for it in data["ratings"]}
+    assert ratings == {it["name"]: it["elo_low"] for it in result["ratings"]}
+    assert [it["wins"] for it in data["matches"]] == [it["wins"] for it in result["matches"]]
+    page = show("t")
+    assert [row[1] for row in page.rows("ratings")] == [it["name"] for it in result["ratings"]]
+    assert [tip[:5] for tip in page.each("#strength circle")] == ["run@0", "run@1", "run@2"]
+
+
+def test_a_stored_evaluation_with_a_clean_sweep(show):
+    result = run_json("evaluate", "minimax", "--games", 4, "--store", "store")
+    assert result["matches"][0]["elo"] is None
+    assert [row[1] for row in show("store").rows("matches")] == ["random", "greedy", "minimax"]
+
+
+def test_bad_input_is_refused_and_nothing_is_lost():
+    fails("report", "nowhere", saying="there is no run or stored match in nowhere")
+    run("train", "run", *RUN, "--iterations", 1)
+    run("duel", "random", "greedy", "--games", 2, "--store", "duel")
+    fails("report", "run", "--out", "run/ledger.sqlite", saying="belongs to the ledger")
+    Path("notes.txt").write_text("mine")
+    fails("report", "run", "--out", "notes.txt", saying="would replace notes.txt")
+    fails("report", "run", "--out", "no/page.html", saying="cannot write no/page.html")
+    fails("report", "run", "--out", "-", "--json", saying="cannot share standard output")
+    fails("report", "run", "--values", "greedy", saying="'greedy' is not a net")
+    fails("report", "duel", "--values", "run", saying="a net for 4x4, but duel has 8x8 games")
+    shutil.rmtree("run/nets")
+    result = run("report", "run", "--json")
+    assert "the board has no values" in result.stderr
+    assert Path(json.loads(result.stdout)["file"]) == Path("run/report.html")
+    with contextlib.closing(sqlite3.connect("duel/matches.sqlite", isolation_level=None)) as store:
+        store.execute("UPDATE matches SET second = 7")
+        fails("report", "duel", saying="damaged")
+        store.execute("UPDATE store SET version = 99")
+        fails("report", "duel", saying="format version 99")

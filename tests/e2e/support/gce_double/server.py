@@ -1,0 +1,167 @@
+"""The double's HTTP server, and the handles that tests use."""
+
+import contextlib
+import json
+import threading
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
+
+from support.sshd import free_port
+
+from .compute import ZONES, Compute
+from .errors import ApiError, Violation, require
+from .oauth import GrantError, OAuth
+from .schema import Schema, parse_json
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def _serve(self):
+        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        answer = self.server.double.answer(self.command, self.path, self.headers, data)
+        if answer is None:
+            self.close_connection = True
+            return
+        status, text = answer
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json; charset=UTF-8")
+        self.send_header("Content-Length", str(len(text)))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
+class Double:
+    """One project with the zones `zones`. Every VM's sshd listens on `ssh_port`."""
+
+    project = "flip-project"
+    zones = ZONES
+
+    def __init__(self, schema_path, folder, port=0, ssh_port=0):
+        self.schema = Schema(schema_path)
+        self.ssh_port = ssh_port or free_port()
+        # Each request that fitted the schema, as a Call, and the headers of the last one.
+        self.calls, self.last_headers = [], {}
+        self.violations = []
+        self.log = lambda line: None
+        self._refusals = []
+        self._server = _Server(("127.0.0.1", port), _Handler)
+        self._server.double = self
+        self.root_url = f"http://127.0.0.1:{self._server.server_port}/"
+        self.endpoint = self.root_url + "compute/v1"
+        self.oauth = OAuth(self.root_url + "token", self.project)
+        self.compute = Compute(self.project, self.endpoint, folder, self.ssh_port)
+        self.switches = self.compute.switches
+        self.service_account_file = folder / "service-account.json"
+        self.service_account_file.write_text(json.dumps(self.oauth.service_account, indent=2))
+        self.user_file = folder / "user.json"
+        self.user_file.write_text(json.dumps(self.oauth.user, indent=2))
+        self._server.service_actions = self._advance
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+        with self.compute.lock:
+            for vm in self.vms:
+                self.compute.remove(vm)
+
+    @property
+    def vms(self):
+        """Those that exist, running or not."""
+        return self.compute.vms
+
+    @property
+    def running(self):
+        return [vm for vm in self.vms if vm.status == "RUNNING"]
+
+    @property
+    def history(self):
+        """Every VM that there has been."""
+        return self.compute.history
+
+    def calls_of(self, name):
+        return [call for call in self.calls if call.name == name]
+
+    def refuse(self, name, status, reason, times=1):
+        """The next calls of a method, such as "instances.list", get this error."""
+        self._refusals += [(name, ApiError(status, reason, f"Refused: {reason}."))] * times
+
+    def preempt(self, vms=None):
+        """Takes these VMs away, or else every running Spot VM."""
+        with self.compute.lock:
+            spot = [vm for vm in self.running if "SPOT" in vm.body.get("scheduling", {}).values()]
+            for vm in spot if vms is None else vms:
+                self.compute.terminate(vm)
+
+    def add_foreign_vm(self, name, labels):
+        """A running VM that somebody else made."""
+        body = {"name": name, "labels": labels, "machineType": "e2-micro"}
+        with self.compute.lock:
+            vm = self.compute.add(self.zones[0], body | {"networkInterfaces": [{}]})
+            self.compute.power_on(vm)
+        return vm
+
+    def answer(self, verb, url, headers, data):
+        """Gives the status and the text of the reply, or None if the reply is lost."""
+        with self.compute.lock, self._recording_faults():
+            try:
+                status, reply = 200, self._dispatch(verb, url, headers, data)
+            except (ApiError, GrantError) as error:
+                if isinstance(error, Violation):
+                    self.violations.append(f"{verb} {url}: {error}")
+                status, reply = error.status, error.body
+            self.log(f"{verb} {url} {status}" + ("" if status == 200 else f" {reply}"))
+            return None if reply is None else (status, json.dumps(reply, indent=1))
+        # A client would retry a 500, and the test would hang.
+        return 400, json.dumps(ApiError(400, "invalid", self.violations[-1]).body)
+
+    def _dispatch(self, verb, url, headers, data):
+        kind = headers.get_content_type()
+        require(verb != "POST" or "Content-Length" in headers, "POST needs a Content-Length")
+        if (verb, url) == ("POST", "/token"):
+            require(kind == "application/x-www-form-urlencoded", f"a token request in {kind}")
+            return self.oauth.grant(dict(parse_qsl(data.decode())))
+        require(not data or kind == "application/json", f"a body in {kind}")
+        call = self.schema.check_request(verb, url, parse_json(data) if data else None)
+        self.calls.append(call)
+        self.last_headers = headers
+        self.oauth.authorize(headers.get("Authorization", ""))
+        for refusal in self._refusals:
+            if refusal[0] == call.name:
+                self._refusals.remove(refusal)
+                raise refusal[1]
+        reply = self.compute.call(call)
+        self.schema.check_reply(call.name, reply)
+        if call.name == "instances.insert" and self.switches.lost_replies:
+            self.switches.lost_replies -= 1
+            return None
+        return reply
+
+    def _advance(self):
+        with self.compute.lock, self._recording_faults():
+            self.compute.advance()
+
+    @contextlib.contextmanager
+    def _recording_faults(self):
+        """A fault in one of the double's own threads must fail the test, not hang it."""
+        try:
+            yield
+        except Exception:
+            self.violations.append(traceback.format_exc())
+            self.log(self.violations[-1])
