@@ -10,7 +10,7 @@
 // Rounds come within microseconds of each other, which is less than it takes to wake a thread.
 enum { YIELDS_BEFORE_SLEEP = 500 };
 
-struct Team {
+struct ThreadPool {
     pthread_t *threads;
     int helpers;
     pthread_mutex_t lock;
@@ -23,73 +23,74 @@ struct Team {
     void *context;
 };
 
-static void await(Team *team, const atomic_uint *counter, unsigned value) {
+static void await(ThreadPool *pool, const atomic_uint *counter, unsigned value) {
     for (int i = 0; i < YIELDS_BEFORE_SLEEP && atomic_load(counter) != value; i++)
         sched_yield();
-    pthread_mutex_lock(&team->lock);
+    pthread_mutex_lock(&pool->lock);
     while (atomic_load(counter) != value)
-        pthread_cond_wait(&team->changed, &team->lock);
-    pthread_mutex_unlock(&team->lock);
+        pthread_cond_wait(&pool->changed, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-static void advance(Team *team, atomic_uint *counter) {
+static void advance(ThreadPool *pool, atomic_uint *counter) {
     atomic_fetch_add(counter, 1);
-    pthread_mutex_lock(&team->lock);
-    pthread_cond_broadcast(&team->changed);
-    pthread_mutex_unlock(&team->lock);
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-static void work(Team *team) {
-    for (int index; (index = atomic_fetch_add(&team->next, 1)) < team->count;)
-        team->task(team->context, index);
+static void work(ThreadPool *pool) {
+    for (int index; (index = atomic_fetch_add(&pool->next, 1)) < pool->count;)
+        pool->task(pool->context, index);
 }
 
 static void *help(void *argument) {
-    Team *team = argument;
+    ThreadPool *pool = argument;
     for (unsigned round = 1;; round++) {
-        await(team, &team->round, round);
-        if (!team->task)
+        await(pool, &pool->round, round);
+        if (!pool->task)
             return NULL;
-        work(team);
-        advance(team, &team->finished);
+        work(pool);
+        advance(pool, &pool->finished);
     }
 }
 
-Team *team_new(int threads, Error *error) {
-    Team *team = memory_new(1, sizeof *team);
-    team->threads = memory_new((size_t)threads, sizeof *team->threads);
-    pthread_mutex_init(&team->lock, NULL);
-    pthread_cond_init(&team->changed, NULL);
-    for (; team->helpers < threads - 1; team->helpers++) {
-        errno = pthread_create(&team->threads[team->helpers], NULL, help, team);
+ThreadPool *thread_pool_new(int threads, Error *error) {
+    ThreadPool *pool = memory_new(1, sizeof *pool);
+    pool->threads = memory_new((size_t)threads, sizeof *pool->threads);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->changed, NULL);
+    for (; pool->helpers < threads - 1; pool->helpers++) {
+        errno = pthread_create(&pool->threads[pool->helpers], NULL, help, pool);
         if (errno) {
             error_errno(error, "cannot start %d threads", threads);
-            team_free(team);
+            thread_pool_free(pool);
             return NULL;
         }
     }
-    return team;
+    return pool;
 }
 
-void team_free(Team *team) {
-    if (!team)
+void thread_pool_free(ThreadPool *pool) {
+    if (!pool)
         return;
-    team->task = NULL;
-    advance(team, &team->round);
-    for (int i = 0; i < team->helpers; i++)
-        pthread_join(team->threads[i], NULL);
-    pthread_mutex_destroy(&team->lock);
-    pthread_cond_destroy(&team->changed);
-    free(team->threads);
-    free(team);
+    pool->task = NULL;
+    advance(pool, &pool->round);
+    for (int i = 0; i < pool->helpers; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_mutex_destroy(&pool->lock);
+    pthread_cond_destroy(&pool->changed);
+    free(pool->threads);
+    free(pool);
 }
 
-void team_run(Team *team, int count, void (*task)(void *context, int index), void *context) {
-    team->task = task;
-    team->context = context;
-    team->count = count;
-    atomic_store(&team->next, 0);
-    advance(team, &team->round);
-    work(team);
-    await(team, &team->finished, atomic_load(&team->round) * (unsigned)team->helpers);
+void thread_pool_run(ThreadPool *pool, int count, void (*task)(void *context, int index),
+                     void *context) {
+    pool->task = task;
+    pool->context = context;
+    pool->count = count;
+    atomic_store(&pool->next, 0);
+    advance(pool, &pool->round);
+    work(pool);
+    await(pool, &pool->finished, atomic_load(&pool->round) * (unsigned)pool->helpers);
 }

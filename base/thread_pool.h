@@ -3,10 +3,11 @@
 
 #include "base/error.h"
 
-typedef struct Team Team;
+typedef struct ThreadPool ThreadPool;
 
-Team *team_new(int threads, Error *error);
-void team_free(Team *team);
+ThreadPool *thread_pool_new(int threads, Error *error);
+void thread_pool_free(ThreadPool *pool);
 
 // Runs task(context, 0) to task(context, count - 1), in any order, and returns when all are done.
-void team_run(Team *team, int count, void (*task)(void *context, int index), void *context);
+void thread_pool_run(ThreadPool *pool, int count, void (*task)(void *context, int index),
+                     void *context);

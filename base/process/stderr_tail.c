@@ -7,23 +7,23 @@ static bool continues_character(uint8_t byte) {
 }
 
 // Where the bytes that are worth keeping start.
-static size_t tail_start(const Buffer *tail) {
+static size_t stderr_tail_start(const Buffer *tail) {
     size_t start = tail->size > TAIL_BYTES ? tail->size - TAIL_BYTES : 0;
     while (start > 0 && start < tail->size && continues_character(tail->data[start]))
         start++;
     return start;
 }
 
-void tail_add(Buffer *tail, const void *data, size_t size) {
+void stderr_tail_add(Buffer *tail, const void *data, size_t size) {
     buffer_put(tail, data, size);
     if (tail->size > TAIL_BYTES)
-        buffer_drop_front(tail, tail_start(tail));
+        buffer_drop_front(tail, stderr_tail_start(tail));
 }
 
-void tail_explain(const Buffer *tail, Error *error) {
+void stderr_tail_explain(const Buffer *tail, Error *error) {
     Buffer text = {0};
     const char *gap = "";
-    for (size_t i = tail_start(tail); i < tail->size; i++) {
+    for (size_t i = stderr_tail_start(tail); i < tail->size; i++) {
         uint8_t byte = tail->data[i];
         if (byte == '\n') {
             gap = "; ";

@@ -104,7 +104,7 @@ static bool enter_only_argument(const Call *call, Field *field, Error *error) {
     return ok;
 }
 
-bool field_load(const Call *call, const TextList *opponents, Field *field, Error *error) {
+bool entrants_load(const Call *call, const TextList *opponents, Field *field, Error *error) {
     if (!(call->arguments.count == 1 ? enter_only_argument(call, field, error)
                                      : enter_all(field, &call->arguments, error)) ||
         !enter_all(field, opponents, error))
@@ -121,13 +121,13 @@ bool field_load(const Call *call, const TextList *opponents, Field *field, Error
                      field->entrants[0].name);
 }
 
-void field_free(Field *field) {
+void entrants_free(Field *field) {
     players_free(field->players, field->count);
     for (size_t i = 0; i < field->count; i++)
         free(field->entrants[i].name);
 }
 
-bool field_find(const Field *field, const char *name, size_t *index, Error *error) {
+bool entrants_find(const Field *field, const char *name, size_t *index, Error *error) {
     size_t length = strlen(name);
     size_t fits = 0;
     for (size_t i = 0; i < field->count; i++) {

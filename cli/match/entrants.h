@@ -20,9 +20,9 @@ typedef struct {
 } Field;
 
 // The call's arguments, then `opponents`. A single argument that names a run stands for its kept
-// nets, or those that --store has games of, newest first. Use field_free() whatever the result.
-bool field_load(const Call *call, const TextList *opponents, Field *field, Error *error);
-void field_free(Field *field);
+// nets, or those that --store has games of, newest first. Use entrants_free() whatever the result.
+bool entrants_load(const Call *call, const TextList *opponents, Field *field, Error *error);
+void entrants_free(Field *field);
 
 // The settings after a name may be left out if only one player then fits.
-bool field_find(const Field *field, const char *name, size_t *index, Error *error);
+bool entrants_find(const Field *field, const char *name, size_t *index, Error *error);

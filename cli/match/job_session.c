@@ -8,26 +8,26 @@
 #include "base/memory.h"
 #include "cli/match/store.h"
 
-bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error) {
-    *venue = (Venue){.call = call};
-    if (!out_file_open(&venue->out, out_path, call->command->name, error))
+bool job_session_open(JobSession *session, const Call *call, const char *out_path, Error *error) {
+    *session = (JobSession){.call = call};
+    if (!out_file_open(&session->out, out_path, call->command->name, error))
         return false;
-    venue->store = store_folder(call);
-    venue->ledger =
-        venue->store ? store_open(venue->store, error) : ledger_open(NULL, DATABASE_WRITE, error);
-    if (venue->ledger)
-        venue->hired = workers_open(call, venue->ledger, error);
-    if (venue->hired)
-        venue->farm = workers_farm(venue->hired);
-    venue->poster = (WorkerPoster){venue->ledger, venue->farm, 0};
-    return venue->farm != NULL;
+    session->store = store_folder(call);
+    session->ledger = session->store ? store_open(session->store, error)
+                                     : ledger_open(NULL, DATABASE_WRITE, error);
+    if (session->ledger)
+        session->hired = workers_open(call, session->ledger, error);
+    if (session->hired)
+        session->farm = workers_farm(session->hired);
+    session->poster = (WorkerPoster){session->ledger, session->farm, 0};
+    return session->farm != NULL;
 }
 
-bool venue_finish(Venue *venue, bool ok, Error *error) {
-    ok = workers_finish(venue->hired, ok, error);
-    ledger_close(venue->ledger);
-    out_file_close(&venue->out);
-    free(venue->workers);
+bool job_session_finish(JobSession *session, bool ok, Error *error) {
+    ok = workers_finish(session->hired, ok, error);
+    ledger_close(session->ledger);
+    out_file_close(&session->out);
+    free(session->workers);
     return ok;
 }
 
@@ -51,7 +51,7 @@ static void format_standing(const Order *order, const MatchScore *score, Buffer 
 static void show_progress(void *context, uint32_t done, uint32_t total) {
     Meter *meter = context;
     if (meter->poster)
-        worker_board_refresh(meter->poster);
+        worker_status_refresh(meter->poster);
     Buffer line = {0};
     buffer_printf(&line, "%u/%u games", done, total);
     MatchStanding standing = farm_standing(meter->ticket);
@@ -85,128 +85,131 @@ static void log_test(const Meter *meter, const MatchScore *score) {
 }
 
 // Enters the job among those whose games are saved.
-static bool note_games(Venue *venue, const Order *order, uint32_t end, JobGames *games,
+static bool note_games(JobSession *session, const Order *order, uint32_t end, JobGames *games,
                        Error *error) {
-    if (!database_integer(ledger_database(venue->ledger), "SELECT id FROM jobs WHERE name = ?",
+    if (!database_integer(ledger_database(session->ledger), "SELECT id FROM jobs WHERE name = ?",
                           VALUES(TEXT(order->name)), &games->job, error))
         return false;
     games->end = end;
-    out_file_add(&venue->out, *games);
+    out_file_add(&session->out, *games);
     return true;
 }
 
-bool venue_play(Venue *venue, const Order *order, const char *label, JobGames *games,
-                Outcome *outcome, Error *error) {
+bool job_session_play(JobSession *session, const Order *order, const char *label, JobGames *games,
+                      Outcome *outcome, Error *error) {
     *outcome = (Outcome){0};
-    if (!out_file_holds(&venue->out, order, error))
+    if (!out_file_holds(&session->out, order, error))
         return false;
     size_t count_before;
-    WorkerReport *before = farm_workers(venue->farm, &count_before);
-    Meter meter = {
-        .console = venue->call->console, .label = label, .order = order, .start = clock_seconds()};
-    meter.poster = venue->store ? &venue->poster : NULL;
-    meter.ticket = farm_submit(venue->farm, order);
+    WorkerReport *before = farm_workers(session->farm, &count_before);
+    Meter meter = {.console = session->call->console,
+                   .label = label,
+                   .order = order,
+                   .start = clock_seconds()};
+    meter.poster = session->store ? &session->poster : NULL;
+    meter.ticket = farm_submit(session->farm, order);
     meter.stored = farm_stored(meter.ticket);
     if (meter.stored > 0)
         log_line(console_log(meter.console), "%s: %u games are already stored", label,
                  meter.stored);
     bool ok =
-        farm_wait(venue->farm, meter.ticket, (Progress){show_progress, &meter}, outcome, error);
+        farm_wait(session->farm, meter.ticket, (Progress){show_progress, &meter}, outcome, error);
     console_clear(meter.console);
     if (meter.poster)
-        worker_board_post(meter.poster);
+        worker_status_post(meter.poster);
     Error unsynced;
-    if (venue->store && !database_sync(ledger_database(venue->ledger), ok ? error : &unsynced))
+    if (session->store && !database_sync(ledger_database(session->ledger), ok ? error : &unsynced))
         ok = false;
 
-    free(venue->workers);
-    venue->workers = farm_workers(venue->farm, &venue->worker_count);
-    for (size_t i = 0; i < MIN(count_before, venue->worker_count); i++) {
-        venue->workers[i].games -= before[i].games;
-        venue->workers[i].weight_bytes -= before[i].weight_bytes;
+    free(session->workers);
+    session->workers = farm_workers(session->farm, &session->worker_count);
+    for (size_t i = 0; i < MIN(count_before, session->worker_count); i++) {
+        session->workers[i].games -= before[i].games;
+        session->workers[i].weight_bytes -= before[i].weight_bytes;
     }
     free(before);
     if (ok)
-        return note_games(venue, order, outcome->games, games, error);
+        return note_games(session, order, outcome->games, games, error);
     *outcome = (Outcome){.standing = outcome->standing, .seconds = outcome->seconds};
     Error later; // the first failure is the cause
-    if (note_games(venue, order, order->games, games, &later))
-        job_games_count(venue->ledger, games, &outcome->games, &outcome->cost, &later);
+    if (note_games(session, order, order->games, games, &later))
+        job_games_count(session->ledger, games, &outcome->games, &outcome->cost, &later);
     log_test(&meter, &outcome->standing.score);
-    if (*venue->call->stop)
+    if (*session->call->stop)
         error_set(error, ERROR_INTERRUPTED, "stopped after %u of %u games", outcome->games,
                   order->games);
     return false;
 }
 
-static uint64_t count_finished(const Venue *venue) {
+static uint64_t count_finished(const JobSession *session) {
     uint64_t total = 0;
-    for (size_t i = 0; i < venue->out.job_count; i++) {
+    for (size_t i = 0; i < session->out.job_count; i++) {
         uint32_t count;
-        job_games_count(venue->ledger, &venue->out.jobs[i], &count, &(GameCost){0}, &(Error){0});
+        job_games_count(session->ledger, &session->out.jobs[i], &count, &(GameCost){0},
+                        &(Error){0});
         total += count;
     }
     return total;
 }
 
 // Keeps the games that did not reach --out, and says where they are.
-static void keep_finished(Venue *venue, Buffer *message) {
-    OutFile *out = &venue->out;
-    if (venue->finished == 1)
+static void keep_finished(JobSession *session, Buffer *message) {
+    OutFile *out = &session->out;
+    if (session->finished == 1)
         buffer_printf(message, "the finished game is ");
     else
-        buffer_printf(message, "the %" PRIu64 " finished games are ", venue->finished);
-    if (venue->store) {
+        buffer_printf(message, "the %" PRIu64 " finished games are ", session->finished);
+    if (session->store) {
         buffer_printf(message,
                       "kept in %s; run the same command again to go on, or `flipfarm export` on "
                       "that folder to write them to a file",
-                      venue->store);
+                      session->store);
         return;
     }
     Error why;
     Path file = path_format("%s", out->stream ? out->path : "");
-    if (!(out->stream ? out_file_write(out, venue->ledger, &why)
-                      : out_file_write_partial(out, venue->ledger, &file, &why))) {
+    if (!(out->stream ? out_file_write(out, session->ledger, &why)
+                      : out_file_write_partial(out, session->ledger, &file, &why))) {
         buffer_printf(message, "lost: %s", why.message);
         return;
     }
-    venue->games_file = file;
+    session->games_file = file;
     buffer_printf(message, "in %s", file.text);
     if (!out->stream && out->path && path_exists(out->path))
         buffer_printf(message, ", and %s is as it was", out->path);
-    if (store_is_offered(venue->call))
+    if (store_is_offered(session->call))
         buffer_printf(message, "; with --store DIR a match can be resumed");
 }
 
-bool venue_save(Venue *venue, bool played, Error *error) {
-    OutFile *out = &venue->out;
+bool job_session_save(JobSession *session, bool played, Error *error) {
+    OutFile *out = &session->out;
     if (played && !out->path)
         return true;
-    if (played && out_file_write(out, venue->ledger, error)) {
-        venue->games_file = path_format("%s", out->path);
+    if (played && out_file_write(out, session->ledger, error)) {
+        session->games_file = path_format("%s", out->path);
         return true;
     }
-    if (played && out->stream && !venue->store)
+    if (played && out->stream && !session->store)
         return error_set(error, error->kind, "%s; the games were not saved, so try another --out",
                          error->message);
-    venue->finished = count_finished(venue);
-    if (venue->finished == 0)
+    session->finished = count_finished(session);
+    if (session->finished == 0)
         return false;
     Buffer where = {0};
-    keep_finished(venue, &where);
+    keep_finished(session, &where);
     // Any other failure ends with advice of its own, and may fill the message.
     if (error->kind == ERROR_INTERRUPTED)
         error_set(error, error->kind, "%s; %s", error->message, buffer_text(&where));
     else
-        log_line(console_log(venue->call->console), "%s", buffer_text(&where));
+        log_line(console_log(session->call->console), "%s", buffer_text(&where));
     buffer_free(&where);
     return false;
 }
 
-void venue_print_json(const Venue *venue, cJSON *result) {
-    if (*venue->games_file.text)
-        json_add_text(result, "games_file", venue->games_file.text);
-    workers_add_cost(venue->hired, result);
+void job_session_print_json(const JobSession *session, cJSON *result) {
+    if (*session->games_file.text)
+        json_add_text(result, "games_file", session->games_file.text);
+    workers_add_cost(session->hired, result);
     json_print(result);
 }
 

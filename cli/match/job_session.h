@@ -16,31 +16,31 @@ typedef struct {
     Farm *farm; // theirs
     WorkerPoster poster;
     OutFile out;
-    uint64_t finished;     // the games of all the jobs, once venue_save() has had to keep them
-    Path games_file;       // that venue_save() wrote; empty if none
-    WorkerReport *workers; // after venue_play(), with the games of that job alone
+    uint64_t finished; // the games of all the jobs, once job_session_save() has had to keep them
+    Path games_file;   // that job_session_save() wrote; empty if none
+    WorkerReport *workers; // after job_session_play(), with the games of that job alone
     size_t worker_count;
-} Venue;
+} JobSession;
 
 // `out_path`, which may be NULL, is tried now, so that no game is played in vain.
-// Use venue_finish() whatever the result.
-bool venue_open(Venue *venue, const Call *call, const char *out_path, Error *error);
+// Use job_session_finish() whatever the result.
+bool job_session_open(JobSession *session, const Call *call, const char *out_path, Error *error);
 
 // Closes it, with the result of workers_finish().
-bool venue_finish(Venue *venue, bool ok, Error *error);
+bool job_session_finish(JobSession *session, bool ok, Error *error);
 
 // Plays the order with a progress line that starts with `label`. The caller sets the names in
 // `games`, which must outlive the venue, and this fills in the rest. After a failure the outcome
 // still counts the finished games and their cost, but has no digest.
-bool venue_play(Venue *venue, const Order *order, const char *label, JobGames *games,
-                Outcome *outcome, Error *error);
+bool job_session_play(JobSession *session, const Order *order, const char *label, JobGames *games,
+                      Outcome *outcome, Error *error);
 
 // Call it once, after the last job. If all were `played`, their games go to --out. Otherwise
 // `error` says why not, the finished games are kept, the user is told where, and it returns false.
-bool venue_save(Venue *venue, bool played, Error *error);
+bool job_session_save(JobSession *session, bool played, Error *error);
 
 // Adds any `games_file` and the workers' cost to a command's result, and prints it.
-void venue_print_json(const Venue *venue, cJSON *result);
+void job_session_print_json(const JobSession *session, cJSON *result);
 
 // `complete`, `repeatable` and `digest`.
 void json_add_digest(cJSON *result, const Job *job, const Outcome *outcome, bool complete);

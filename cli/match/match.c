@@ -121,14 +121,14 @@ static int compare_fingerprints(const void *a, const void *b) {
     return memcmp(a, b, sizeof(uint64_t));
 }
 
-static bool tally_match(const Venue *venue, Match *match, Error *error) {
+static bool tally_match(const JobSession *session, Match *match, Error *error) {
     uint32_t games = match->outcome.games;
     match->score = match->by_colour[BLACK] = match->by_colour[WHITE] = (MatchScore){0};
     match->openings = match->distinct_games = 0;
     Tally tally = {.match = match,
                    .fingerprints = memory_new(games, sizeof(uint64_t)),
                    .used = memory_new(match->order.openings.count, sizeof(bool))};
-    bool ok = job_games_each(venue->ledger, &match->games, tally_game, &tally, error);
+    bool ok = job_games_each(session->ledger, &match->games, tally_game, &tally, error);
     memcpy(match->score.pentanomial, tally.pairs.pentanomial, sizeof tally.pairs.pentanomial);
     qsort(tally.fingerprints, games, sizeof(uint64_t), compare_fingerprints);
     for (uint32_t i = 0; i < games; i++)
@@ -139,12 +139,12 @@ static bool tally_match(const Venue *venue, Match *match, Error *error) {
 }
 
 // A store knows a job by what it is, so that a later command finds it.
-static bool name_job(Venue *venue, const MatchPlan *plan, Match *match, Error *error) {
+static bool name_job(JobSession *session, const MatchPlan *plan, Match *match, Error *error) {
     Order *order = &match->order;
     size_t first = (size_t)(match->players[0] - plan->players);
     size_t second = (size_t)(match->players[1] - plan->players);
     order->name = match->job_name.text;
-    if (!venue->store) {
+    if (!session->store) {
         snprintf(match->job_name.text, sizeof match->job_name.text, "match %zu-%zu", first + 1,
                  second + 1);
         if (second == 1)
@@ -156,8 +156,8 @@ static bool name_job(Venue *venue, const MatchPlan *plan, Match *match, Error *e
     match->job_name = hash_text(hash_of(bytes.data, bytes.size));
     buffer_free(&bytes);
     order->openings_are_kept = true;
-    return store_check_edition(venue->ledger, plan->store_edition, error) &&
-           store_note_match(venue->ledger, first, second, order, error);
+    return store_check_edition(session->ledger, plan->store_edition, error) &&
+           store_note_match(session->ledger, first, second, order, error);
 }
 
 // Only `random` is known to play another game when an opening comes again. With `exact` it may not.
@@ -165,13 +165,13 @@ static bool plays_at_random(const Player *player) {
     return player->kind == PLAYER_RANDOM && player->exact == 0;
 }
 
-bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
+bool match_play(JobSession *session, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error) {
     *match = (Match){.players = {first, second}, .games.names = {first->name, second->name}};
     match->order = (Order){
         .job = {.kind = JOB_MATCH,
                 .size = plan->size,
-                .seed = venue->call->common.seed,
+                .seed = session->call->common.seed,
                 .players = {first->player, second->player}},
         .games = plan->games,
         .models = {first->model, second->model},
@@ -184,14 +184,15 @@ bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
         match->order.games = 2 * (uint32_t)plan->openings.count;
     char label[48];
     snprintf(label, sizeof label, "against %s", second->name);
-    bool played = name_job(venue, plan, match, error) &&
-                  venue_play(venue, &match->order, label, &match->games, &match->outcome, error);
-    match->workers = worker_reports_json(venue->workers, venue->worker_count);
+    bool played =
+        name_job(session, plan, match, error) &&
+        job_session_play(session, &match->order, label, &match->games, &match->outcome, error);
+    match->workers = worker_reports_json(session->workers, session->worker_count);
     if (played) {
         match->order.games = match->outcome.games;
-        match->complete = tally_match(venue, match, error);
+        match->complete = tally_match(session, match, error);
     } else if (match->outcome.games > 0) {
-        tally_match(venue, match, &(Error){0}); // the first failure is the cause
+        tally_match(session, match, &(Error){0}); // the first failure is the cause
     }
     return match->complete;
 }
@@ -200,12 +201,12 @@ void match_free(Match *match) {
     cJSON_Delete(match->workers);
 }
 
-bool match_recount(const Venue *venue, Match *match) {
+bool match_recount(const JobSession *session, Match *match) {
     Outcome *outcome = &match->outcome;
     uint32_t before = outcome->games;
     Error ignored;
-    job_games_count(venue->ledger, &match->games, &outcome->games, &outcome->cost, &ignored);
-    tally_match(venue, match, &ignored);
+    job_games_count(session->ledger, &match->games, &outcome->games, &outcome->cost, &ignored);
+    tally_match(session, match, &ignored);
     match->complete &= outcome->games == before;
     return outcome->games < before;
 }

@@ -10,7 +10,7 @@ typedef struct {
     const char *openings;
     int openings_cut;
     bool skip_bad;
-    const char *store; // venue_open() finds it too
+    const char *store; // job_session_open() finds it too
     Sprt sprt;         // no row of match_options: a command that offers it fills it in
 } MatchOptions;
 
@@ -28,7 +28,7 @@ typedef struct {
 
 // Logs a note if the games must be rounded up or openings repeated, and refuses players that
 // cannot start from the openings. With --store it settles the terms with the folder, so call it
-// once, with all the players, before venue_open(). Free plan->openings whatever the result.
+// once, with all the players, before job_session_open(). Free plan->openings whatever the result.
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error);
 
@@ -50,13 +50,13 @@ typedef struct {
 
 // After a failure the match holds the games that have finished, if any. A game whose partner is
 // missing counts in the score, but not in the pairs and so not in the Elo.
-bool match_play(Venue *venue, const MatchPlan *plan, const NamedPlayer *first,
+bool match_play(JobSession *session, const MatchPlan *plan, const NamedPlayer *first,
                 const NamedPlayer *second, Match *match, Error *error);
 
 void match_free(Match *match); // whatever the result
 
 // Counts again after a caught worker's games were dropped, and returns whether it has lost any.
-bool match_recount(const Venue *venue, Match *match);
+bool match_recount(const JobSession *session, Match *match);
 
 cJSON *match_json(const Match *match); // a duel object
 

@@ -139,7 +139,7 @@ static bool grade(const Call *call, const PositionOptions *options, const NamedP
     };
     Grades grades = {0};
     bool ok = grading.kernels && player_check_reach(player, deepest, error) &&
-              truth_grade(&grading, puzzles->items, puzzles->count, &grades, error);
+              grading_run(&grading, puzzles->items, puzzles->count, &grades, error);
     console_clear(call->console);
     if (!ok)
         return false;

@@ -7,7 +7,7 @@
 typedef struct Series Series;
 
 struct Series {
-    Venue *venue;
+    JobSession *session;
     const MatchPlan *plan;
     Pairing *pairings; // of the plan's players; their scores are filled in
     size_t count;

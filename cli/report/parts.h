@@ -13,7 +13,7 @@ typedef struct {
     const Call *call;
     const char *folder;
     cJSON *data;
-    WorkerBoard workers;
+    WorkerStatus workers;
 
     // The net whose values the board shows: the user's choice, or else one that a part has found.
     Model *model;

@@ -118,7 +118,7 @@ static void find_best_net(Report *report, const Run *run) {
 bool report_run(Report *report, Error *error) {
     Run *run = run_open(report->folder, DATABASE_READ, error);
     bool ok = run && report_check_size(report, run->plan.settings.size, error) &&
-              worker_board_read_totals(run->ledger, &report->workers, error);
+              worker_status_read_totals(run->ledger, &report->workers, error);
     if (ok) {
         if (!report->model)
             find_best_net(report, run);

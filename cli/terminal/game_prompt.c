@@ -23,63 +23,63 @@ typedef struct {
     const char *name, *short_name;
     const char *argument; // in help; NULL if it takes none
     const char *help;     // NULL for another name of a listed action
-    bool (*run)(Sitting *sitting, const char *argument, Error *error);
+    bool (*run)(GamePrompt *prompt, const char *argument, Error *error);
 } Action;
 
 static Colour other_colour(Colour colour) {
     return colour == BLACK ? WHITE : BLACK;
 }
 
-static void name_players(const Sitting *sitting, const char *you, const char *names[2]) {
-    names[sitting->user] = you;
-    names[other_colour(sitting->user)] = sitting->opponent->name;
+static void name_players(const GamePrompt *prompt, const char *you, const char *names[2]) {
+    names[prompt->user] = you;
+    names[other_colour(prompt->user)] = prompt->opponent->name;
 }
 
-static void print_result(const Sitting *sitting) {
-    const Position *end = &sitting->game.now;
-    int margin = position_margin(end, sitting->user);
-    int own = bits_count(position_discs(end, sitting->user));
-    int other = bits_count(position_discs(end, other_colour(sitting->user)));
+static void print_result(const GamePrompt *prompt) {
+    const Position *end = &prompt->game.now;
+    int margin = position_margin(end, prompt->user);
+    int own = bits_count(position_discs(end, prompt->user));
+    int other = bits_count(position_discs(end, other_colour(prompt->user)));
     if (margin == 0)
-        fprintf(sitting->screen, "Game over: a draw, %d-%d.\n", own, other);
+        fprintf(prompt->screen, "Game over: a draw, %d-%d.\n", own, other);
     else
-        fprintf(sitting->screen, "Game over: you %s %d-%d, by %d%s.\n", margin > 0 ? "win" : "lose",
+        fprintf(prompt->screen, "Game over: you %s %d-%d, by %d%s.\n", margin > 0 ? "win" : "lose",
                 own, other, abs(margin), margin != own - other ? " with the empty squares" : "");
-    fputs("You can still save, undo or quit.\n", sitting->screen);
+    fputs("You can still save, undo or quit.\n", prompt->screen);
 }
 
-static void show(Sitting *sitting) {
+static void show(GamePrompt *prompt) {
     const char *names[2];
-    name_players(sitting, "you", names);
-    board_print(sitting->screen, &sitting->game, names, stream_takes_colour(sitting->screen));
-    if (position_is_over(&sitting->game.now))
-        print_result(sitting);
-    sitting->shown = true;
+    name_players(prompt, "you", names);
+    board_print(prompt->screen, &prompt->game, names, stream_takes_colour(prompt->screen));
+    if (position_is_over(&prompt->game.now))
+        print_result(prompt);
+    prompt->shown = true;
 }
 
 // The square is legal.
-static void play(Sitting *sitting, int square) {
-    Game *game = &sitting->game;
+static void play(GamePrompt *prompt, int square) {
+    Game *game = &prompt->game;
     Colour mover = game->now.mover;
     game_play(game, square);
-    fprintf(sitting->screen, "%d. %s plays %s.\n", game->length, colour_name(mover),
+    fprintf(prompt->screen, "%d. %s plays %s.\n", game->length, colour_name(mover),
             square_text(square, game->now.size).text);
     if (game->now.mover == mover && !position_is_over(&game->now))
-        fprintf(sitting->screen, "%s has no move and passes.\n", colour_name(other_colour(mover)));
-    sitting->shown = false;
+        fprintf(prompt->screen, "%s has no move and passes.\n", colour_name(other_colour(mover)));
+    prompt->shown = false;
 }
 
-static bool check_not_over(const Sitting *sitting, Error *error) {
-    return !position_is_over(&sitting->game.now) ||
+static bool check_not_over(const GamePrompt *prompt, Error *error) {
+    return !position_is_over(&prompt->game.now) ||
            error_set(error, ERROR_INPUT, "the game is over; save, undo or quit");
 }
 
-static bool try_move(Sitting *sitting, int square, Error *error) {
-    const Position *now = &sitting->game.now;
-    if (!check_not_over(sitting, error))
+static bool try_move(GamePrompt *prompt, int square, Error *error) {
+    const Position *now = &prompt->game.now;
+    if (!check_not_over(prompt, error))
         return false;
     if (square != PASS && (position_moves(now) & square_bit(square))) {
-        play(sitting, square);
+        play(prompt, square);
         return true;
     }
     const char *why = "turns over no discs";
@@ -96,56 +96,56 @@ static bool try_move(Sitting *sitting, int square, Error *error) {
     return false;
 }
 
-static bool hint(Sitting *sitting, const char *argument, Error *error) {
+static bool hint(GamePrompt *prompt, const char *argument, Error *error) {
     (void)argument;
-    const Position *now = &sitting->game.now;
-    if (!check_not_over(sitting, error))
+    const Position *now = &prompt->game.now;
+    if (!check_not_over(prompt, error))
         return false;
-    if (!analyst_has_values(sitting->coach, now->board, now->size)) {
-        fprintf(sitting->screen,
+    if (!analyst_has_values(prompt->coach, now->board, now->size)) {
+        fprintf(prompt->screen,
                 "Hint: %s, by looking %d moves ahead. For values, start with --coach RUN.\n",
                 square_text(minimax_move(now->board, now->size, HINT_DEPTH), now->size).text,
                 HINT_DEPTH);
         return true;
     }
     Analysis analysis;
-    if (!analyst_rank(sitting->coach, now->board, now->size, &analysis, error))
+    if (!analyst_rank(prompt->coach, now->board, now->size, &analysis, error))
         return false;
-    fprintf(sitting->screen, "Hint: %s. Your final margin in discs after each move:\n",
+    fprintf(prompt->screen, "Hint: %s. Your final margin in discs after each move:\n",
             square_text(analysis.moves[0].move, now->size).text);
-    ranking_print(sitting->screen, &analysis, now->size);
+    ranking_print(prompt->screen, &analysis, now->size);
     return true;
 }
 
-static bool undo(Sitting *sitting, const char *argument, Error *error) {
+static bool undo(GamePrompt *prompt, const char *argument, Error *error) {
     (void)argument;
-    for (int length = sitting->game.length - 1; length >= 0; length--) {
-        Game earlier = game_prefix(&sitting->game, length);
-        if (earlier.now.mover != sitting->user)
+    for (int length = prompt->game.length - 1; length >= 0; length--) {
+        Game earlier = game_prefix(&prompt->game, length);
+        if (earlier.now.mover != prompt->user)
             continue;
         int empties = board_empties(earlier.now.board, earlier.now.size);
-        if (!player_check_reach(sitting->opponent, empties - 1, error))
+        if (!player_check_reach(prompt->opponent, empties - 1, error))
             return false;
-        fprintf(sitting->screen, "Took back %d. %s.\n", length + 1,
-                square_text(sitting->game.moves[length], earlier.now.size).text);
-        sitting->game = earlier;
-        sitting->shown = false;
-        if (sitting->outside)
-            outside_new_game(sitting->outside);
+        fprintf(prompt->screen, "Took back %d. %s.\n", length + 1,
+                square_text(prompt->game.moves[length], earlier.now.size).text);
+        prompt->game = earlier;
+        prompt->shown = false;
+        if (prompt->outside)
+            external_new_game(prompt->outside);
         return true;
     }
     return error_set(error, ERROR_INPUT, "you have made no move to take back");
 }
 
-static bool write_game(Sitting *sitting, const char *typed, bool replace, Error *error) {
+static bool write_game(GamePrompt *prompt, const char *typed, bool replace, Error *error) {
     if (!*typed)
         return error_set(error, ERROR_INPUT, "name a file, as in: save game.ggf");
     Path path = typed_path(typed);
     if (path_is_folder(path.text))
         return error_set(error, ERROR_INPUT, "%s is a folder; name a file", path.text);
     // Without --game, the file of --from holds only the game that is being saved.
-    const char *spared = call_given(sitting->call, "game") ? NULL : "from";
-    if (!output_check(sitting->call, path.text, spared, error))
+    const char *spared = call_given(prompt->call, "game") ? NULL : "from";
+    if (!output_check(prompt->call, path.text, spared, error))
         return false;
     bool exists = path_exists(path.text);
     if (exists && !replace)
@@ -153,40 +153,40 @@ static bool write_game(Sitting *sitting, const char *typed, bool replace, Error 
                          "%s exists; choose another name, or replace it with: save! %s", path.text,
                          typed);
     const char *names[2];
-    name_players(sitting, "human", names);
-    if (!saved_game_write(path.text, &sitting->game, names, error))
+    name_players(prompt, "human", names);
+    if (!saved_game_write(path.text, &prompt->game, names, error))
         return false;
     Format format = format_of_path(path.text);
     bool transcript = format == FORMAT_AUTO || format == FORMAT_TXT;
-    console_print(sitting->screen, "%s %s%s.\n", exists ? "Replaced" : "Saved", path.text,
+    console_print(prompt->screen, "%s %s%s.\n", exists ? "Replaced" : "Saved", path.text,
                   transcript ? ", a transcript" : "");
-    if (transcript && sitting->game.now.size != 8)
-        fprintf(sitting->screen, "It does not state the board's size, so open it with --size %d.\n",
-                sitting->game.now.size);
+    if (transcript && prompt->game.now.size != 8)
+        fprintf(prompt->screen, "It does not state the board's size, so open it with --size %d.\n",
+                prompt->game.now.size);
     return true;
 }
 
-static bool save(Sitting *sitting, const char *argument, Error *error) {
-    return write_game(sitting, argument, false, error);
+static bool save(GamePrompt *prompt, const char *argument, Error *error) {
+    return write_game(prompt, argument, false, error);
 }
 
-static bool save_over(Sitting *sitting, const char *argument, Error *error) {
-    return write_game(sitting, argument, true, error);
+static bool save_over(GamePrompt *prompt, const char *argument, Error *error) {
+    return write_game(prompt, argument, true, error);
 }
 
-static bool board(Sitting *sitting, const char *argument, Error *error) {
+static bool board(GamePrompt *prompt, const char *argument, Error *error) {
     (void)argument, (void)error;
-    sitting->shown = false;
+    prompt->shown = false;
     return true;
 }
 
-static bool quit(Sitting *sitting, const char *argument, Error *error) {
+static bool quit(GamePrompt *prompt, const char *argument, Error *error) {
     (void)argument, (void)error;
-    sitting->done = true;
+    prompt->done = true;
     return true;
 }
 
-static bool help(Sitting *sitting, const char *argument, Error *error);
+static bool help(GamePrompt *prompt, const char *argument, Error *error);
 
 static const Action ACTIONS[] = {
     {"hint", "h", NULL, "Suggest a move", hint},
@@ -199,30 +199,30 @@ static const Action ACTIONS[] = {
     {"exit", "x", NULL, NULL, quit},
 };
 
-static bool help(Sitting *sitting, const char *argument, Error *error) {
+static bool help(GamePrompt *prompt, const char *argument, Error *error) {
     (void)argument, (void)error;
-    fprintf(sitting->screen, "  %-14s  Play a square marked *: its column, then its row\n", "c4");
+    fprintf(prompt->screen, "  %-14s  Play a square marked *: its column, then its row\n", "c4");
     for (const Action *action = ACTIONS; action < ACTIONS + COUNT_OF(ACTIONS); action++)
         if (action->help)
-            fprintf(sitting->screen, "  %-5s %-4s  %-2s  %s\n", action->name,
+            fprintf(prompt->screen, "  %-5s %-4s  %-2s  %s\n", action->name,
                     action->argument ? action->argument : "", action->short_name, action->help);
     return true;
 }
 
-static bool refuse_word(const Sitting *sitting, const char *word, Error *error) {
+static bool refuse_word(const GamePrompt *prompt, const char *word, Error *error) {
     Suggestion suggestion = {.typed = word};
     for (size_t i = 0; i < COUNT_OF(ACTIONS); i++)
         suggestion_offer(&suggestion, ACTIONS[i].name);
     if (suggestion.best)
         return error_set(error, ERROR_INPUT, "there is no command '%s'; did you mean '%s'?", word,
                          suggestion.best);
-    int size = sitting->game.now.size;
+    int size = prompt->game.now.size;
     return error_set(error, ERROR_INPUT,
                      "'%.*s' is not a square from a1 to %c%d, or a command; type help for a list",
                      text_quote_length(word), word, 'a' + size - 1, size);
 }
 
-static bool obey(Sitting *sitting, TypedLine *line, Error *error) {
+static bool obey(GamePrompt *prompt, TypedLine *line, Error *error) {
     if (line->too_long)
         return error_set(error, ERROR_INPUT, "a line may have %zu bytes at most",
                          sizeof line->text - 1);
@@ -230,68 +230,68 @@ static bool obey(Sitting *sitting, TypedLine *line, Error *error) {
     char *gap = word + strcspn(word, " ");
     const char *rest = gap + strspn(gap, " ");
     *gap = 0;
-    int size = sitting->game.now.size;
+    int size = prompt->game.now.size;
     int square = square_parse(word, size);
     if (square >= 0)
         return *rest ? error_set(error, ERROR_INPUT, "type one move on a line, and nothing else")
-                     : try_move(sitting, square, error);
+                     : try_move(prompt, square, error);
     char joined[] = {word[0], rest[0], 0}; // "c 4"
     if (strlen(word) == 1 && strlen(rest) == 1 && square_parse(joined, size) >= 0)
-        return try_move(sitting, square_parse(joined, size), error);
+        return try_move(prompt, square_parse(joined, size), error);
     for (const Action *action = ACTIONS; action < ACTIONS + COUNT_OF(ACTIONS); action++) {
         if (strcasecmp(word, action->name) != 0 && strcasecmp(word, action->short_name) != 0)
             continue;
         if (*rest && !action->argument)
             return error_set(error, ERROR_INPUT, "type %s with nothing after it", action->name);
-        return action->run(sitting, rest, error);
+        return action->run(prompt, rest, error);
     }
-    return !*word || refuse_word(sitting, word, error);
+    return !*word || refuse_word(prompt, word, error);
 }
 
-static bool ask_user(Sitting *sitting, Error *error) {
-    if (!sitting->shown)
-        show(sitting);
-    fprintf(sitting->screen, "%s> ",
-            position_is_over(&sitting->game.now) ? "" : colour_name(sitting->user));
-    if (fflush(sitting->screen) != 0)
+static bool ask_user(GamePrompt *prompt, Error *error) {
+    if (!prompt->shown)
+        show(prompt);
+    fprintf(prompt->screen, "%s> ",
+            position_is_over(&prompt->game.now) ? "" : colour_name(prompt->user));
+    if (fflush(prompt->screen) != 0)
         return error_errno(error, "cannot write to the terminal");
     TypedLine line;
-    bool ok = typed_line_read(&line, sitting->call->stop, error);
+    bool ok = typed_line_read(&line, prompt->call->stop, error);
     // A terminal has echoed the line's ending.
     if (!ok || line.ended || !isatty(STDIN_FILENO))
-        fputc('\n', sitting->screen);
-    sitting->done = line.ended;
+        fputc('\n', prompt->screen);
+    prompt->done = line.ended;
     Error mistake;
-    if (ok && !obey(sitting, &line, &mistake) && mistake.kind != ERROR_INTERRUPTED)
-        fprintf(sitting->screen, "Sorry, %s\n", mistake.message);
+    if (ok && !obey(prompt, &line, &mistake) && mistake.kind != ERROR_INTERRUPTED)
+        fprintf(prompt->screen, "Sorry, %s\n", mistake.message);
     return ok;
 }
 
-static bool ask_opponent(Sitting *sitting, Error *error) {
-    const Game *game = &sitting->game;
-    fflush(sitting->screen);
+static bool ask_opponent(GamePrompt *prompt, Error *error) {
+    const Game *game = &prompt->game;
+    fflush(prompt->screen);
     int square;
-    if (!sitting->outside) {
-        Random random = random_stream(sitting->call->common.seed, (uint64_t)game->length, 0);
-        square = thinker_move(sitting->thinker, game->now.board, game->now.size, &random);
-    } else if (!outside_move(sitting->outside, game, &square, error)) {
+    if (!prompt->outside) {
+        Random random = random_stream(prompt->call->common.seed, (uint64_t)game->length, 0);
+        square = move_chooser_move(prompt->chooser, game->now.board, game->now.size, &random);
+    } else if (!external_move(prompt->outside, game, &square, error)) {
         return false;
     }
-    if (!keep_going(sitting->call->stop, error))
+    if (!keep_going(prompt->call->stop, error))
         return false;
-    play(sitting, square);
+    play(prompt, square);
     return true;
 }
 
-bool sitting_run(Sitting *sitting, Error *error) {
-    fprintf(sitting->screen,
+bool game_prompt_run(GamePrompt *prompt, Error *error) {
+    fprintf(prompt->screen,
             "You are %s. Type a square marked *, or hint, undo, save FILE, help or quit.\n",
-            colour_name(sitting->user));
+            colour_name(prompt->user));
     bool ok = true;
-    while (ok && !sitting->done) {
-        const Position *now = &sitting->game.now;
-        bool users_turn = now->mover == sitting->user || position_is_over(now);
-        ok = users_turn ? ask_user(sitting, error) : ask_opponent(sitting, error);
+    while (ok && !prompt->done) {
+        const Position *now = &prompt->game.now;
+        bool users_turn = now->mover == prompt->user || position_is_over(now);
+        ok = users_turn ? ask_user(prompt, error) : ask_opponent(prompt, error);
     }
     return ok;
 }

@@ -15,12 +15,12 @@ typedef struct {
     Game game;
     Colour user;
     const NamedPlayer *opponent;
-    Thinker *thinker; // moves for the opponent, unless `outside` does
-    Outside *outside;
+    MoveChooser *chooser; // moves for the opponent, unless `outside` does
+    ExternalEngine *outside;
     Analyst *coach;
     bool done;
     bool shown; // the board on the screen is up to date
-} Sitting;
+} GamePrompt;
 
 // Until `quit`, the end of the input or a failure. sitting->game is good in each case.
-bool sitting_run(Sitting *sitting, Error *error);
+bool game_prompt_run(GamePrompt *prompt, Error *error);

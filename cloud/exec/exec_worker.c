@@ -76,7 +76,8 @@ static bool exec_turn(ExecWorker *worker, Line *line, int milliseconds) {
     if (pipes[0].revents)
         line_deliver(line, bytes, pipe_take(child->output, bytes, &worker->output_closed));
     if (pipes[1].revents)
-        tail_add(&worker->tail, bytes, pipe_take(child->errors, bytes, &worker->errors_closed));
+        stderr_tail_add(&worker->tail, bytes,
+                        pipe_take(child->errors, bytes, &worker->errors_closed));
     if (outgoing->size > 0 && child->input >= 0) {
         ssize_t written = write(child->input, outgoing->data, outgoing->size);
         if (written > 0)
@@ -116,7 +117,7 @@ static void exec_end(ExecWorker *worker, Line *line, Error *cause) {
         error_set(cause, final ? ERROR_INPUT : ERROR_SYSTEM, "its command exited with code %d",
                   child->code);
     }
-    tail_explain(&worker->tail, cause);
+    stderr_tail_explain(&worker->tail, cause);
 }
 
 static void exec_dial(void *context, Line *line, Error *cause) {

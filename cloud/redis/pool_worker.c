@@ -30,9 +30,9 @@ typedef struct {
 typedef struct {
     const PoolMemberSetup *setup;
     Lookout *lookouts;
-    Team *surveyors;      // a thread for each shard, so that silent ones are waited for together
-    atomic_bool has_news; // this survey has found a manager or an end
-    Id process, refuser;  // the manager that has set this worker aside
+    ThreadPool *surveyors; // a thread for each shard, so that silent ones are waited for together
+    atomic_bool has_news;  // this survey has found a manager or an end
+    Id process, refuser;   // the manager that has set this worker aside
     unsigned visits;
     const char *waiting_for; // as last logged
 } PoolMember;
@@ -104,7 +104,7 @@ static void member_survey_shard(void *context, int shard) {
 static bool member_survey(PoolMember *member, Error *error) {
     RedisAddresses addresses = member->setup->addresses;
     member->has_news = false;
-    team_run(member->surveyors, (int)addresses.count, member_survey_shard, member);
+    thread_pool_run(member->surveyors, (int)addresses.count, member_survey_shard, member);
     for (size_t i = 0; i < addresses.count; i++) {
         const Error *failure = &member->lookouts[i].failure;
         if (failure->kind == ERROR_INPUT)
@@ -211,9 +211,9 @@ static bool member_run(PoolMember *member, Error *error) {
 bool pool_member_serve(const PoolMemberSetup *setup, Error *error) {
     PoolMember member = {setup, memory_new(setup->addresses.count, sizeof(Lookout)),
                          .process = id_random()};
-    member.surveyors = team_new((int)setup->addresses.count, error);
+    member.surveyors = thread_pool_new((int)setup->addresses.count, error);
     bool ok = member.surveyors && member_run(&member, error);
-    team_free(member.surveyors);
+    thread_pool_free(member.surveyors);
     member_close_lookouts(&member);
     free(member.lookouts);
     return ok;

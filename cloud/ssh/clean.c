@@ -62,7 +62,7 @@ bool clean_here(const atomic_bool *stop, Removed *removed, Error *error) {
         status = process_read(shell, &output, wait);
     bool ok = read_report(&output, removed, error);
     if (!ok)
-        tail_explain(process_error_tail(shell), error);
+        stderr_tail_explain(process_error_tail(shell), error);
     process_close(shell, 0);
     buffer_free(&output);
     return ok;

@@ -38,7 +38,7 @@ static bool explain_failure(const OpensshResult *result, Error *error) {
     // CanonicalizeHostname looks the name up.
     bool may_pass = result->code < 0 || strstr(buffer_text(&result->errors), "not resolve");
     error_set(error, may_pass ? ERROR_SYSTEM : ERROR_INPUT, "ssh cannot read its configuration");
-    tail_explain(&result->errors, error);
+    stderr_tail_explain(&result->errors, error);
     return false;
 }
 

@@ -55,7 +55,7 @@ static bool check_krl(Line *line, const char *path, const HostKey *key, Error *e
         ok = refuse_revoked(key, path, error);
     } else if (ok && result.code != 0) {
         ok = error_set(error, ERROR_INPUT, "ssh-keygen cannot read the RevokedHostKeys %s", path);
-        tail_explain(&result.errors, error);
+        stderr_tail_explain(&result.errors, error);
     }
     openssh_result_free(&result);
     buffer_free(&command);

@@ -53,7 +53,7 @@ static ProbeVerdict judge(const OpensshResult *result, bool saw_key, Error *erro
     }
     error_set(error, openssh_tells_of_refusal(&result->errors) ? ERROR_INPUT : ERROR_SYSTEM,
               "ssh could not confirm its host key");
-    tail_explain(&result->errors, error);
+    stderr_tail_explain(&result->errors, error);
     if (!saw_key)
         return PROBE_FAILED;
     if (strstr(said, "Host key verification failed"))

@@ -62,7 +62,7 @@ static bool search_for(KnownHosts *known, const Buffer *lines, const char *file,
     if (ok && result.code != 0 && result.code != NOT_FOUND_EXIT_CODE) {
         ok = error_set(error, ERROR_SYSTEM, "ssh-keygen cannot search %s",
                        file ? file : "what KnownHostsCommand printed");
-        tail_explain(&result.errors, error);
+        stderr_tail_explain(&result.errors, error);
     }
     if (ok)
         known_hosts_parse(known, buffer_text(&result.output), file, any_port);
@@ -121,7 +121,7 @@ static bool search_command(KnownHosts *known, const HostKey *shown, Error *error
               openssh_run(known->line, &command, NULL, &result, error);
     if (ok && result.code != 0) {
         ok = error_set(error, ERROR_SYSTEM, "its KnownHostsCommand failed");
-        tail_explain(&result.errors, error);
+        stderr_tail_explain(&result.errors, error);
     }
     ok = ok && search(known, &result.output, NULL, error);
     openssh_result_free(&result);

@@ -102,7 +102,7 @@ static void launch_obey(Launch *launch, const char *request) {
 
 static void launch_hear(Launch *launch, uint8_t byte) {
     launch->banner++;
-    tail_add(&launch->chatter, &byte, 1);
+    stderr_tail_add(&launch->chatter, &byte, 1);
     if (byte != '\n') {
         buffer_put_u8(&launch->heard, byte);
         return;
@@ -119,7 +119,7 @@ static int on_data(ssh_session ssh, ssh_channel channel, void *data, uint32_t si
     Launch *launch = context;
     const uint8_t *bytes = data;
     if (is_error) {
-        tail_add(&launch->tail, bytes, size);
+        stderr_tail_add(&launch->tail, bytes, size);
         return (int)size;
     }
     uint32_t used = 0;
@@ -232,7 +232,7 @@ static void launch_explain_end(const Launch *launch, Error *cause) {
         error_set(cause, kind, "%s exited with code %d", what, code);
     else
         error_set(cause, kind, "%s failed", what);
-    tail_explain(launch->tail.size > 0 ? &launch->tail : &launch->chatter, cause);
+    stderr_tail_explain(launch->tail.size > 0 ? &launch->tail : &launch->chatter, cause);
     if (final && started)
         error_set(cause, kind,
                   "%s; if the program does not suit this host, build flipfarm-worker there from "
@@ -298,7 +298,7 @@ bool launch_script(Session *session, const char *script, Buffer *output, Error *
     buffer_free(&whole);
     if (ok && launch.exit_code != 0) {
         ok = error_set(error, ERROR_SYSTEM, "its shell failed");
-        tail_explain(&launch.tail, error);
+        stderr_tail_explain(&launch.tail, error);
     }
     buffer_printf(output, "%s", buffer_text(&launch.chatter));
     launch_free(&launch);

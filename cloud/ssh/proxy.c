@@ -165,7 +165,7 @@ void proxy_listen(Proxy *proxy) {
     uint8_t bytes[READ_BYTES];
     ssize_t size = proxy->running ? read(proxy->child.errors, bytes, sizeof bytes) : 0;
     if (size > 0)
-        tail_add(&proxy->errors, bytes, (size_t)size);
+        stderr_tail_add(&proxy->errors, bytes, (size_t)size);
 }
 
 void proxy_explain(Proxy *proxy, Error *error) {
@@ -174,7 +174,7 @@ void proxy_explain(Proxy *proxy, Error *error) {
     proxy_listen(proxy);
     error_set(error, openssh_tells_of_refusal(&proxy->errors) ? ERROR_INPUT : error->kind,
               "%s, by way of its %s", error->message, proxy->jumps ? "ProxyJump" : "ProxyCommand");
-    tail_explain(&proxy->errors, error);
+    stderr_tail_explain(&proxy->errors, error);
     if (proxy->jumps && strstr(buffer_text(&proxy->errors), "host key is known for"))
         error_set(error, error->kind, "%s Add --trust-new-hosts to record the jump host's key",
                   error->message);

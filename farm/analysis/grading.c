@@ -25,8 +25,8 @@ typedef struct {
 
 // One thread's player and solver.
 typedef struct {
-    Thinker *thinker;
-    Outside *engine;
+    MoveChooser *chooser;
+    ExternalEngine *engine;
     Solver *solver;
 } Desk;
 
@@ -78,16 +78,16 @@ static bool answer(Exam *exam, Desk *desk, size_t index, Error *error) {
     int move;
     if (player_is_outside(grading->player)) {
         if (!desk->engine &&
-            !(desk->engine = outside_start(grading->player, size, grading->stop, error)))
+            !(desk->engine = external_start(grading->player, size, grading->stop, error)))
             return false;
-        outside_new_game(desk->engine);
-        if (!outside_move(desk->engine, &puzzle->game, &move, error))
+        external_new_game(desk->engine);
+        if (!external_move(desk->engine, &puzzle->game, &move, error))
             return error_prefix(error, "position %zu", index + 1);
     } else {
         Random random = random_stream(grading->seed, index, 0);
-        thinker_forget(desk->thinker);
-        move = thinker_move(desk->thinker, board, size, &random);
-        float value = thinker_value(desk->thinker);
+        move_chooser_forget(desk->chooser);
+        move = move_chooser_move(desk->chooser, board, size, &random);
+        float value = move_chooser_value(desk->chooser);
         answer->discs = isnan(value) ? NAN : value_discs(value, size);
     }
     if (!*grading->stop && can_grade(puzzle, grading->solve_empties))
@@ -103,7 +103,7 @@ static void sit_exam(void *context, int thread) {
     (void)thread;
     Exam *exam = context;
     const Grading *grading = exam->grading;
-    Desk desk = {thinker_new(grading->player, grading->model, grading->kernels, grading->stop),
+    Desk desk = {move_chooser_new(grading->player, grading->model, grading->kernels, grading->stop),
                  NULL, solver_new(grading->stop)};
     Error error;
     for (size_t index; !exam->failed && (index = exam->next++) < exam->count;) {
@@ -113,8 +113,8 @@ static void sit_exam(void *context, int thread) {
             exam->error = error;
     }
     solver_free(desk.solver);
-    outside_close(desk.engine);
-    thinker_free(desk.thinker);
+    external_close(desk.engine);
+    move_chooser_free(desk.chooser);
 }
 
 static int sign(float discs) {
@@ -137,15 +137,15 @@ static void grades_add(Grades *grades, const Puzzle *puzzle, Answer answer) {
     }
 }
 
-bool truth_grade(const Grading *grading, const Puzzle *puzzles, size_t count, Grades *grades,
+bool grading_run(const Grading *grading, const Puzzle *puzzles, size_t count, Grades *grades,
                  Error *error) {
-    Team *team = team_new(grading->threads, error);
-    if (!team)
+    ThreadPool *pool = thread_pool_new(grading->threads, error);
+    if (!pool)
         return false;
     Exam exam = {.grading = grading, .puzzles = puzzles, .count = count};
     exam.answers = memory_new(count, sizeof *exam.answers);
-    team_run(team, grading->threads, sit_exam, &exam);
-    team_free(team);
+    thread_pool_run(pool, grading->threads, sit_exam, &exam);
+    thread_pool_free(pool);
     for (size_t i = 0; !exam.failed && i < count; i++)
         grades_add(grades, &puzzles[i], exam.answers[i]);
     free(exam.answers);

@@ -47,5 +47,5 @@ typedef struct {
 } Grading;
 
 // All puzzles must have one size. The result does not depend on the number of threads.
-bool truth_grade(const Grading *grading, const Puzzle *puzzles, size_t count, Grades *grades,
+bool grading_run(const Grading *grading, const Puzzle *puzzles, size_t count, Grades *grades,
                  Error *error);

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "farm/play/turn.h"
 
-struct Thinker {
+struct MoveChooser {
     Player player;
     const Model *model;
     const Kernels *kernels;
@@ -14,50 +14,50 @@ struct Thinker {
     const atomic_bool *stop;
 };
 
-Thinker *thinker_new(const Player *player, Model *model, const Kernels *kernels,
-                     const atomic_bool *stop) {
-    Thinker *thinker = memory_new(1, sizeof *thinker);
-    thinker->player = *player;
-    thinker->model = model;
-    thinker->kernels = kernels;
-    thinker->turn = turn_new(solver_new(stop));
-    thinker->stop = stop;
-    return thinker;
+MoveChooser *move_chooser_new(const Player *player, Model *model, const Kernels *kernels,
+                              const atomic_bool *stop) {
+    MoveChooser *chooser = memory_new(1, sizeof *chooser);
+    chooser->player = *player;
+    chooser->model = model;
+    chooser->kernels = kernels;
+    chooser->turn = turn_new(solver_new(stop));
+    chooser->stop = stop;
+    return chooser;
 }
 
-void thinker_free(Thinker *thinker) {
-    if (!thinker)
+void move_chooser_free(MoveChooser *chooser) {
+    if (!chooser)
         return;
-    solver_free(thinker->turn.solver);
-    turn_free(&thinker->turn);
-    free(thinker);
+    solver_free(chooser->turn.solver);
+    turn_free(&chooser->turn);
+    free(chooser);
 }
 
-int thinker_move(Thinker *thinker, Board board, int size, Random *random) {
-    Turn *turn = &thinker->turn;
-    TurnTask task = {.player = &thinker->player,
+int move_chooser_move(MoveChooser *chooser, Board board, int size, Random *random) {
+    Turn *turn = &chooser->turn;
+    TurnTask task = {.player = &chooser->player,
                      .board = board,
                      .size = size,
                      .random = random,
-                     .same_game = thinker->has_tree};
-    thinker->has_tree = false; // unless this search ends: a stopped solver spoils the tree
+                     .same_game = chooser->has_tree};
+    chooser->has_tree = false; // unless this search ends: a stopped solver spoils the tree
     turn_start(turn, &task);
     for (Board leaf; turn_next_leaf(turn, &leaf);) {
-        if (thinker->stop && atomic_load(thinker->stop))
+        if (chooser->stop && atomic_load(chooser->stop))
             return bits_first(board_moves(board, size));
         Prediction prediction;
-        model_evaluate(thinker->model, thinker->kernels, &leaf, 1, &prediction);
+        model_evaluate(chooser->model, chooser->kernels, &leaf, 1, &prediction);
         search_feed(turn->search, &prediction);
     }
-    thinker->has_tree = !(thinker->stop && atomic_load(thinker->stop));
+    chooser->has_tree = !(chooser->stop && atomic_load(chooser->stop));
     return turn->result.move;
 }
 
-void thinker_forget(Thinker *thinker) {
-    thinker->has_tree = false;
+void move_chooser_forget(MoveChooser *chooser) {
+    chooser->has_tree = false;
 }
 
-float thinker_value(const Thinker *thinker) {
-    const Turn *turn = &thinker->turn;
-    return turn->exact || thinker->player.kind == PLAYER_NET ? turn->result.value : NAN;
+float move_chooser_value(const MoveChooser *chooser) {
+    const Turn *turn = &chooser->turn;
+    return turn->exact || chooser->player.kind == PLAYER_NET ? turn->result.value : NAN;
 }

@@ -5,19 +5,19 @@
 #include "net/kernels.h"
 #include "net/model.h"
 
-typedef struct Thinker Thinker;
+typedef struct MoveChooser MoveChooser;
 
 // `model` is borrowed, and NULL unless the player is a net. `stop` may be NULL.
-Thinker *thinker_new(const Player *player, Model *model, const Kernels *kernels,
-                     const atomic_bool *stop);
-void thinker_free(Thinker *thinker);
+MoveChooser *move_chooser_new(const Player *player, Model *model, const Kernels *kernels,
+                              const atomic_bool *stop);
+void move_chooser_free(MoveChooser *chooser);
 
 // The board must have a legal move. Once *stop is set, the move means nothing.
-int thinker_move(Thinker *thinker, Board board, int size, Random *random);
+int move_chooser_move(MoveChooser *chooser, Board board, int size, Random *random);
 
 // A search builds on the one before if the board follows from it. This makes the next start afresh.
-void thinker_forget(Thinker *thinker);
+void move_chooser_forget(MoveChooser *chooser);
 
 // What the latest move's search or solver made of the position, as margin_value() does for the
 // mover. NaN if the player has no values.
-float thinker_value(const Thinker *thinker);
+float move_chooser_value(const MoveChooser *chooser);

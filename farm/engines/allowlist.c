@@ -12,7 +12,7 @@ static bool check_program(TextList programs, const char *program, Error *error) 
                      program);
 }
 
-bool permit_check(TextList programs, const Job *job, Error *error) {
+bool allowlist_check(TextList programs, const Job *job, Error *error) {
     bool ok = true;
     for (int i = 0; ok && i < job_player_count(job); i++) {
         if (!player_is_outside(&job->players[i]))

@@ -6,4 +6,4 @@
 
 // The first word of each outside command must equal one of `programs`, byte for byte. Paths are not
 // resolved, and the other words are free. The error speaks of the worker as "it".
-bool permit_check(TextList programs, const Job *job, Error *error);
+bool allowlist_check(TextList programs, const Job *job, Error *error);

@@ -17,22 +17,22 @@ static const Option TIMEOUT = {.name = "FLIPFARM_ENGINE_TIMEOUT",
                                .min = 0.1,
                                .max = MAX_MOVE_SECONDS};
 
-bool dialogue_open(Dialogue *dialogue, const Player *player, Wait wait, Error *error) {
-    *dialogue = (Dialogue){.player = *player, .patience = player->timeout, .wait = wait};
+bool engine_io_open(EngineIo *io, const Player *player, Wait wait, Error *error) {
+    *io = (EngineIo){.player = *player, .patience = player->timeout, .wait = wait};
     const char *timeout = getenv(TIMEOUT.name);
     if (!timeout || !*timeout)
         timeout = TIMEOUT.initial;
-    if (player->timeout <= 0 && !option_parse(&TIMEOUT, timeout, &dialogue->patience, error))
+    if (player->timeout <= 0 && !option_parse(&TIMEOUT, timeout, &io->patience, error))
         return error_prefix(error, "%s", TIMEOUT.name);
-    dialogue->process = process_start(player->command, error);
-    return dialogue->process || error_prefix(error, "check the engine's command");
+    io->process = process_start(player->command, error);
+    return io->process || error_prefix(error, "check the engine's command");
 }
 
-void dialogue_close(Dialogue *dialogue) {
-    process_close(dialogue->process, dialogue->failed ? 0 : QUIT_SECONDS);
-    buffer_free(&dialogue->request);
-    buffer_free(&dialogue->line);
-    buffer_free(&dialogue->output_tail);
+void engine_io_close(EngineIo *io) {
+    process_close(io->process, io->failed ? 0 : QUIT_SECONDS);
+    buffer_free(&io->request);
+    buffer_free(&io->line);
+    buffer_free(&io->output_tail);
 }
 
 // Appends the end of `output` on one line, with nothing in it that a terminal would act on.
@@ -53,7 +53,7 @@ static void quote(const char *title, const Buffer *output, Buffer *text) {
     }
 }
 
-bool dialogue_fail(Dialogue *dialogue, Error *error, const char *format, ...) {
+bool engine_io_fail(EngineIo *io, Error *error, const char *format, ...) {
     char what[256];
     va_list arguments;
     va_start(arguments, format);
@@ -61,70 +61,69 @@ bool dialogue_fail(Dialogue *dialogue, Error *error, const char *format, ...) {
     va_end(arguments);
 
     Buffer last = {0};
-    quote("its last output", &dialogue->output_tail, &last);
-    quote("its standard error", process_error_tail(dialogue->process), &last);
-    error_set(error, ERROR_SYSTEM, "the engine '%.*s' %s%s", QUOTED_BYTES, dialogue->player.command,
-              what, buffer_text(&last));
+    quote("its last output", &io->output_tail, &last);
+    quote("its standard error", process_error_tail(io->process), &last);
+    error_set(error, ERROR_SYSTEM, "the engine '%.*s' %s%s", QUOTED_BYTES, io->player.command, what,
+              buffer_text(&last));
     buffer_free(&last);
-    dialogue->failed = true;
+    io->failed = true;
     return false;
 }
 
-static bool fail_with_status(Dialogue *dialogue, ProcessStatus status, Error *error) {
-    const char *request = buffer_text(&dialogue->request);
+static bool fail_with_status(EngineIo *io, ProcessStatus status, Error *error) {
+    const char *request = buffer_text(&io->request);
     int length = (int)MIN(strcspn(request, "\n"), 40);
-    dialogue->failed = true;
+    io->failed = true;
     if (status == PROCESS_STOPPED)
         return error_set(error, ERROR_INTERRUPTED, "interrupted");
     if (status == PROCESS_TOO_LONG)
-        return dialogue_fail(dialogue, error, "answered '%.*s' with a line of more than %d bytes",
-                             length, request, MAX_LINE);
-    if (status == PROCESS_TIMED_OUT && dialogue->on_clock)
-        return dialogue_fail(dialogue, error,
-                             "overran its clock: no move within %gs and a grace of %gs (raise "
-                             "time= or grace=, or lower its level)",
-                             (double)dialogue->player.seconds, (double)dialogue->player.grace);
+        return engine_io_fail(io, error, "answered '%.*s' with a line of more than %d bytes",
+                              length, request, MAX_LINE);
+    if (status == PROCESS_TIMED_OUT && io->on_clock)
+        return engine_io_fail(io, error,
+                              "overran its clock: no move within %gs and a grace of %gs (raise "
+                              "time= or grace=, or lower its level)",
+                              (double)io->player.seconds, (double)io->player.grace);
     if (status == PROCESS_TIMED_OUT)
-        return dialogue_fail(dialogue, error,
-                             "hung: no answer to '%.*s' within %gs (if it is only slow, raise "
-                             "timeout= in its name, or %s)",
-                             length, request, dialogue->patience, TIMEOUT.name);
+        return engine_io_fail(io, error,
+                              "hung: no answer to '%.*s' within %gs (if it is only slow, raise "
+                              "timeout= in its name, or %s)",
+                              length, request, io->patience, TIMEOUT.name);
     Buffer end = {0};
-    process_describe_end(dialogue->process, &end);
-    dialogue_fail(dialogue, error, "crashed: it %s before answering '%.*s'", buffer_text(&end),
-                  length, request);
+    process_describe_end(io->process, &end);
+    engine_io_fail(io, error, "crashed: it %s before answering '%.*s'", buffer_text(&end), length,
+                   request);
     buffer_free(&end);
     return false;
 }
 
-static bool send_line(Dialogue *dialogue, const char *request, bool on_clock, Error *error) {
-    Buffer *line = &dialogue->request;
+static bool send_line(EngineIo *io, const char *request, bool on_clock, Error *error) {
+    Buffer *line = &io->request;
     buffer_clear(line);
     buffer_printf(line, "%s\n", request);
-    dialogue->requests++;
-    dialogue->on_clock = on_clock;
-    const Player *player = &dialogue->player;
-    dialogue->wait.deadline =
-        clock_seconds() + (on_clock ? player->seconds + player->grace : dialogue->patience);
-    ProcessStatus status = process_write(dialogue->process, line->data, line->size, dialogue->wait);
+    io->requests++;
+    io->on_clock = on_clock;
+    const Player *player = &io->player;
+    io->wait.deadline =
+        clock_seconds() + (on_clock ? player->seconds + player->grace : io->patience);
+    ProcessStatus status = process_write(io->process, line->data, line->size, io->wait);
     // An engine that has died is reported by the next read, which first collects its last words.
-    return status == PROCESS_OK || status == PROCESS_CLOSED ||
-           fail_with_status(dialogue, status, error);
+    return status == PROCESS_OK || status == PROCESS_CLOSED || fail_with_status(io, status, error);
 }
 
-bool dialogue_send(Dialogue *dialogue, const char *request, Error *error) {
-    return send_line(dialogue, request, false, error);
+bool engine_io_send(EngineIo *io, const char *request, Error *error) {
+    return send_line(io, request, false, error);
 }
 
-bool dialogue_request_move(Dialogue *dialogue, const char *request, Error *error) {
-    return send_line(dialogue, request, dialogue->player.seconds > 0, error);
+bool engine_io_request_move(EngineIo *io, const char *request, Error *error) {
+    return send_line(io, request, io->player.seconds > 0, error);
 }
 
-static void remember_line(Dialogue *dialogue) {
-    Buffer *tail = &dialogue->output_tail;
-    if (!dialogue->line.size)
+static void remember_line(EngineIo *io) {
+    Buffer *tail = &io->output_tail;
+    if (!io->line.size)
         return;
-    buffer_put(tail, dialogue->line.data, dialogue->line.size);
+    buffer_put(tail, io->line.data, io->line.size);
     buffer_put_u8(tail, '\n');
     // Twice what is quoted, so that quote() sees when there was more.
     size_t kept = 2 * (size_t)QUOTED_BYTES;
@@ -132,12 +131,12 @@ static void remember_line(Dialogue *dialogue) {
         buffer_drop_front(tail, tail->size - kept);
 }
 
-const char *dialogue_receive(Dialogue *dialogue, Error *error) {
-    Buffer *line = &dialogue->line;
-    ProcessStatus status = process_read_line(dialogue->process, line, MAX_LINE, dialogue->wait);
-    remember_line(dialogue);
+const char *engine_io_receive(EngineIo *io, Error *error) {
+    Buffer *line = &io->line;
+    ProcessStatus status = process_read_line(io->process, line, MAX_LINE, io->wait);
+    remember_line(io);
     if (status != PROCESS_OK) {
-        fail_with_status(dialogue, status, error);
+        fail_with_status(io, status, error);
         return NULL;
     }
     while (line->size && isspace(line->data[line->size - 1]))

@@ -8,9 +8,9 @@
 
 // What differs between protocols. See gtp_client.h for the contract.
 typedef struct {
-    bool (*greet)(Dialogue *dialogue, int size, Error *error);
-    bool (*move)(Dialogue *dialogue, const Game *game, int seen, int *square, Error *error);
-    void (*quit)(Dialogue *dialogue);
+    bool (*greet)(EngineIo *io, int size, Error *error);
+    bool (*move)(EngineIo *io, const Game *game, int seen, int *square, Error *error);
+    void (*quit)(EngineIo *io);
 } Protocol;
 
 static const Protocol PROTOCOLS[PLAYER_KINDS] = {
@@ -18,42 +18,44 @@ static const Protocol PROTOCOLS[PLAYER_KINDS] = {
     [PLAYER_NBOARD] = {nboard_client_greet, nboard_client_move, nboard_client_quit},
 };
 
-struct Outside {
+struct ExternalEngine {
     const Protocol *protocol;
-    Dialogue dialogue;
+    EngineIo io;
     int seen; // the moves of this game that are on the engine's board; -1 before the first request
 };
 
-Outside *outside_start_with_progress(const Player *player, int size, const atomic_bool *stop,
-                                     _Atomic uint64_t *progress, Error *error) {
-    Outside *engine = memory_new(1, sizeof *engine);
+ExternalEngine *external_start_with_progress(const Player *player, int size,
+                                             const atomic_bool *stop, _Atomic uint64_t *progress,
+                                             Error *error) {
+    ExternalEngine *engine = memory_new(1, sizeof *engine);
     engine->protocol = &PROTOCOLS[player->kind];
     engine->seen = -1;
-    if (dialogue_open(&engine->dialogue, player, (Wait){.stop = stop, .ticks = progress}, error)) {
-        if (engine->protocol->greet(&engine->dialogue, size, error))
+    if (engine_io_open(&engine->io, player, (Wait){.stop = stop, .ticks = progress}, error)) {
+        if (engine->protocol->greet(&engine->io, size, error))
             return engine;
         // Whatever fails this early is a wrong command or size, and another try will not help.
         if (error->kind == ERROR_SYSTEM)
             error->kind = ERROR_INPUT;
     }
-    outside_close(engine);
+    external_close(engine);
     return NULL;
 }
 
-Outside *outside_start(const Player *player, int size, const atomic_bool *stop, Error *error) {
-    return outside_start_with_progress(player, size, stop, NULL, error);
+ExternalEngine *external_start(const Player *player, int size, const atomic_bool *stop,
+                               Error *error) {
+    return external_start_with_progress(player, size, stop, NULL, error);
 }
 
-void outside_close(Outside *engine) {
+void external_close(ExternalEngine *engine) {
     if (!engine)
         return;
-    if (engine->dialogue.process && !engine->dialogue.failed)
-        engine->protocol->quit(&engine->dialogue);
-    dialogue_close(&engine->dialogue);
+    if (engine->io.process && !engine->io.failed)
+        engine->protocol->quit(&engine->io);
+    engine_io_close(&engine->io);
     free(engine);
 }
 
-void outside_new_game(Outside *engine) {
+void external_new_game(ExternalEngine *engine) {
     engine->seen = -1;
 }
 
@@ -73,13 +75,13 @@ static bool fail_in_game(const Game *game, Error *error) {
     return false;
 }
 
-bool outside_move(Outside *engine, const Game *game, int *square, Error *error) {
-    if (!engine->protocol->move(&engine->dialogue, game, engine->seen, square, error))
+bool external_move(ExternalEngine *engine, const Game *game, int *square, Error *error) {
+    if (!engine->protocol->move(&engine->io, game, engine->seen, square, error))
         return fail_in_game(game, error);
     Game after = *game;
     if (!game_play(&after, *square)) {
-        dialogue_fail(&engine->dialogue, error, "played the illegal move %s",
-                      square_text(*square, game->now.size).text);
+        engine_io_fail(&engine->io, error, "played the illegal move %s",
+                       square_text(*square, game->now.size).text);
         return fail_in_game(game, error);
     }
     engine->seen = after.length;

@@ -6,22 +6,24 @@
 #include "engine/game.h"
 #include "farm/play/job.h"
 
-typedef struct Outside Outside;
+typedef struct ExternalEngine ExternalEngine;
 
 // Waits give up with ERROR_INTERRUPTED once *stop is set. `stop` may be NULL.
-Outside *outside_start(const Player *player, int size, const atomic_bool *stop, Error *error);
+ExternalEngine *external_start(const Player *player, int size, const atomic_bool *stop,
+                               Error *error);
 
 // The same, and *progress grows for as long as the engine is waited for.
-Outside *outside_start_with_progress(const Player *player, int size, const atomic_bool *stop,
-                                     _Atomic uint64_t *progress, Error *error);
+ExternalEngine *external_start_with_progress(const Player *player, int size,
+                                             const atomic_bool *stop, _Atomic uint64_t *progress,
+                                             Error *error);
 
 // Ends the engine and any children it has. Accepts NULL.
-void outside_close(Outside *engine);
+void external_close(ExternalEngine *engine);
 
 // Call before the first move of each game.
-void outside_new_game(Outside *engine);
+void external_new_game(ExternalEngine *engine);
 
 // Tells the engine the moves that it has not seen, and asks for its own, which is checked to be
 // legal. An error gives the position, says whether it crashed, hung, overran its clock or
 // misplayed, and quotes its last output.
-bool outside_move(Outside *engine, const Game *game, int *square, Error *error);
+bool external_move(ExternalEngine *engine, const Game *game, int *square, Error *error);

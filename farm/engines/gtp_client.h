@@ -4,11 +4,11 @@
 #include "engine/game.h"
 #include "farm/engines/engine_io.h"
 
-bool gtp_client_greet(Dialogue *dialogue, int size, Error *error);
+bool gtp_client_greet(EngineIo *io, int size, Error *error);
 
 // Asks for the mover's move, which the engine then has on its board. It has seen the first `seen`
 // moves of this game, or -1 if its board must be cleared. *square may be PASS or illegal.
-bool gtp_client_move(Dialogue *dialogue, const Game *game, int seen, int *square, Error *error);
+bool gtp_client_move(EngineIo *io, const Game *game, int seen, int *square, Error *error);
 
 // Does not wait for an answer.
-void gtp_client_quit(Dialogue *dialogue);
+void gtp_client_quit(EngineIo *io);

@@ -8,9 +8,9 @@
 // The protocol cannot ask whether an engine plays on other boards.
 enum { NBOARD_SIZE = 8 };
 
-bool nboard_client_greet(Dialogue *dialogue, int size, Error *error);
+bool nboard_client_greet(EngineIo *io, int size, Error *error);
 
 // Sends the whole game each time, which also sets the clock, so `seen` does not matter.
-bool nboard_client_move(Dialogue *dialogue, const Game *game, int seen, int *square, Error *error);
+bool nboard_client_move(EngineIo *io, const Game *game, int seen, int *square, Error *error);
 
-void nboard_client_quit(Dialogue *dialogue);
+void nboard_client_quit(EngineIo *io);

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     LoopSetup setup;
-    Student *student;
+    Training *training;
     Model *best;                  // of the latest iteration
     Ticket *tickets[MAX_LAG + 1]; // of submitted self-play, by iteration in a ring
     int submitted;
@@ -34,7 +34,7 @@ typedef struct {
 
 bool loop_begin(Run *run, const TrainPlan *plan, Model *start, Error *error) {
     run->plan = *plan;
-    Model *model = start ? model_retain(start) : student_first_net(&plan->settings, error);
+    Model *model = start ? model_retain(start) : training_first_net(&plan->settings, error);
     Iteration first = {
         .policy_loss = NAN, .value_loss = NAN, .promotion_score = NAN, .ended = clock_date()};
     bool ok = model && run_save_plan(run, error) &&
@@ -88,8 +88,8 @@ static void report(void *context, uint32_t done, uint32_t total) {
     Loop *loop = context;
     bool lacks_workers = farm_lacks_workers(loop->setup.farm);
     if (lacks_workers != loop->lacked_workers)
-        worker_board_post(&loop->poster);
-    worker_board_refresh(&loop->poster);
+        worker_status_post(&loop->poster);
+    worker_status_refresh(&loop->poster);
     loop->lacked_workers = lacks_workers;
     loop->progress.phase =
         lacks_workers && loop->phase.needs_workers ? "waiting for workers" : loop->phase.name;
@@ -97,7 +97,7 @@ static void report(void *context, uint32_t done, uint32_t total) {
     loop->progress.total = total;
     // Replaying repeats work that the run's time already counts.
     loop->progress.elapsed =
-        loop->student ? loop_elapsed(loop) : run_latest(loop->setup.run)->elapsed;
+        loop->training ? loop_elapsed(loop) : run_latest(loop->setup.run)->elapsed;
     if (loop->setup.progress)
         loop->setup.progress(loop->setup.context, &loop->progress);
 }
@@ -114,9 +114,9 @@ static Progress enter_phase(Loop *loop, const char *name) {
     return (Progress){report, loop};
 }
 
-static StudentSetup student_setup(Loop *loop, const char *phase) {
+static TrainingSetup student_setup(Loop *loop, const char *phase) {
     const LoopSetup *setup = &loop->setup;
-    return (StudentSetup){
+    return (TrainingSetup){
         setup->run,     setup->threads,         setup->log, enter_phase(loop, phase), setup->stop,
         setup->trainer, farm_clock(setup->farm)};
 }
@@ -181,7 +181,7 @@ static bool iterate(Loop *loop, Error *error) {
     next.games = before.games + outcome.games;
 
     enter_phase(loop, "training");
-    Model *model = student_learn(loop->student, &next, error);
+    Model *model = training_learn(loop->training, &next, error);
     bool ok = model && run_net_write(run, &next, model, loop->setup.log, error);
     ok = ok && judge(loop, model, &next, error);
     next.play_seconds = outcome.seconds + loop->match_seconds;
@@ -212,9 +212,9 @@ static bool evaluate_if_due(Loop *loop, Error *error) {
 static bool run_iterations(Loop *loop, Error *error) {
     const LoopSetup *setup = &loop->setup;
     Run *run = setup->run;
-    StudentSetup student = student_setup(loop, "training");
+    TrainingSetup training = student_setup(loop, "training");
     if (!(loop->best = run_net_read(run, run_latest(run)->best, error)) ||
-        !(loop->student = student_open(&student, error)))
+        !(loop->training = training_open(&training, error)))
         return false;
     // Restoring the trainer repeats work that the run's time already counts.
     set_phase(loop, "training", run_latest(run)->elapsed);
@@ -235,7 +235,7 @@ static bool run_iterations(Loop *loop, Error *error) {
         if (in_doubt > 0)
             break;
         run_nets_prune(run);
-        if (!student_save(loop->student, last, error))
+        if (!training_save(loop->training, last, error))
             return false;
     }
     cancel_selfplay(loop);
@@ -253,9 +253,9 @@ static bool review_and_train(Loop *loop, Error *error) {
     run_nets_prune(run);
     bool ok =
         evaluate_if_due(loop, error) && (loop_is_finished(run) || run_iterations(loop, error));
-    student_close(loop->student);
+    training_close(loop->training);
     model_release(loop->best);
-    loop->student = NULL;
+    loop->training = NULL;
     loop->best = NULL;
     return ok;
 }
@@ -266,6 +266,6 @@ bool loop_run(const LoopSetup *setup, Error *error) {
     for (int in_doubt = 1; ok && in_doubt > 0;)
         ok = review_and_train(&loop, error) && doubts_first(setup->run, &in_doubt, error);
     if (loop.poster.posted > 0)
-        worker_board_post(&loop.poster);
+        worker_status_post(&loop.poster);
     return ok;
 }

@@ -59,7 +59,7 @@ static bool offer_weights(const char *path, NetKind kind, Trainer *trainer, Erro
     return current || float_file_write(path, kind, trainer_weights(trainer), error);
 }
 
-static bool offer_samples(const StudentSetup *setup, const Lesson *lesson, const char *path,
+static bool offer_samples(const TrainingSetup *setup, const Lesson *lesson, const char *path,
                           Error *error) {
     const TrainSettings *settings = &setup->run->plan.settings;
     char texts[4][32];
@@ -76,7 +76,7 @@ static bool offer_samples(const StudentSetup *setup, const Lesson *lesson, const
 }
 
 // Logs what it prints, until it ends or the user stops the run.
-static ProcessStatus attend(const StudentSetup *setup, Process *process) {
+static ProcessStatus attend(const TrainingSetup *setup, Process *process) {
     Buffer line = {0};
     ProcessStatus status;
     do {
@@ -95,7 +95,7 @@ static ProcessStatus attend(const StudentSetup *setup, Process *process) {
     return status;
 }
 
-static bool run_program(const StudentSetup *setup, const char *const *files, Error *error) {
+static bool run_program(const TrainingSetup *setup, const char *const *files, Error *error) {
     Process *process = process_start_with(setup->command, files, error);
     if (!process)
         return false;
@@ -106,7 +106,7 @@ static bool run_program(const StudentSetup *setup, const char *const *files, Err
         Buffer end = {0};
         process_describe_end(process, &end);
         ok = error_set(error, ERROR_SYSTEM, "it %s", buffer_text(&end));
-        tail_explain(process_error_tail(process), error);
+        stderr_tail_explain(process_error_tail(process), error);
         buffer_free(&end);
     }
     process_close(process, 0);
@@ -133,7 +133,7 @@ static bool take_weights(const char *path, NetKind kind, Trainer *trainer, Loss 
     return ok;
 }
 
-bool outside_trainer_run(const StudentSetup *setup, const Lesson *lesson, Trainer *trainer,
+bool outside_trainer_run(const TrainingSetup *setup, const Lesson *lesson, Trainer *trainer,
                          Loss *loss, Error *error) {
     const Run *run = setup->run;
     Path folder = exchange_folder(run);

@@ -12,7 +12,7 @@ typedef struct {
 } Lesson;
 
 // Replaces the trainer's weights with the program's, and gives the mean losses that it noted.
-bool outside_trainer_run(const StudentSetup *setup, const Lesson *lesson, Trainer *trainer,
+bool outside_trainer_run(const TrainingSetup *setup, const Lesson *lesson, Trainer *trainer,
                          Loss *loss, Error *error);
 
 // Where the program's weights after an iteration are, with its optimiser's state.

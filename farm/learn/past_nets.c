@@ -5,8 +5,8 @@
 #include "net/files/weight_file.h"
 
 struct PastNets {
-    StudentSetup setup;
-    Student *student;
+    TrainingSetup setup;
+    Training *training;
     Model **learned; // by iteration; only those that may still be asked for
     size_t count;
 
@@ -14,7 +14,7 @@ struct PastNets {
     int first_lost, last_lost;
 };
 
-PastNets *past_nets_new(const StudentSetup *setup) {
+PastNets *past_nets_new(const TrainingSetup *setup) {
     PastNets *nets = memory_new(1, sizeof *nets);
     nets->setup = *setup;
     nets->count = setup->run->iteration_count;
@@ -23,7 +23,7 @@ PastNets *past_nets_new(const StudentSetup *setup) {
 }
 
 void past_nets_free(PastNets *nets) {
-    student_close(nets->student);
+    training_close(nets->training);
     for (size_t i = 0; i < nets->count; i++)
         model_release(nets->learned[i]);
     free(nets->learned);
@@ -49,8 +49,8 @@ static void keep_learned(PastNets *nets, int newest, Model *model) {
 // Another CPU may round differently, and a lost trainer's state leaves a break in the history.
 static bool learn_next(PastNets *nets, bool *same, Error *error) {
     Iteration again;
-    Model *model = student_learn(nets->student, &again, error);
-    int number = student_learned(nets->student);
+    Model *model = training_learn(nets->training, &again, error);
+    int number = training_learned(nets->training);
     bool ok = model && weight_file_write("/dev/null", model, &again.weights, error);
     *same = ok && hash_equal(again.weights, nets->setup.run->iterations[number].weights);
     if (*same)
@@ -61,24 +61,24 @@ static bool learn_next(PastNets *nets, bool *same, Error *error) {
 }
 
 static bool learn_until(PastNets *nets, int iteration, Error *error) {
-    bool same = nets->student && student_learned(nets->student) < iteration;
+    bool same = nets->training && training_learned(nets->training) < iteration;
     if (!same) {
-        student_close(nets->student);
-        if (!student_recall(&nets->setup, iteration - 1, &nets->student, error))
+        training_close(nets->training);
+        if (!training_recall(&nets->setup, iteration - 1, &nets->training, error))
             return false;
-        same = nets->student != NULL;
+        same = nets->training != NULL;
     }
-    while (same && student_learned(nets->student) < iteration)
+    while (same && training_learned(nets->training) < iteration)
         if (!learn_next(nets, &same, error))
             return false;
     if (same)
         return true;
     // A saved state gives a new start after its iteration.
-    int saved = student_saved_iteration(&nets->setup);
-    nets->first_lost = nets->student ? student_learned(nets->student) : 1;
+    int saved = training_saved_iteration(&nets->setup);
+    nets->first_lost = nets->training ? training_learned(nets->training) : 1;
     nets->last_lost = saved >= nets->first_lost ? saved : (int)nets->count;
-    student_close(nets->student);
-    nets->student = NULL;
+    training_close(nets->training);
+    nets->training = NULL;
     return true;
 }
 

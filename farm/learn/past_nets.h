@@ -6,7 +6,7 @@
 
 typedef struct PastNets PastNets;
 
-PastNets *past_nets_new(const StudentSetup *setup);
+PastNets *past_nets_new(const TrainingSetup *setup);
 void past_nets_free(PastNets *nets);
 
 // Sets `model` to a new reference, or to NULL if the net cannot be had. It is quickest when asked

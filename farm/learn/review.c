@@ -120,7 +120,7 @@ static bool review_evaluation(const Review *review, size_t place, Finding *findi
                 now->margin_sum == then->margin_sum &&
                 memcmp(now->pentanomial, then->pentanomial, sizeof now->pentanomial) == 0))
         return ok;
-    log_line(review->setup->student.log, "corrected the evaluation of iteration %d against %s",
+    log_line(review->setup->training.log, "corrected the evaluation of iteration %d against %s",
              again.iteration, again.opponent);
     ok = rewrite_evaluation(run, place, now, error);
     tell_of_revision(review);
@@ -134,7 +134,7 @@ static bool restore_net(const Review *review, int number, bool *possible, Error 
         return true;
     Model *model;
     bool ok = past_nets_get(review->nets, number, &model, error) &&
-              (!model || run_net_write(run, &iteration, model, review->setup->student.log, error));
+              (!model || run_net_write(run, &iteration, model, review->setup->training.log, error));
     *possible = ok && model;
     model_release(model);
     return ok;
@@ -143,12 +143,12 @@ static bool restore_net(const Review *review, int number, bool *possible, Error 
 // Leaves the folder fit for a run that ends with `last`, and still fit for the present one.
 static bool prepare_rewind(const Review *review, int last, bool *possible, Error *error) {
     const Run *run = review->run;
-    Student *student;
-    if (!student_recall(&review->setup->student, last, &student, error))
+    Training *training;
+    if (!training_recall(&review->setup->training, last, &training, error))
         return false;
-    *possible = student != NULL;
-    bool starts_anew = student && student_learned(student) == 0;
-    student_close(student);
+    *possible = training != NULL;
+    bool starts_anew = training && training_learned(training) == 0;
+    training_close(training);
     for (int i = MAX(0, last - run->plan.settings.lag); i <= last; i++)
         if (!restore_net(review, run->iterations[i].best, possible, error))
             return false;
@@ -164,7 +164,7 @@ static bool prepare_rewind(const Review *review, int last, bool *possible, Error
 
 static bool review_iteration(const Review *review, int number, Error *error) {
     Run *run = review->run;
-    Log log = review->setup->student.log;
+    Log log = review->setup->training.log;
     Finding finding = {.number = number};
     bool rewinds = false;
     if (!review_selfplay(review, &finding, error) ||
@@ -189,23 +189,23 @@ static bool review_iteration(const Review *review, int number, Error *error) {
 }
 
 bool review_run(const ReviewSetup *setup, Error *error) {
-    Run *run = setup->student.run;
+    Run *run = setup->training.run;
     int number;
     if (!rewind_finish(run, error) || !doubts_first(run, &number, error))
         return false;
     if (number == 0)
         return true;
-    log_line(setup->student.log, "playing again the games of a caught worker, from iteration %d",
+    log_line(setup->training.log, "playing again the games of a caught worker, from iteration %d",
              number);
     double seconds = 0; // the run's time does not count them
     Review review = {setup,
                      run,
-                     past_nets_new(&setup->student),
-                     {run, setup->farm, setup->student.progress, &seconds, true}};
+                     past_nets_new(&setup->training),
+                     {run, setup->farm, setup->training.progress, &seconds, true}};
     bool ok = true;
     while (ok && number > 0) {
         *setup->iteration = number;
-        ok = keep_going(setup->student.stop, error) && review_iteration(&review, number, error) &&
+        ok = keep_going(setup->training.stop, error) && review_iteration(&review, number, error) &&
              doubts_first(run, &number, error);
     }
     past_nets_free(review.nets);

@@ -19,8 +19,8 @@ static const double FIRST_SAVE_SECONDS = 20;
 
 enum { DRAWS_AHEAD = 8 };
 
-struct Student {
-    StudentSetup setup;
+struct Training {
+    TrainingSetup setup;
     Trainer *trainer;
     Replay *replay;
     int learned, saved; // iterations
@@ -35,8 +35,8 @@ typedef struct {
     int batch;
 } Draw;
 
-static double student_now(const Student *student) {
-    return awake_clock_seconds(student->setup.clock);
+static double training_now(const Training *training) {
+    return awake_clock_seconds(training->setup.clock);
 }
 
 static Trainer *trainer_for(const TrainSettings *settings, int threads, Error *error) {
@@ -45,15 +45,15 @@ static Trainer *trainer_for(const TrainSettings *settings, int threads, Error *e
                                                  : NULL;
 }
 
-Model *student_first_net(const TrainSettings *settings, Error *error) {
+Model *training_first_net(const TrainSettings *settings, Error *error) {
     Trainer *trainer = trainer_for(settings, 1, error);
     Model *model = trainer ? trainer_publish(trainer, 1, error) : NULL;
     trainer_free(trainer);
     return model;
 }
 
-static bool read_games(Student *student, int iteration, Error *error) {
-    return run_each_game(student->setup.run, iteration, replay_visit, student->replay, error);
+static bool read_games(Training *training, int iteration, Error *error) {
+    return run_each_game(training->setup.run, iteration, replay_visit, training->replay, error);
 }
 
 // The last iteration whose positions had all left the window when `iteration` ended.
@@ -65,16 +65,16 @@ static int last_forgotten(const Run *run, int iteration) {
     return iteration;
 }
 
-static bool start_from_net(Student *student, int iteration, Error *error) {
-    Model *model = run_net_read(student->setup.run, iteration, error);
-    bool ok = model && trainer_start_from(student->trainer, model, error);
+static bool start_from_net(Training *training, int iteration, Error *error) {
+    Model *model = run_net_read(training->setup.run, iteration, error);
+    bool ok = model && trainer_start_from(training->trainer, model, error);
     model_release(model);
-    student->learned = iteration;
+    training->learned = iteration;
     return ok;
 }
 
-static bool start_anew(Student *student, Error *error) {
-    return !student->setup.run->plan.settings.from || start_from_net(student, 0, error);
+static bool start_anew(Training *training, Error *error) {
+    return !training->setup.run->plan.settings.from || start_from_net(training, 0, error);
 }
 
 // Whether the ledger holds the games that take a trainer on from `iteration`.
@@ -82,50 +82,50 @@ static bool can_go_on_from(const Run *run, int iteration) {
     return run_has_games(run, last_forgotten(run, iteration) + 1);
 }
 
-static bool restore_trainer(Student *student, Error *error) {
-    const Run *run = student->setup.run;
+static bool restore_trainer(Training *training, Error *error) {
+    const Run *run = training->setup.run;
     int latest = run_latest(run)->number;
     Path path = run_state_file(run);
     if (!path_exists(path.text) && (latest == 0 || can_go_on_from(run, 0)))
-        return start_anew(student, error);
+        return start_anew(training, error);
 
     uint32_t label;
     const char *fault;
-    if (!trainer_load(student->trainer, path.text, &label, error)) {
+    if (!trainer_load(training->trainer, path.text, &label, error)) {
         fault = error->message;
     } else if (label > (uint32_t)latest) {
         fault = "the trainer's state is newer than the ledger";
     } else if (!can_go_on_from(run, (int)label)) {
         fault = "the trainer's state is older than the games in the ledger";
     } else {
-        student->learned = student->saved = (int)label;
+        training->learned = training->saved = (int)label;
         return true;
     }
-    log_line(student->setup.log, "%s; going on from the net of iteration %d with a new optimiser",
+    log_line(training->setup.log, "%s; going on from the net of iteration %d with a new optimiser",
              fault, latest);
-    return start_from_net(student, latest, error);
+    return start_from_net(training, latest, error);
 }
 
-static bool fill_window(Student *student, Error *error) {
-    const Run *run = student->setup.run;
+static bool fill_window(Training *training, Error *error) {
+    const Run *run = training->setup.run;
     const TrainSettings *settings = &run->plan.settings;
-    int forgotten = last_forgotten(run, student->learned);
-    student->replay = replay_new(settings->size, settings_sharpness(settings),
-                                 (size_t)settings->window, run->iterations[forgotten].positions);
-    for (int iteration = forgotten + 1; iteration <= student->learned; iteration++)
-        if (!read_games(student, iteration, error))
+    int forgotten = last_forgotten(run, training->learned);
+    training->replay = replay_new(settings->size, settings_sharpness(settings),
+                                  (size_t)settings->window, run->iterations[forgotten].positions);
+    for (int iteration = forgotten + 1; iteration <= training->learned; iteration++)
+        if (!read_games(training, iteration, error))
             return false;
     return true;
 }
 
-static bool catch_up(Student *student, Error *error) {
-    const Run *run = student->setup.run;
-    if (student->learned < run_latest(run)->number)
-        log_line(student->setup.log, "restoring the trainer from the games of iterations %d to %d",
-                 student->learned + 1, run_latest(run)->number);
-    while (student->learned < run_latest(run)->number) {
+static bool catch_up(Training *training, Error *error) {
+    const Run *run = training->setup.run;
+    if (training->learned < run_latest(run)->number)
+        log_line(training->setup.log, "restoring the trainer from the games of iterations %d to %d",
+                 training->learned + 1, run_latest(run)->number);
+    while (training->learned < run_latest(run)->number) {
         Iteration again;
-        Model *model = student_learn(student, &again, error);
+        Model *model = training_learn(training, &again, error);
         if (!model)
             return false;
         model_release(model);
@@ -133,83 +133,83 @@ static bool catch_up(Student *student, Error *error) {
     return true;
 }
 
-static Student *student_new(const StudentSetup *setup, Error *error) {
-    Student *student = memory_new(1, sizeof *student);
-    student->setup = *setup;
-    student->save_due = student_now(student) + FIRST_SAVE_SECONDS;
-    student->trainer = trainer_for(&setup->run->plan.settings, setup->threads, error);
-    if (student->trainer)
-        return student;
-    student_close(student);
+static Training *training_new(const TrainingSetup *setup, Error *error) {
+    Training *training = memory_new(1, sizeof *training);
+    training->setup = *setup;
+    training->save_due = training_now(training) + FIRST_SAVE_SECONDS;
+    training->trainer = trainer_for(&setup->run->plan.settings, setup->threads, error);
+    if (training->trainer)
+        return training;
+    training_close(training);
     return NULL;
 }
 
-Student *student_open(const StudentSetup *setup, Error *error) {
-    Student *student = student_new(setup, error);
+Training *training_open(const TrainingSetup *setup, Error *error) {
+    Training *training = training_new(setup, error);
     if (!setup->command && outside_trainer_was_used(setup->run))
         log_line(setup->log, "an outside program trained this run last; without --trainer, the "
                              "built-in trainer takes over");
     // An outside trainer's next iteration deletes the file that an older state would need.
-    if (student && restore_trainer(student, error) && fill_window(student, error) &&
-        catch_up(student, error) && (!setup->command || student_save(student, true, error)))
-        return student;
-    student_close(student);
+    if (training && restore_trainer(training, error) && fill_window(training, error) &&
+        catch_up(training, error) && (!setup->command || training_save(training, true, error)))
+        return training;
+    training_close(training);
     return NULL;
 }
 
 // A student with the saved state and no window yet; NULL if that cannot be read.
-static Student *student_load(const StudentSetup *setup) {
+static Training *training_load(const TrainingSetup *setup) {
     Error ignored;
     uint32_t label;
-    Student *student = student_new(setup, &ignored);
-    if (student &&
-        trainer_load(student->trainer, run_state_file(setup->run).text, &label, &ignored) &&
+    Training *training = training_new(setup, &ignored);
+    if (training &&
+        trainer_load(training->trainer, run_state_file(setup->run).text, &label, &ignored) &&
         label < setup->run->iteration_count) {
-        student->learned = student->saved = (int)label;
-        return student;
+        training->learned = training->saved = (int)label;
+        return training;
     }
-    student_close(student);
+    training_close(training);
     return NULL;
 }
 
-int student_saved_iteration(const StudentSetup *setup) {
-    Student *student = student_load(setup);
-    int saved = student ? student->saved : 0;
-    student_close(student);
+int training_saved_iteration(const TrainingSetup *setup) {
+    Training *training = training_load(setup);
+    int saved = training ? training->saved : 0;
+    training_close(training);
     return saved;
 }
 
-bool student_recall(const StudentSetup *setup, int iteration, Student **student, Error *error) {
+bool training_recall(const TrainingSetup *setup, int iteration, Training **training, Error *error) {
     const Run *run = setup->run;
-    Student *found = student_load(setup);
+    Training *found = training_load(setup);
     bool ok = true;
-    *student = NULL;
+    *training = NULL;
     if (!found || found->learned > iteration || !can_go_on_from(run, found->learned)) {
-        student_close(found);
+        training_close(found);
         // The built-in trainer would not repeat the work of an outside one.
         if (!can_go_on_from(run, 0) || (!setup->command && outside_trainer_was_used(run)))
             return true;
-        found = student_new(setup, error);
+        found = training_new(setup, error);
         ok = found && start_anew(found, error);
     }
     if (ok && fill_window(found, error)) {
-        *student = found;
+        *training = found;
         return true;
     }
-    student_close(found);
+    training_close(found);
     return false;
 }
 
-int student_learned(const Student *student) {
-    return student->learned;
+int training_learned(const Training *training) {
+    return training->learned;
 }
 
-void student_close(Student *student) {
-    if (!student)
+void training_close(Training *training) {
+    if (!training)
         return;
-    trainer_free(student->trainer);
-    replay_free(student->replay);
-    free(student);
+    trainer_free(training->trainer);
+    replay_free(training->replay);
+    free(training);
 }
 
 static void draw_example(const void *context, int index, Example *example) {
@@ -227,21 +227,21 @@ static void draw_in_series(const void *context, int index, Example *example) {
     draw_example(&draw, index % draw.batch, example);
 }
 
-static bool train_outside(Student *student, Draw draw, uint64_t steps, double rate, Loss *mean,
+static bool train_outside(Training *training, Draw draw, uint64_t steps, double rate, Loss *mean,
                           Error *error) {
     if (steps > (uint64_t)(MAX_SAMPLES / draw.batch))
         return error_set(error, ERROR_INPUT,
                          "an iteration has more than the %d samples that --trainer can be given; "
                          "start a run with fewer --games or --uses",
                          MAX_SAMPLES);
-    Lesson lesson = {student->learned, {draw_in_series, &draw, (int)steps * draw.batch}, rate};
+    Lesson lesson = {training->learned, {draw_in_series, &draw, (int)steps * draw.batch}, rate};
     return steps == 0 ||
-           outside_trainer_run(&student->setup, &lesson, student->trainer, mean, error);
+           outside_trainer_run(&training->setup, &lesson, training->trainer, mean, error);
 }
 
-static bool train_here(Student *student, Draw draw, uint64_t steps, double rate, Loss *mean,
+static bool train_here(Training *training, Draw draw, uint64_t steps, double rate, Loss *mean,
                        Error *error) {
-    const StudentSetup *setup = &student->setup;
+    const TrainingSetup *setup = &training->setup;
     Batch batch = {draw_example, &draw, draw.batch};
     Loss sum = {0};
     for (; draw.step < steps; draw.step++) {
@@ -249,13 +249,13 @@ static bool train_here(Student *student, Draw draw, uint64_t steps, double rate,
             return false;
         if (setup->progress.update)
             setup->progress.update(setup->progress.context, (uint32_t)draw.step, (uint32_t)steps);
-        Loss loss = trainer_step(student->trainer, &batch, (float)rate);
+        Loss loss = trainer_step(training->trainer, &batch, (float)rate);
         if (!(loss.policy + loss.value < DIVERGED_LOSS * draw.batch))
             return error_set(error, ERROR_SYSTEM,
                              "training diverged in iteration %d, with a loss of %.3g. The last "
                              "good net stays; start a new run from it with --from and a lower "
                              "--learning-rate",
-                             student->learned, (loss.policy + loss.value) / draw.batch);
+                             training->learned, (loss.policy + loss.value) / draw.batch);
         sum.policy += loss.policy;
         sum.value += loss.value;
     }
@@ -264,55 +264,55 @@ static bool train_here(Student *student, Draw draw, uint64_t steps, double rate,
     return true;
 }
 
-static bool train(Student *student, uint64_t fresh, Iteration *iteration, Error *error) {
-    const TrainSettings *settings = &student->setup.run->plan.settings;
+static bool train(Training *training, uint64_t fresh, Iteration *iteration, Error *error) {
+    const TrainSettings *settings = &training->setup.run->plan.settings;
     uint64_t total = iteration->positions;
     uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
-    Draw draw = {student->replay, MIN(span, replay_held(student->replay)),
-                 settings_seed(settings, student->learned, SEED_TRAINING), 0, settings->batch};
+    Draw draw = {training->replay, MIN(span, replay_held(training->replay)),
+                 settings_seed(settings, training->learned, SEED_TRAINING), 0, settings->batch};
     uint64_t steps = (uint64_t)ceil(settings->uses * (double)fresh / settings->batch);
     double rate = settings_rate(settings, total);
     Loss mean = {NAN, NAN};
-    bool ok = (student->setup.command ? train_outside : train_here)(student, draw, steps, rate,
-                                                                    &mean, error);
+    bool ok = (training->setup.command ? train_outside : train_here)(training, draw, steps, rate,
+                                                                     &mean, error);
     iteration->policy_loss = mean.policy;
     iteration->value_loss = mean.value;
     return ok;
 }
 
-Model *student_learn(Student *student, Iteration *iteration, Error *error) {
-    double started = student_now(student);
-    uint64_t before = replay_total(student->replay);
-    if (!read_games(student, ++student->learned, error))
+Model *training_learn(Training *training, Iteration *iteration, Error *error) {
+    double started = training_now(training);
+    uint64_t before = replay_total(training->replay);
+    if (!read_games(training, ++training->learned, error))
         return NULL;
-    uint64_t fresh = replay_total(student->replay) - before;
+    uint64_t fresh = replay_total(training->replay) - before;
     // Counted on from the record, since games that replaced wrong ones may be of other lengths.
-    iteration->positions = student->setup.run->iterations[student->learned - 1].positions + fresh;
-    if (!train(student, fresh, iteration, error))
+    iteration->positions = training->setup.run->iterations[training->learned - 1].positions + fresh;
+    if (!train(training, fresh, iteration, error))
         return NULL;
-    iteration->train_seconds = student_now(student) - started;
+    iteration->train_seconds = training_now(training) - started;
     double learned =
-        (double)iteration->positions + student->setup.run->plan.settings.from_positions;
+        (double)iteration->positions + training->setup.run->plan.settings.from_positions;
     double span = AVERAGE_SHARE * learned / (double)MAX(fresh, 1);
     double share = MIN(1, 1 / (span + 0.5));
-    return trainer_publish(student->trainer, (float)share, error);
+    return trainer_publish(training->trainer, (float)share, error);
 }
 
-bool student_save(Student *student, bool now, Error *error) {
-    const Run *run = student->setup.run;
-    double started = student_now(student);
+bool training_save(Training *training, bool now, Error *error) {
+    const Run *run = training->setup.run;
+    double started = training_now(training);
     // Learning again would need files that an outside trainer has since replaced.
-    now = now || student->setup.command;
-    if (student->saved == student->learned || (!now && started < student->save_due))
+    now = now || training->setup.command;
+    if (training->saved == training->learned || (!now && started < training->save_due))
         return true;
-    if (!trainer_save(student->trainer, run_state_file(run).text, (uint32_t)student->learned,
+    if (!trainer_save(training->trainer, run_state_file(run).text, (uint32_t)training->learned,
                       error))
         return false;
-    student->saved = student->learned;
-    student->save_due = started + SAVE_INTERVAL * (student_now(student) - started);
-    int forgotten = run->plan.limits.keep_games ? 0 : last_forgotten(run, student->saved);
-    for (; student->dropped < forgotten; student->dropped++)
-        if (!ledger_drop_job(run->ledger, run_selfplay_job(student->dropped + 1).text, error))
+    training->saved = training->learned;
+    training->save_due = started + SAVE_INTERVAL * (training_now(training) - started);
+    int forgotten = run->plan.limits.keep_games ? 0 : last_forgotten(run, training->saved);
+    for (; training->dropped < forgotten; training->dropped++)
+        if (!ledger_drop_job(run->ledger, run_selfplay_job(training->dropped + 1).text, error))
             return false;
     return true;
 }

@@ -21,7 +21,7 @@ static const char FIRST_POST[] =
     " failures = failures + excluded.failures,"
     " last_error = coalesce(nullif(excluded.last_error, ''), last_error);";
 
-void worker_board_post(WorkerPoster *poster) {
+void worker_status_post(WorkerPoster *poster) {
     Database *database = ledger_database(poster->ledger);
     Error ignored;
     if (!database_begin(database, &ignored))
@@ -44,18 +44,18 @@ void worker_board_post(WorkerPoster *poster) {
     ledger_show_running(poster->ledger);
 }
 
-void worker_board_refresh(WorkerPoster *poster) {
+void worker_status_refresh(WorkerPoster *poster) {
     if (clock_seconds() - poster->posted >= POST_SECONDS)
-        worker_board_post(poster);
+        worker_status_post(poster);
 }
 
-static WorkerReport *add_entry(WorkerBoard *board) {
+static WorkerReport *add_entry(WorkerStatus *board) {
     board->reports =
         memory_reserve(board->reports, &board->capacity, board->count + 1, sizeof(WorkerReport));
     return &board->reports[board->count++];
 }
 
-WorkerReport *worker_board_entry(WorkerBoard *board, const char *name) {
+WorkerReport *worker_status_entry(WorkerStatus *board, const char *name) {
     WorkerReport gone = {.state = "gone"};
     snprintf(gone.name, sizeof gone.name, "%s", name);
     for (size_t i = 0; i < board->count; i++)
@@ -68,7 +68,7 @@ WorkerReport *worker_board_entry(WorkerBoard *board, const char *name) {
 
 static bool read_report(void *context, sqlite3_stmt *row, Error *error) {
     (void)error;
-    WorkerBoard *board = context;
+    WorkerStatus *board = context;
     WorkerReport *report = add_entry(board);
     *report = (WorkerReport){
         .state = roster_state_name(database_text(row, 1)),
@@ -84,7 +84,7 @@ static bool read_report(void *context, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
-bool worker_board_read(Ledger *ledger, WorkerBoard *board, Error *error) {
+bool worker_status_read(Ledger *ledger, WorkerStatus *board, Error *error) {
     return database_query_table(ledger_database(ledger), "worker_board",
                                 "SELECT * FROM worker_board ORDER BY rowid", read_report, board,
                                 error);
@@ -92,7 +92,7 @@ bool worker_board_read(Ledger *ledger, WorkerBoard *board, Error *error) {
 
 static bool add_total(void *board, sqlite3_stmt *row, Error *error) {
     (void)error;
-    WorkerReport *report = worker_board_entry(board, database_text(row, 0));
+    WorkerReport *report = worker_status_entry(board, database_text(row, 0));
     report->games += (uint64_t)sqlite3_column_int64(row, 1);
     report->failures += sqlite3_column_int(row, 2);
     if (!report->last_error[0])
@@ -100,8 +100,8 @@ static bool add_total(void *board, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
-bool worker_board_read_totals(Ledger *ledger, WorkerBoard *board, Error *error) {
-    return worker_board_read(ledger, board, error) &&
+bool worker_status_read_totals(Ledger *ledger, WorkerStatus *board, Error *error) {
+    return worker_status_read(ledger, board, error) &&
            database_query_table(ledger_database(ledger), "worker_totals",
                                 "SELECT * FROM worker_totals ORDER BY rowid", add_total, board,
                                 error);

@@ -28,7 +28,7 @@ typedef struct {
 struct Runner {
     RunnerSetup setup;
     Solver *solver;
-    Outside *engines[2];
+    ExternalEngine *engines[2];
     Seat seats[RUNNER_GAMES];
     int seat_count;
     Leaves leaves[2];
@@ -59,7 +59,7 @@ void runner_free(Runner *runner) {
     if (!runner)
         return;
     for (int i = 0; i < 2; i++)
-        outside_close(runner->engines[i]);
+        external_close(runner->engines[i]);
     for (int i = 0; i < runner->seat_count; i++)
         for (int player = 0; player < 2; player++)
             turn_free(&runner->seats[i].table.turns[player]);
@@ -78,11 +78,11 @@ static bool ready_engines(Runner *runner, Error *error) {
         if (!player_is_outside(&job->players[i]))
             continue;
         if (!runner->engines[i])
-            runner->engines[i] = outside_start_with_progress(
+            runner->engines[i] = external_start_with_progress(
                 &job->players[i], job->size, runner->setup.stop, runner->setup.progress, error);
         if (!runner->engines[i])
             return false;
-        outside_new_game(runner->engines[i]);
+        external_new_game(runner->engines[i]);
     }
     return true;
 }
@@ -111,7 +111,7 @@ static bool start_turn(Runner *runner, Seat *seat, Error *error) {
     double started = clock_seconds();
     if (runner->engines[mover]) {
         int square;
-        if (!outside_move(runner->engines[mover], &table->record.game, &square, error))
+        if (!external_move(runner->engines[mover], &table->record.game, &square, error))
             return error_prefix(error, "game %u", table->record.index + 1);
         game_play(&table->record.game, square);
     } else {

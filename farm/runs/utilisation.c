@@ -25,8 +25,8 @@ static void advise(Buffer *text, const TrainSettings *settings, double play, dou
         buffer_printf(text, "self-play and training take about the same time");
 }
 
-Balance balance_of(const Iteration *iterations, size_t count, const TrainSettings *settings,
-                   bool remote) {
+Utilisation utilisation_of(const Iteration *iterations, size_t count, const TrainSettings *settings,
+                           bool remote) {
     double all = 0, play = 0, train = 0;
     for (size_t i = count > RECENT ? count - RECENT : 0; i < count; i++) {
         all += iterations[i].seconds;
@@ -34,8 +34,8 @@ Balance balance_of(const Iteration *iterations, size_t count, const TrainSetting
         train += iterations[i].train_seconds;
     }
     if (all <= 0 || play <= 0 || train <= 0)
-        return (Balance){NAN, NAN, "nothing has been timed yet"};
-    Balance balance = {MAX(0, 1 - play / all), MAX(0, 1 - train / all), ""};
+        return (Utilisation){NAN, NAN, "nothing has been timed yet"};
+    Utilisation balance = {MAX(0, 1 - play / all), MAX(0, 1 - train / all), ""};
     Buffer text = {0};
     if (remote)
         advise(&text, settings, play, train);

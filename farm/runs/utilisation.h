@@ -6,8 +6,8 @@
 typedef struct {
     double workers_wait, trainer_waits; // shares of the time, from 0 to 1; NaN with no iteration
     char advice[256];
-} Balance;
+} Utilisation;
 
 // Over the latest few iterations. `remote` says whether any worker has cores of its own.
-Balance balance_of(const Iteration *iterations, size_t count, const TrainSettings *settings,
-                   bool remote);
+Utilisation utilisation_of(const Iteration *iterations, size_t count, const TrainSettings *settings,
+                           bool remote);

@@ -22,14 +22,14 @@ typedef struct Errand {
     bool ok;
     Error error;
 
-    const Supply *supply;
+    const BlobFetcher *fetcher;
     bool has_thread;
     pthread_t thread;
     atomic_bool stop, done;
     struct Errand *next;
 } Errand;
 
-struct Supply {
+struct BlobFetcher {
     ModelCache *memory;
     DiskCache disk;
     Channel *channel;
@@ -46,7 +46,7 @@ struct Supply {
 
 static bool errand_serve(Errand *errand) {
     if (!errand->model)
-        errand->model = disk_cache_load(&errand->supply->disk, errand->handover.hash);
+        errand->model = disk_cache_load(&errand->fetcher->disk, errand->handover.hash);
     if (errand->model)
         return handover_serve(errand->listener, &errand->handover, errand->model, &errand->stop,
                               &errand->error);
@@ -55,7 +55,7 @@ static bool errand_serve(Errand *errand) {
 }
 
 static bool errand_run(Errand *errand) {
-    const DiskCache *disk = &errand->supply->disk;
+    const DiskCache *disk = &errand->fetcher->disk;
     switch (errand->kind) {
     case ERRAND_STORE:
         return disk_cache_store(disk, errand->model, &errand->error);
@@ -79,7 +79,7 @@ static void *errand_main(void *context) {
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     errand->ok = errand_run(errand);
     errand->done = true;
-    waker_wake(errand->supply->waker);
+    waker_wake(errand->fetcher->waker);
     return NULL;
 }
 
@@ -91,11 +91,12 @@ static void errand_free(Errand *errand) {
 }
 
 // Takes over `model` and `listener`, which may be NULL and -1.
-static void supply_start(Supply *supply, ErrandKind kind, Handover handover, Model *model,
-                         int listener) {
+static void blob_fetcher_start(BlobFetcher *fetcher, ErrandKind kind, Handover handover,
+                               Model *model, int listener) {
     Errand *errand = memory_new(1, sizeof *errand);
-    *errand = (Errand){kind, handover, listener, model, .supply = supply, .next = supply->errands};
-    supply->errands = errand;
+    *errand =
+        (Errand){kind, handover, listener, model, .fetcher = fetcher, .next = fetcher->errands};
+    fetcher->errands = errand;
     int code = pthread_create(&errand->thread, NULL, errand_main, errand);
     errand->has_thread = code == 0;
     if (errand->has_thread)
@@ -106,162 +107,163 @@ static void supply_start(Supply *supply, ErrandKind kind, Handover handover, Mod
     errand->done = true;
 }
 
-Supply *supply_new(ModelCache *memory, const DiskCache *disk, Channel *channel, int waker) {
-    Supply *supply = memory_new(1, sizeof *supply);
-    *supply = (Supply){memory, *disk, channel, .waker = waker};
-    return supply;
+BlobFetcher *blob_fetcher_new(ModelCache *memory, const DiskCache *disk, Channel *channel,
+                              int waker) {
+    BlobFetcher *fetcher = memory_new(1, sizeof *fetcher);
+    *fetcher = (BlobFetcher){memory, *disk, channel, .waker = waker};
+    return fetcher;
 }
 
-static void supply_say(Supply *supply, MessageType type, Hash hash) {
-    channel_send(supply->channel, &(Message){.type = type, .hash = hash});
+static void blob_fetcher_say(BlobFetcher *fetcher, MessageType type, Hash hash) {
+    channel_send(fetcher->channel, &(Message){.type = type, .hash = hash});
 }
 
-static void supply_report_failure(Supply *supply, Token token, const Error *cause) {
-    channel_send(supply->channel,
+static void blob_fetcher_report_failure(BlobFetcher *fetcher, Token token, const Error *cause) {
+    channel_send(fetcher->channel,
                  &(Message){.type = MESSAGE_HANDOVER_FAILED, .failure = {token, *cause}});
 }
 
-static void supply_warn(Supply *supply, Error cause) {
+static void blob_fetcher_warn(BlobFetcher *fetcher, Error cause) {
     error_prefix(&cause, "it plays on, but cannot keep weights for later commands");
-    if (!supply->has_warned)
-        channel_send(supply->channel, &(Message){.type = MESSAGE_WARNING, .error = cause});
-    supply->has_warned = true;
+    if (!fetcher->has_warned)
+        channel_send(fetcher->channel, &(Message){.type = MESSAGE_WARNING, .error = cause});
+    fetcher->has_warned = true;
 }
 
-static void supply_accept(Supply *supply, Model *model, bool is_on_disk) {
-    model_cache_put(supply->memory, model);
-    supply_say(supply, MESSAGE_HAVE_WEIGHTS, model_hash(model));
-    supply->progress++;
-    if (is_on_disk || supply->disk.limit == 0)
+static void blob_fetcher_accept(BlobFetcher *fetcher, Model *model, bool is_on_disk) {
+    model_cache_put(fetcher->memory, model);
+    blob_fetcher_say(fetcher, MESSAGE_HAVE_WEIGHTS, model_hash(model));
+    fetcher->progress++;
+    if (is_on_disk || fetcher->disk.limit == 0)
         return;
-    if (supply->pending_stores == MAX_PENDING_STORES) {
-        supply_warn(supply, (Error){ERROR_SYSTEM, "its disk is too slow"});
+    if (fetcher->pending_stores == MAX_PENDING_STORES) {
+        blob_fetcher_warn(fetcher, (Error){ERROR_SYSTEM, "its disk is too slow"});
         return;
     }
-    supply->pending_stores++;
-    supply_start(supply, ERRAND_STORE, (Handover){0}, model_retain(model), -1);
+    fetcher->pending_stores++;
+    blob_fetcher_start(fetcher, ERRAND_STORE, (Handover){0}, model_retain(model), -1);
 }
 
 // The model may have come another way since the disk was searched.
-static void supply_ask_manager(Supply *supply, Hash hash) {
-    Model *model = model_cache_get(supply->memory, hash);
+static void blob_fetcher_ask_manager(BlobFetcher *fetcher, Hash hash) {
+    Model *model = model_cache_get(fetcher->memory, hash);
     if (!model)
-        supply_say(supply, MESSAGE_NEED_WEIGHTS, hash);
+        blob_fetcher_say(fetcher, MESSAGE_NEED_WEIGHTS, hash);
     model_release(model);
 }
 
-static void supply_conclude(Supply *supply, const Errand *errand) {
+static void blob_fetcher_conclude(BlobFetcher *fetcher, const Errand *errand) {
     if (errand->kind == ERRAND_STORE) {
-        supply->pending_stores--;
+        fetcher->pending_stores--;
         if (!errand->ok)
-            supply_warn(supply, errand->error);
+            blob_fetcher_warn(fetcher, errand->error);
     } else if (errand->ok) {
         if (errand->kind != ERRAND_SERVE)
-            supply_accept(supply, errand->model, errand->kind == ERRAND_LOAD);
+            blob_fetcher_accept(fetcher, errand->model, errand->kind == ERRAND_LOAD);
     } else if (errand->kind == ERRAND_LOAD) {
-        supply_ask_manager(supply, errand->handover.hash);
+        blob_fetcher_ask_manager(fetcher, errand->handover.hash);
     } else if (!errand->stop) {
-        supply_report_failure(supply, errand->handover.token, &errand->error);
+        blob_fetcher_report_failure(fetcher, errand->handover.token, &errand->error);
     }
 }
 
-void supply_tend(Supply *supply) {
-    for (Errand **link = &supply->errands; *link;) {
+void blob_fetcher_tend(BlobFetcher *fetcher) {
+    for (Errand **link = &fetcher->errands; *link;) {
         Errand *errand = *link;
         if (!errand->done) {
             link = &errand->next;
             continue;
         }
         *link = errand->next;
-        supply_conclude(supply, errand);
+        blob_fetcher_conclude(fetcher, errand);
         errand_free(errand);
     }
 }
 
-void supply_free(Supply *supply) {
-    if (!supply)
+void blob_fetcher_free(BlobFetcher *fetcher) {
+    if (!fetcher)
         return;
-    supply_tend(supply);
-    for (Errand *errand = supply->errands; errand; errand = errand->next)
+    blob_fetcher_tend(fetcher);
+    for (Errand *errand = fetcher->errands; errand; errand = errand->next)
         errand->stop = true;
-    while (supply->errands) {
-        Errand *errand = supply->errands;
-        supply->errands = errand->next;
+    while (fetcher->errands) {
+        Errand *errand = fetcher->errands;
+        fetcher->errands = errand->next;
         errand_free(errand);
     }
-    buffer_free(&supply->download);
-    free(supply);
+    buffer_free(&fetcher->download);
+    free(fetcher);
 }
 
-void supply_request(Supply *supply, Hash hash) {
-    for (const Errand *errand = supply->errands; errand; errand = errand->next)
+void blob_fetcher_request(BlobFetcher *fetcher, Hash hash) {
+    for (const Errand *errand = fetcher->errands; errand; errand = errand->next)
         if (errand->kind == ERRAND_LOAD && hash_equal(errand->handover.hash, hash))
             return;
-    if (supply->disk.limit > 0)
-        supply_start(supply, ERRAND_LOAD, (Handover){.hash = hash}, NULL, -1);
+    if (fetcher->disk.limit > 0)
+        blob_fetcher_start(fetcher, ERRAND_LOAD, (Handover){.hash = hash}, NULL, -1);
     else
-        supply_ask_manager(supply, hash);
+        blob_fetcher_ask_manager(fetcher, hash);
 }
 
-static bool supply_take_chunk(Supply *supply, const Chunk *chunk, Error *error) {
+static bool blob_fetcher_take_chunk(BlobFetcher *fetcher, const Chunk *chunk, Error *error) {
     if (chunk->offset == 0) {
-        buffer_clear(&supply->download);
-        supply->download_hash = chunk->hash;
+        buffer_clear(&fetcher->download);
+        fetcher->download_hash = chunk->hash;
     }
-    if (chunk->offset != supply->download.size || !hash_equal(chunk->hash, supply->download_hash))
+    if (chunk->offset != fetcher->download.size || !hash_equal(chunk->hash, fetcher->download_hash))
         return error_set(error, ERROR_SYSTEM, "a chunk of weights came out of order");
-    buffer_put(&supply->download, chunk->bytes.data, chunk->bytes.left);
-    supply->progress += chunk->bytes.left;
-    if (supply->download.size < chunk->total)
+    buffer_put(&fetcher->download, chunk->bytes.data, chunk->bytes.left);
+    fetcher->progress += chunk->bytes.left;
+    if (fetcher->download.size < chunk->total)
         return true;
-    Model *model = model_unpack_expected(&supply->download, chunk->hash, error);
-    buffer_clear(&supply->download); // its pages serve the next model
+    Model *model = model_unpack_expected(&fetcher->download, chunk->hash, error);
+    buffer_clear(&fetcher->download); // its pages serve the next model
     if (!model)
         return error_prefix(error, "weights %.12s", hash_text(chunk->hash).text);
-    supply_accept(supply, model, false);
+    blob_fetcher_accept(fetcher, model, false);
     model_release(model);
     return true;
 }
 
 // A handover that is turned down only makes the manager send the weights itself.
-static bool supply_admit(Supply *supply, Token token) {
+static bool blob_fetcher_admit(BlobFetcher *fetcher, Token token) {
     int count = 0;
-    for (const Errand *errand = supply->errands; errand; errand = errand->next)
+    for (const Errand *errand = fetcher->errands; errand; errand = errand->next)
         count += errand->kind == ERRAND_SERVE || errand->kind == ERRAND_FETCH;
     if (count < MAX_HANDOVERS)
         return true;
     Error cause;
     error_set(&cause, ERROR_SYSTEM, "it is at its limit of %d handovers at once", MAX_HANDOVERS);
-    supply_report_failure(supply, token, &cause);
+    blob_fetcher_report_failure(fetcher, token, &cause);
     return false;
 }
 
-static void supply_serve(Supply *supply, Handover handover) {
+static void blob_fetcher_serve(BlobFetcher *fetcher, Handover handover) {
     Error error;
     int listener = handover_listen(&handover, &error);
     if (listener < 0) {
-        supply_report_failure(supply, handover.token, &error);
+        blob_fetcher_report_failure(fetcher, handover.token, &error);
         return;
     }
-    supply_start(supply, ERRAND_SERVE, handover, model_cache_get(supply->memory, handover.hash),
-                 listener);
-    channel_send(supply->channel, &(Message){.type = MESSAGE_SERVING, .handover = handover});
+    blob_fetcher_start(fetcher, ERRAND_SERVE, handover,
+                       model_cache_get(fetcher->memory, handover.hash), listener);
+    channel_send(fetcher->channel, &(Message){.type = MESSAGE_SERVING, .handover = handover});
 }
 
-bool supply_handle(Supply *supply, const Message *message, Error *error) {
+bool blob_fetcher_handle(BlobFetcher *fetcher, const Message *message, Error *error) {
     switch (message->type) {
     case MESSAGE_WEIGHTS:
-        return supply_take_chunk(supply, &message->chunk, error);
+        return blob_fetcher_take_chunk(fetcher, &message->chunk, error);
     case MESSAGE_SERVE:
-        if (supply_admit(supply, message->handover.token))
-            supply_serve(supply, message->handover);
+        if (blob_fetcher_admit(fetcher, message->handover.token))
+            blob_fetcher_serve(fetcher, message->handover);
         return true;
     case MESSAGE_FETCH:
-        if (supply_admit(supply, message->handover.token))
-            supply_start(supply, ERRAND_FETCH, message->handover, NULL, -1);
+        if (blob_fetcher_admit(fetcher, message->handover.token))
+            blob_fetcher_start(fetcher, ERRAND_FETCH, message->handover, NULL, -1);
         return true;
     case MESSAGE_CALL_OFF:
-        for (Errand *errand = supply->errands; errand; errand = errand->next)
+        for (Errand *errand = fetcher->errands; errand; errand = errand->next)
             if (token_equal(errand->handover.token, message->token))
                 errand->stop = true;
         return true;
@@ -271,6 +273,6 @@ bool supply_handle(Supply *supply, const Message *message, Error *error) {
     }
 }
 
-uint64_t supply_progress(const Supply *supply) {
-    return supply->progress;
+uint64_t blob_fetcher_progress(const BlobFetcher *fetcher) {
+    return fetcher->progress;
 }

@@ -6,21 +6,22 @@
 #include "farm/blobs/memory_cache.h"
 #include "farm/protocol/channel.h"
 
-typedef struct Supply Supply;
+typedef struct BlobFetcher BlobFetcher;
 
-// Models arrive in `memory`. The waker is woken when supply_tend() has something to do.
+// Models arrive in `memory`. The waker is woken when blob_fetcher_tend() has something to do.
 // All but `disk` are borrowed.
-Supply *supply_new(ModelCache *memory, const DiskCache *disk, Channel *channel, int waker);
+BlobFetcher *blob_fetcher_new(ModelCache *memory, const DiskCache *disk, Channel *channel,
+                              int waker);
 
 // Calls off handovers, and waits until what has arrived is on disk. Accepts NULL.
-void supply_free(Supply *supply);
+void blob_fetcher_free(BlobFetcher *fetcher);
 
 // For a model that is not in memory. Asking again is harmless.
-void supply_request(Supply *supply, Hash hash);
+void blob_fetcher_request(BlobFetcher *fetcher, Hash hash);
 
 // Takes the manager's weights, serve, fetch and call-off messages, and refuses any other.
-bool supply_handle(Supply *supply, const Message *message, Error *error);
-void supply_tend(Supply *supply);
+bool blob_fetcher_handle(BlobFetcher *fetcher, const Message *message, Error *error);
+void blob_fetcher_tend(BlobFetcher *fetcher);
 
 // Grows while models arrive.
-uint64_t supply_progress(const Supply *supply);
+uint64_t blob_fetcher_progress(const BlobFetcher *fetcher);

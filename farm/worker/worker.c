@@ -29,7 +29,7 @@ typedef struct {
     int waker;
     Crew *crew;
     ModelCache *cache;
-    Supply *supply;
+    BlobFetcher *fetcher;
 
     uint64_t tag; // of the present job, or 0
     Job job;
@@ -69,7 +69,7 @@ static void worker_play_if_ready(Worker *worker) {
 static void worker_ask_for_models(Worker *worker) {
     for (int i = 0; i < 2; i++)
         if (worker_lacks_model(worker, i))
-            supply_request(worker->supply, worker->job.players[i].model);
+            blob_fetcher_request(worker->fetcher, worker->job.players[i].model);
 }
 
 static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Error *error) {
@@ -79,7 +79,7 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
         if (!job_decode(&assign.job, &worker->job, error))
             return false;
         const WorkerSetup *setup = worker->setup;
-        if (!setup->shared_models && !permit_check(setup->allowed_engines, &worker->job, error))
+        if (!setup->shared_models && !allowlist_check(setup->allowed_engines, &worker->job, error))
             return false;
         worker->tag = tag;
     }
@@ -109,18 +109,18 @@ static bool worker_handle(void *context, const Message *message, Error *error) {
     if (message->type == MESSAGE_CANCEL && message->tag == worker->tag)
         worker_drop_job(worker);
     return message->type == MESSAGE_CANCEL || message->type == MESSAGE_HEARTBEAT ||
-           supply_handle(worker->supply, message, error);
+           blob_fetcher_handle(worker->fetcher, message, error);
 }
 
 // One turn of the loop: send, wait, receive.
 static bool worker_turn(Worker *worker, Error *error) {
     const WorkerSetup *setup = worker->setup;
     Channel *channel = &worker->channel;
-    supply_tend(worker->supply);
+    blob_fetcher_tend(worker->fetcher);
     worker_play_if_ready(worker);
     bool busy = crew_collect(worker->crew, worker->tag, &channel->unsent);
     if (channel_is_due_beat(channel))
-        channel_beat(channel, crew_progress(worker->crew) + supply_progress(worker->supply));
+        channel_beat(channel, crew_progress(worker->crew) + blob_fetcher_progress(worker->fetcher));
     if (!channel_flush(channel, error))
         return false;
 
@@ -168,7 +168,8 @@ static bool worker_run(Worker *worker, Error *error) {
     worker->crew = crew_start(setup->threads, setup->kernels, worker->waker, error);
     if (!worker->crew)
         return false;
-    worker->supply = supply_new(worker->cache, &setup->disk, &worker->channel, worker->waker);
+    worker->fetcher =
+        blob_fetcher_new(worker->cache, &setup->disk, &worker->channel, worker->waker);
     Hello hello = {.behaviour = BEHAVIOUR_VERSION, .threads = (uint32_t)setup->threads};
     if (!setup->shared_models)
         hello.signature = signature_compute(setup->kernels);
@@ -197,7 +198,7 @@ bool worker_serve(const WorkerSetup *setup, Error *error) {
         worker_drop_job(&worker);
         crew_stop(worker.crew);
     }
-    supply_free(worker.supply);
+    blob_fetcher_free(worker.fetcher);
     if (worker.waker >= 0)
         close(worker.waker);
     if (!setup->shared_models)

@@ -22,7 +22,7 @@ typedef struct {
 
     DiskCache disk; // {0} keeps nothing on disk
 
-    // See permit_check(). A worker in the manager's process runs any engine.
+    // See allowlist_check(). A worker in the manager's process runs any engine.
     TextList allowed_engines;
 } WorkerSetup;
 

@@ -110,7 +110,7 @@ static void run_update(void *context, int index) {
         update_dense(net);
 }
 
-static Loss pattern_step(void *opened, Team *team, const Batch *batch, Parameters *parameters,
+static Loss pattern_step(void *opened, ThreadPool *pool, const Batch *batch, Parameters *parameters,
                          float rate, float *gradient) {
     PatternLearner *net = opened;
     net->batch = batch;
@@ -118,8 +118,8 @@ static Loss pattern_step(void *opened, Team *team, const Batch *batch, Parameter
     net->rate = rate;
     net->gradient = gradient;
     net->chunk_count = (batch->count + CHUNK - 1) / CHUNK;
-    team_run(team, net->chunk_count, run_chunk, net);
-    team_run(team, net->layout->group_count + 1, run_update, net);
+    thread_pool_run(pool, net->chunk_count, run_chunk, net);
+    thread_pool_run(pool, net->layout->group_count + 1, run_update, net);
     Loss loss = {0};
     for (int i = 0; i < net->chunk_count; i++) {
         loss.policy += net->chunks[i]->loss.policy;

@@ -122,7 +122,7 @@ static void run_update(void *context, int index) {
     update_layer(learner, &learner->net.layers.all[index]);
 }
 
-static Loss resnet_step(void *opened, Team *team, const Batch *batch, Parameters *parameters,
+static Loss resnet_step(void *opened, ThreadPool *pool, const Batch *batch, Parameters *parameters,
                         float rate, float *gradient) {
     ResnetLearner *learner = opened;
     learner->net.weights = parameters->weights;
@@ -131,9 +131,9 @@ static Loss resnet_step(void *opened, Team *team, const Batch *batch, Parameters
     learner->gradient = gradient;
     learner->rate = rate;
     learner->shares = MIN(SHARES, (batch->count + PASS_BOARDS - 1) / PASS_BOARDS);
-    team_run(team, learner->net.layers.depth, refresh, learner);
-    team_run(team, learner->shares, run_share, learner);
-    team_run(team, learner->net.layers.count, run_update, learner);
+    thread_pool_run(pool, learner->net.layers.depth, refresh, learner);
+    thread_pool_run(pool, learner->shares, run_share, learner);
+    thread_pool_run(pool, learner->net.layers.count, run_update, learner);
     Loss loss = {0};
     for (int i = 0; i < learner->shares; i++) {
         loss.policy += learner->losses[i].policy;

@@ -20,8 +20,8 @@ typedef struct {
     void (*initialise)(const void *net, float *weights, Random *random);
     // With `gradient` NULL it updates the parameters. Otherwise it only writes, into that zeroed
     // array, the gradient of the weighted sum of the losses.
-    Loss (*step)(void *net, Team *team, const Batch *batch, Parameters *parameters, float rate,
-                 float *gradient);
+    Loss (*step)(void *net, ThreadPool *pool, const Batch *batch, Parameters *parameters,
+                 float rate, float *gradient);
     void (*quantise)(const void *net, const float *weights, const Tensor *tensors);
     void (*dequantise)(const void *net, const Tensor *tensors, float *weights);
 } Learner;

@@ -15,7 +15,7 @@ struct Trainer {
     const Learner *learner;
     void *net;
     NetKind kind;
-    Team *team;
+    ThreadPool *pool;
     Parameters parameters;
     float *average; // of the weights
 };
@@ -27,13 +27,13 @@ typedef struct {
 } StateHeader;
 
 Trainer *trainer_new(NetKind kind, uint64_t seed, int threads, Error *error) {
-    Team *team = blas_prepare(error) ? team_new(threads, error) : NULL;
-    if (!team)
+    ThreadPool *pool = blas_prepare(error) ? thread_pool_new(threads, error) : NULL;
+    if (!pool)
         return NULL;
     Trainer *trainer = memory_new(1, sizeof *trainer);
     trainer->learner = kind_is_resnet(kind) ? &RESNET_LEARNER : &PATTERN_LEARNER;
     trainer->kind = kind;
-    trainer->team = team;
+    trainer->pool = pool;
     Parameters *parameters = &trainer->parameters;
     trainer->net = trainer->learner->open(kind, parameters);
     parameters->weights = memory_new_table(parameters->weight_count, sizeof(float));
@@ -49,7 +49,7 @@ void trainer_free(Trainer *trainer) {
     if (!trainer)
         return;
     trainer->learner->close(trainer->net);
-    team_free(trainer->team);
+    thread_pool_free(trainer->pool);
     free(trainer->parameters.weights);
     free(trainer->parameters.moments);
     free(trainer->average);
@@ -80,7 +80,7 @@ const float *trainer_average(const Trainer *trainer) {
 
 Loss trainer_step(Trainer *trainer, const Batch *batch, float rate) {
     trainer->parameters.steps++;
-    return trainer->learner->step(trainer->net, trainer->team, batch, &trainer->parameters, rate,
+    return trainer->learner->step(trainer->net, trainer->pool, batch, &trainer->parameters, rate,
                                   NULL);
 }
 

@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--run", type=Path, help="a trained run, instead of a new one")
     options = parser.parse_args()
     sys.path.append(str(ROOT / "tests" / "e2e"))
-    server = importlib.import_module("redis_server").Server
+    server = importlib.import_module("support.redis_server").Server
     with tempfile.TemporaryDirectory() as folder, server(Path(folder, "redis")) as redis:
         os.environ["XDG_CACHE_HOME"] = folder
         os.environ.pop("FLIPFARM_REDIS_PASSWORD", None)

@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
     sys.path.append(str(ROOT / "tests" / "e2e"))
-    sshd = importlib.import_module("sshd")
+    sshd = importlib.import_module("support.sshd")
     with tempfile.TemporaryDirectory() as folder, sshd.Rig(Path(folder, "rig")) as rig:
         run = Path(folder, "run")
         flipfarm("train", run, "--iterations", 3)

@@ -62,13 +62,13 @@ static bool write_outputs(const FloatFile *floats, const Example *examples, int 
     return ok;
 }
 
-static bool compare(const FloatFile *floats, char **left_out, Team *team, Error *error) {
+static bool compare(const FloatFile *floats, char **left_out, ThreadPool *pool, Error *error) {
     Example examples[EXAMPLES];
     Batch batch = {fill, examples, make_examples(floats->kind.size, left_out, examples)};
     Parameters parameters = {.weights = floats->weights};
     void *learner = RESNET_LEARNER.open(floats->kind, &parameters);
     float *gradient = memory_new(floats->count, sizeof *gradient);
-    Loss loss = RESNET_LEARNER.step(learner, team, &batch, &parameters, 0, gradient);
+    Loss loss = RESNET_LEARNER.step(learner, pool, &batch, &parameters, 0, gradient);
     bool ok = float_file_write("gradient.safetensors", floats->kind, gradient, error) &&
               sample_file_write("samples.safetensors", floats->kind.size, &batch, &(Note){0}, NULL,
                                 error) &&
@@ -81,12 +81,12 @@ static bool compare(const FloatFile *floats, char **left_out, Team *team, Error 
 int main(int argc, char **argv) {
     Error error = {.message = "name one file"};
     FloatFile floats = {0};
-    Team *team = team_new(2, &error);
-    bool ok = argc >= 2 && team && blas_prepare(&error) &&
-              float_file_read(argv[1], &floats, &error) && compare(&floats, argv + 2, team, &error);
+    ThreadPool *pool = thread_pool_new(2, &error);
+    bool ok = argc >= 2 && pool && blas_prepare(&error) &&
+              float_file_read(argv[1], &floats, &error) && compare(&floats, argv + 2, pool, &error);
     if (!ok)
         fprintf(stderr, "%s\n", error.message);
     free(floats.weights);
-    team_free(team);
+    thread_pool_free(pool);
     return !ok;
 }

@@ -12,14 +12,14 @@ enum { TICK_MILLISECONDS = 100 }; // how often a wait for input looks at the sto
 typedef struct {
     const Call *call;
     NamedPlayer named;
-    Thinker *thinker;
+    MoveChooser *chooser;
     uint64_t moves_chosen;
 } Engine;
 
 static int choose(void *context, const Game *game) {
     Engine *engine = context;
     Random random = random_stream(engine->call->common.seed, engine->moves_chosen++, 0);
-    int square = thinker_move(engine->thinker, game->now.board, game->now.size, &random);
+    int square = move_chooser_move(engine->chooser, game->now.board, game->now.size, &random);
     return *engine->call->stop ? -1 : square;
 }
 
@@ -71,11 +71,12 @@ static bool run(const Call *call, Error *error) {
         return false;
     bool ok = player_check_servable(&engine.named, size, error);
     if (ok) {
-        engine.thinker = thinker_new(&engine.named.player, engine.named.model, kernels, call->stop);
+        engine.chooser =
+            move_chooser_new(&engine.named.player, engine.named.model, kernels, call->stop);
         GtpServer server;
         gtp_server_init(&server, (GtpEngine){choose, plays_on, &engine}, size);
         ok = serve(&server, call->stop, error);
-        thinker_free(engine.thinker);
+        move_chooser_free(engine.chooser);
     }
     players_free(&engine.named, 1);
     return keep_going(call->stop, error) && ok;

@@ -25,7 +25,7 @@ typedef struct {
     const Call *call;
     NamedPlayer named;
     const Kernels *kernels;
-    Thinker *thinker;
+    MoveChooser *chooser;
     Analyst *analyst;
     uint64_t moves_chosen;
     atomic_bool cut; // stops the present search
@@ -33,20 +33,20 @@ typedef struct {
 } Engine;
 
 static void engine_drop_searchers(Engine *engine) {
-    thinker_free(engine->thinker);
+    move_chooser_free(engine->chooser);
     analyst_free(engine->analyst);
 }
 
 static void engine_make_searchers(Engine *engine) {
     const NamedPlayer *named = &engine->named;
-    engine->thinker = thinker_new(&named->player, named->model, engine->kernels, &engine->cut);
+    engine->chooser = move_chooser_new(&named->player, named->model, engine->kernels, &engine->cut);
     engine->analyst = named_analyst(named, engine->kernels, &engine->cut);
 }
 
 static int choose(void *context, const Position *position) {
     Engine *engine = context;
     Random random = random_stream(engine->call->common.seed, engine->moves_chosen++, 0);
-    int square = thinker_move(engine->thinker, position->board, position->size, &random);
+    int square = move_chooser_move(engine->chooser, position->board, position->size, &random);
     return engine->cut ? -1 : square;
 }
 

@@ -57,51 +57,51 @@ static bool load_game(const Call *call, int size, Game *game, Error *error) {
     return true;
 }
 
-static bool set_up(Sitting *sitting, const NamedPlayer *coach, int size, Error *error) {
-    const Call *call = sitting->call;
+static bool set_up(GamePrompt *prompt, const NamedPlayer *coach, int size, Error *error) {
+    const Call *call = prompt->call;
     const Settings *settings = call->settings;
-    const Position *now = &sitting->game.now;
+    const Position *now = &prompt->game.now;
     if (settings->coach && !coach->model && coach->player.kind != PLAYER_PERFECT &&
         !coach->player.exact)
         return error_set(error, ERROR_INPUT,
                          "'%s' has no values to coach with; name a trained net or perfect",
                          coach->name);
-    if (!load_game(call, size, &sitting->game, error) ||
-        !saved_game_check_size(call, sitting->opponent, &sitting->game, error) ||
-        !saved_game_check_size(call, coach, &sitting->game, error))
+    if (!load_game(call, size, &prompt->game, error) ||
+        !saved_game_check_size(call, prompt->opponent, &prompt->game, error) ||
+        !saved_game_check_size(call, coach, &prompt->game, error))
         return false;
-    sitting->user = call_given(call, "colour") ? (Colour)settings->colour : now->mover;
-    int empties = board_empties(now->board, now->size) - (sitting->user == now->mover);
-    if (!player_check_reach(sitting->opponent, empties, error))
+    prompt->user = call_given(call, "colour") ? (Colour)settings->colour : now->mover;
+    int empties = board_empties(now->board, now->size) - (prompt->user == now->mover);
+    if (!player_check_reach(prompt->opponent, empties, error))
         return false;
-    if (!player_is_outside(&sitting->opponent->player))
+    if (!player_is_outside(&prompt->opponent->player))
         return true;
-    if (sitting->opponent->player.kind == PLAYER_GTP && !game_has_standard_start(&sitting->game))
+    if (prompt->opponent->player.kind == PLAYER_GTP && !game_has_standard_start(&prompt->game))
         return error_set(error, ERROR_INPUT,
                          "GTP cannot set up a position; name another opponent, or a game that "
                          "begins at the standard start");
-    sitting->outside = outside_start(&sitting->opponent->player, now->size, call->stop, error);
-    return sitting->outside != NULL;
+    prompt->outside = external_start(&prompt->opponent->player, now->size, call->stop, error);
+    return prompt->outside != NULL;
 }
 
 // However the sitting ended, this is enough to go on with the game.
-static void print_record(const Sitting *sitting, bool as_json) {
-    const Game *game = &sitting->game;
+static void print_record(const GamePrompt *prompt, bool as_json) {
+    const Game *game = &prompt->game;
     Buffer start = {0};
     Buffer moves = {0};
     position_format(&game->start, 'X', "", &start);
     transcript_format(game, &moves);
     if (!game_has_standard_start(game))
-        fprintf(sitting->screen, "Start: %s\n", buffer_text(&start));
-    fprintf(sitting->screen, "Moves: %s\n", game->length ? buffer_text(&moves) : "none");
+        fprintf(prompt->screen, "Start: %s\n", buffer_text(&start));
+    fprintf(prompt->screen, "Moves: %s\n", game->length ? buffer_text(&moves) : "none");
     if (as_json) {
         cJSON *result = cJSON_CreateObject();
-        json_add_text(result, "colour", sitting->user == BLACK ? "black" : "white");
+        json_add_text(result, "colour", prompt->user == BLACK ? "black" : "white");
         json_add_text(result, "start", buffer_text(&start));
         json_add_text(result, "moves", buffer_text(&moves));
         json_add(result, "margin",
                  position_is_over(&game->now)
-                     ? cJSON_CreateNumber(position_margin(&game->now, sitting->user))
+                     ? cJSON_CreateNumber(position_margin(&game->now, prompt->user))
                      : cJSON_CreateNull());
         json_print(result);
     }
@@ -121,22 +121,22 @@ static bool run(const Call *call, Error *error) {
         return false;
     const NamedPlayer *opponent = &players[OPPONENT];
     const NamedPlayer *coach = settings->coach ? &players[COACH] : opponent;
-    Sitting sitting = {
+    GamePrompt prompt = {
         .call = call,
         .screen = call->common.json ? stderr : stdout,
         .opponent = opponent,
-        .thinker = thinker_new(&opponent->player, opponent->model, kernels, call->stop),
+        .chooser = move_chooser_new(&opponent->player, opponent->model, kernels, call->stop),
         .coach = named_analyst(coach, kernels, call->stop),
     };
-    bool ok = set_up(&sitting, coach, size, error);
+    bool ok = set_up(&prompt, coach, size, error);
     if (ok) {
-        ok = sitting_run(&sitting, error);
-        print_record(&sitting, call->common.json && ok);
-        fflush(sitting.screen);
+        ok = game_prompt_run(&prompt, error);
+        print_record(&prompt, call->common.json && ok);
+        fflush(prompt.screen);
     }
-    outside_close(sitting.outside);
-    analyst_free(sitting.coach);
-    thinker_free(sitting.thinker);
+    external_close(prompt.outside);
+    analyst_free(prompt.coach);
+    move_chooser_free(prompt.chooser);
     players_free(players, count);
     return ok;
 }

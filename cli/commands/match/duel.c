@@ -97,22 +97,22 @@ static bool run(const Call *call, Error *error) {
         !store_load_players(call, call->arguments.items, 2, players, &size, error))
         return false;
     MatchPlan plan;
-    Venue venue = {0};
+    JobSession session = {0};
     Match match = {0};
     bool ok = match_plan(call, &chosen, players, 2, size, &plan, error) &&
-              venue_open(&venue, call, settings->out, error) &&
-              match_play(&venue, &plan, &players[0], &players[1], &match, error);
-    ok = venue_save(&venue, ok, error);
+              job_session_open(&session, call, settings->out, error) &&
+              match_play(&session, &plan, &players[0], &players[1], &match, error);
+    ok = job_session_save(&session, ok, error);
     // The result is worth having even if it is not complete, or the games cannot be saved.
     if (match.score.games > 0) {
         if (call->common.json) {
-            venue_print_json(&venue, match_json(&match));
+            job_session_print_json(&session, match_json(&match));
         } else {
             print_match(&match);
-            workers_print_cost(venue.hired);
+            workers_print_cost(session.hired);
         }
     }
-    ok = venue_finish(&venue, ok, error);
+    ok = job_session_finish(&session, ok, error);
     match_free(&match);
     openings_free(&plan.openings);
     players_free(players, 2);

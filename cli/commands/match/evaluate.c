@@ -48,7 +48,7 @@ static void print_row(const Match *match) {
 }
 
 static void announce(const Series *series, size_t index, const Match *match) {
-    if (series->venue->call->common.json)
+    if (series->session->call->common.json)
         return;
     if (index == 0)
         print_heading(match);
@@ -56,22 +56,22 @@ static void announce(const Series *series, size_t index, const Match *match) {
 }
 
 // players[0] meets each of the others. What was played is printed even if a match fails.
-static bool play_all(Venue *venue, const MatchPlan *plan, size_t opponents, Error *error) {
-    Series series = {venue, plan, memory_new(opponents, sizeof(Pairing)), opponents,
+static bool play_all(JobSession *session, const MatchPlan *plan, size_t opponents, Error *error) {
+    Series series = {session, plan, memory_new(opponents, sizeof(Pairing)), opponents,
                      .announce = announce};
     for (size_t i = 0; i < opponents; i++)
         series.pairings[i].second = i + 1;
     bool complete = series_play(&series, error) ||
                     error_prefix(error, "against '%.200s'", plan->players[series.failed + 1].name);
-    bool ok = venue_save(venue, complete, error);
+    bool ok = job_session_save(session, complete, error);
     cJSON *result = cJSON_CreateObject();
     json_add(result, "matches", series.matches);
     json_add(result, "complete", cJSON_CreateBool(complete));
-    bool json = venue->call->common.json;
+    bool json = session->call->common.json;
     if (!json && series.begun > 0)
-        workers_print_cost(venue->hired);
+        workers_print_cost(session->hired);
     if (json && series.begun > 0)
-        venue_print_json(venue, result);
+        job_session_print_json(session, result);
     else
         cJSON_Delete(result);
     free(series.pairings);
@@ -89,12 +89,12 @@ static bool run(const Call *call, Error *error) {
     NamedPlayer *players = memory_new(names.count, sizeof *players);
     int size;
     MatchPlan plan = {0};
-    Venue venue = {0};
+    JobSession session = {0};
     bool ok = store_load_players(call, names.items, names.count, players, &size, error) &&
               match_plan(call, &settings->match, players, names.count, size, &plan, error) &&
-              venue_open(&venue, call, NULL, error) &&
-              play_all(&venue, &plan, names.count - 1, error);
-    ok = venue_finish(&venue, ok, error);
+              job_session_open(&session, call, NULL, error) &&
+              play_all(&session, &plan, names.count - 1, error);
+    ok = job_session_finish(&session, ok, error);
     openings_free(&plan.openings);
     players_free(players, names.count);
     free(players);

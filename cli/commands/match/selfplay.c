@@ -18,7 +18,7 @@ static const Option options[] = {
 };
 
 static void print_json(const Order *order, const Outcome *outcome, bool complete,
-                       const Venue *venue) {
+                       const JobSession *session) {
     cJSON *result = cJSON_CreateObject();
     json_add_count(result, "size", (uint64_t)order->job.size);
     json_add_count(result, "games", outcome->games);
@@ -26,8 +26,8 @@ static void print_json(const Order *order, const Outcome *outcome, bool complete
     json_add_count(result, "evaluations", outcome->cost.evaluations);
     json_add_real(result, "seconds", outcome->seconds);
     json_add_digest(result, &order->job, outcome, complete);
-    json_add(result, "workers", workers_json(venue->farm));
-    venue_print_json(venue, result);
+    json_add(result, "workers", workers_json(session->farm));
+    job_session_print_json(session, result);
 }
 
 static void print_count(const char *name, uint64_t count, double seconds) {
@@ -67,22 +67,22 @@ static bool run(const Call *call, Error *error) {
         .games = (uint32_t)settings->games,
         .models = {player.model},
     };
-    Venue venue = {0};
+    JobSession session = {0};
     Outcome outcome = {0};
     JobGames games = {.names = {player.name, player.name}};
     bool complete = player_check_reach(&player, board_empties(board_start(), size), error) &&
-                    venue_open(&venue, call, settings->out, error) &&
-                    venue_play(&venue, &order, "selfplay", &games, &outcome, error);
-    bool ok = venue_save(&venue, complete, error);
+                    job_session_open(&session, call, settings->out, error) &&
+                    job_session_play(&session, &order, "selfplay", &games, &outcome, error);
+    bool ok = job_session_save(&session, complete, error);
     if (outcome.games > 0) {
         if (call->common.json)
-            print_json(&order, &outcome, complete, &venue);
+            print_json(&order, &outcome, complete, &session);
         else
             print_text(player.name, &order, &outcome, complete);
         if (!call->common.json)
-            workers_print_cost(venue.hired);
+            workers_print_cost(session.hired);
     }
-    ok = venue_finish(&venue, ok, error);
+    ok = job_session_finish(&session, ok, error);
     players_free(&player, 1);
     return ok;
 }

@@ -29,7 +29,7 @@ static const Option options[] = {
 typedef struct {
     Field field;
     MatchPlan plan;
-    Venue venue;
+    JobSession session;
     Pairing *pairings;
     size_t count, anchor;
 } Tournament;
@@ -44,7 +44,7 @@ static bool draw_up(Tournament *tournament, const Settings *settings, Error *err
     bool only_checkpoints = tournament->field.entrants[players - 1].iteration >= 0;
     tournament->anchor = settings->gauntlet || only_checkpoints ? 0 : players - 1;
     return !settings->anchor ||
-           field_find(&tournament->field, settings->anchor, &tournament->anchor, error) ||
+           entrants_find(&tournament->field, settings->anchor, &tournament->anchor, error) ||
            error_prefix(error, "--anchor");
 }
 
@@ -62,51 +62,51 @@ static Path match_title(const Series *series, size_t index) {
 
 static void announce(const Series *series, size_t index, const Match *match) {
     if (match->complete)
-        log_line(console_log(series->venue->call->console), "%s: %.1f%%",
+        log_line(console_log(series->session->call->console), "%s: %.1f%%",
                  match_title(series, index).text, 100 * match_score(&match->score));
 }
 
 static void print_result(const Tournament *tournament, const Series *series, bool complete) {
     const Field *field = &tournament->field;
-    const Venue *venue = &tournament->venue;
-    bool gauntlet = ((const Settings *)venue->call->settings)->gauntlet;
+    const JobSession *session = &tournament->session;
+    bool gauntlet = ((const Settings *)session->call->settings)->gauntlet;
     const char *format = gauntlet ? "gauntlet" : "round robin";
     Standings standings = {.field = field,
                            .pairings = tournament->pairings,
                            .pairing_count = series->begun,
                            .anchor = tournament->anchor};
     standings_rank(&standings);
-    if (venue->call->common.json) {
+    if (session->call->common.json) {
         cJSON *result = cJSON_CreateObject();
         json_add_text(result, "format", format);
         json_add_text(result, "anchor", field->players[tournament->anchor].name);
         json_add(result, "ratings", standings_json(&standings));
         json_add(result, "matches", cJSON_Duplicate(series->matches, true));
         json_add(result, "complete", cJSON_CreateBool(complete));
-        venue_print_json(venue, result);
+        job_session_print_json(session, result);
         return;
     }
     printf("%s of %zu players on %dx%d, %u games a match", format, field->count, field->size,
            field->size, tournament->plan.games);
     if (!complete)
-        printf(" (unfinished: %" PRIu64 " of %" PRIu64 " games)", venue->finished,
+        printf(" (unfinished: %" PRIu64 " of %" PRIu64 " games)", session->finished,
                (uint64_t)tournament->count * tournament->plan.games);
     putchar('\n');
     standings_print(&standings);
-    workers_print_cost(venue->hired);
+    workers_print_cost(session->hired);
 }
 
 // The result is worth having even if it is not complete, or the games cannot be saved.
 static bool hold(Tournament *tournament, Error *error) {
-    Venue *venue = &tournament->venue;
-    if (venue->store &&
-        !store_note_field(venue->ledger, &tournament->field, tournament->anchor, error))
+    JobSession *session = &tournament->session;
+    if (session->store &&
+        !store_note_field(session->ledger, &tournament->field, tournament->anchor, error))
         return false;
-    Series series = {venue, &tournament->plan, tournament->pairings, tournament->count,
+    Series series = {session, &tournament->plan, tournament->pairings, tournament->count,
                      .announce = announce};
     bool complete = series_play(&series, error) ||
                     error_prefix(error, "%s", match_title(&series, series.failed).text);
-    bool ok = venue_save(venue, complete, error);
+    bool ok = job_session_save(session, complete, error);
     if (series.begun > 0)
         print_result(tournament, &series, complete);
     cJSON_Delete(series.matches);
@@ -117,15 +117,16 @@ static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
     Tournament *tournament = memory_new(1, sizeof *tournament);
     Field *field = &tournament->field;
-    bool ok = field_load(call, &settings->opponents, field, error) &&
+    bool ok = entrants_load(call, &settings->opponents, field, error) &&
               draw_up(tournament, settings, error) &&
               match_plan(call, &settings->match, field->players, field->count, field->size,
                          &tournament->plan, error) &&
               check_out(settings->out, field->size, error) &&
-              venue_open(&tournament->venue, call, settings->out, error) && hold(tournament, error);
-    ok = venue_finish(&tournament->venue, ok, error);
+              job_session_open(&tournament->session, call, settings->out, error) &&
+              hold(tournament, error);
+    ok = job_session_finish(&tournament->session, ok, error);
     openings_free(&tournament->plan.openings);
-    field_free(field);
+    entrants_free(field);
     free(tournament->pairings);
     free(tournament);
     return ok;

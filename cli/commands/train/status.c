@@ -58,11 +58,11 @@ static void print_details(FILE *out, const Run *run) {
     buffer_free(&text);
 }
 
-static Balance run_balance(const Run *run, const WorkerBoard *board) {
+static Utilisation run_balance(const Run *run, const WorkerStatus *board) {
     bool remote = false;
     for (size_t i = 0; i < board->count; i++)
         remote = remote || strncmp(board->reports[i].name, "threads:", strlen("threads:")) != 0;
-    return balance_of(run->iterations, run->iteration_count, &run->plan.settings, remote);
+    return utilisation_of(run->iterations, run->iteration_count, &run->plan.settings, remote);
 }
 
 // A worker's error may quote anything that its host printed.
@@ -90,7 +90,7 @@ static bool is_present(const WorkerReport *worker) {
 }
 
 // Each restart of a pool's worker leaves a name behind, and those must not hide the others.
-static void print_workers(FILE *out, const WorkerBoard *board, const Balance *balance) {
+static void print_workers(FILE *out, const WorkerStatus *board, const Utilisation *balance) {
     if (!isnan(balance->workers_wait))
         fprintf(out, "waiting      workers %.0f%% of the time, trainer %.0f%%\n             %s\n",
                 100 * balance->workers_wait, 100 * balance->trainer_waits, balance->advice);
@@ -111,7 +111,7 @@ static void print_workers(FILE *out, const WorkerBoard *board, const Balance *ba
 }
 
 // What the run's manager is doing. Workers that it cannot be using are not left "ready".
-static const char *settle_state(Presence presence, WorkerBoard *board) {
+static const char *settle_state(Presence presence, WorkerStatus *board) {
     if (presence == MANAGER_ABSENT)
         return "not running";
     bool is_silent = presence == MANAGER_RUNNING && board->age > SILENT_SECONDS;
@@ -131,8 +131,8 @@ static const char *settle_state(Presence presence, WorkerBoard *board) {
     return has_worker ? "running" : "waiting for workers";
 }
 
-static void print_json(FILE *out, const Run *run, const char *state, const WorkerBoard *board,
-                       const Balance *balance) {
+static void print_json(FILE *out, const Run *run, const char *state, const WorkerStatus *board,
+                       const Utilisation *balance) {
     cJSON *result = run_json(run);
     json_add_text(result, "state", state);
     json_add(result, "workers", worker_reports_json(board->reports, board->count));
@@ -145,12 +145,12 @@ static void print_json(FILE *out, const Run *run, const char *state, const Worke
 
 static bool draw(const Call *call, FILE *out, bool *finished, Error *error) {
     Run *run = run_open(call->arguments.items[0], DATABASE_READ, error);
-    WorkerBoard board = {0};
+    WorkerStatus board = {0};
     Presence presence = run ? ledger_presence(run->ledger) : MANAGER_ABSENT;
-    bool ok = run && worker_board_read(run->ledger, &board, error);
+    bool ok = run && worker_status_read(run->ledger, &board, error);
     if (ok) {
         *finished = !loop_needs_workers(run);
-        Balance balance = run_balance(run, &board);
+        Utilisation balance = run_balance(run, &board);
         const char *state = settle_state(presence, &board);
         if (call->common.json) {
             print_json(out, run, state, &board, &balance);

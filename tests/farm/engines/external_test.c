@@ -22,16 +22,16 @@ static Player fake_engine(const char *command, const char *code) {
     return player;
 }
 
-static Outside *start(Player player, const atomic_bool *stop) {
+static ExternalEngine *start(Player player, const atomic_bool *stop) {
     Error error;
-    Outside *engine = outside_start(&player, 8, stop, &error);
+    ExternalEngine *engine = external_start(&player, 8, stop, &error);
     ASSERT_OK(engine != NULL);
-    outside_new_game(engine);
+    external_new_game(engine);
     return engine;
 }
 
-static void close_and_check(Outside *engine) {
-    outside_close(engine);
+static void close_and_check(ExternalEngine *engine) {
+    external_close(engine);
     ck_assert_int_eq(waitpid(-1, NULL, WNOHANG), -1);
 }
 
@@ -43,7 +43,7 @@ static Game game_of(const char *transcript) {
 }
 
 START_TEST(sends_each_move_once_and_no_pass) {
-    Outside *engine =
+    ExternalEngine *engine =
         start(fake_engine("genmove", "set -- ${moves:-C1 e3 D6}; "
                                      "printf '\\r\\n=  %s \\r\\nmore\\r\\n\\r\\n' $1; "
                                      "shift; moves=$*"),
@@ -52,12 +52,12 @@ START_TEST(sends_each_move_once_and_no_pass) {
     int square;
     Game game = game_of("d3c3b3b2f5a3a1");
     for (int i = 0; i < 2; i++) {
-        ASSERT_OK(outside_move(engine, &game, &square, &error));
+        ASSERT_OK(external_move(engine, &game, &square, &error));
         ck_assert(game_play(&game, square));
     }
-    outside_new_game(engine);
+    external_new_game(engine);
     game = game_of("f5");
-    ASSERT_OK(outside_move(engine, &game, &square, &error));
+    ASSERT_OK(external_move(engine, &game, &square, &error));
     ck_assert_str_eq(square_text(square, 8).text, "d6");
     close_and_check(engine);
 
@@ -90,11 +90,11 @@ static const char *const FAULTS[][4] = {
 };
 
 START_TEST(names_each_fault) {
-    Outside *engine = start(fake_engine(FAULTS[_i][0], FAULTS[_i][1]), NULL);
+    ExternalEngine *engine = start(fake_engine(FAULTS[_i][0], FAULTS[_i][1]), NULL);
     Error error;
     int square;
     Game game = game_of("f5");
-    ASSERT_FAILS(outside_move(engine, &game, &square, &error), ERROR_SYSTEM, FAULTS[_i][2]);
+    ASSERT_FAILS(external_move(engine, &game, &square, &error), ERROR_SYSTEM, FAULTS[_i][2]);
     assert_error(&error, ERROR_SYSTEM, FAULTS[_i][3]);
     assert_error(&error, ERROR_SYSTEM, "after f5: the engine");
     close_and_check(engine);
@@ -108,7 +108,7 @@ START_TEST(a_hang_ends_at_the_time_limit) {
     setenv("FLIPFARM_ENGINE_TIMEOUT", "0.2s", 1);
     Player player = fake_engine("boardsize", HANGS[_i]);
     Error error;
-    ASSERT_FAILS(outside_start(&player, 8, NULL, &error), ERROR_INPUT,
+    ASSERT_FAILS(external_start(&player, 8, NULL, &error), ERROR_INPUT,
                  "hung: no answer to 'boardsize 8' within 0.2s");
     close_and_check(NULL);
     unsetenv("FLIPFARM_ENGINE_TIMEOUT");
@@ -117,12 +117,12 @@ END_TEST
 
 START_TEST(a_stop_is_no_fault_of_the_engine) {
     atomic_bool stop = false;
-    Outside *engine = start(fake_engine("genmove", "sleep 600"), &stop);
+    ExternalEngine *engine = start(fake_engine("genmove", "sleep 600"), &stop);
     stop = true;
     Error error;
     int square;
     Game game = game_of("f5");
-    ASSERT_FAILS(outside_move(engine, &game, &square, &error), ERROR_INTERRUPTED, "interrupted");
+    ASSERT_FAILS(external_move(engine, &game, &square, &error), ERROR_INTERRUPTED, "interrupted");
     close_and_check(engine);
 }
 END_TEST
@@ -130,21 +130,21 @@ END_TEST
 START_TEST(an_engine_that_never_gets_going_is_bad_input) {
     Error error;
     Player player = fake_engine("boardsize", "printf '? unacceptable size\\n\\n'");
-    ASSERT_FAILS(outside_start(&player, 6, NULL, &error), ERROR_INPUT, "does not play on 6x6");
+    ASSERT_FAILS(external_start(&player, 6, NULL, &error), ERROR_INPUT, "does not play on 6x6");
     player = fake_engine("boardsize", "echo no weights >&2; exit 1");
-    ASSERT_FAILS(outside_start(&player, 8, NULL, &error), ERROR_INPUT, "no weights");
+    ASSERT_FAILS(external_start(&player, 8, NULL, &error), ERROR_INPUT, "no weights");
     snprintf(player.command, sizeof player.command, "/no/such/engine");
-    ASSERT_FAILS(outside_start(&player, 8, NULL, &error), ERROR_INPUT, "cannot start");
+    ASSERT_FAILS(external_start(&player, 8, NULL, &error), ERROR_INPUT, "cannot start");
     close_and_check(NULL);
 }
 END_TEST
 
 START_TEST(a_set_up_position_is_refused) {
-    Outside *engine = start(fake_engine("quit", "sleep 600"), NULL);
+    ExternalEngine *engine = start(fake_engine("quit", "sleep 600"), NULL);
     Error error;
     int square;
     Game game = game_from(game_of("f5").now);
-    ASSERT_FAILS(outside_move(engine, &game, &square, &error), ERROR_INPUT, "cannot set up");
+    ASSERT_FAILS(external_move(engine, &game, &square, &error), ERROR_INPUT, "cannot set up");
     close_and_check(engine);
 }
 END_TEST
@@ -153,11 +153,11 @@ START_TEST(an_nboard_engine_gets_a_set_up_position) {
     Player player = fake_engine(
         "[gp]", "case $line in go) echo === d6 ;; ping*) echo pong ${line#ping} ;; esac");
     player.kind = PLAYER_NBOARD;
-    Outside *engine = start(player, NULL);
+    ExternalEngine *engine = start(player, NULL);
     Error error;
     int square;
     Game game = game_from(game_of("f5").now);
-    ASSERT_OK(outside_move(engine, &game, &square, &error));
+    ASSERT_OK(external_move(engine, &game, &square, &error));
     ck_assert_str_eq(square_text(square, 8).text, "d6");
     close_and_check(engine);
 

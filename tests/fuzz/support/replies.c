@@ -57,14 +57,14 @@ void replies_parse(Reader output, PlayerKind kind, int size, float seconds) {
     engine.output = output;
     Player player = {.kind = kind, .depth = 1, .seconds = seconds, .timeout = 1, .command = "x"};
     Error error = {0};
-    Outside *outside = outside_start(&player, size, NULL, &error);
+    ExternalEngine *outside = external_start(&player, size, NULL, &error);
     if (!goes_on(ERROR_INPUT, outside, &error))
         return;
-    outside_new_game(outside);
+    external_new_game(outside);
     Game game = game_start(size);
     int square = -1;
     while (!position_is_over(&game.now) &&
-           goes_on(ERROR_SYSTEM, outside_move(outside, &game, &square, &error), &error))
+           goes_on(ERROR_SYSTEM, external_move(outside, &game, &square, &error), &error))
         REQUIRE(game_play(&game, square));
-    outside_close(outside);
+    external_close(outside);
 }

@@ -42,16 +42,16 @@ static Hash finish(Trainer *trainer) {
     return hash;
 }
 
-static double objective(void *net, Team *team, const Batch *batch, Parameters *parameters,
+static double objective(void *net, ThreadPool *pool, const Batch *batch, Parameters *parameters,
                         float *gradient) {
-    Loss loss = PATTERN_LEARNER.step(net, team, batch, parameters, 0, gradient);
+    Loss loss = PATTERN_LEARNER.step(net, pool, batch, parameters, 0, gradient);
     return loss.policy + VALUE_WEIGHT * loss.value;
 }
 
 START_TEST(gradients_match_finite_differences) {
     Error error;
     ASSERT_OK(blas_prepare(&error));
-    Team *team = team_new(1, &error);
+    ThreadPool *pool = thread_pool_new(1, &error);
     Parameters parameters = {0};
     void *net = PATTERN_LEARNER.open(KINDS[0], &parameters);
     float *weights = parameters.weights = memory_new_table(parameters.weight_count, sizeof(float));
@@ -64,7 +64,7 @@ START_TEST(gradients_match_finite_differences) {
     Board boards[4];
     random_boards(SIZE, 4, boards, 4);
     Batch batch = {fill, boards, 4};
-    objective(net, team, &batch, &parameters, gradient);
+    objective(net, pool, &batch, &parameters, gradient);
 
     // Each kind of dense weight, and then the rows.
     const size_t ends[] = {0,
@@ -83,7 +83,7 @@ START_TEST(gradients_match_finite_differences) {
             double at[3];
             for (int side = 0; side < 3; side++) {
                 weights[i] = weight + step * (float)(side - 1);
-                at[side] = objective(net, team, &batch, &parameters, ignored);
+                at[side] = objective(net, pool, &batch, &parameters, ignored);
             }
             weights[i] = weight;
             // Across the kink of a clipped unit there is no one slope to compare with.
@@ -99,7 +99,7 @@ START_TEST(gradients_match_finite_differences) {
     free(gradient);
     free(weights);
     PATTERN_LEARNER.close(net);
-    team_free(team);
+    thread_pool_free(pool);
 }
 END_TEST
 
