@@ -12,16 +12,13 @@ static bool check_program(TextList programs, const char *program, Error *error) 
                      program);
 }
 
-bool allowlist_check(TextList programs, const Job *job, Error *error) {
-    bool ok = true;
-    for (int i = 0; ok && i < job_player_count(job); i++) {
-        if (!player_is_outside(&job->players[i]))
-            continue;
-        Words words;
-        if (!words_split(job->players[i].command, &words, error))
-            return false;
-        ok = check_program(programs, words.items[0], error);
-        words_free(&words);
-    }
+bool allowlist_check(TextList programs, const Player *player, Error *error) {
+    if (!player_is_outside(player))
+        return true;
+    Words words;
+    if (!words_split(player->command, &words, error))
+        return false;
+    bool ok = check_program(programs, words.items[0], error);
+    words_free(&words);
     return ok;
 }

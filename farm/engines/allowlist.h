@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/option.h"
-#include "farm/play/job.h"
+#include "farm/player.h"
 
-// The first word of each outside command must equal one of `programs`, byte for byte. Paths are not
-// resolved, and the other words are free. The error speaks of the worker as "it".
-bool allowlist_check(TextList programs, const Job *job, Error *error);
+// The first word of an outside engine's command must equal one of `programs`, byte for byte. Paths
+// are not resolved, and the other words are free. The error speaks of the worker as "it".
+bool allowlist_check(TextList programs, const Player *player, Error *error);

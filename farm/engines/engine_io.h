@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/process/process.h"
-#include "farm/play/job.h"
+#include "farm/player.h"
 
 typedef struct {
     Process *process;

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "engine/game.h"
-#include "farm/play/job.h"
+#include "farm/player.h"
 
 typedef struct ExternalEngine ExternalEngine;
 

@@ -2,44 +2,14 @@
 // pure function of the job, the weights, its opening and its index.
 #pragma once
 
-#include "base/bytes.h"
-#include "base/hash.h"
-#include "engine/search/mcts.h"
+#include "farm/player.h"
 
 enum {
     // Raised by any change that makes the same job give other games.
     BEHAVIOUR_VERSION = 1,
     MAX_JOB_GAMES = 100000000,
-    MAX_COMMAND = 2048,
     MAX_TEMPERATURE = 100,
-    MAX_EXPLORATION = 100,
-    MAX_MOVE_SECONDS = 86400,
-    MAX_NBOARD_DEPTH = 60,
 };
-
-// These numbers are stored: add new kinds at the end.
-typedef enum {
-    PLAYER_RANDOM,
-    PLAYER_GREEDY,
-    PLAYER_MINIMAX,
-    PLAYER_PERFECT,
-    PLAYER_NET,
-    PLAYER_GTP,
-    PLAYER_NBOARD,
-    PLAYER_KINDS,
-} PlayerKind;
-
-typedef struct {
-    PlayerKind kind;
-    int depth;                 // of minimax and of an NBoard engine
-    int exact;                 // plays perfectly from this many empty squares
-    SearchSettings search;     // of a net
-    float seconds;             // above 0, the time that a net or an outside engine has for a move
-    Hash model;                // of a net: model_hash()
-    char command[MAX_COMMAND]; // of an outside engine
-    float grace;               // seconds by which an outside engine may overrun `seconds`
-    float timeout;             // seconds for its other answers; 0 leaves that to the worker
-} Player;
 
 // What makes episodes differ from each other.
 typedef struct {
@@ -61,10 +31,6 @@ typedef struct {
     Player players[2];
     Exploration exploration;
 } Job;
-
-// A player of this kind with the default settings.
-Player player_default(PlayerKind kind);
-bool player_is_outside(const Player *player);
 
 int job_player_count(const Job *job);
 bool job_is_pure(const Job *job);

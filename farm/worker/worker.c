@@ -79,8 +79,9 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
         if (!job_decode(&assign.job, &worker->job, error))
             return false;
         const WorkerSetup *setup = worker->setup;
-        if (!setup->shared_models && !allowlist_check(setup->allowed_engines, &worker->job, error))
-            return false;
+        for (int i = 0; !setup->shared_models && i < job_player_count(&worker->job); i++)
+            if (!allowlist_check(setup->allowed_engines, &worker->job.players[i], error))
+                return false;
         worker->tag = tag;
     }
     Game openings[MAX_ASSIGN_GAMES];

@@ -1,0 +1,45 @@
+// Who makes the moves of one side: a rule, a net with its search, or an outside engine.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "engine/search/mcts.h"
+
+enum {
+    MAX_COMMAND = 2048,
+    MAX_EXPLORATION = 100,
+    MAX_MOVE_SECONDS = 86400,
+    MAX_NBOARD_DEPTH = 60,
+};
+
+// These numbers are stored: add new kinds at the end.
+typedef enum {
+    PLAYER_RANDOM,
+    PLAYER_GREEDY,
+    PLAYER_MINIMAX,
+    PLAYER_PERFECT,
+    PLAYER_NET,
+    PLAYER_GTP,
+    PLAYER_NBOARD,
+    PLAYER_KINDS,
+} PlayerKind;
+
+typedef struct {
+    PlayerKind kind;
+    int depth;                 // of minimax and of an NBoard engine
+    int exact;                 // plays perfectly from this many empty squares
+    SearchSettings search;     // of a net
+    float seconds;             // above 0, the time that a net or an outside engine has for a move
+    Hash model;                // of a net: model_hash()
+    char command[MAX_COMMAND]; // of an outside engine
+    float grace;               // seconds by which an outside engine may overrun `seconds`
+    float timeout;             // seconds for its other answers; 0 leaves that to the worker
+} Player;
+
+// A player of this kind with the default settings.
+Player player_default(PlayerKind kind);
+bool player_is_outside(const Player *player);
+
+// Decoding refuses any value out of range. `player` must start as {0}.
+void player_encode(const Player *player, Buffer *out);
+bool player_decode(Reader *reader, Player *player);
