@@ -29,9 +29,9 @@ add_compile_definitions(FLIPFARM_VERSION="${PROJECT_VERSION}")
 flipfarm_library(base Threads::Threads PkgConfig::CRYPTO PkgConfig::CJSON m)
 flipfarm_library(engine base)
 flipfarm_library(net engine PkgConfig::OPENBLAS)
-flipfarm_library(farm net PkgConfig::SQLITE)
+flipfarm_library(farm net PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::XXHASH)
 flipfarm_library(cloud farm PkgConfig::SSH PkgConfig::CURL PkgConfig::HIREDIS)
-flipfarm_library(cli cloud)
+flipfarm_library(cli cloud PkgConfig::EDIT)
 
 # Lets a library include each FILE as "FILE.inc", the bytes of a C string.
 function(flipfarm_embed library)
@@ -60,8 +60,10 @@ foreach(folder farm net engine base)
   add_dependencies(flipfarm-worker ${folder})
   target_link_libraries(flipfarm-worker PRIVATE $<TARGET_FILE:${folder}>)
 endforeach()
-target_link_directories(flipfarm-worker PRIVATE ${CRYPTO_LIBRARY_DIRS})
-target_link_libraries(flipfarm-worker PRIVATE ${CRYPTO_LIBRARIES} Threads::Threads m)
+target_link_directories(flipfarm-worker PRIVATE ${CRYPTO_LIBRARY_DIRS} ${ZSTD_LIBRARY_DIRS}
+                        ${XXHASH_LIBRARY_DIRS})
+target_link_libraries(flipfarm-worker PRIVATE ${CRYPTO_LIBRARIES} ${ZSTD_LIBRARIES}
+                      ${XXHASH_LIBRARIES} Threads::Threads m)
 if(NOT FLIPFARM_SANITIZE) # sanitizers cannot be linked statically
   target_link_options(flipfarm-worker PRIVATE -static -s -Wl,--gc-sections)
 endif()

@@ -4,7 +4,8 @@
 # shellcheck disable=SC2034 # the lists are for those scripts
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libssl-dev libopenblas-pthread-dev
-    libcjson-dev libsqlite3-dev libssh-dev libcurl4-openssl-dev libhiredis-dev openssh-client)
+    libcjson-dev libsqlite3-dev libssh-dev libcurl4-openssl-dev libhiredis-dev libzstd-dev
+    libxxhash-dev libedit-dev openssh-client)
 DEB_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=(check strace time python3-pytest python3-pytest-xdist openssh-server
     iproute2 nftables tcsh libnss-wrapper python3-cryptography python3-googleapi python3-google-auth
