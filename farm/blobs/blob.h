@@ -1,0 +1,23 @@
+// Bytes that are named by their SHA-256. They never change, so threads can share them.
+#pragma once
+
+#include "net/model.h"
+
+enum { MAX_BLOB_BYTES = MAX_MODEL_BYTES };
+
+typedef struct Blob Blob;
+
+Blob *blob_of_bytes(const void *data, size_t size); // a copy
+
+// The model's packed form, which is not copied. It has the model's hash.
+Blob *blob_of_model(Model *model);
+
+Hash blob_hash(const Blob *blob);
+Reader blob_bytes(const Blob *blob);
+
+// A new reference to the model that the bytes are the packed form of. It is unpacked only once.
+Model *blob_model(Blob *blob, Error *error);
+
+// Blobs are reference counted; a new one has one reference. Both accept NULL.
+Blob *blob_retain(Blob *blob);
+void blob_release(Blob *blob);
