@@ -29,6 +29,6 @@ bool installation_find_worker(Path *file) {
 }
 
 bool installation_find_manual(Path *folder) {
-    static const char page[] = "docs/tournaments.md";
+    static const char page[] = "docs/install.md";
     return holds(FLIPFARM_MANUAL_FOLDER, page, folder) || holds("..", page, folder);
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""One iteration of training in PyTorch, on a GPU if there is one. See docs/pytorch.md.
+"""One iteration of training in PyTorch, on a GPU if there is one. See docs/nets.md.
 
 flipfarm train run --net resnet:6x64 --trainer 'python3 examples/torch_trainer.py'
 """

@@ -1,5 +1,5 @@
 // Hands an iteration's training to a user's program, as COMMAND SAMPLES WEIGHTS_IN WEIGHTS_OUT.
-// docs/pytorch.md has the contract.
+// docs/nets.md has the contract.
 #pragma once
 
 #include "farm/learn/training.h"

@@ -72,7 +72,7 @@ static bool find_kind(const Safetensors *file, NetKind *kind, Error *error) {
     int size = safetensors_extent(file, "hidden.weight", 2);
     if (channels == 0)
         return error_set(error, ERROR_INPUT,
-                         "tensor stem.weight is missing; docs/pytorch.md lists a resnet's tensors");
+                         "tensor stem.weight is missing; docs/nets.md lists a resnet's tensors");
     if (!size_is_valid(size))
         return error_set(
             error, ERROR_INPUT,

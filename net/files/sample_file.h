@@ -1,4 +1,4 @@
-// Training examples as a safetensors file. docs/pytorch.md describes its tensors.
+// Training examples as a safetensors file. docs/nets.md describes its tensors.
 #pragma once
 
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 # Each NAME_fuzz.c is one libFuzzer target, in a build with clang and ASan. Other builds only list
-# their compile commands, for clang-tidy. See docs/limits.md.
+# their compile commands, for clang-tidy. See docs/architecture.md.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 list(FILTER support_sources EXCLUDE REGEX "/replies\\.c$")
 add_library(fuzz_support STATIC ${support_sources})

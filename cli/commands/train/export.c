@@ -136,7 +136,7 @@ const Command export_command = {
     .summary = "Write a run's training samples, games or float weights",
     .usage = "RUN",
     .details =
-        "Samples and floats are safetensors files for NumPy and PyTorch; docs/pytorch.md "
+        "Samples and floats are safetensors files for NumPy and PyTorch; docs/nets.md "
         "describes their tensors. A run keeps the games of its window, or all of them with "
         "--keep-games. RUN@N gives the floats of that iteration's net, and the games or samples up "
         "to it. RUN may also be the folder of a --store, whose games are written.",

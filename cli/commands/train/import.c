@@ -60,7 +60,7 @@ const Command import_command = {
     .name = "import",
     .summary = "Quantise a resnet's float weights, so that it can play",
     .usage = "FLOATS WEIGHTS",
-    .details = "FLOATS is a safetensors file with the tensors of docs/pytorch.md, such as a saved "
+    .details = "FLOATS is a safetensors file with the tensors of docs/nets.md, such as a saved "
                "state_dict. Their shapes give the size of the net and of the board.",
     .min_arguments = 2,
     .max_arguments = 2,

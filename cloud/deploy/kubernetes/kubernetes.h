@@ -1,4 +1,4 @@
-// An experiment on Kubernetes, through the user's kubectl. See docs/kubernetes.md.
+// An experiment on Kubernetes, through the user's kubectl. See docs/deploy.md.
 #pragma once
 
 #include "cloud/deploy/target.h"

@@ -1,4 +1,4 @@
-"""Input past a limit of docs/limits.md is refused, with its cause and under a cap on memory."""
+"""Input past a limit of docs/commands.md is refused, with its cause and under a cap on memory."""
 
 import functools
 import os
