@@ -29,7 +29,7 @@ add_compile_definitions(FLIPFARM_VERSION="${PROJECT_VERSION}")
 flipfarm_library(base Threads::Threads PkgConfig::CRYPTO PkgConfig::CJSON m)
 flipfarm_library(engine base)
 flipfarm_library(net engine PkgConfig::OPENBLAS)
-flipfarm_library(farm net PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::XXHASH)
+flipfarm_library(farm net PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::XXHASH PkgConfig::ISAL)
 flipfarm_library(cloud farm PkgConfig::SSH PkgConfig::CURL PkgConfig::HIREDIS)
 flipfarm_library(cli cloud PkgConfig::EDIT)
 

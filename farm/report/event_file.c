@@ -1,5 +1,6 @@
 #include "farm/report/event_file.h"
 
+#include <isa-l/crc.h>
 #include <string.h>
 
 // A field's key is its number times 8, plus 0 for a varint, 1 for 64 bits, 2 for bytes or 5 for 32
@@ -15,14 +16,8 @@ enum {
 };
 
 // CRC-32C, rotated and offset as the format asks.
-static uint32_t masked_checksum(const uint8_t *bytes, size_t size) {
-    uint32_t sum = UINT32_MAX;
-    for (size_t i = 0; i < size; i++) {
-        sum ^= bytes[i];
-        for (int bit = 0; bit < 8; bit++)
-            sum = sum >> 1 ^ (sum & 1 ? 0x82f63b78 : 0);
-    }
-    sum = ~sum;
+static uint32_t masked_checksum(uint8_t *bytes, size_t size) {
+    uint32_t sum = ~crc32_iscsi(bytes, (int)size, UINT32_MAX);
     return (sum >> 15 | sum << 17) + 0xa282ead8;
 }
 
