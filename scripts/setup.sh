@@ -5,11 +5,12 @@
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libssl-dev libopenblas-pthread-dev
     libcjson-dev libsqlite3-dev libssh-dev libcurl4-openssl-dev libhiredis-dev libzstd-dev
-    libxxhash-dev libedit-dev openssh-client)
+    libxxhash-dev libisal-dev libedit-dev openssh-client)
 DEB_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=(check strace time python3-pytest python3-pytest-xdist openssh-server
     iproute2 nftables tcsh libnss-wrapper python3-cryptography python3-googleapi python3-google-auth
-    python3-google-auth-httplib2 openssl redis-server bash-completion zsh man-db xz-utils)
+    python3-google-auth-httplib2 openssl redis-server bash-completion zsh man-db xz-utils
+    python3-xxhash)
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
 CI_PACKAGES=(ca-certificates debootstrap clang clang-format clang-tidy libclang-rt-dev lld

@@ -1,13 +1,13 @@
 #include "farm/protocol/frame.h"
 
 #include <string.h>
-
-#include "base/memory.h"
+#include <xxhash.h>
 
 // The first byte is in no UTF-8 text, so a banner cannot be taken for a frame.
 static const uint8_t MAGIC[4] = {0xff, 'f', 'l', 'p'};
 
 // The header has its own check, so that a damaged size is found without waiting for that much.
+// Only the mark and the version keep their place and meaning in every version.
 typedef struct {
     uint8_t magic[4];
     uint16_t version, type;
@@ -18,20 +18,8 @@ typedef struct {
 
 _Static_assert(sizeof(Header) == FRAME_HEADER_BYTES, "a header has no padding");
 
-// Each step can be undone, so a change within any one word always changes the sum.
-static uint64_t checksum(const void *data, size_t size) {
-    uint64_t sum = size;
-    for (size_t at = 0; at < size; at += sizeof sum) {
-        uint64_t word = 0;
-        memcpy(&word, (const uint8_t *)data + at, MIN(sizeof word, size - at));
-        sum = (sum ^ word) * 0x9e3779b97f4a7c15U;
-        sum ^= sum >> 32;
-    }
-    return sum;
-}
-
 static uint32_t header_checksum(const Header *header) {
-    return (uint32_t)checksum(header, offsetof(Header, header_check));
+    return (uint32_t)XXH3_64bits(header, offsetof(Header, header_check));
 }
 
 size_t frame_begin(Buffer *out, int type) {
@@ -46,7 +34,7 @@ void frame_end(Buffer *out, size_t start) {
     memcpy(&header, out->data + start, sizeof header);
     header.size = (uint32_t)(out->size - start - sizeof header);
     header.header_check = header_checksum(&header);
-    header.payload_check = checksum(out->data + start + sizeof header, header.size);
+    header.payload_check = XXH3_64bits(out->data + start + sizeof header, header.size);
     memcpy(out->data + start, &header, sizeof header);
 }
 
@@ -83,14 +71,22 @@ static bool parser_skip_banner(Parser *parser, Error *error) {
     return true;
 }
 
-static bool header_is_sound(const Header *header, Error *error) {
-    if (header->header_check != header_checksum(header))
-        return error_set(error, ERROR_SYSTEM, "a message has a corrupt header");
-    if (header->version != PROTOCOL_VERSION)
+// Another version may have another check. If ours fits, it is the number that was damaged.
+static bool header_is_of_other_version(Header header) {
+    if (header.version == PROTOCOL_VERSION)
+        return false;
+    header.version = PROTOCOL_VERSION;
+    return header.header_check != header_checksum(&header);
+}
+
+static bool header_is_sound(const Parser *parser, const Header *header, Error *error) {
+    if (!parser->same_version && header_is_of_other_version(*header))
         return error_set(error, ERROR_INPUT,
                          "the other side speaks protocol version %d and this program %d; use one "
                          "version of flipfarm everywhere",
                          header->version, PROTOCOL_VERSION);
+    if (header->header_check != header_checksum(header))
+        return error_set(error, ERROR_SYSTEM, "a message has a corrupt header");
     if (header->size > MAX_FRAME_BYTES)
         return error_set(error, ERROR_SYSTEM, "a message of %u bytes is over the limit of %d",
                          header->size, MAX_FRAME_BYTES);
@@ -104,16 +100,17 @@ ParseResult parser_next(Parser *parser, Frame *frame, Error *error) {
     if (parser_left(parser) < sizeof header)
         return PARSE_MORE;
     memcpy(&header, parser->bytes.data + parser->used, sizeof header);
-    if (!header_is_sound(&header, error))
+    if (!header_is_sound(parser, &header, error))
         return PARSE_FAILED;
     if (parser_left(parser) < sizeof header + header.size)
         return PARSE_MORE;
     const uint8_t *payload = parser->bytes.data + parser->used + sizeof header;
-    if (header.payload_check != checksum(payload, header.size)) {
+    if (header.payload_check != XXH3_64bits(payload, header.size)) {
         error_set(error, ERROR_SYSTEM, "a message is corrupt");
         return PARSE_FAILED;
     }
     parser->used += sizeof header + header.size;
+    parser->same_version = true;
     *frame = (Frame){header.type, reader_of(payload, header.size)};
     return PARSE_FRAME;
 }

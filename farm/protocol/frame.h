@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 
 enum {
-    PROTOCOL_VERSION = 2,
+    PROTOCOL_VERSION = 3,
     FRAME_HEADER_BYTES = 24,
     MAX_FRAME_BYTES = 1 << 20,  // of a payload
     MAX_BANNER_BYTES = 1 << 16, // of other output before the first frame
@@ -25,6 +25,7 @@ typedef struct {
     size_t used;   // of `bytes`
     size_t banner; // bytes skipped before the first frame
     bool synchronised;
+    bool same_version; // a whole frame has shown it
 } Parser;
 
 typedef enum { PARSE_FRAME, PARSE_MORE, PARSE_FAILED } ParseResult;

@@ -2,18 +2,11 @@
 
 import struct
 
-VERSION = 2
+from xxhash import xxh3_64_intdigest as checksum
+
+VERSION = 3
 HEADER_BYTES = 24
 ASSIGN, WEIGHTS, RESULT, HEARTBEAT, ERROR, SERVE, WARNING = 2, 4, 5, 6, 8, 10, 15
-
-
-def checksum(data):
-    total = len(data)
-    for at in range(0, len(data), 8):
-        word = int.from_bytes(data[at : at + 8], "little")
-        total = (total ^ word) * 0x9E3779B97F4A7C15 % 2**64
-        total ^= total >> 32
-    return total
 
 
 def header(kind, size, payload=b""):

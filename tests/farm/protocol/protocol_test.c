@@ -120,6 +120,10 @@ START_TEST(another_version_or_program_is_named) {
     stream.data[4] = 99;
     frame_end(&stream, start);
     assert_refused(&stream, ERROR_INPUT, "protocol version 99");
+    // An empty frame of version 2, whose checksums were of another kind.
+    buffer_put(&stream, "\377flp\2\0\1\0\0\0\0\0\254\034\271\065\0\0\0\0\0\0\0\0",
+               FRAME_HEADER_BYTES);
+    assert_refused(&stream, ERROR_INPUT, "protocol version 2 ");
     while (stream.size < MAX_BANNER_BYTES + 10)
         buffer_printf(&stream, "y\n");
     assert_refused(&stream, ERROR_SYSTEM, "not flipfarm");
