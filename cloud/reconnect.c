@@ -24,30 +24,31 @@ typedef struct {
     Parser parser; // only whole frames go on, so that the cause of a loss can follow the last one
     Error failure;
     Buffer incoming, outgoing;
-} Connection;
+} Attempt;
 
-struct Line {
+struct Connection {
     Farm *farm;
     char *name;
-    Dial dial;
+    Connector connector;
     void *context;
     pthread_t thread;
     int waker;
-    atomic_bool ending, redialling;
-    bool has_served; // on any connection so far
-    Connection now;
+    atomic_bool ending, restarting;
+    bool has_served; // in any attempt so far
+    Attempt now;
 };
 
-static bool line_is_interrupted(const Line *line) {
-    return line->ending || line->redialling;
+static bool connection_is_interrupted(const Connection *connection) {
+    return connection->ending || connection->restarting;
 }
 
-bool line_is_cut(const Line *line) {
-    return line_is_interrupted(line) || line->now.dropped || line->now.failed;
+bool connection_is_cut(const Connection *connection) {
+    return connection_is_interrupted(connection) || connection->now.dropped ||
+           connection->now.failed;
 }
 
-static void line_attach(Line *line) {
-    Connection *now = &line->now;
+static void connection_attach(Connection *connection) {
+    Attempt *now = &connection->now;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0) {
         now->failed = true;
@@ -56,10 +57,10 @@ static void line_attach(Line *line) {
     }
     now->socket = ends[0];
     now->attached = clock_seconds();
-    now->dropped = !farm_attach(line->farm, line->name, ends[1]);
+    now->dropped = !farm_attach(connection->farm, connection->name, ends[1]);
 }
 
-static void connection_send(Connection *now) {
+static void attempt_send(Attempt *now) {
     if (now->socket < 0 || now->incoming.size == 0)
         return;
     ssize_t sent = send(now->socket, now->incoming.data, now->incoming.size, MSG_NOSIGNAL);
@@ -69,7 +70,7 @@ static void connection_send(Connection *now) {
         now->dropped = true;
 }
 
-static void connection_receive(Connection *now) {
+static void attempt_receive(Attempt *now) {
     uint8_t bytes[READ_BYTES];
     ssize_t size = recv(now->socket, bytes, sizeof bytes, 0);
     if (size > 0)
@@ -78,12 +79,12 @@ static void connection_receive(Connection *now) {
         now->dropped = true;
 }
 
-void line_wait(Line *line, struct pollfd *waits, int count, int milliseconds) {
-    Connection *now = &line->now;
+void connection_wait(Connection *connection, struct pollfd *waits, int count, int milliseconds) {
+    Attempt *now = &connection->now;
     int events =
         (now->outgoing.size < BACKLOG_BYTES ? POLLIN : 0) | (now->incoming.size > 0 ? POLLOUT : 0);
-    struct pollfd all[2 + LINE_MAX_WAITS] = {
-        {.fd = line->waker, .events = POLLIN},
+    struct pollfd all[2 + CONNECTION_MAX_WAITS] = {
+        {.fd = connection->waker, .events = POLLIN},
         {.fd = now->dropped ? -1 : now->socket, .events = (short)events},
     };
     for (int i = 0; i < count; i++)
@@ -92,18 +93,18 @@ void line_wait(Line *line, struct pollfd *waits, int count, int milliseconds) {
     for (int i = 0; i < count; i++)
         waits[i].revents = all[2 + i].revents;
     if (all[0].revents)
-        waker_clear(line->waker);
+        waker_clear(connection->waker);
     if (all[1].revents & ~POLLOUT)
-        connection_receive(now);
-    connection_send(now);
+        attempt_receive(now);
+    attempt_send(now);
 }
 
-Buffer *line_outgoing(Line *line) {
-    return &line->now.outgoing;
+Buffer *connection_outgoing(Connection *connection) {
+    return &connection->now.outgoing;
 }
 
-void line_deliver(Line *line, const void *data, size_t size) {
-    Connection *now = &line->now;
+void connection_deliver(Connection *connection, const void *data, size_t size) {
+    Attempt *now = &connection->now;
     if (now->failed)
         return;
     parser_feed(&now->parser, data, size);
@@ -116,116 +117,119 @@ void line_deliver(Line *line, const void *data, size_t size) {
     }
     now->failed = result == PARSE_FAILED;
     if (now->spoken && now->socket < 0)
-        line_attach(line);
-    connection_send(now);
+        connection_attach(connection);
+    attempt_send(now);
 }
 
-bool line_has_room(const Line *line) {
-    return line->now.incoming.size < BACKLOG_BYTES;
+bool connection_has_room(const Connection *connection) {
+    return connection->now.incoming.size < BACKLOG_BYTES;
 }
 
-bool line_has_spoken(const Line *line) {
-    return line->now.spoken;
+bool connection_has_spoken(const Connection *connection) {
+    return connection->now.spoken;
 }
 
 // The cause goes to the farm as the worker's last message. It thus follows the last results, and a
 // loss is counted once even if the farm has noticed it too.
-static void line_part(Line *line, const Error *cause) {
-    Connection *now = &line->now;
+static void connection_say_why(Connection *connection, const Error *cause) {
+    Attempt *now = &connection->now;
     message_encode(&(Message){.type = MESSAGE_ERROR, .error = *cause}, &now->incoming);
     double deadline = clock_seconds() + PARTING_SECONDS;
     while (!now->dropped && clock_seconds() < deadline) {
         buffer_clear(&now->outgoing);
-        line_wait(line, NULL, 0, TICK_MILLISECONDS);
+        connection_wait(connection, NULL, 0, TICK_MILLISECONDS);
     }
     close(now->socket);
 }
 
-static void line_explain(const Line *line, Error *cause) {
-    if (line_is_interrupted(line))
+static void connection_explain(const Connection *connection, Error *cause) {
+    if (connection_is_interrupted(connection))
         error_set(cause, ERROR_INTERRUPTED, "it is no longer wanted");
-    else if (line->now.failed)
-        *cause = line->now.failure;
-    else if (parser_is_mid_frame(&line->now.parser))
+    else if (connection->now.failed)
+        *cause = connection->now.failure;
+    else if (parser_is_mid_frame(&connection->now.parser))
         error_prefix(cause, "its output ended in the middle of a message");
 }
 
 // Returns the seconds for which a worker was there, or -1 if none spoke.
-static double line_connect(Line *line) {
-    Connection *now = &line->now;
+static double connection_attempt(Connection *connection) {
+    Attempt *now = &connection->now;
     Error cause = {ERROR_SYSTEM, "its connection closed"};
-    line->dial(line->context, line, &cause);
-    line_explain(line, &cause);
+    connection->connector(connection->context, connection, &cause);
+    connection_explain(connection, &cause);
     // A setup that has worked is not mistaken: its host may be halfway through a restart.
-    bool is_mistake = cause.kind == ERROR_INPUT && !line->has_served;
-    line->has_served |= now->spoken;
+    bool is_mistake = cause.kind == ERROR_INPUT && !connection->has_served;
+    connection->has_served |= now->spoken;
     if (now->socket >= 0)
-        line_part(line, &cause);
+        connection_say_why(connection, &cause);
     else if (cause.kind != ERROR_INTERRUPTED)
-        farm_report(line->farm, line->name, is_mistake ? WORKER_SET_ASIDE : WORKER_LOST, &cause);
+        farm_report(connection->farm, connection->name, is_mistake ? WORKER_SET_ASIDE : WORKER_LOST,
+                    &cause);
     double lasted = now->spoken ? clock_seconds() - now->attached : -1;
     parser_free(&now->parser);
     buffer_free(&now->incoming);
     buffer_free(&now->outgoing);
-    *now = (Connection){.socket = -1};
+    *now = (Attempt){.socket = -1};
     return lasted;
 }
 
-static void *line_main(void *context) {
-    Line *line = context;
+static void *connection_main(void *context) {
+    Connection *connection = context;
     double pause = FIRST_PAUSE;
-    while (!line->ending && farm_worker_state(line->farm, line->name) != WORKER_SET_ASIDE) {
-        bool afresh = atomic_exchange(&line->redialling, false);
-        double lasted = line_connect(line);
+    while (!connection->ending &&
+           farm_worker_state(connection->farm, connection->name) != WORKER_SET_ASIDE) {
+        bool afresh = atomic_exchange(&connection->restarting, false);
+        double lasted = connection_attempt(connection);
         if (afresh || lasted > STEADY_SECONDS)
             pause = FIRST_PAUSE;
         pause = MIN(pause, lasted < 0 ? LONGEST_PAUSE : LONGEST_RESTART_PAUSE);
         double end = clock_seconds() + pause;
-        while (!line_is_interrupted(line) && clock_seconds() < end)
-            line_wait(line, NULL, 0, TICK_MILLISECONDS);
+        while (!connection_is_interrupted(connection) && clock_seconds() < end)
+            connection_wait(connection, NULL, 0, TICK_MILLISECONDS);
         pause *= 2;
     }
     return NULL;
 }
 
-static void line_free(Line *line) {
-    if (line->waker >= 0)
-        close(line->waker);
-    free(line->name);
-    free(line);
+static void connection_free(Connection *connection) {
+    if (connection->waker >= 0)
+        close(connection->waker);
+    free(connection->name);
+    free(connection);
 }
 
-Line *line_start(Farm *farm, const char *name, Dial dial, void *context, Error *error) {
-    Line *line = memory_new(1, sizeof *line);
-    line->farm = farm;
-    line->name = memory_copy_text(name);
-    line->dial = dial;
-    line->context = context;
-    line->now.socket = -1;
-    line->waker = waker_open(error);
-    if (line->waker >= 0) {
+Connection *connection_start(Farm *farm, const char *name, Connector connector, void *context,
+                             Error *error) {
+    Connection *connection = memory_new(1, sizeof *connection);
+    connection->farm = farm;
+    connection->name = memory_copy_text(name);
+    connection->connector = connector;
+    connection->context = context;
+    connection->now.socket = -1;
+    connection->waker = waker_open(error);
+    if (connection->waker >= 0) {
         farm_report(farm, name, WORKER_CONNECTING, NULL);
-        int code = pthread_create(&line->thread, NULL, line_main, line);
+        int code = pthread_create(&connection->thread, NULL, connection_main, connection);
         if (code == 0)
-            return line;
+            return connection;
         error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
     }
-    line_free(line);
+    connection_free(connection);
     return NULL;
 }
 
-void line_redial(Line *line) {
-    line->redialling = true;
-    waker_wake(line->waker);
+void connection_restart(Connection *connection) {
+    connection->restarting = true;
+    waker_wake(connection->waker);
 }
 
-void line_hang_up(Line *line) {
-    line->ending = true;
-    waker_wake(line->waker);
+void connection_begin_stop(Connection *connection) {
+    connection->ending = true;
+    waker_wake(connection->waker);
 }
 
-void line_stop(Line *line) {
-    line_hang_up(line);
-    pthread_join(line->thread, NULL);
-    line_free(line);
+void connection_stop(Connection *connection) {
+    connection_begin_stop(connection);
+    pthread_join(connection->thread, NULL);
+    connection_free(connection);
 }

@@ -1,5 +1,6 @@
-// Keeps one worker attached to a farm. A thread dials the worker, carries its bytes, tells the farm
-// why it was lost, and dials again after a growing pause. A transport supplies the dialling.
+// Keeps one worker attached to a farm. A thread connects to the worker, carries its bytes, tells
+// the farm why it was lost, and connects again after a growing pause. A transport supplies the
+// Connector.
 #pragma once
 
 #include <poll.h>
@@ -7,40 +8,42 @@
 #include "base/bytes.h"
 #include "farm/manager/transport.h"
 
-enum { LINE_MAX_WAITS = 4 };
+enum { CONNECTION_MAX_WAITS = 4 };
 
-typedef struct Line Line;
+typedef struct Connection Connection;
 
-// One connection, from start to end, on the line's thread. It returns soon after line_is_cut(), and
-// otherwise says what ended it. ERROR_INPUT sets the worker aside; any other cause is retried.
-typedef void (*Dial)(void *context, Line *line, Error *cause);
+// One attempt, from start to end, on the connection's thread. It returns soon after
+// connection_is_cut(), and otherwise says what ended it. ERROR_INPUT disables the worker; any other
+// cause is retried.
+typedef void (*Connector)(void *context, Connection *connection, Error *cause);
 
-Line *line_start(Farm *farm, const char *name, Dial dial, void *context, Error *error);
+Connection *connection_start(Farm *farm, const char *name, Connector connector, void *context,
+                             Error *error);
 
-// Ends the present connection or pause, and dials at once.
-void line_redial(Line *line);
+// Ends the present attempt or pause, and connects at once.
+void connection_restart(Connection *connection);
 
-// Starts to end the line without waiting, so that many can end together.
-void line_hang_up(Line *line);
+// Starts to end the connection without waiting, so that many can end together.
+void connection_begin_stop(Connection *connection);
 
-// Hangs up, waits for the thread and frees the line. The worker's games go to others.
-void line_stop(Line *line);
+// Ends it, waits for the thread and frees it. The worker's games go to others.
+void connection_stop(Connection *connection);
 
-// The rest is for a Dial.
+// The rest is for a Connector.
 
-// Whether the connection is no longer wanted, by the line's owner or by the farm.
-bool line_is_cut(const Line *line);
+// Whether this attempt is no longer wanted, by the connection's owner or by the farm.
+bool connection_is_cut(const Connection *connection);
 
-// Like poll(), but also serves the farm's stream, and returns early when the line is cut.
-void line_wait(Line *line, struct pollfd *waits, int count, int milliseconds);
+// Like poll(), but also serves the farm's stream, and returns early when the connection is cut.
+void connection_wait(Connection *connection, struct pollfd *waits, int count, int milliseconds);
 
 // What the farm has sent. Drop from its front what the worker has taken.
-Buffer *line_outgoing(Line *line);
+Buffer *connection_outgoing(Connection *connection);
 
-// Takes the worker's output, of which more is welcome only while line_has_room(). The farm gets
-// its stream with the first message, so time spent in a queue or on a download is not silence.
-void line_deliver(Line *line, const void *data, size_t size);
-bool line_has_room(const Line *line);
+// Takes the worker's output, of which more is welcome only while connection_has_room(). The farm
+// gets its stream with the first message, so time spent in a queue or on a download is not silence.
+void connection_deliver(Connection *connection, const void *data, size_t size);
+bool connection_has_room(const Connection *connection);
 
-// Whether a worker has spoken on this connection, as opposed to a shell or another program.
-bool line_has_spoken(const Line *line);
+// Whether a worker has spoken in this attempt, as opposed to a shell or another program.
+bool connection_has_spoken(const Connection *connection);

@@ -8,27 +8,27 @@
 #include "farm/runs/run.h"
 
 // `net` is NULL unless the player is one of a run's nets.
-static bool enter(Field *field, const char *name, const Entrant *net, Error *error) {
-    if (field->count == MAX_RATED_PLAYERS)
+static bool enter(Entrants *entrants, const char *name, const Entrant *net, Error *error) {
+    if (entrants->count == MAX_RATED_PLAYERS)
         return error_set(error, ERROR_INPUT,
                          "a tournament has %d players at most; name fewer, and a run's nets one by "
                          "one as RUN@ITERATION",
                          MAX_RATED_PLAYERS);
-    for (size_t i = 0; i < field->count; i++)
-        if (strcmp(field->entrants[i].name, name) == 0)
+    for (size_t i = 0; i < entrants->count; i++)
+        if (strcmp(entrants->items[i].name, name) == 0)
             return error_set(error, ERROR_INPUT,
                              "'%.200s' is named twice; name each player once, or use duel to play "
                              "one against itself",
                              name);
     Entrant entrant = net ? *net : (Entrant){.iteration = -1};
     entrant.name = memory_copy_text(name);
-    field->entrants[field->count++] = entrant;
+    entrants->items[entrants->count++] = entrant;
     return true;
 }
 
-static bool enter_all(Field *field, const TextList *names, Error *error) {
+static bool enter_all(Entrants *entrants, const TextList *names, Error *error) {
     for (size_t i = 0; i < names->count; i++)
-        if (!enter(field, names->items[i], NULL, error))
+        if (!enter(entrants, names->items[i], NULL, error))
             return false;
     return true;
 }
@@ -55,8 +55,8 @@ static int checkpoint_number(const char *stored, const char *name) {
 }
 
 // The nets that the store's tournament took from this run, which may be gone and then is NULL.
-static bool enter_stored_nets(const Call *call, Field *field, const char *name, const Run *run,
-                              Error *error) {
+static bool enter_stored_nets(const Call *call, Entrants *entrants, const char *name,
+                              const Run *run, Error *error) {
     StoreContents store = {0};
     size_t count = store_contents_peek(&store, call) ? store.player_count : 0;
     bool ok = true;
@@ -68,70 +68,73 @@ static bool enter_stored_nets(const Call *call, Field *field, const char *name, 
         bool known = run && (size_t)number < run->iteration_count;
         Entrant net = {NULL, number, player->training_seconds,
                        known ? (double)run->iterations[number].games : NAN};
-        ok = enter(field, player->name, &net, error);
+        ok = enter(entrants, player->name, &net, error);
     }
     store_contents_close(&store);
-    if (run && field->count > 0 && field->entrants[0].iteration < run_latest(run)->number)
+    if (run && entrants->count > 0 && entrants->items[0].iteration < run_latest(run)->number)
         log_line(console_log(call->console),
                  "note: the stored tournament has the nets of %s up to iteration %d; name another "
                  "--store to rate the later ones",
-                 run->folder.text, field->entrants[0].iteration);
+                 run->folder.text, entrants->items[0].iteration);
     return ok;
 }
 
-static bool enter_kept_nets(Field *field, const Run *run, const char *settings, Error *error) {
+static bool enter_kept_nets(Entrants *entrants, const Run *run, const char *settings,
+                            Error *error) {
     for (int i = (int)run->iteration_count - 1; i >= 0; i--) {
         Entrant net = {NULL, i, run->iterations[i].elapsed, (double)run->iterations[i].games};
         if (path_exists(run_net_file(run, i).text) &&
-            !enter(field, path_format("%s@%d%s", run->folder.text, i, settings).text, &net, error))
+            !enter(entrants, path_format("%s@%d%s", run->folder.text, i, settings).text, &net,
+                   error))
             return false;
     }
-    return field->count > 0 ||
+    return entrants->count > 0 ||
            error_set(error, ERROR_INPUT, "the run %s has no nets; train it first",
                      run->folder.text);
 }
 
-static bool enter_only_argument(const Call *call, Field *field, Error *error) {
+static bool enter_only_argument(const Call *call, Entrants *entrants, Error *error) {
     const char *name = call->arguments.items[0];
     int length = run_name_length(name);
     Run *run =
         length ? run_open(path_format("%.*s", length, name).text, DATABASE_READ, error) : NULL;
-    bool ok = (run || !length) && enter_stored_nets(call, field, name, run, error);
-    if (ok && field->count == 0)
-        ok = run ? enter_kept_nets(field, run, name + length, error)
-                 : enter(field, name, NULL, error);
+    bool ok = (run || !length) && enter_stored_nets(call, entrants, name, run, error);
+    if (ok && entrants->count == 0)
+        ok = run ? enter_kept_nets(entrants, run, name + length, error)
+                 : enter(entrants, name, NULL, error);
     run_close(run);
     return ok;
 }
 
-bool entrants_load(const Call *call, const TextList *opponents, Field *field, Error *error) {
-    if (!(call->arguments.count == 1 ? enter_only_argument(call, field, error)
-                                     : enter_all(field, &call->arguments, error)) ||
-        !enter_all(field, opponents, error))
+bool entrants_load(const Call *call, const TextList *opponents, Entrants *entrants, Error *error) {
+    if (!(call->arguments.count == 1 ? enter_only_argument(call, entrants, error)
+                                     : enter_all(entrants, &call->arguments, error)) ||
+        !enter_all(entrants, opponents, error))
         return false;
     const char *names[MAX_RATED_PLAYERS];
-    for (size_t i = 0; i < field->count; i++)
-        names[i] = field->entrants[i].name;
-    if (!store_load_players(call, names, field->count, field->players, &field->size, error))
+    for (size_t i = 0; i < entrants->count; i++)
+        names[i] = entrants->items[i].name;
+    if (!store_load_players(call, names, entrants->count, entrants->players, &entrants->size,
+                            error))
         return false;
-    return field->count > 1 ||
+    return entrants->count > 1 ||
            error_set(error, ERROR_INPUT,
                      "'%.200s' has nobody to play; name two or more players, or a run with "
                      "several nets",
-                     field->entrants[0].name);
+                     entrants->items[0].name);
 }
 
-void entrants_free(Field *field) {
-    players_free(field->players, field->count);
-    for (size_t i = 0; i < field->count; i++)
-        free(field->entrants[i].name);
+void entrants_free(Entrants *entrants) {
+    players_free(entrants->players, entrants->count);
+    for (size_t i = 0; i < entrants->count; i++)
+        free(entrants->items[i].name);
 }
 
-bool entrants_find(const Field *field, const char *name, size_t *index, Error *error) {
+bool entrants_find(const Entrants *entrants, const char *name, size_t *index, Error *error) {
     size_t length = strlen(name);
     size_t fits = 0;
-    for (size_t i = 0; i < field->count; i++) {
-        const char *full = field->entrants[i].name;
+    for (size_t i = 0; i < entrants->count; i++) {
+        const char *full = entrants->items[i].name;
         if (strncmp(full, name, length) != 0 || (full[length] && full[length] != ','))
             continue;
         *index = i;
@@ -142,8 +145,8 @@ bool entrants_find(const Field *field, const char *name, size_t *index, Error *e
     if (fits == 1)
         return true;
     Buffer known = {0};
-    for (size_t i = 0; i < field->count; i++)
-        buffer_printf(&known, " '%s'", field->entrants[i].name);
+    for (size_t i = 0; i < entrants->count; i++)
+        buffer_printf(&known, " '%s'", entrants->items[i].name);
     error_set(error, ERROR_INPUT, "'%.200s' %s; choose one of%s", name,
               fits ? "fits several players" : "is not among the players", buffer_text(&known));
     buffer_free(&known);

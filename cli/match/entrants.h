@@ -13,16 +13,16 @@ typedef struct {
 
 // Starts as {0}.
 typedef struct {
-    Entrant entrants[MAX_RATED_PLAYERS];
+    Entrant items[MAX_RATED_PLAYERS];
     NamedPlayer players[MAX_RATED_PLAYERS]; // in the same order
     size_t count;
     int size;
-} Field;
+} Entrants;
 
 // The call's arguments, then `opponents`. A single argument that names a run stands for its kept
 // nets, or those that --store has games of, newest first. Use entrants_free() whatever the result.
-bool entrants_load(const Call *call, const TextList *opponents, Field *field, Error *error);
-void entrants_free(Field *field);
+bool entrants_load(const Call *call, const TextList *opponents, Entrants *entrants, Error *error);
+void entrants_free(Entrants *entrants);
 
 // The settings after a name may be left out if only one player then fits.
-bool entrants_find(const Field *field, const char *name, size_t *index, Error *error);
+bool entrants_find(const Entrants *entrants, const char *name, size_t *index, Error *error);

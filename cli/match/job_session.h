@@ -30,7 +30,7 @@ bool job_session_open(JobSession *session, const Call *call, const char *out_pat
 bool job_session_finish(JobSession *session, bool ok, Error *error);
 
 // Plays the order with a progress line that starts with `label`. The caller sets the names in
-// `games`, which must outlive the venue, and this fills in the rest. After a failure the outcome
+// `games`, which must outlive the session, and this fills in the rest. After a failure the outcome
 // still counts the finished games and their cost, but has no digest.
 bool job_session_play(JobSession *session, const Order *order, const char *label, JobGames *games,
                       Outcome *outcome, Error *error);

@@ -1,4 +1,4 @@
-// `evaluate --positions`: a player against the truth.
+// `evaluate --positions`: a player against exact solutions.
 #pragma once
 
 #include "cli/args/command.h"

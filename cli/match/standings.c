@@ -16,7 +16,7 @@ static int compare_rows(const void *first, const void *second) {
 }
 
 void standings_rank(Standings *standings) {
-    size_t count = standings->field->count;
+    size_t count = standings->entrants->count;
     EloEstimate ratings[MAX_RATED_PLAYERS];
     standings->is_rated = ratings_fit(standings->pairings, standings->pairing_count, count,
                                       standings->anchor, ratings);
@@ -37,9 +37,9 @@ void standings_rank(Standings *standings) {
 
 cJSON *standings_json(const Standings *standings) {
     cJSON *array = cJSON_CreateArray();
-    for (size_t i = 0; i < standings->field->count; i++) {
+    for (size_t i = 0; i < standings->entrants->count; i++) {
         const Standing *row = &standings->rows[i];
-        const Entrant *entrant = &standings->field->entrants[row->player];
+        const Entrant *entrant = &standings->entrants->items[row->player];
         cJSON *item = cJSON_CreateObject();
         json_add_text(item, "name", entrant->name);
         json_add_elo(item, row->rating);
@@ -61,13 +61,13 @@ static double whole(double elo) {
 }
 
 static void print_ratings(const Standings *standings) {
-    const Field *field = standings->field;
-    bool is_run = field->entrants[0].iteration >= 0;
+    const Entrants *entrants = standings->entrants;
+    bool is_run = entrants->items[0].iteration >= 0;
     printf("%3s %6s  %-16s %7s %7s  %splayer\n", "#", "Elo", "95% interval", "games", "score",
            is_run ? "iteration  trained  " : "");
-    for (size_t i = 0; i < field->count; i++) {
+    for (size_t i = 0; i < entrants->count; i++) {
         const Standing *row = &standings->rows[i];
-        const Entrant *entrant = &field->entrants[row->player];
+        const Entrant *entrant = &entrants->items[row->player];
         char elo[32] = "-", interval[64] = "-", score[16] = "-";
         if (standings->is_rated) {
             snprintf(elo, sizeof elo, "%+.0f", whole(row->rating.elo));
@@ -105,7 +105,7 @@ static void print_cell(const Standings *standings, size_t player, size_t opponen
 
 static void print_cross_table(const Standings *standings) {
     const Standing *rows = standings->rows;
-    size_t count = standings->field->count;
+    size_t count = standings->entrants->count;
     printf("each row's score against each column, in percent\n%3s ", "#");
     for (size_t j = 0; j < count; j++)
         printf(" %3zu", j + 1);
@@ -113,7 +113,7 @@ static void print_cross_table(const Standings *standings) {
         printf("\n%3zu ", i + 1);
         for (size_t j = 0; j < count; j++)
             print_cell(standings, rows[i].player, rows[j].player);
-        console_print(stdout, "  %s", standings->field->entrants[rows[i].player].name);
+        console_print(stdout, "  %s", standings->entrants->items[rows[i].player].name);
     }
     putchar('\n');
 }
@@ -126,11 +126,11 @@ void standings_print(const Standings *standings) {
         puts("there are no ratings until pairs of games link every player to the anchor");
         return;
     }
-    for (size_t i = 0; i < standings->field->count; i++) {
+    for (size_t i = 0; i < standings->entrants->count; i++) {
         const Standing *row = &standings->rows[i];
         if (row->points == 0 || row->points == row->games)
             console_print(stdout, "'%s' %s every game, so only the prior keeps its rating finite\n",
-                          standings->field->entrants[row->player].name,
+                          standings->entrants->items[row->player].name,
                           row->points == 0 ? "lost" : "won");
     }
 }

@@ -5,14 +5,14 @@
 #include "cli/output/json.h"
 
 typedef struct {
-    size_t player; // in the field
+    size_t player; // among the entrants
     EloEstimate rating;
     double games, points;
 } Standing;
 
-// It borrows the field and the pairings.
+// It borrows the entrants and the pairings.
 typedef struct {
-    const Field *field;
+    const Entrants *entrants;
     const Pairing *pairings;
     size_t pairing_count, anchor;
     bool is_rated; // whole pairs link every player to the anchor, as they do in the end

@@ -294,13 +294,13 @@ bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *
         error);
 }
 
-bool store_note_field(Ledger *ledger, const Field *field, size_t anchor, Error *error) {
+bool store_note_entrants(Ledger *ledger, const Entrants *entrants, size_t anchor, Error *error) {
     Database *database = ledger_database(ledger);
     if (!database_begin(database, error))
         return false;
     bool ok = true;
-    for (size_t i = 0; ok && i < field->count; i++) {
-        const Entrant *entrant = &field->entrants[i];
+    for (size_t i = 0; ok && i < entrants->count; i++) {
+        const Entrant *entrant = &entrants->items[i];
         ok = database_run(database, "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?)",
                           VALUES(INT(i), INT(i == anchor),
                                  REAL(entrant->iteration >= 0 ? entrant->training_seconds : NAN)),

@@ -50,4 +50,4 @@ bool store_check_edition(Ledger *ledger, int64_t edition, Error *error);
 // What a report needs beside the games. Players go by their places in the terms.
 bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *order,
                       Error *error);
-bool store_note_field(Ledger *ledger, const Field *field, size_t anchor, Error *error);
+bool store_note_entrants(Ledger *ledger, const Entrants *entrants, size_t anchor, Error *error);

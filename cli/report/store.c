@@ -133,20 +133,20 @@ static bool add_setting(void *settings, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
-static bool count_worker(void *board, sqlite3_stmt *row, Error *error) {
+static bool count_worker(void *status, sqlite3_stmt *row, Error *error) {
     (void)error;
-    worker_status_entry(board, database_text(row, 0))->games =
+    worker_status_entry(status, database_text(row, 0))->games =
         (uint64_t)sqlite3_column_int64(row, 1);
     return true;
 }
 
 // A store keeps all its games, so they give the shares more exactly than the posts do.
-static bool read_workers(Ledger *ledger, WorkerStatus *board, Error *error) {
-    return worker_status_read_totals(ledger, board, error) &&
+static bool read_workers(Ledger *ledger, WorkerStatus *status, Error *error) {
+    return worker_status_read_totals(ledger, status, error) &&
            database_query(
                ledger_database(ledger),
                "SELECT name, count(*) FROM games JOIN workers ON id = worker GROUP BY id", NULL,
-               count_worker, board, error);
+               count_worker, status, error);
 }
 
 bool report_store(Report *report, Error *error) {

@@ -22,5 +22,5 @@ typedef struct {
     bool shown; // the board on the screen is up to date
 } GamePrompt;
 
-// Until `quit`, the end of the input or a failure. sitting->game is good in each case.
+// Until `quit`, the end of the input or a failure. prompt->game is good in each case.
 bool game_prompt_run(GamePrompt *prompt, Error *error);

@@ -20,8 +20,8 @@ static void stop_worker(void *worker) {
     ssh_worker_stop(worker);
 }
 
-static void hang_up_worker(void *worker) {
-    ssh_worker_hang_up(worker);
+static void begin_stop_worker(void *worker) {
+    ssh_worker_begin_stop(worker);
 }
 
 bool ssh_workers_add(Workers *workers, const char *address, Error *error) {
@@ -35,7 +35,7 @@ bool ssh_workers_add(Workers *workers, const char *address, Error *error) {
     SshWorker *worker =
         ssh_worker_start(fleet, workers_unique_name(workers, url.text), &parsed.target, error);
     if (worker)
-        workers_keep(workers, (Transport){worker, stop_worker, hang_up_worker});
+        workers_keep(workers, (Transport){worker, stop_worker, begin_stop_worker});
     return worker != NULL;
 }
 

@@ -20,8 +20,8 @@ const WorkerKind *worker_kind_at(size_t index); // NULL past the last
 // Something that must end before the farm does.
 typedef struct {
     void *self;
-    void (*stop)(void *self);    // waits and frees; the last one kept is stopped first
-    void (*hang_up)(void *self); // may be NULL; called on all before any is stopped
+    void (*stop)(void *self);       // waits and frees; the last one kept is stopped first
+    void (*begin_stop)(void *self); // may be NULL; called on all before any is stopped
 } Transport;
 
 void workers_keep(Workers *workers, Transport transport);

@@ -95,15 +95,15 @@ static void stop_exec(void *worker) {
     exec_worker_stop(worker);
 }
 
-static void hang_up_exec(void *worker) {
-    exec_worker_hang_up(worker);
+static void begin_stop_exec(void *worker) {
+    exec_worker_begin_stop(worker);
 }
 
 static bool add_exec(Workers *workers, const char *command, Error *error) {
     const char *name = workers_unique_name(workers, path_format("exec:%s", command).text);
     ExecWorker *worker = exec_worker_start(workers->farm, name, command, error);
     if (worker)
-        workers_keep(workers, (Transport){worker, stop_exec, hang_up_exec});
+        workers_keep(workers, (Transport){worker, stop_exec, begin_stop_exec});
     return worker != NULL;
 }
 
@@ -193,8 +193,8 @@ bool workers_finish(Workers *workers, bool ok, Error *error) {
         return ok;
     const Transport *transports = workers->transports;
     for (size_t i = 0; i < workers->count; i++)
-        if (transports[i].hang_up)
-            transports[i].hang_up(transports[i].self);
+        if (transports[i].begin_stop)
+            transports[i].begin_stop(transports[i].self);
     pool_close(workers->pool, ok);
     for (size_t i = workers->count; i-- > 0;)
         transports[i].stop(transports[i].self);

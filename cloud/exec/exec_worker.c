@@ -20,7 +20,7 @@ static const double GRACE_SECONDS = 1;
 
 struct ExecWorker {
     Words words;
-    Line *line;
+    Connection *connection;
     Child child;
     bool running, output_closed, errors_closed;
     Buffer tail;
@@ -62,19 +62,21 @@ static size_t pipe_take(int descriptor, uint8_t *bytes, bool *closed) {
 }
 
 // Moves what is ready in each direction, and says whether the command wrote anything.
-static bool exec_turn(ExecWorker *worker, Line *line, int milliseconds) {
+static bool exec_turn(ExecWorker *worker, Connection *connection, int milliseconds) {
     Child *child = &worker->child;
-    Buffer *outgoing = line_outgoing(line);
-    bool reads = !worker->output_closed && (line_has_room(line) || line_is_cut(line));
+    Buffer *outgoing = connection_outgoing(connection);
+    bool reads = !worker->output_closed &&
+                 (connection_has_room(connection) || connection_is_cut(connection));
     struct pollfd pipes[] = {
         {.fd = reads ? child->output : -1, .events = POLLIN},
         {.fd = worker->errors_closed ? -1 : child->errors, .events = POLLIN},
         {.fd = outgoing->size > 0 ? child->input : -1, .events = POLLOUT},
     };
-    line_wait(line, pipes, COUNT_OF(pipes), milliseconds);
+    connection_wait(connection, pipes, COUNT_OF(pipes), milliseconds);
     uint8_t bytes[PIPE_BYTES];
     if (pipes[0].revents)
-        line_deliver(line, bytes, pipe_take(child->output, bytes, &worker->output_closed));
+        connection_deliver(connection, bytes,
+                           pipe_take(child->output, bytes, &worker->output_closed));
     if (pipes[1].revents)
         stderr_tail_add(&worker->tail, bytes,
                         pipe_take(child->errors, bytes, &worker->errors_closed));
@@ -88,10 +90,10 @@ static bool exec_turn(ExecWorker *worker, Line *line, int milliseconds) {
     return pipes[0].revents || pipes[1].revents;
 }
 
-static bool exec_await_end(ExecWorker *worker, Line *line) {
+static bool exec_await_end(ExecWorker *worker, Connection *connection) {
     for (double end = clock_seconds() + GRACE_SECONDS; clock_seconds() < end;) {
         bool ended = child_has_ended(&worker->child);
-        if (!exec_turn(worker, line, ended ? 0 : ENDING_TICK_MILLISECONDS) && ended)
+        if (!exec_turn(worker, connection, ended ? 0 : ENDING_TICK_MILLISECONDS) && ended)
             return true;
     }
     return child_has_ended(&worker->child);
@@ -102,25 +104,25 @@ static bool is_final_exit_code(int code) {
     return code == 2 || code == 126 || code == 127;
 }
 
-static void exec_end(ExecWorker *worker, Line *line, Error *cause) {
+static void exec_end(ExecWorker *worker, Connection *connection, Error *cause) {
     Child *child = &worker->child;
     child_close_input(child);
-    if (!exec_await_end(worker, line)) {
+    if (!exec_await_end(worker, connection)) {
         error_set(cause, ERROR_SYSTEM, "its command closed its output");
         kill(child->pid, SIGTERM);
         kill(child->pid, SIGCONT);
-        exec_await_end(worker, line);
+        exec_await_end(worker, connection);
     } else if (child->killed) {
         error_set(cause, ERROR_SYSTEM, "its command was killed by signal %d", child->code);
     } else {
-        bool final = !line_has_spoken(line) && is_final_exit_code(child->code);
+        bool final = !connection_has_spoken(connection) && is_final_exit_code(child->code);
         error_set(cause, final ? ERROR_INPUT : ERROR_SYSTEM, "its command exited with code %d",
                   child->code);
     }
     stderr_tail_explain(&worker->tail, cause);
 }
 
-static void exec_dial(void *context, Line *line, Error *cause) {
+static void exec_connect(void *context, Connection *connection, Error *cause) {
     ExecWorker *worker = context;
     sigset_t broken_pipe;
     sigemptyset(&broken_pipe);
@@ -133,9 +135,10 @@ static void exec_dial(void *context, Line *line, Error *cause) {
     worker->output_closed = worker->errors_closed = false;
     buffer_clear(&worker->tail);
     // A grandchild can hold the pipes open after the command has ended.
-    while (!line_is_cut(line) && !worker->output_closed && !child_has_ended(&worker->child))
-        exec_turn(worker, line, TICK_MILLISECONDS);
-    exec_end(worker, line, cause);
+    while (!connection_is_cut(connection) && !worker->output_closed &&
+           !child_has_ended(&worker->child))
+        exec_turn(worker, connection, TICK_MILLISECONDS);
+    exec_end(worker, connection, cause);
     child_end(&worker->child);
     worker->running = false;
 }
@@ -148,20 +151,20 @@ ExecWorker *exec_worker_start(Farm *farm, const char *name, const char *command,
     worker->words = words;
     worker->running = child_start(&worker->child, words.items, error);
     if (worker->running)
-        worker->line = line_start(farm, name, exec_dial, worker, error);
-    if (worker->line)
+        worker->connection = connection_start(farm, name, exec_connect, worker, error);
+    if (worker->connection)
         return worker;
     exec_worker_stop(worker);
     return NULL;
 }
 
-void exec_worker_hang_up(ExecWorker *worker) {
-    line_hang_up(worker->line);
+void exec_worker_begin_stop(ExecWorker *worker) {
+    connection_begin_stop(worker->connection);
 }
 
 void exec_worker_stop(ExecWorker *worker) {
-    if (worker->line)
-        line_stop(worker->line);
+    if (worker->connection)
+        connection_stop(worker->connection);
     if (worker->running)
         child_end(&worker->child);
     words_free(&worker->words);

@@ -12,7 +12,7 @@ bool exec_worker_check(const char *command, Error *error);
 ExecWorker *exec_worker_start(Farm *farm, const char *name, const char *command, Error *error);
 
 // Starts to end it without waiting.
-void exec_worker_hang_up(ExecWorker *worker);
+void exec_worker_begin_stop(ExecWorker *worker);
 
 // Ends the command and frees the worker. Call it before farm_close().
 void exec_worker_stop(ExecWorker *worker);

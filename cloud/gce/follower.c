@@ -205,7 +205,7 @@ void follower_stop(Follower *follower) {
     ticker_stop(&follower->ticker);
     for (size_t i = 0; i < follower->count; i++)
         if (follower->hosts[i].worker)
-            ssh_worker_hang_up(follower->hosts[i].worker);
+            ssh_worker_begin_stop(follower->hosts[i].worker);
     for (size_t i = 0; i < follower->count; i++)
         if (follower->hosts[i].worker)
             ssh_worker_stop(follower->hosts[i].worker);

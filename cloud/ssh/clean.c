@@ -76,14 +76,14 @@ typedef struct {
     atomic_bool done;
 } Visit;
 
-static void visit_dial(void *context, Line *line, Error *cause) {
+static void visit_connect(void *context, Connection *connection, Error *cause) {
     (void)cause;
     Visit *visit = context;
-    visit->session.line = line;
+    visit->session.connection = connection;
     visit->ok = session_open(&visit->session, &visit->error) &&
                 launch_script(&visit->session, SCRIPT, &visit->output, &visit->error);
     session_close(&visit->session);
-    line_hang_up(line);
+    connection_begin_stop(connection);
     visit->done = true;
 }
 
@@ -95,12 +95,12 @@ bool clean_host(Farm *farm, const SshOptions *options, const SshTarget *target,
                                .known_hosts_lock = &known_hosts_lock,
                                .lease_seconds = FARM_LEASE_SECONDS},
                    .error = {ERROR_INTERRUPTED, "stopped"}};
-    Line *line = line_start(farm, target->host, visit_dial, &visit, error);
-    if (!line)
+    Connection *connection = connection_start(farm, target->host, visit_connect, &visit, error);
+    if (!connection)
         return false;
     while (!visit.done && !*stop)
         clock_sleep(TICK_SECONDS);
-    line_stop(line);
+    connection_stop(connection);
     *error = visit.error;
     bool ok = visit.ok && read_report(&visit.output, removed, error);
     buffer_free(&visit.output);

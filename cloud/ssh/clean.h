@@ -9,6 +9,6 @@ typedef struct {
 
 bool clean_here(const atomic_bool *stop, Removed *removed, Error *error);
 
-// Tries once. The connection is a line of the farm, which needs no job.
+// Tries once. It uses a Connection of the farm, which needs no job.
 bool clean_host(Farm *farm, const SshOptions *options, const SshTarget *target,
                 const atomic_bool *stop, Removed *removed, Error *error);

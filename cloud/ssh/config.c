@@ -42,7 +42,7 @@ static bool explain_failure(const OpensshResult *result, Error *error) {
     return false;
 }
 
-bool ssh_config_read(Line *line, const SshOptions *options, const SshTarget *target,
+bool ssh_config_read(Connection *connection, const SshOptions *options, const SshTarget *target,
                      const char *jumps, SshConfig *config, Error *error) {
     *config = (SshConfig){0};
     Buffer command = {0};
@@ -52,7 +52,7 @@ bool ssh_config_read(Line *line, const SshOptions *options, const SshTarget *tar
     buffer_printf(&command, " -G --");
     command_add(&command, "%s", target->host);
     OpensshResult result = {0};
-    bool ok = openssh_run(line, &command, NULL, &result, error);
+    bool ok = openssh_run(connection, &command, NULL, &result, error);
     if (!ok && error->kind == ERROR_INPUT)
         error_set(error, ERROR_INPUT, "%s; install OpenSSH's client (the package openssh-client)",
                   error->message);

@@ -15,7 +15,7 @@ typedef struct {
 
 // The configuration borrows the target's texts. `jumps`, if not NULL, replaces its ProxyJump.
 // Use ssh_config_free() whatever the result.
-bool ssh_config_read(Line *line, const SshOptions *options, const SshTarget *target,
+bool ssh_config_read(Connection *connection, const SshOptions *options, const SshTarget *target,
                      const char *jumps, SshConfig *config, Error *error);
 void ssh_config_free(SshConfig *config);
 

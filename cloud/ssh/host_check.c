@@ -43,14 +43,14 @@ static bool refuse_revoked(const HostKey *key, const char *file, Error *error) {
                      key->type, key->fingerprint, file ? file : "what KnownHostsCommand prints");
 }
 
-static bool check_krl(Line *line, const char *path, const HostKey *key, Error *error) {
+static bool check_krl(Connection *connection, const char *path, const HostKey *key, Error *error) {
     Buffer command = {0}, input = {0};
     buffer_printf(&command, "ssh-keygen -Q");
     command_add(&command, "-f%s", path);
     buffer_printf(&command, " /dev/stdin");
     buffer_printf(&input, "%s %s\n", key->type, key->base64);
     OpensshResult result = {0};
-    bool ok = openssh_run(line, &command, &input, &result, error);
+    bool ok = openssh_run(connection, &command, &input, &result, error);
     if (ok && strstr(buffer_text(&result.output), "REVOKED")) {
         ok = refuse_revoked(key, path, error);
     } else if (ok && result.code != 0) {
@@ -72,7 +72,7 @@ static bool check_revoked_host_keys(const KnownHosts *known, const HostKey *key,
     bool ok =
         file_read(path, MAX_OPENSSH_BYTES, &file, error) || error_prefix(error, "RevokedHostKeys");
     if (ok && strcmp(buffer_text(&file), KRL_MAGIC) == 0)
-        ok = check_krl(known->line, path, key, error);
+        ok = check_krl(known->connection, path, key, error);
     else if (ok && strstr(buffer_text(&file), key->base64))
         ok = refuse_revoked(key, path, error);
     buffer_free(&file);

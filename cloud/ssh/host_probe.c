@@ -13,7 +13,7 @@
 static bool run_ssh(const KnownHosts *known, int note, OpensshResult *result, Error *error) {
     const char *users = ssh_config_get(known->config, "knownhostscommand");
     Buffer command = {0};
-    bool ok = proxy_compose_ssh(known->line, known->options, known->config, &command, error);
+    bool ok = proxy_compose_ssh(known->connection, known->options, known->config, &command, error);
     command_add(&command,
                 "-oKnownHostsCommand=/bin/sh -c 'echo \"$1 $2\" >/proc/%d/fd/%d && shift 2 && "
                 "exec \"$@\"' sh %%t %%f %s",
@@ -25,7 +25,7 @@ static bool run_ssh(const KnownHosts *known, int note, OpensshResult *result, Er
                   " -oNoHostAuthenticationForLocalhost=no --");
     command_add(&command, "%s", known->config->alias);
     buffer_printf(&command, " exit");
-    ok = ok && openssh_run(known->line, &command, NULL, result, error);
+    ok = ok && openssh_run(known->connection, &command, NULL, result, error);
     buffer_free(&command);
     return ok;
 }

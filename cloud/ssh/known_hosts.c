@@ -58,7 +58,7 @@ static bool search_for(KnownHosts *known, const Buffer *lines, const char *file,
     buffer_printf(&command, "ssh-keygen -l -E sha256 -f /dev/stdin -F");
     command_add(&command, "%s", any_port ? known->config->host : known_hosts_name(known).text);
     OpensshResult result = {0};
-    bool ok = openssh_run(known->line, &command, lines, &result, error);
+    bool ok = openssh_run(known->connection, &command, lines, &result, error);
     if (ok && result.code != 0 && result.code != NOT_FOUND_EXIT_CODE) {
         ok = error_set(error, ERROR_SYSTEM, "ssh-keygen cannot search %s",
                        file ? file : "what KnownHostsCommand printed");
@@ -118,7 +118,7 @@ static bool search_command(KnownHosts *known, const HostKey *shown, Error *error
     Buffer command = {0};
     OpensshResult result = {0};
     bool ok = ssh_config_expand(known->config, given, tokens, &command, error) &&
-              openssh_run(known->line, &command, NULL, &result, error);
+              openssh_run(known->connection, &command, NULL, &result, error);
     if (ok && result.code != 0) {
         ok = error_set(error, ERROR_SYSTEM, "its KnownHostsCommand failed");
         stderr_tail_explain(&result.errors, error);

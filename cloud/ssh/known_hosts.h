@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     // Set by the caller.
-    Line *line;
+    Connection *connection;
     const SshOptions *options;
     const SshConfig *config;
 

@@ -126,7 +126,7 @@ static int on_data(ssh_session ssh, ssh_channel channel, void *data, uint32_t si
     while (used < size && launch->stage != STAGE_STARTED)
         launch_hear(launch, bytes[used++]);
     if (used < size)
-        line_deliver(launch->session->line, bytes + used, size - used);
+        connection_deliver(launch->session->connection, bytes + used, size - used);
     return (int)size;
 }
 
@@ -187,14 +187,14 @@ static void launch_send(Launch *launch) {
         if (launch->unsent.data == sending.data)
             reader_take(&launch->unsent, sent);
     }
-    Buffer *outgoing = line_outgoing(launch->session->line);
+    Buffer *outgoing = connection_outgoing(launch->session->connection);
     size_t sent = launch_write(launch, outgoing->data, outgoing->size);
     if (sent > 0)
         buffer_drop_front(outgoing, sent);
 }
 
 static double launch_patience(const Launch *launch) {
-    if (line_has_spoken(launch->session->line))
+    if (connection_has_spoken(launch->session->connection))
         return INFINITY; // the farm keeps the time now
     return launch->stage == STAGE_PULLING ? PULL_SECONDS : session_patience(launch->session);
 }
@@ -203,7 +203,7 @@ static double launch_patience(const Launch *launch) {
 static bool launch_carry(Launch *launch, ssh_event events, Error *error) {
     Session *session = launch->session;
     for (;;) {
-        if (line_has_room(session->line))
+        if (connection_has_room(session->connection))
             ssh_event_dopoll(events, 0);
         launch_send(launch);
         if (launch->closed)
@@ -220,7 +220,8 @@ static bool launch_carry(Launch *launch, ssh_event events, Error *error) {
 }
 
 static void launch_explain_end(const Launch *launch, Error *cause) {
-    bool started = launch->stage == STAGE_STARTED, spoke = line_has_spoken(launch->session->line);
+    bool started = launch->stage == STAGE_STARTED,
+         spoke = connection_has_spoken(launch->session->connection);
     const char *what = started ? "the worker" : "setting up the worker";
     int code = launch->exit_code;
     bool final = !spoke && (code == FINAL_EXIT_CODE || code == NOT_RUN_EXIT_CODE ||

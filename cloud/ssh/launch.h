@@ -4,7 +4,8 @@
 #include "cloud/ssh/programs.h"
 #include "cloud/ssh/session.h"
 
-// Starts the worker, uploading its program if need be, and carries the line's bytes until it ends.
+// Starts the worker, uploading its program if need be, and carries the connection's bytes until it
+// ends.
 void launch_worker(Session *session, const Programs *programs, Log log, Error *cause);
 
 // Runs another script, which must end in `exit`, and appends the last of its output. It is given

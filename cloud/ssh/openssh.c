@@ -25,13 +25,14 @@ void command_add(Buffer *command, const char *format, ...) {
     free(word);
 }
 
-static bool collect(Process *process, Line *line, double deadline, Buffer *output, Error *error) {
+static bool collect(Process *process, Connection *connection, double deadline, Buffer *output,
+                    Error *error) {
     for (;;) {
         Wait tick = {.deadline = clock_seconds() + TICK_SECONDS};
         if (process_read(process, output, tick) == PROCESS_CLOSED &&
             process_wait(process, tick) == PROCESS_CLOSED)
             return true;
-        if (line_is_cut(line))
+        if (connection_is_cut(connection))
             return error_set(error, ERROR_INTERRUPTED, "stopped");
         if (clock_seconds() > deadline)
             return error_set(error, ERROR_SYSTEM, "it took over %d seconds", LONGEST_SECONDS);
@@ -40,8 +41,8 @@ static bool collect(Process *process, Line *line, double deadline, Buffer *outpu
     }
 }
 
-bool openssh_run(Line *line, const Buffer *command, const Buffer *input, OpensshResult *result,
-                 Error *error) {
+bool openssh_run(Connection *connection, const Buffer *command, const Buffer *input,
+                 OpensshResult *result, Error *error) {
     const char *text = buffer_text(command);
     Process *process = process_start(text, error);
     if (!process)
@@ -52,7 +53,7 @@ bool openssh_run(Line *line, const Buffer *command, const Buffer *input, Openssh
               process_write(process, buffer_text(input), input->size, wait) != PROCESS_TIMED_OUT ||
               error_set(error, ERROR_SYSTEM, "it does not read its input");
     process_close_input(process);
-    ok = ok && collect(process, line, wait.deadline, &result->output, error);
+    ok = ok && collect(process, connection, wait.deadline, &result->output, error);
     result->code = process_exit_code(process);
     const Buffer *errors = process_error_tail(process);
     buffer_put(&result->errors, buffer_text(errors), errors->size);

@@ -15,8 +15,8 @@ void command_add(Buffer *command, const char *format, ...) PRINTF_LIKE(2, 3);
 
 // No shell runs the command; `input` may be NULL. True if it ran to its end, with any exit code.
 // Start with {0}, and use openssh_result_free() whatever the result.
-bool openssh_run(Line *line, const Buffer *command, const Buffer *input, OpensshResult *result,
-                 Error *error);
+bool openssh_run(Connection *connection, const Buffer *command, const Buffer *input,
+                 OpensshResult *result, Error *error);
 void openssh_result_free(OpensshResult *result);
 
 // Whether ssh's standard error tells of a key that it or the host refused: retries cannot help.

@@ -11,7 +11,7 @@
 enum { MAX_JUMPS = 6, READ_BYTES = 1 << 16 };
 
 typedef struct {
-    Line *line;
+    Connection *connection;
     const SshOptions *options;
     int jumps;
 } Route;
@@ -110,9 +110,9 @@ static bool compose_jump(Route route, const SshConfig *config, char *jumps, Buff
         *comma = 0;
     SshTarget jump = parse_jump(comma ? comma + 1 : jumps);
     SshConfig its;
-    bool ok =
-        ssh_config_read(route.line, route.options, &jump, comma ? jumps : NULL, &its, error) &&
-        compose_ssh(route, &its, command, error);
+    bool ok = ssh_config_read(route.connection, route.options, &jump, comma ? jumps : NULL, &its,
+                              error) &&
+              compose_ssh(route, &its, command, error);
     command_add(command, "-W[%s]:%d", config->host, config->port);
     buffer_printf(command, " --");
     command_add(command, "%s", jump.host);
@@ -140,17 +140,17 @@ static bool compose_proxy(Route route, const SshConfig *config, Buffer *command,
     return ok;
 }
 
-bool proxy_compose_ssh(Line *line, const SshOptions *options, const SshConfig *config,
+bool proxy_compose_ssh(Connection *connection, const SshOptions *options, const SshConfig *config,
                        Buffer *command, Error *error) {
-    return compose_ssh((Route){line, options, 0}, config, command, error);
+    return compose_ssh((Route){connection, options, 0}, config, command, error);
 }
 
-bool proxy_start(Proxy *proxy, Line *line, const SshOptions *options, const SshConfig *config,
-                 Error *error) {
+bool proxy_start(Proxy *proxy, Connection *connection, const SshOptions *options,
+                 const SshConfig *config, Error *error) {
     Buffer command = {0};
     buffer_printf(&command, "exec ");
     size_t bare = command.size;
-    bool ok = compose_proxy((Route){line, options, 0}, config, &command, error);
+    bool ok = compose_proxy((Route){connection, options, 0}, config, &command, error);
     if (ok && command.size > bare) {
         char *shell = getenv("SHELL");
         char *argv[] = {shell && *shell ? shell : "/bin/sh", "-c", (char *)command.data, NULL};

@@ -12,8 +12,8 @@ typedef struct {
 } Proxy;
 
 // Starts none if the configuration names none. Start with {0}; use proxy_end() whatever the result.
-bool proxy_start(Proxy *proxy, Line *line, const SshOptions *options, const SshConfig *config,
-                 Error *error);
+bool proxy_start(Proxy *proxy, Connection *connection, const SshOptions *options,
+                 const SshConfig *config, Error *error);
 void proxy_end(Proxy *proxy);
 
 // Takes in its standard error, which would stall it if left unread.
@@ -24,5 +24,5 @@ void proxy_explain(Proxy *proxy, Error *error);
 
 // An ssh command, without the host, that takes the same way, asks nothing, also has the user's key
 // and known hosts from our options, and refuses an unknown host.
-bool proxy_compose_ssh(Line *line, const SshOptions *options, const SshConfig *config,
+bool proxy_compose_ssh(Connection *connection, const SshOptions *options, const SshConfig *config,
                        Buffer *command, Error *error);

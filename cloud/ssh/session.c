@@ -27,15 +27,15 @@ bool session_fail(const Session *session, const char *what, Error *error) {
 }
 
 bool session_wait(Session *session, double limit, Error *error) {
-    bool reads = line_has_room(session->line);
+    bool reads = connection_has_room(session->connection);
     bool writes = ssh_get_poll_flags(session->ssh) & SSH_WRITE_PENDING;
     struct pollfd wait = {.fd = reads ? ssh_get_fd(session->ssh) : -1,
                           .events = writes ? POLLIN | POLLOUT : POLLIN};
-    line_wait(session->line, &wait, 1, TICK_MILLISECONDS);
+    connection_wait(session->connection, &wait, 1, TICK_MILLISECONDS);
     proxy_listen(&session->proxy);
     if (wait.revents & POLLIN)
         session->heard = clock_seconds();
-    if (line_is_cut(session->line))
+    if (connection_is_cut(session->connection))
         return error_set(error, ERROR_INTERRUPTED, "stopped");
     return clock_seconds() - session->heard < limit ||
            error_set(error, ERROR_SYSTEM, "the host has been silent for %g seconds", limit);
@@ -49,8 +49,8 @@ static bool session_set(Session *session, enum ssh_options_e option, const void 
 static bool session_read_config(Session *session, Error *error) {
     const SshTarget *target = session->target;
     if (!target->host_keys || session->options->config)
-        return ssh_config_read(session->line, session->options, target, NULL, &session->config,
-                               error);
+        return ssh_config_read(session->connection, session->options, target, NULL,
+                               &session->config, error);
     session->config = ssh_config_of_target(target);
     return true;
 }
@@ -137,13 +137,13 @@ static int session_connect_directly(const Session *session, Error *error) {
                                                                                   : AF_UNSPEC,
                       .source = ssh_config_get(config, "bindaddress"),
                       .interface = ssh_config_get(config, "bindinterface")};
-    return tcp_connect(session->line, &route, session->lease_seconds, error);
+    return tcp_connect(session->connection, &route, session->lease_seconds, error);
 }
 
 // libssh's own connecting tries one address only, blocks on the name, and sets no time limit.
 static bool session_reach(Session *session, Error *error) {
     Proxy *proxy = &session->proxy;
-    if (!proxy_start(proxy, session->line, session->options, &session->config, error))
+    if (!proxy_start(proxy, session->connection, session->options, &session->config, error))
         return false;
     if (proxy->running)
         session->socket = fcntl(proxy->child.output, F_DUPFD_CLOEXEC, 0);
@@ -205,7 +205,7 @@ static bool session_start(Session *session, KnownHosts *known, Error *error) {
 
 bool session_open(Session *session, Error *error) {
     KnownHosts known = {
-        .line = session->line, .options = session->options, .config = &session->config};
+        .connection = session->connection, .options = session->options, .config = &session->config};
     Error before = *error;
     bool ok = session_start(session, &known, error);
     if (!ok && *known.wanted.type) {

@@ -1,5 +1,5 @@
 // One authenticated SSH connection. libssh is never left to block: every wait goes through the
-// line, so that it ends when the line is cut.
+// Connection, so that it ends when the connection is cut.
 #pragma once
 
 #include <libssh/libssh.h>
@@ -9,7 +9,7 @@
 
 typedef struct {
     // Set by the caller.
-    Line *line;
+    Connection *connection;
     const SshOptions *options;
     const SshTarget *target;
     pthread_mutex_t *known_hosts_lock;
@@ -29,8 +29,8 @@ void session_close(Session *session);
 // How long a host may be silent before its worker runs. Logging in is slow on a busy one.
 double session_patience(const Session *session);
 
-// Waits a moment for libssh to have work. Fails if the line is cut, or the host has been silent for
-// `limit` seconds.
+// Waits a moment for libssh to have work. Fails if the connection is cut, or the host has been
+// silent for `limit` seconds.
 bool session_wait(Session *session, double limit, Error *error);
 
 // Sets the error to "WHAT: libssh's cause", and returns false.

@@ -20,7 +20,7 @@ struct SshFleet {
 struct SshWorker {
     SshFleet *fleet;
     char *name;
-    Line *line;
+    Connection *connection;
     pthread_mutex_t mutex; // guards the target
     SshTarget target;
 };
@@ -127,13 +127,13 @@ static bool ssh_worker_locate(const SshWorker *worker, const SshTarget *target, 
     return true;
 }
 
-static void ssh_worker_dial(void *context, Line *line, Error *cause) {
+static void ssh_worker_connect(void *context, Connection *connection, Error *cause) {
     SshWorker *worker = context;
     SshFleet *fleet = worker->fleet;
     pthread_mutex_lock(&worker->mutex);
     SshTarget target = target_copy(worker->target);
     pthread_mutex_unlock(&worker->mutex);
-    Session session = {.line = line,
+    Session session = {.connection = connection,
                        .options = fleet->options,
                        .target = &target,
                        .known_hosts_lock = &fleet->known_hosts_lock,
@@ -153,8 +153,8 @@ SshWorker *ssh_worker_start(SshFleet *fleet, const char *name, const SshTarget *
     worker->name = memory_copy_text(name);
     worker->target = target_copy(*target);
     pthread_mutex_init(&worker->mutex, NULL);
-    worker->line = line_start(fleet->farm, name, ssh_worker_dial, worker, error);
-    if (worker->line)
+    worker->connection = connection_start(fleet->farm, name, ssh_worker_connect, worker, error);
+    if (worker->connection)
         return worker;
     ssh_worker_stop(worker);
     return NULL;
@@ -169,16 +169,16 @@ void ssh_worker_retarget(SshWorker *worker, const SshTarget *target) {
     }
     pthread_mutex_unlock(&worker->mutex);
     if (differs)
-        line_redial(worker->line);
+        connection_restart(worker->connection);
 }
 
-void ssh_worker_hang_up(SshWorker *worker) {
-    line_hang_up(worker->line);
+void ssh_worker_begin_stop(SshWorker *worker) {
+    connection_begin_stop(worker->connection);
 }
 
 void ssh_worker_stop(SshWorker *worker) {
-    if (worker->line)
-        line_stop(worker->line);
+    if (worker->connection)
+        connection_stop(worker->connection);
     pthread_mutex_destroy(&worker->mutex);
     target_free(&worker->target);
     free(worker->name);

@@ -62,7 +62,7 @@ SshWorker *ssh_worker_start(SshFleet *fleet, const char *name, const SshTarget *
 void ssh_worker_retarget(SshWorker *worker, const SshTarget *target);
 
 // Starts to end it without waiting, so that many can end together.
-void ssh_worker_hang_up(SshWorker *worker);
+void ssh_worker_begin_stop(SshWorker *worker);
 
 // Ends and frees the worker, promptly even if its host is gone. The farm then shows it as lost, but
 // counts no failure, and the name may be started again. Call it before farm_close().

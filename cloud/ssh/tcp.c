@@ -41,7 +41,7 @@ static void *lookup_main(void *context) {
     return NULL;
 }
 
-static bool lookup_run(Lookup *lookup, Line *line, Error *error) {
+static bool lookup_run(Lookup *lookup, Connection *connection, Error *error) {
     pthread_t thread;
     lookup->holders = 2;
     int code = pthread_create(&thread, NULL, lookup_main, lookup);
@@ -51,9 +51,9 @@ static bool lookup_run(Lookup *lookup, Line *line, Error *error) {
     }
     pthread_detach(thread);
     while (lookup->holders > 1) {
-        if (line_is_cut(line))
+        if (connection_is_cut(connection))
             return error_set(error, ERROR_INTERRUPTED, "stopped");
-        line_wait(line, NULL, 0, LOOKUP_TICK_MILLISECONDS);
+        connection_wait(connection, NULL, 0, LOOKUP_TICK_MILLISECONDS);
     }
     return lookup->code == 0 || error_set(error, ERROR_SYSTEM, "cannot find the host %s: %s",
                                           lookup->host, gai_strerror(lookup->code));
@@ -73,14 +73,14 @@ static void bound_silence(int stream, double seconds) {
 }
 
 // Returns 0 or an errno.
-static int reach(Line *line, int stream, const struct addrinfo *address) {
+static int reach(Connection *connection, int stream, const struct addrinfo *address) {
     if (connect(stream, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)
         return errno;
     struct pollfd wait = {.fd = stream, .events = POLLOUT};
     for (double end = clock_seconds() + CONNECT_SECONDS; !wait.revents;) {
-        if (line_is_cut(line) || clock_seconds() > end)
+        if (connection_is_cut(connection) || clock_seconds() > end)
             return ETIMEDOUT;
-        line_wait(line, &wait, 1, TICK_MILLISECONDS);
+        connection_wait(connection, &wait, 1, TICK_MILLISECONDS);
     }
     int code = 0;
     return getsockopt(stream, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code}) ? errno
@@ -99,13 +99,13 @@ static int leave_by(int stream, int family, const TcpRoute *route, const Lookup 
     return source ? EADDRNOTAVAIL : 0;
 }
 
-static int connect_to_any(Line *line, const TcpRoute *route, const Lookup *host,
+static int connect_to_any(Connection *connection, const TcpRoute *route, const Lookup *host,
                           const Lookup *source, Error *error) {
     int code = 0;
     for (const struct addrinfo *at = host->addresses; at; at = at->ai_next) {
         int stream = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
         code = stream < 0 ? errno : leave_by(stream, at->ai_family, route, source);
-        code = code ? code : reach(line, stream, at);
+        code = code ? code : reach(connection, stream, at);
         if (code == 0)
             return stream;
         if (stream >= 0)
@@ -126,11 +126,13 @@ static Lookup *lookup_new(const char *host, int port, int family) {
     return lookup;
 }
 
-int tcp_connect(Line *line, const TcpRoute *route, double silence_seconds, Error *error) {
+int tcp_connect(Connection *connection, const TcpRoute *route, double silence_seconds,
+                Error *error) {
     Lookup *host = lookup_new(route->host, route->port, route->family);
     Lookup *source = route->source ? lookup_new(route->source, 0, route->family) : NULL;
-    bool found = lookup_run(host, line, error) && (!source || lookup_run(source, line, error));
-    int stream = found ? connect_to_any(line, route, host, source, error) : -1;
+    bool found =
+        lookup_run(host, connection, error) && (!source || lookup_run(source, connection, error));
+    int stream = found ? connect_to_any(connection, route, host, source, error) : -1;
     lookup_release(host);
     if (source)
         lookup_release(source);

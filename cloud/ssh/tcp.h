@@ -1,4 +1,4 @@
-// Opens a TCP connection, giving up as soon as the line is cut.
+// Opens a TCP connection, giving up as soon as the connection is cut.
 #pragma once
 
 #include "cloud/reconnect.h"
@@ -12,4 +12,5 @@ typedef struct {
 
 // Tries each address of the host. Returns a socket that does not block, and that fails once the
 // other side has acknowledged nothing for `silence_seconds`; or -1.
-int tcp_connect(Line *line, const TcpRoute *route, double silence_seconds, Error *error);
+int tcp_connect(Connection *connection, const TcpRoute *route, double silence_seconds,
+                Error *error);

@@ -21,7 +21,7 @@ typedef struct {
     atomic_size_t next, done;
     atomic_bool failed;
     Error error; // of the thread that set `failed`
-} Exam;
+} Batch;
 
 // One thread's player and solver.
 typedef struct {
@@ -68,12 +68,12 @@ static bool can_grade(const Puzzle *puzzle, int solve_empties) {
     return !unlisted || board_empties(position->board, position->size) <= solve_empties;
 }
 
-static bool answer(Exam *exam, Desk *desk, size_t index, Error *error) {
-    const Grading *grading = exam->grading;
-    const Puzzle *puzzle = &exam->puzzles[index];
+static bool answer(Batch *batch, Desk *desk, size_t index, Error *error) {
+    const Grading *grading = batch->grading;
+    const Puzzle *puzzle = &batch->puzzles[index];
     Board board = puzzle->game.now.board;
     int size = puzzle->game.now.size;
-    Answer *answer = &exam->answers[index];
+    Answer *answer = &batch->answers[index];
     *answer = (Answer){NAN, SCORE_UNKNOWN};
     int move;
     if (player_is_outside(grading->player)) {
@@ -96,21 +96,21 @@ static bool answer(Exam *exam, Desk *desk, size_t index, Error *error) {
                               : -solver_score(desk->solver, board_play(board, move), size);
     return !*grading->stop ||
            error_set(error, ERROR_INTERRUPTED, "stopped after %zu of %zu positions",
-                     (size_t)exam->done, exam->count);
+                     (size_t)batch->done, batch->count);
 }
 
-static void sit_exam(void *context, int thread) {
+static void grade_batch(void *context, int thread) {
     (void)thread;
-    Exam *exam = context;
-    const Grading *grading = exam->grading;
+    Batch *batch = context;
+    const Grading *grading = batch->grading;
     Desk desk = {move_chooser_new(grading->player, grading->model, grading->kernels, grading->stop),
                  NULL, solver_new(grading->stop)};
     Error error;
-    for (size_t index; !exam->failed && (index = exam->next++) < exam->count;) {
-        if (answer(exam, &desk, index, &error))
-            grading->progress(grading->context, ++exam->done, exam->count);
-        else if (!atomic_exchange(&exam->failed, true))
-            exam->error = error;
+    for (size_t index; !batch->failed && (index = batch->next++) < batch->count;) {
+        if (answer(batch, &desk, index, &error))
+            grading->progress(grading->context, ++batch->done, batch->count);
+        else if (!atomic_exchange(&batch->failed, true))
+            batch->error = error;
     }
     solver_free(desk.solver);
     external_close(desk.engine);
@@ -142,14 +142,14 @@ bool grading_run(const Grading *grading, const Puzzle *puzzles, size_t count, Gr
     ThreadPool *pool = thread_pool_new(grading->threads, error);
     if (!pool)
         return false;
-    Exam exam = {.grading = grading, .puzzles = puzzles, .count = count};
-    exam.answers = memory_new(count, sizeof *exam.answers);
-    thread_pool_run(pool, grading->threads, sit_exam, &exam);
+    Batch batch = {.grading = grading, .puzzles = puzzles, .count = count};
+    batch.answers = memory_new(count, sizeof *batch.answers);
+    thread_pool_run(pool, grading->threads, grade_batch, &batch);
     thread_pool_free(pool);
-    for (size_t i = 0; !exam.failed && i < count; i++)
-        grades_add(grades, &puzzles[i], exam.answers[i]);
-    free(exam.answers);
-    if (exam.failed)
-        *error = exam.error;
-    return !exam.failed;
+    for (size_t i = 0; !batch.failed && i < count; i++)
+        grades_add(grades, &puzzles[i], batch.answers[i]);
+    free(batch.answers);
+    if (batch.failed)
+        *error = batch.error;
+    return !batch.failed;
 }

@@ -71,7 +71,7 @@ bool loop_needs_workers(const Run *run) {
         !doubts_read(run, &doubts, &ignored) || doubts_first_flag(run, doubts.in_doubt) > 0;
     doubts_free(&doubts);
     return in_doubt || !loop_is_finished(run) ||
-           (run->plan.limits.eval_every > 0 && !exam_is_evaluated(run));
+           (run->plan.limits.eval_every > 0 && !evaluation_is_complete(run));
 }
 
 // The run's time. With a lag, the trainer may be at work while the farm waits, and that counts.
@@ -114,7 +114,7 @@ static Progress enter_phase(Loop *loop, const char *name) {
     return (Progress){report, loop};
 }
 
-static TrainingSetup student_setup(Loop *loop, const char *phase) {
+static TrainingSetup training_setup(Loop *loop, const char *phase) {
     const LoopSetup *setup = &loop->setup;
     return (TrainingSetup){
         setup->run,     setup->threads,         setup->log, enter_phase(loop, phase), setup->stop,
@@ -125,9 +125,9 @@ static Ticket **ticket_of(Loop *loop, int iteration) {
     return &loop->tickets[(size_t)iteration % COUNT_OF(loop->tickets)];
 }
 
-static Examiner examiner_for(Loop *loop, const char *phase) {
-    return (Examiner){loop->setup.run, loop->setup.farm, enter_phase(loop, phase),
-                      &loop->match_seconds, false};
+static EvaluationSetup evaluation_setup(Loop *loop, const char *phase) {
+    return (EvaluationSetup){loop->setup.run, loop->setup.farm, enter_phase(loop, phase),
+                             &loop->match_seconds, false};
 }
 
 static bool submit_selfplay(Loop *loop, Error *error) {
@@ -164,8 +164,8 @@ static bool judge(Loop *loop, Model *model, Iteration *iteration, Error *error) 
         iteration->best = iteration->number;
         return true;
     }
-    Examiner examiner = examiner_for(loop, "duelling");
-    return exam_promotion(&examiner, model, loop->best, iteration, error);
+    EvaluationSetup matches = evaluation_setup(loop, "duelling");
+    return evaluation_duel(&matches, model, loop->best, iteration, error);
 }
 
 static bool iterate(Loop *loop, Error *error) {
@@ -204,15 +204,15 @@ static bool evaluate_if_due(Loop *loop, Error *error) {
     int every = run->plan.limits.eval_every;
     if (every == 0 || number == 0 || (number % every != 0 && number != 1 && !loop_is_finished(run)))
         return true;
-    Examiner examiner = examiner_for(loop, "evaluating");
-    return exam_evaluation(&examiner, run_latest(run)->best == number ? loop->best : NULL, error);
+    EvaluationSetup matches = evaluation_setup(loop, "evaluating");
+    return evaluation_play(&matches, run_latest(run)->best == number ? loop->best : NULL, error);
 }
 
 // Stops early once an iteration is in doubt, and keeps the files that a review may need.
 static bool run_iterations(Loop *loop, Error *error) {
     const LoopSetup *setup = &loop->setup;
     Run *run = setup->run;
-    TrainingSetup training = student_setup(loop, "training");
+    TrainingSetup training = training_setup(loop, "training");
     if (!(loop->best = run_net_read(run, run_latest(run)->best, error)) ||
         !(loop->training = training_open(&training, error)))
         return false;
@@ -245,7 +245,7 @@ static bool run_iterations(Loop *loop, Error *error) {
 static bool review_and_train(Loop *loop, Error *error) {
     const LoopSetup *setup = &loop->setup;
     Run *run = setup->run;
-    ReviewSetup review = {student_setup(loop, "replaying"), setup->farm, &loop->progress.iteration,
+    ReviewSetup review = {training_setup(loop, "replaying"), setup->farm, &loop->progress.iteration,
                           setup->revised, setup->context};
     if (!review_run(&review, error))
         return false;

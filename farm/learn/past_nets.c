@@ -10,7 +10,7 @@ struct PastNets {
     Model **learned; // by iteration; only those that may still be asked for
     size_t count;
 
-    // The student cannot give the nets of these iterations, so it is not tried again.
+    // Training cannot give the nets of these iterations, so it is not tried again.
     int first_lost, last_lost;
 };
 

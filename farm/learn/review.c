@@ -15,7 +15,7 @@ typedef struct {
     const ReviewSetup *setup;
     Run *run;
     PastNets *nets;
-    Examiner examiner;
+    EvaluationSetup matches;
 } Review;
 
 // Of one iteration.
@@ -59,7 +59,7 @@ static bool replay_selfplay(const Review *review, Hash learned, Finding *finding
     Outcome outcome;
     bool ok = doubts_keep_digest(run, number, &learned, error) &&
               selfplay_wait(run, farm, number, selfplay_submit(run, farm, number, model),
-                            review->examiner.progress, &outcome, error);
+                            review->matches.progress, &outcome, error);
     finding->wrong = ok && !hash_equal(outcome.digest, learned);
     model_release(model);
     return ok;
@@ -92,7 +92,7 @@ static bool review_promotion(const Review *review, Finding *finding, Error *erro
     bool ok = past_nets_get(review->nets, again.best, &best, error) &&
               past_nets_get(review->nets, again.number, &candidate, error);
     bool playable = best && candidate;
-    ok = ok && (!playable || exam_promotion(&review->examiner, candidate, best, &again, error));
+    ok = ok && (!playable || evaluation_duel(&review->matches, candidate, best, &again, error));
     model_release(best);
     model_release(candidate);
     finding->unchecked |= !playable;
@@ -113,7 +113,7 @@ static bool review_evaluation(const Review *review, size_t place, Finding *findi
     if (!past_nets_get(review->nets, again.iteration, &model, error))
         return false;
     finding->unchecked |= !model;
-    bool ok = !model || exam_repeat_evaluation(&review->examiner, model, &again, error);
+    bool ok = !model || evaluation_repeat(&review->matches, model, &again, error);
     model_release(model);
     const MatchScore *now = &again.score, *then = &run->evaluations[place].score;
     if (!ok || (now->wins == then->wins && now->draws == then->draws &&

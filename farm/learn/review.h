@@ -6,7 +6,7 @@
 #include "farm/learn/training.h"
 
 typedef struct {
-    TrainingSetup training;         // no student may be open on the run meanwhile
+    TrainingSetup training;         // no Training may be open on the run meanwhile
     Farm *farm;                     // with no job of the run in it
     int *iteration;                 // receives the one under review, for progress lines
     void (*revised)(void *context); // recorded iterations or evaluations have changed

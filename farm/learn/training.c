@@ -157,7 +157,7 @@ Training *training_open(const TrainingSetup *setup, Error *error) {
     return NULL;
 }
 
-// A student with the saved state and no window yet; NULL if that cannot be read.
+// A Training with the saved state and no window yet; NULL if that cannot be read.
 static Training *training_load(const TrainingSetup *setup) {
     Error ignored;
     uint32_t label;

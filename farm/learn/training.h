@@ -1,5 +1,5 @@
 // The trainer with its replay window. Learning from an iteration's games is a pure function of the
-// run so far, so the trainer's large state is saved only now and then; after a crash the student
+// run so far, so the trainer's large state is saved only now and then; after a crash a Training
 // loads the last one and learns again from the games in the ledger.
 #pragma once
 
@@ -22,11 +22,11 @@ typedef struct {
 // The net that a new run starts with, if the user names none.
 Model *training_first_net(const TrainSettings *settings, Error *error);
 
-// Returns a student that has learned from all of the run's recorded iterations.
+// Returns a Training that has learned from all of the run's recorded iterations.
 Training *training_open(const TrainingSetup *setup, Error *error);
 void training_close(Training *training);
 
-// Sets `student` to one that has learned no further than `iteration`, from the saved state or else
+// Sets *training to one that has learned no further than `iteration`, from the saved state or else
 // from nothing; or to NULL if the run does not hold what it would take to go on from either.
 bool training_recall(const TrainingSetup *setup, int iteration, Training **training, Error *error);
 
@@ -36,10 +36,10 @@ int training_learned(const Training *training); // the latest iteration
 int training_saved_iteration(const TrainingSetup *setup);
 
 // Learns from the next iteration's games, which must be in the ledger, and returns the new net.
-// Sets the iteration's positions, losses and train_seconds. After a failure the student can only be
-// closed.
+// Sets the iteration's positions, losses and train_seconds. After a failure the Training can only
+// be closed.
 Model *training_learn(Training *training, Iteration *iteration, Error *error);
 
 // Saves the state if that is due, or `now`, and drops the games that are no longer needed.
-// Call it only when the run has recorded all that the student has learned.
+// Call it only when the run has recorded all that has been learned.
 bool training_save(Training *training, bool now, Error *error);

@@ -12,47 +12,47 @@ static void play_random_opening(const Job *job, uint32_t index, Game *game) {
         game_play(game, random_move(game->now.board, job->size, &random));
 }
 
-void table_start(Table *table, uint32_t index, const Game *opening) {
-    const Job *job = table->job;
-    GameRecord *record = &table->record;
+void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
+    const Job *job = live->job;
+    GameRecord *record = &live->record;
     record->index = index;
     record->has_targets = job_has_targets(job);
     record->game = job->kind == JOB_MATCH ? *opening : game_start(job->size);
     if (job->kind == JOB_EPISODES)
         play_random_opening(job, index, &record->game);
     record->opening_length = record->game.length;
-    table->cost = (GameCost){0};
-    table->has_moved[0] = table->has_moved[1] = false;
+    live->cost = (GameCost){0};
+    live->has_moved[0] = live->has_moved[1] = false;
 }
 
-int table_mover(const Table *table) {
-    const GameRecord *record = &table->record;
-    return table->job->kind == JOB_MATCH && record->game.now.mover != record_first_colour(record);
+int live_game_mover(const LiveGame *live) {
+    const GameRecord *record = &live->record;
+    return live->job->kind == JOB_MATCH && record->game.now.mover != record_first_colour(record);
 }
 
-Turn *table_turn(Table *table) {
-    return &table->turns[table_mover(table)];
+Turn *live_game_turn(LiveGame *live) {
+    return &live->turns[live_game_mover(live)];
 }
 
-void table_start_turn(Table *table) {
-    const Job *job = table->job;
-    const Game *game = &table->record.game;
+void live_game_start_turn(LiveGame *live) {
+    const Job *job = live->job;
+    const Game *game = &live->record.game;
     // Both games of a pair share their streams, so any player scores exactly 50% against itself.
-    uint32_t key = job->kind == JOB_MATCH ? table->record.index / 2 : table->record.index;
-    table->random = random_stream(job->seed, key, (uint64_t)game->length);
+    uint32_t key = job->kind == JOB_MATCH ? live->record.index / 2 : live->record.index;
+    live->random = random_stream(job->seed, key, (uint64_t)game->length);
     bool explore = job->kind == JOB_EPISODES;
     bool warm = explore && game->length < job->exploration.temperature_moves;
     TurnTask task = {
-        .player = &job->players[table_mover(table)],
+        .player = &job->players[live_game_mover(live)],
         .board = game->now.board,
         .size = job->size,
-        .random = &table->random,
+        .random = &live->random,
         .explore = explore,
         .temperature = warm ? job->exploration.temperature : 0,
-        .same_game = table->has_moved[table_mover(table)],
+        .same_game = live->has_moved[live_game_mover(live)],
     };
-    table->has_moved[table_mover(table)] = true;
-    turn_start(table_turn(table), &task);
+    live->has_moved[live_game_mover(live)] = true;
+    turn_start(live_game_turn(live), &task);
 }
 
 static void fill_target(Target *target, const Turn *turn, int moves, bool random) {
@@ -65,17 +65,17 @@ static void fill_target(Target *target, const Turn *turn, int moves, bool random
         target->policy[i] = (uint8_t)(int)(result->policy[i] * UINT8_MAX + 0.5F);
 }
 
-void table_end_turn(Table *table) {
-    const Job *job = table->job;
-    GameRecord *record = &table->record;
+void live_game_end_turn(LiveGame *live) {
+    const Job *job = live->job;
+    GameRecord *record = &live->record;
     Game *game = &record->game;
-    const Turn *turn = table_turn(table);
+    const Turn *turn = live_game_turn(live);
     int move = turn->result.move;
-    if (job->kind == JOB_EPISODES && random_unit(&table->random) < job->exploration.random_share)
-        move = random_move(game->now.board, job->size, &table->random);
+    if (job->kind == JOB_EPISODES && random_unit(&live->random) < job->exploration.random_share)
+        move = random_move(game->now.board, job->size, &live->random);
     if (record->has_targets)
         fill_target(&record->targets[game->length], turn, bits_count(position_moves(&game->now)),
                     move != turn->result.move);
-    table->cost.simulations += (uint64_t)turn->result.simulations;
+    live->cost.simulations += (uint64_t)turn->result.simulations;
     game_play(game, move);
 }

@@ -11,18 +11,18 @@ typedef struct {
     Turn turns[2];     // by player, each with its own tree
     bool has_moved[2]; // in this game
     Random random;     // of the current ply
-} Table;
+} LiveGame;
 
 // `opening` is ignored for episodes, which draw their own.
-void table_start(Table *table, uint32_t index, const Game *opening);
+void live_game_start(LiveGame *live, uint32_t index, const Game *opening);
 
 // The place in job->players of the player to move.
-int table_mover(const Table *table);
+int live_game_mover(const LiveGame *live);
 
 // The turn of the player to move.
-Turn *table_turn(Table *table);
+Turn *live_game_turn(LiveGame *live);
 
-void table_start_turn(Table *table);
+void live_game_start_turn(LiveGame *live);
 
 // Records and plays the finished turn's move, or in an episode now and then a random one.
-void table_end_turn(Table *table);
+void live_game_end_turn(LiveGame *live);

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    Table table;
+    LiveGame live;
     bool playing, in_turn;
     double seconds[2];
 } Seat;
@@ -48,9 +48,9 @@ Runner *runner_new(const RunnerSetup *setup) {
     bool batches = setup->models[0] || setup->models[1];
     runner->seat_count = batches ? MAX(seats, 1) : 1;
     for (int i = 0; i < runner->seat_count; i++) {
-        runner->seats[i].table.job = job;
+        runner->seats[i].live.job = job;
         for (int player = 0; player < 2; player++)
-            runner->seats[i].table.turns[player] = turn_new(runner->solver);
+            runner->seats[i].live.turns[player] = turn_new(runner->solver);
     }
     return runner;
 }
@@ -62,7 +62,7 @@ void runner_free(Runner *runner) {
         external_close(runner->engines[i]);
     for (int i = 0; i < runner->seat_count; i++)
         for (int player = 0; player < 2; player++)
-            turn_free(&runner->seats[i].table.turns[player]);
+            turn_free(&runner->seats[i].live.turns[player]);
     solver_free(runner->solver);
     free(runner);
 }
@@ -97,7 +97,7 @@ static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
             break;
         if (!ready_engines(runner, error))
             return false;
-        table_start(&seat->table, index, &opening);
+        live_game_start(&seat->live, index, &opening);
         seat->playing = true;
         seat->in_turn = false;
         seat->seconds[0] = seat->seconds[1] = 0;
@@ -106,33 +106,33 @@ static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
 }
 
 static bool start_turn(Runner *runner, Seat *seat, Error *error) {
-    Table *table = &seat->table;
-    int mover = table_mover(table);
+    LiveGame *live = &seat->live;
+    int mover = live_game_mover(live);
     double started = clock_seconds();
     if (runner->engines[mover]) {
         int square;
-        if (!external_move(runner->engines[mover], &table->record.game, &square, error))
-            return error_prefix(error, "game %u", table->record.index + 1);
-        game_play(&table->record.game, square);
+        if (!external_move(runner->engines[mover], &live->record.game, &square, error))
+            return error_prefix(error, "game %u", live->record.index + 1);
+        game_play(&live->record.game, square);
     } else {
-        table_start_turn(table);
+        live_game_start_turn(live);
         seat->in_turn = true;
     }
     double seconds = clock_seconds() - started;
     seat->seconds[mover] += seconds;
     runner->turn_seconds += seconds;
-    if (!seat->in_turn || !table->turns[mover].searching)
+    if (!seat->in_turn || !live->turns[mover].searching)
         report_progress(runner);
     return true;
 }
 
 // Plays on until the game needs the net or is over.
 static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error *error) {
-    Table *table = &seat->table;
+    LiveGame *live = &seat->live;
     for (;;) {
         if (seat->in_turn) {
-            Leaves *leaves = &runner->leaves[table_mover(table)];
-            if (turn_next_leaf(table_turn(table), &leaves->boards[leaves->count])) {
+            Leaves *leaves = &runner->leaves[live_game_mover(live)];
+            if (turn_next_leaf(live_game_turn(live), &leaves->boards[leaves->count])) {
                 leaves->seats[leaves->count++] = seat;
                 return true;
             }
@@ -141,16 +141,16 @@ static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error 
         if (!keep_going(runner->setup.stop, error))
             return false;
         if (seat->in_turn)
-            table_end_turn(table);
+            live_game_end_turn(live);
         seat->in_turn = false;
-        if (!position_moves(&table->record.game.now))
+        if (!position_moves(&live->record.game.now))
             break;
         if (!start_turn(runner, seat, error))
             return false;
     }
     for (int i = 0; i < 2; i++)
-        table->cost.microseconds[i] = (uint64_t)(seat->seconds[i] * 1e6);
-    source->finish(source->context, &table->record, &table->cost);
+        live->cost.microseconds[i] = (uint64_t)(seat->seconds[i] * 1e6);
+    source->finish(source->context, &live->record, &live->cost);
     seat->playing = false;
     return true;
 }
@@ -161,9 +161,9 @@ static void evaluate(const Runner *runner, int player) {
     model_evaluate(runner->setup.models[player], runner->setup.kernels, leaves->boards,
                    leaves->count, predictions);
     for (int i = 0; i < leaves->count; i++) {
-        Table *table = &leaves->seats[i]->table;
-        search_feed(table->turns[player].search, &predictions[i]);
-        table->cost.evaluations++;
+        LiveGame *live = &leaves->seats[i]->live;
+        search_feed(live->turns[player].search, &predictions[i]);
+        live->cost.evaluations++;
     }
 }
 

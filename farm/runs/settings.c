@@ -207,7 +207,7 @@ Player settings_player(const TrainSettings *settings, const Model *model) {
     };
 }
 
-Player settings_examinee(const TrainSettings *settings, const Model *model) {
+Player settings_match_player(const TrainSettings *settings, const Model *model) {
     SearchSettings usual = player_default(PLAYER_NET).search;
     Player player = settings_player(settings, model);
     player.search.simulations = MAX(settings->sims, usual.simulations);

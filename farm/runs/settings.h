@@ -103,4 +103,4 @@ uint32_t settings_games(const TrainSettings *settings, int iteration);
 Player settings_player(const TrainSettings *settings, const Model *model);
 
 // A net as it plays in the run's matches: with no fewer simulations than a player has by default.
-Player settings_examinee(const TrainSettings *settings, const Model *model);
+Player settings_match_player(const TrainSettings *settings, const Model *model);

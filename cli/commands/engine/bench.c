@@ -171,7 +171,7 @@ static bool run(const Call *call, Error *error) {
     if (call->arguments.count == 0) {
         TrainPlan plan = plan_default();
         named.model = model_synthetic(call->common.size, call->common.seed);
-        named.player = settings_examinee(&plan.settings, named.model);
+        named.player = settings_match_player(&plan.settings, named.model);
     } else if (!players_load(call, call->arguments.items, 1, &named, &(int){0}, error)) {
         return false;
     }

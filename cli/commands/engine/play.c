@@ -84,7 +84,7 @@ static bool set_up(GamePrompt *prompt, const NamedPlayer *coach, int size, Error
     return prompt->outside != NULL;
 }
 
-// However the sitting ended, this is enough to go on with the game.
+// However the session ended, this is enough to go on with the game.
 static void print_record(const GamePrompt *prompt, bool as_json) {
     const Game *game = &prompt->game;
     Buffer start = {0};

@@ -27,7 +27,7 @@ static const Option options[] = {
 };
 
 typedef struct {
-    Field field;
+    Entrants entrants;
     MatchPlan plan;
     JobSession session;
     Pairing *pairings;
@@ -35,16 +35,16 @@ typedef struct {
 } Tournament;
 
 static bool draw_up(Tournament *tournament, const Settings *settings, Error *error) {
-    size_t players = tournament->field.count;
+    size_t players = tournament->entrants.count;
     tournament->pairings = memory_new(players * (players - 1) / 2, sizeof(Pairing));
     for (size_t a = 0; a < (settings->gauntlet ? 1 : players); a++)
         for (size_t b = a + 1; b < players; b++)
             tournament->pairings[tournament->count++] = (Pairing){.first = a, .second = b};
     // A run's oldest net may lose every game, which would leave all the intervals wide.
-    bool only_checkpoints = tournament->field.entrants[players - 1].iteration >= 0;
+    bool only_checkpoints = tournament->entrants.items[players - 1].iteration >= 0;
     tournament->anchor = settings->gauntlet || only_checkpoints ? 0 : players - 1;
     return !settings->anchor ||
-           entrants_find(&tournament->field, settings->anchor, &tournament->anchor, error) ||
+           entrants_find(&tournament->entrants, settings->anchor, &tournament->anchor, error) ||
            error_prefix(error, "--anchor");
 }
 
@@ -67,11 +67,11 @@ static void announce(const Series *series, size_t index, const Match *match) {
 }
 
 static void print_result(const Tournament *tournament, const Series *series, bool complete) {
-    const Field *field = &tournament->field;
+    const Entrants *entrants = &tournament->entrants;
     const JobSession *session = &tournament->session;
     bool gauntlet = ((const Settings *)session->call->settings)->gauntlet;
     const char *format = gauntlet ? "gauntlet" : "round robin";
-    Standings standings = {.field = field,
+    Standings standings = {.entrants = entrants,
                            .pairings = tournament->pairings,
                            .pairing_count = series->begun,
                            .anchor = tournament->anchor};
@@ -79,15 +79,15 @@ static void print_result(const Tournament *tournament, const Series *series, boo
     if (session->call->common.json) {
         cJSON *result = cJSON_CreateObject();
         json_add_text(result, "format", format);
-        json_add_text(result, "anchor", field->players[tournament->anchor].name);
+        json_add_text(result, "anchor", entrants->players[tournament->anchor].name);
         json_add(result, "ratings", standings_json(&standings));
         json_add(result, "matches", cJSON_Duplicate(series->matches, true));
         json_add(result, "complete", cJSON_CreateBool(complete));
         job_session_print_json(session, result);
         return;
     }
-    printf("%s of %zu players on %dx%d, %u games a match", format, field->count, field->size,
-           field->size, tournament->plan.games);
+    printf("%s of %zu players on %dx%d, %u games a match", format, entrants->count, entrants->size,
+           entrants->size, tournament->plan.games);
     if (!complete)
         printf(" (unfinished: %" PRIu64 " of %" PRIu64 " games)", session->finished,
                (uint64_t)tournament->count * tournament->plan.games);
@@ -100,7 +100,7 @@ static void print_result(const Tournament *tournament, const Series *series, boo
 static bool hold(Tournament *tournament, Error *error) {
     JobSession *session = &tournament->session;
     if (session->store &&
-        !store_note_field(session->ledger, &tournament->field, tournament->anchor, error))
+        !store_note_entrants(session->ledger, &tournament->entrants, tournament->anchor, error))
         return false;
     Series series = {session, &tournament->plan, tournament->pairings, tournament->count,
                      .announce = announce};
@@ -116,17 +116,17 @@ static bool hold(Tournament *tournament, Error *error) {
 static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
     Tournament *tournament = memory_new(1, sizeof *tournament);
-    Field *field = &tournament->field;
-    bool ok = entrants_load(call, &settings->opponents, field, error) &&
+    Entrants *entrants = &tournament->entrants;
+    bool ok = entrants_load(call, &settings->opponents, entrants, error) &&
               draw_up(tournament, settings, error) &&
-              match_plan(call, &settings->match, field->players, field->count, field->size,
+              match_plan(call, &settings->match, entrants->players, entrants->count, entrants->size,
                          &tournament->plan, error) &&
-              check_out(settings->out, field->size, error) &&
+              check_out(settings->out, entrants->size, error) &&
               job_session_open(&tournament->session, call, settings->out, error) &&
               hold(tournament, error);
     ok = job_session_finish(&tournament->session, ok, error);
     openings_free(&tournament->plan.openings);
-    entrants_free(field);
+    entrants_free(entrants);
     free(tournament->pairings);
     free(tournament);
     return ok;

@@ -58,10 +58,10 @@ static void print_details(FILE *out, const Run *run) {
     buffer_free(&text);
 }
 
-static Utilisation run_balance(const Run *run, const WorkerStatus *board) {
+static Utilisation run_utilisation(const Run *run, const WorkerStatus *status) {
     bool remote = false;
-    for (size_t i = 0; i < board->count; i++)
-        remote = remote || strncmp(board->reports[i].name, "threads:", strlen("threads:")) != 0;
+    for (size_t i = 0; i < status->count; i++)
+        remote = remote || strncmp(status->reports[i].name, "threads:", strlen("threads:")) != 0;
     return utilisation_of(run->iterations, run->iteration_count, &run->plan.settings, remote);
 }
 
@@ -90,34 +90,35 @@ static bool is_present(const WorkerReport *worker) {
 }
 
 // Each restart of a pool's worker leaves a name behind, and those must not hide the others.
-static void print_workers(FILE *out, const WorkerStatus *board, const Utilisation *balance) {
-    if (!isnan(balance->workers_wait))
+static void print_workers(FILE *out, const WorkerStatus *status, const Utilisation *utilisation) {
+    if (!isnan(utilisation->workers_wait))
         fprintf(out, "waiting      workers %.0f%% of the time, trainer %.0f%%\n             %s\n",
-                100 * balance->workers_wait, 100 * balance->trainer_waits, balance->advice);
-    if (board->count == 0)
+                100 * utilisation->workers_wait, 100 * utilisation->trainer_waits,
+                utilisation->advice);
+    if (status->count == 0)
         return;
-    fprintf(out, "\nworkers, %s ago:\n", duration_text(board->age).text);
+    fprintf(out, "\nworkers, %s ago:\n", duration_text(status->age).text);
     fprintf(out, "%-10s %7s %10s %8s %8s  name\n", "state", "threads", "games", "games/s",
             "failures");
     size_t absent = 0;
-    for (size_t i = 0; i < board->count; i++)
-        if (is_present(&board->reports[i]))
-            print_worker(out, &board->reports[i]);
-    for (size_t i = board->count; i-- > 0;)
-        if (!is_present(&board->reports[i]) && absent++ < MOST_ABSENT_SHOWN)
-            print_worker(out, &board->reports[i]);
+    for (size_t i = 0; i < status->count; i++)
+        if (is_present(&status->reports[i]))
+            print_worker(out, &status->reports[i]);
+    for (size_t i = status->count; i-- > 0;)
+        if (!is_present(&status->reports[i]) && absent++ < MOST_ABSENT_SHOWN)
+            print_worker(out, &status->reports[i]);
     if (absent > MOST_ABSENT_SHOWN)
         fprintf(out, "and %zu more that are away; --json lists them\n", absent - MOST_ABSENT_SHOWN);
 }
 
 // What the run's manager is doing. Workers that it cannot be using are not left "ready".
-static const char *settle_state(Presence presence, WorkerStatus *board) {
+static const char *settle_state(Presence presence, WorkerStatus *status) {
     if (presence == MANAGER_ABSENT)
         return "not running";
-    bool is_silent = presence == MANAGER_RUNNING && board->age > SILENT_SECONDS;
+    bool is_silent = presence == MANAGER_RUNNING && status->age > SILENT_SECONDS;
     bool has_worker = false;
-    for (size_t i = 0; i < board->count; i++) {
-        WorkerReport *it = &board->reports[i];
+    for (size_t i = 0; i < status->count; i++) {
+        WorkerReport *it = &status->reports[i];
         if (presence == MANAGER_STARTING && is_present(it))
             it->state = "gone";
         else if ((presence == MANAGER_STOPPED || is_silent) && is_present(it))
@@ -131,37 +132,37 @@ static const char *settle_state(Presence presence, WorkerStatus *board) {
     return has_worker ? "running" : "waiting for workers";
 }
 
-static void print_json(FILE *out, const Run *run, const char *state, const WorkerStatus *board,
-                       const Utilisation *balance) {
+static void print_json(FILE *out, const Run *run, const char *state, const WorkerStatus *status,
+                       const Utilisation *utilisation) {
     cJSON *result = run_json(run);
     json_add_text(result, "state", state);
-    json_add(result, "workers", worker_reports_json(board->reports, board->count));
-    json_add_real(result, "workers_age", board->count > 0 ? board->age : NAN);
-    json_add_real(result, "workers_wait", balance->workers_wait);
-    json_add_real(result, "trainer_waits", balance->trainer_waits);
-    json_add_text(result, "advice", balance->advice);
+    json_add(result, "workers", worker_reports_json(status->reports, status->count));
+    json_add_real(result, "workers_age", status->count > 0 ? status->age : NAN);
+    json_add_real(result, "workers_wait", utilisation->workers_wait);
+    json_add_real(result, "trainer_waits", utilisation->trainer_waits);
+    json_add_text(result, "advice", utilisation->advice);
     json_write(out, result);
 }
 
 static bool draw(const Call *call, FILE *out, bool *finished, Error *error) {
     Run *run = run_open(call->arguments.items[0], DATABASE_READ, error);
-    WorkerStatus board = {0};
+    WorkerStatus status = {0};
     Presence presence = run ? ledger_presence(run->ledger) : MANAGER_ABSENT;
-    bool ok = run && worker_status_read(run->ledger, &board, error);
+    bool ok = run && worker_status_read(run->ledger, &status, error);
     if (ok) {
         *finished = !loop_needs_workers(run);
-        Utilisation balance = run_balance(run, &board);
-        const char *state = settle_state(presence, &board);
+        Utilisation utilisation = run_utilisation(run, &status);
+        const char *state = settle_state(presence, &status);
         if (call->common.json) {
-            print_json(out, run, state, &board, &balance);
+            print_json(out, run, state, &status, &utilisation);
         } else {
             run_print_summary(out, run);
             fprintf(out, "state        %s\n", state);
             print_details(out, run);
-            print_workers(out, &board, &balance);
+            print_workers(out, &status, &utilisation);
         }
     }
-    free(board.reports);
+    free(status.reports);
     run_close(run);
     return ok;
 }

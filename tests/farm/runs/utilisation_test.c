@@ -28,10 +28,10 @@ START_TEST(the_advice_names_the_setting_that_evens_out_recent_iterations) {
                                     .play_seconds = CASES[_i].play,
                                     .train_seconds = CASES[_i].train};
     TrainSettings settings = {.sims = 32, .uses = 4, .lag = CASES[_i].lag};
-    Utilisation balance = utilisation_of(iterations, 15, &settings, CASES[_i].remote);
-    ck_assert_double_eq_tol(balance.workers_wait, CASES[_i].workers_wait, 1e-9);
-    ck_assert_double_eq_tol(balance.trainer_waits, CASES[_i].trainer_waits, 1e-9);
-    ck_assert_str_eq(balance.advice, CASES[_i].advice);
+    Utilisation utilisation = utilisation_of(iterations, 15, &settings, CASES[_i].remote);
+    ck_assert_double_eq_tol(utilisation.workers_wait, CASES[_i].workers_wait, 1e-9);
+    ck_assert_double_eq_tol(utilisation.trainer_waits, CASES[_i].trainer_waits, 1e-9);
+    ck_assert_str_eq(utilisation.advice, CASES[_i].advice);
     ck_assert(isnan(utilisation_of(iterations, 1, &settings, true).workers_wait));
 }
 END_TEST
