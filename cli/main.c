@@ -8,7 +8,7 @@
 #include "cli/args/call.h"
 #include "cli/args/config.h"
 #include "cli/args/help.h"
-#include "cli/match/output_check.h"
+#include "cli/args/output_check.h"
 #include "cli/output/signals.h"
 
 enum { EXIT_BAD_INPUT = 2 };

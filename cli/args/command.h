@@ -55,10 +55,9 @@ struct Command {
     const char *usage;   // the arguments, such as "A B"; may be NULL
     const char *details; // for help, which wraps the lines; may be NULL
     int min_arguments, max_arguments;
-    bool takes_players; // help then lists the names of players
-    bool has_workers;   // it then also takes the options of cli/workers/worker_options.h
-    bool
-        writes_last_argument; // a file, which cli/match/output_check.h then checks as it does --out
+    bool takes_players;        // help then lists the names of players
+    bool has_workers;          // it then also takes the options of cli/workers/worker_options.h
+    bool writes_last_argument; // a file, which cli/args/output_check.h then checks as it does --out
     const char *ignores; // options that are accepted but not shown, with spaces between the names
     size_t settings_size;
     OptionGroup groups[MAX_OPTION_GROUPS + 1];

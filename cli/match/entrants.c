@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cli/match/store_nets.h"
 #include "farm/runs/run.h"
+#include "farm/store/store_nets.h"
 
 // `net` is NULL unless the player is one of a run's nets.
 static bool enter(Entrants *entrants, const char *name, const Entrant *net, Error *error) {

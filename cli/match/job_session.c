@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cli/match/store.h"
+#include "farm/store/match_store.h"
 
 bool job_session_open(JobSession *session, const Call *call, const char *out_path, Error *error) {
     *session = (JobSession){.call = call};

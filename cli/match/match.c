@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "cli/args/game_input.h"
-#include "cli/match/store.h"
 #include "cli/output/score_json.h"
 #include "engine/openings/balanced_openings.h"
+#include "farm/store/match_store.h"
 
 const Option match_options[] = {
     {"games", OPTION_INT, offsetof(MatchOptions, games), "N", "100",

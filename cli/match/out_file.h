@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "cli/match/job_games.h"
+#include "farm/ledger/job_games.h"
 #include "farm/manager/farm.h"
 
 // Starts as {0}.

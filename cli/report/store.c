@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cli/match/store_nets.h"
 #include "cli/output/score_json.h"
 #include "cli/report/parts.h"
+#include "farm/store/store_nets.h"
 
 static const double CURVE_GROWTH = 1.02; // of the number of games, from one point to the next
 

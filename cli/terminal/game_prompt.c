@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 #include "base/text_file.h"
+#include "cli/args/output_check.h"
 #include "cli/args/suggest.h"
-#include "cli/match/output_check.h"
 #include "cli/terminal/board_view.h"
 #include "cli/terminal/line_input.h"
 #include "cli/terminal/review.h"

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "cli/match/match.h"
-#include "cli/match/store_nets.h"
+#include "farm/store/store_nets.h"
 
 enum { DEFAULT_SPRT_GAMES = 40000 };
 

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "cli/match/positions.h"
+#include "cli/match/position_grading.h"
 #include "cli/match/series.h"
-#include "cli/match/store_nets.h"
+#include "farm/store/store_nets.h"
 
 typedef struct {
     TextList opponents;

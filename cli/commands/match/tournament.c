@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "cli/match/series.h"
 #include "cli/match/standings.h"
-#include "cli/match/store.h"
 #include "engine/formats/game_file.h"
+#include "farm/store/match_store.h"
 
 typedef struct {
     bool gauntlet;

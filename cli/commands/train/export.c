@@ -3,13 +3,13 @@
 #include <strings.h>
 
 #include "cli/args/command.h"
-#include "cli/match/output_check.h"
-#include "cli/match/store.h"
-#include "cli/match/store_export.h"
+#include "cli/args/output_check.h"
 #include "cli/output/json.h"
 #include "cli/runs/doubts_view.h"
 #include "farm/learn/export.h"
 #include "farm/runs/run_name.h"
+#include "farm/store/match_store.h"
+#include "farm/store/store_export.h"
 
 typedef enum { WHAT_AUTO, WHAT_SAMPLES, WHAT_GAMES, WHAT_FLOATS } What;
 

@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "cli/match/output_check.h"
-#include "cli/match/store.h"
+#include "cli/args/output_check.h"
 #include "cli/report/parts.h"
 #include "cli/workers/workers.h"
 #include "farm/report/page.h"
 #include "farm/runs/run_name.h"
+#include "farm/store/match_store.h"
 
 typedef struct {
     const char *out, *values;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/args/command.h"
-#include "cli/output/watch.h"
 #include "cli/runs/run_view.h"
+#include "cli/terminal/watch.h"
 #include "cli/workers/workers.h"
 #include "farm/learn/loop.h"
 #include "farm/manager/worker_status.h"

@@ -1,4 +1,4 @@
-#include "cli/match/positions.h"
+#include "cli/match/position_grading.h"
 
 #include <inttypes.h>
 #include <stdio.h>

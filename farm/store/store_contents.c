@@ -1,4 +1,4 @@
-#include "cli/match/store_contents.h"
+#include "farm/store/store_contents.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cli/match/output_check.h"
+#include "cli/args/output_check.h"
 
 #include <fnmatch.h>
 #include <libgen.h>
@@ -12,8 +12,8 @@
 #include "base/process/words.h"
 #include "cli/args/call.h"
 #include "cli/manual/grammar.h"
-#include "cli/match/store.h"
 #include "farm/runs/run.h"
+#include "farm/store/match_store.h"
 
 // Refused in any folder, since the command itself may be about to make a store there.
 static const char *const LEDGERS[] = {"ledger.sqlite*", "matches.sqlite*", NULL};

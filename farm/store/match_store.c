@@ -1,4 +1,4 @@
-#include "cli/match/store.h"
+#include "farm/store/match_store.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -6,9 +6,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "cli/match/store_nets.h"
 #include "farm/ledger/ledger_folder.h"
 #include "farm/runs/run.h"
+#include "farm/store/store_nets.h"
 
 static const char FILE_NAME[] = "matches.sqlite";
 

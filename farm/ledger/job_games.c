@@ -1,4 +1,4 @@
-#include "cli/match/job_games.h"
+#include "farm/ledger/job_games.h"
 
 #include "base/file.h"
 

@@ -1,4 +1,4 @@
-#include "cli/output/watch.h"
+#include "cli/terminal/watch.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

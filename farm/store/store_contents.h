@@ -1,7 +1,7 @@
 // What a folder of --store holds, read back without the command that made it.
 #pragma once
 
-#include "cli/match/store.h"
+#include "farm/store/match_store.h"
 
 typedef struct {
     char *name;

@@ -1,4 +1,4 @@
-#include "cli/match/store_nets.h"
+#include "farm/store/store_nets.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // A store's own copies of its nets, in nets/IDENTITY.safetensors, so that it outlives their runs.
 #pragma once
 
-#include "cli/match/store_contents.h"
+#include "farm/store/store_contents.h"
 
 Path store_net_file(const char *folder, const char *identity); // of store_player_identity()
 

@@ -1,7 +1,7 @@
-#include "cli/match/store_export.h"
+#include "farm/store/store_export.h"
 
-#include "cli/match/job_games.h"
-#include "cli/match/store_contents.h"
+#include "farm/ledger/job_games.h"
+#include "farm/store/store_contents.h"
 
 bool store_export_games(const char *folder, const char *path, const atomic_bool *stop,
                         uint64_t *count, Error *error) {
