@@ -10,6 +10,7 @@
 #include "cli/args/help.h"
 #include "cli/args/output_check.h"
 #include "cli/output/signals.h"
+#include "cli/workers/workers.h"
 
 enum { EXIT_BAD_INPUT = 2 };
 
@@ -29,8 +30,8 @@ static bool run_command(const Command *command, TextList words, Console *console
         help_print_command(stdout, command);
     else if (ok)
         ok = (!call.common.config || config_read(&config, call.common.config, &call, error)) &&
-             call_check_arguments(&call, error) && output_check_call(&call, error) &&
-             command->run(&call, error);
+             workers_refuse_url_arguments(&call, error) && call_check_arguments(&call, error) &&
+             output_check_call(&call, error) && command->run(&call, error);
     call_free(&call);
     config_free(&config);
     return ok;

@@ -6,8 +6,6 @@
 
 #include "base/memory.h"
 #include "cli/args/suggest.h"
-#include "cli/workers/worker_kind.h"
-#include "cli/workers/worker_options.h"
 #include "engine/board.h"
 
 static bool is_option(const char *word) {
@@ -83,8 +81,10 @@ bool command_take(const Command *const *known, TextList *words, const Command **
     return refuse_command(known, *rest, error);
 }
 
-static bool is_worker_group(const OptionGroup *group) {
-    for (const OptionGroup *other = worker_option_groups; other->table; other++)
+static bool is_worker_group(const Command *command, const OptionGroup *group) {
+    if (!command->workers)
+        return false;
+    for (const OptionGroup *other = command->workers->groups; other->table; other++)
         if (group == other)
             return true;
     return false;
@@ -94,11 +94,12 @@ const OptionGroup *command_next_group(const Command *command, const OptionGroup 
     const OptionGroup *next = group ? group + 1 : command->groups;
     if (next->table)
         return next;
-    return command->has_workers && !is_worker_group(group) ? worker_option_groups : NULL;
+    return command->workers && !is_worker_group(command, group) ? command->workers->groups : NULL;
 }
 
 static void *group_target(const Call *call, const OptionGroup *group) {
-    return (char *)(is_worker_group(group) ? call->worker_options : call->settings) + group->offset;
+    return (char *)(is_worker_group(call->command, group) ? call->worker_options : call->settings) +
+           group->offset;
 }
 
 const Option *command_find_option(const Command *command, const char *name) {
@@ -212,7 +213,8 @@ static bool wants_help(TextList words) {
 bool call_parse(Call *call, const Command *command, TextList words, Error *error) {
     call->command = command;
     call->settings = memory_new(1, MAX(command->settings_size, 1));
-    call->worker_options = memory_new(1, sizeof *call->worker_options);
+    if (command->workers)
+        call->worker_options = memory_new(1, command->workers->size);
     option_set_defaults(common_options, &call->common);
     for (const OptionGroup *group = NULL; (group = command_next_group(command, group));)
         option_set_defaults(group->table, group_target(call, group));
@@ -232,25 +234,8 @@ bool call_parse(Call *call, const Command *command, TextList words, Error *error
     return true;
 }
 
-// Taken for a path, a URL would name a new folder after its password.
-static bool refuse_worker_url(const Call *call, const char *argument, Error *error) {
-    const WorkerKind *kind;
-    for (size_t i = 0; (kind = worker_kind_at(i)); i++)
-        if (strstr(kind->prefix, "://") &&
-            strncmp(argument, kind->prefix, strlen(kind->prefix)) == 0)
-            return error_set(error, ERROR_INPUT, "unexpected argument '%s'; %s", argument,
-                             command_find_option(call->command, "redis")
-                                 ? "a pool's URL follows --redis"
-                             : call->command->has_workers ? "a worker's URL follows --worker"
-                                                          : "this command takes no URL there");
-    return true;
-}
-
 bool call_check_arguments(const Call *call, Error *error) {
     const Command *command = call->command;
-    for (size_t i = 0; i < call->arguments.count; i++)
-        if (!refuse_worker_url(call, call->arguments.items[i], error))
-            return false;
     if (call->arguments.count < (size_t)command->min_arguments)
         return error_set(error, ERROR_INPUT,
                          "an argument is missing from 'flipfarm %s %s'; --help has examples",

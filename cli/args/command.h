@@ -31,7 +31,7 @@ typedef struct {
     TextList arguments;
     CommonOptions common;
     void *settings; // the command's own struct: zeros, then defaults, then the user's values
-    WorkerOptions *worker_options; // see cli/workers/worker_options.h
+    WorkerOptions *worker_options; // NULL unless the command has workers
     TextList given;                // see call_given()
     Console *console;
     const atomic_bool *stop; // set by Ctrl-C or SIGTERM; fail with ERROR_INTERRUPTED soon after
@@ -44,6 +44,12 @@ typedef struct {
     const char *title; // in help; NULL continues the group before it
 } OptionGroup;
 
+// Groups that several commands share, with a struct of their own.
+typedef struct {
+    const OptionGroup *groups; // ends with {0}
+    size_t size;               // of that struct
+} SharedOptions;
+
 typedef struct {
     const char *line; // what follows "flipfarm "
     const char *meaning;
@@ -55,9 +61,9 @@ struct Command {
     const char *usage;   // the arguments, such as "A B"; may be NULL
     const char *details; // for help, which wraps the lines; may be NULL
     int min_arguments, max_arguments;
-    bool takes_players;        // help then lists the names of players
-    bool has_workers;          // it then also takes the options of cli/workers/worker_options.h
-    bool writes_last_argument; // a file, which cli/args/output_check.h then checks as it does --out
+    bool takes_players;           // help then lists the names of players
+    bool writes_last_argument;    // a file, which is then checked as --out is
+    const SharedOptions *workers; // &worker_options if it has workers, or else NULL
     const char *ignores; // options that are accepted but not shown, with spaces between the names
     size_t settings_size;
     OptionGroup groups[MAX_OPTION_GROUPS + 1];

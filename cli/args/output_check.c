@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/process/words.h"
 #include "cli/args/call.h"
-#include "cli/manual/grammar.h"
+#include "cli/args/slot.h"
 #include "farm/runs/run.h"
 #include "farm/store/match_store.h"
 
@@ -107,7 +107,7 @@ static bool check_options(const Call *call, const OptionGroup *group, const Outp
             continue;
         TextList values = call_texts(call, group, option);
         for (size_t i = 0; i < values.count; i++)
-            if (!check_value(output, grammar_option_slot(option).kind, values.items[i], error))
+            if (!check_value(output, slot_of_option(option).kind, values.items[i], error))
                 return false;
     }
     return true;
@@ -117,7 +117,7 @@ static bool check_inputs(const Call *call, const Output *output, const char *spa
     Slot slot = {0};
     for (size_t i = 0; i + call->command->writes_last_argument < call->arguments.count; i++) {
         if (!slot.repeats)
-            grammar_argument(call->command, (int)i, &slot);
+            slot_of_argument(call->command, (int)i, &slot);
         if (!check_value(output, slot.kind, call->arguments.items[i], error))
             return false;
     }
@@ -175,7 +175,7 @@ bool output_check_call(const Call *call, Error *error) {
         return output_check(call, call->arguments.items[call->arguments.count - 1], NULL, error);
     for (const OptionGroup *group = NULL; (group = command_next_group(call->command, group));) {
         const Option *out = option_find(group->table, "out");
-        if (out && grammar_option_slot(out).kind == SLOT_FILE && call_given(call, "out"))
+        if (out && slot_of_option(out).kind == SLOT_FILE && call_given(call, "out"))
             return output_check(call, call_texts(call, group, out).items[0], NULL, error) ||
                    error_prefix(error, "--out");
     }

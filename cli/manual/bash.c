@@ -21,7 +21,7 @@ static void put_options(Buffer *out, const Command *command) {
         if (option->type == OPTION_FLAG) {
             buffer_printf(out, "flag");
         } else {
-            Slot slot = grammar_option_slot(option);
+            Slot slot = slot_of_option(option);
             put_slot(out, &slot);
         }
         buffer_printf(out, "\n");
@@ -32,7 +32,7 @@ static void put_options(Buffer *out, const Command *command) {
 static void put_command(Buffer *out, const Command *command) {
     buffer_printf(out, "    '%s')\n", command->name);
     Slot slot;
-    for (int i = 0; grammar_argument(command, i, &slot); i++) {
+    for (int i = 0; slot_of_argument(command, i, &slot); i++) {
         if (slot.repeats)
             buffer_printf(out, "        rest=");
         else

@@ -4,7 +4,7 @@
 #include "cli/args/call.h"
 #include "cli/args/help.h"
 #include "cli/manual/formats.h"
-#include "cli/workers/worker_kind.h"
+#include "cli/workers/workers.h"
 
 // Plain text as one line of roff. Dashes and quotes stay those of ASCII, so that they can be
 // pasted.
@@ -61,7 +61,7 @@ static void put_command(Buffer *out, const Command *command) {
     put_line(out, "B", buffer_text(&text));
     buffer_clear(&text);
     buffer_printf(&text, "%s. %s", command->summary, command->details ? command->details : "");
-    if (command->has_workers)
+    if (command->workers)
         buffer_printf(&text, " It also takes the options under WORKERS.");
     put_paragraph(out, "R", buffer_text(&text));
     buffer_free(&text);
@@ -81,7 +81,7 @@ static void put_workers(Buffer *out) {
     const WorkerKind *kind;
     for (size_t i = 0; (kind = worker_kind_at(i)); i++)
         put_row(out, kind->form, kind->meaning);
-    for (const OptionGroup *group = worker_option_groups; group->table; group++) {
+    for (const OptionGroup *group = worker_options.groups; group->table; group++) {
         if (group->title)
             buffer_printf(out, ".SS \"%s\"\n", group->title);
         put_options(out, NULL, group->table);

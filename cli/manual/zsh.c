@@ -39,7 +39,7 @@ static void put_option(Buffer *out, const Option *option) {
     put_escaped(out, help_describe_option(option).meaning, "[]:\\");
     buffer_printf(out, "]");
     if (!is_flag) {
-        Slot slot = grammar_option_slot(option);
+        Slot slot = slot_of_option(option);
         put_slot(out, &slot);
     }
     buffer_printf(out, "'\n");
@@ -48,7 +48,7 @@ static void put_option(Buffer *out, const Option *option) {
 static void put_specs(Buffer *out, const Command *command) {
     buffer_printf(out, "        specs=(\n");
     Slot slot;
-    for (int i = 0; command && grammar_argument(command, i, &slot); i++) {
+    for (int i = 0; command && slot_of_argument(command, i, &slot); i++) {
         buffer_printf(out, "            '%s", slot.repeats ? "*" : "");
         put_slot(out, &slot);
         buffer_printf(out, "'\n");

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/players/stored_players.h"
 #include "farm/runs/run.h"
-#include "farm/store/store_nets.h"
 
 // `net` is NULL unless the player is one of a run's nets.
 static bool enter(Entrants *entrants, const char *name, const Entrant *net, Error *error) {
@@ -58,7 +58,7 @@ static int checkpoint_number(const char *stored, const char *name) {
 static bool enter_stored_nets(const Call *call, Entrants *entrants, const char *name,
                               const Run *run, Error *error) {
     StoreContents store = {0};
-    size_t count = store_contents_peek(&store, call) ? store.player_count : 0;
+    size_t count = store_contents_peek(&store, store_folder(call)) ? store.player_count : 0;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         const StoredPlayer *player = &store.players[i];
@@ -128,6 +128,13 @@ void entrants_free(Entrants *entrants) {
     players_free(entrants->players, entrants->count);
     for (size_t i = 0; i < entrants->count; i++)
         free(entrants->items[i].name);
+}
+
+bool entrants_store(const Entrants *entrants, size_t anchor, Ledger *ledger, Error *error) {
+    double seconds[MAX_RATED_PLAYERS];
+    for (size_t i = 0; i < entrants->count; i++)
+        seconds[i] = entrants->items[i].iteration >= 0 ? entrants->items[i].training_seconds : NAN;
+    return store_note_entrants(ledger, seconds, entrants->count, anchor, error);
 }
 
 bool entrants_find(const Entrants *entrants, const char *name, size_t *index, Error *error) {

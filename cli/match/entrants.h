@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/players/players.h"
+#include "farm/ledger/ledger.h"
 #include "farm/stats/ratings.h"
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
 // nets, or those that --store has games of, newest first. Use entrants_free() whatever the result.
 bool entrants_load(const Call *call, const TextList *opponents, Entrants *entrants, Error *error);
 void entrants_free(Entrants *entrants);
+
+// Notes them in the ledger of --store, for its reports.
+bool entrants_store(const Entrants *entrants, size_t anchor, Ledger *ledger, Error *error);
 
 // The settings after a name may be left out if only one player then fits.
 bool entrants_find(const Entrants *entrants, const char *name, size_t *index, Error *error);

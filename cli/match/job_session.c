@@ -6,6 +6,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cli/output/score_json.h"
+#include "cli/players/stored_players.h"
 #include "farm/store/match_store.h"
 
 bool job_session_open(JobSession *session, const Call *call, const char *out_path, Error *error) {
@@ -229,13 +231,4 @@ void print_digest(const Order *order, const Outcome *outcome, bool complete) {
     printf("digest       %s\n", digest.text);
     if (!job_is_pure(&order->job))
         puts("             (with a clock or an outside engine, the games may not repeat)");
-}
-
-EloText elo_text(const MatchScore *score) {
-    EloEstimate elo = match_elo(score);
-    EloText result;
-    // Adding zero turns a rounded -0 into +0.
-    snprintf(result.text, sizeof result.text, "%+.0f [%+.0f, %+.0f]", round(elo.elo) + 0.0,
-             round(elo.low) + 0.0, round(elo.high) + 0.0);
-    return result;
 }

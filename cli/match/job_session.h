@@ -47,9 +47,3 @@ void json_add_digest(cJSON *result, const Job *job, const Outcome *outcome, bool
 
 // The last line of a readable result: the digest, or that games are missing.
 void print_digest(const Order *order, const Outcome *outcome, bool complete);
-
-typedef struct {
-    char text[64];
-} EloText;
-
-EloText elo_text(const MatchScore *score); // "+56 [+28, +83]"

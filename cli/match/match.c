@@ -41,6 +41,28 @@ static bool read_openings(const Call *call, const MatchOptions *options, int siz
     return ok;
 }
 
+static bool agree_with_store(const Call *call, const MatchOptions *options, size_t count,
+                             MatchPlan *plan, Error *error) {
+    StorePlayer *players = memory_new(count, sizeof *players);
+    for (size_t i = 0; i < count; i++) {
+        const NamedPlayer *named = &plan->players[i];
+        players[i] = (StorePlayer){named->name, &named->player, named->model};
+    }
+    StoreTerms terms = {
+        .command = call->command->name,
+        .seed = call->common.seed,
+        .players = players,
+        .player_count = count,
+        .size = plan->size,
+        .source = options->openings ? "a file" : "the balanced list",
+        .from_file = options->openings != NULL,
+        .pairs = plan->games / 2,
+    };
+    bool ok = store_agree(options->store, &terms, &plan->openings, &plan->store_edition, error);
+    free(players);
+    return ok;
+}
+
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error) {
     uint32_t pairs = ((uint32_t)options->games + 1) / 2;
@@ -58,13 +80,7 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     for (size_t i = 0; i < count; i++)
         if (!player_check_reach(&players[i], empties, error))
             return false;
-    StoreTerms terms = {players,
-                        count,
-                        size,
-                        options->openings ? "a file" : "the balanced list",
-                        options->openings != NULL,
-                        pairs};
-    if (options->store && !store_agree(call, &terms, &plan->openings, &plan->store_edition, error))
+    if (options->store && !agree_with_store(call, options, count, plan, error))
         return false;
 
     Log log = console_log(call->console);

@@ -1,5 +1,8 @@
 #include "cli/output/score_json.h"
 
+#include <math.h>
+#include <stdio.h>
+
 #include "base/memory.h"
 
 void json_add_elo(cJSON *parent, EloEstimate elo) {
@@ -35,5 +38,14 @@ cJSON *sprt_json(const Sprt *sprt, const MatchStanding *standing) {
     json_add_real(result, "elo1", sprt->elo1);
     json_add_real(result, "alpha", sprt->alpha);
     json_add_real(result, "beta", sprt->beta);
+    return result;
+}
+
+EloText elo_text(const MatchScore *score) {
+    EloEstimate elo = match_elo(score);
+    EloText result;
+    // Adding zero turns a rounded -0 into +0.
+    snprintf(result.text, sizeof result.text, "%+.0f [%+.0f, %+.0f]", round(elo.elo) + 0.0,
+             round(elo.low) + 0.0, round(elo.high) + 0.0);
     return result;
 }

@@ -1,4 +1,4 @@
-// The keys by which results give a score.
+// How results give a score: its keys, and its Elo as text.
 #pragma once
 
 #include "base/json.h"
@@ -10,3 +10,9 @@ void json_add_elo(cJSON *parent, EloEstimate elo); // `elo`, `elo_low` and `elo_
 void json_add_score(cJSON *parent, const MatchScore *score);
 
 cJSON *sprt_json(const Sprt *sprt, const MatchStanding *standing); // null without a test
+
+typedef struct {
+    char text[64];
+} EloText;
+
+EloText elo_text(const MatchScore *score); // "+56 [+28, +83]"

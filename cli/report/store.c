@@ -3,7 +3,9 @@
 
 #include "base/memory.h"
 #include "cli/output/score_json.h"
+#include "cli/players/stored_players.h"
 #include "cli/report/parts.h"
+#include "farm/stats/ratings.h"
 #include "farm/store/store_nets.h"
 
 static const double CURVE_GROWTH = 1.02; // of the number of games, from one point to the next
@@ -119,7 +121,8 @@ static void find_net(Report *report, const StoreContents *store) {
                              &base) &&
             !players_load(report->call, &name, 1, &player, &size, &(Error){0}))
             continue;
-        if (strcmp(store_player_identity(&player).text, store->players[i].identity.text) == 0) {
+        if (strcmp(store_player_identity(&player.player).text, store->players[i].identity.text) ==
+            0) {
             report->model = model_retain(player.model);
             report->model_name = path_format("%s", name);
         }

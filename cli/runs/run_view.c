@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cli/match/match.h"
 #include "cli/output/score_json.h"
 #include "cli/runs/doubts_view.h"
 #include "farm/learn/loop.h"

@@ -42,7 +42,7 @@ bool gce_worker_check(const Call *call, const char *address, Error *error) {
 // Narrows the follower's scope to the new fleet.
 static bool start_fleet(Workers *workers, FollowerSetup *follower, const char *key_file,
                         Error *error) {
-    const Call *call = workers_call(workers);
+    const Call *call = workers->call;
     const GceOptions *options = &call->worker_options->gce;
     Buffer key = {0};
     if (!fleet_add_label(&follower->address.scope, options->run_folder, error) ||
@@ -61,7 +61,7 @@ static bool start_fleet(Workers *workers, FollowerSetup *follower, const char *k
     setup.blueprint.public_key = buffer_text(&key);
     Fleet *fleet = fleet_open(&setup, error);
     buffer_free(&key);
-    workers_keep_fleet(workers, fleet);
+    workers->fleet = fleet;
     return fleet && fleet_start(fleet, call->stop, error);
 }
 
@@ -70,11 +70,11 @@ static void stop_follower(void *follower) {
 }
 
 bool gce_worker_add(Workers *workers, const char *address, Error *error) {
-    const Call *call = workers_call(workers);
+    const Call *call = workers->call;
     const WorkerOptions *options = call->worker_options;
     Path key_file;
     FollowerSetup setup = {
-        .farm = workers_farm(workers),
+        .farm = workers->farm,
         .api = gce_options_api(&options->gce, call->common.encoding),
         .ssh = &options->ssh,
         .user = options->gce.blueprint.user,

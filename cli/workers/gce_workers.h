@@ -1,7 +1,7 @@
-// --worker gce://, and the VMs that --vms adds to it. See cli/workers/worker_kind.h.
+// --worker gce://, and the VMs that --vms adds to it.
 #pragma once
 
-#include "cli/workers/worker_kind.h"
+#include "cli/workers/worker_set.h"
 
 #define GCE_PREFIX "gce://"
 

@@ -5,12 +5,6 @@
 
 #include "cli/workers/worker_options.h"
 
-const Option REDIS_PASSWORD_OPTIONS[] = {
-    {"redis-password-file", OPTION_TEXT, 0, "FILE",
-     .help = "Read Redis's password from here; without it, from $" REDIS_PASSWORD_VARIABLE},
-    {0},
-};
-
 // The caller frees the items.
 static TextList list_urls(const Call *call) {
     TextList urls = {0};

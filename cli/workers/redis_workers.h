@@ -1,11 +1,8 @@
 // The pool that a command's redis:// workers are the shards of.
 #pragma once
 
-#include "cli/workers/workers.h"
+#include "cli/args/command.h"
 #include "cloud/redis/pool_manager.h"
-
-// Fills a `const char *` with the path of a file.
-extern const Option REDIS_PASSWORD_OPTIONS[];
 
 // Checks all such workers together, and starts nothing.
 bool redis_workers_check(const Call *call, Error *error);

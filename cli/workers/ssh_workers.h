@@ -1,7 +1,7 @@
-// --worker ssh://... and --hosts FILE. See cli/workers/worker_kind.h.
+// --worker ssh://... and --hosts FILE.
 #pragma once
 
-#include "cli/workers/worker_kind.h"
+#include "cli/workers/worker_set.h"
 
 bool ssh_workers_check(const Call *call, const char *address, Error *error);
 bool ssh_workers_add(Workers *workers, const char *address, Error *error);

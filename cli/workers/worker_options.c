@@ -1,6 +1,5 @@
 #include "cli/workers/worker_options.h"
-
-#include "cli/workers/redis_workers.h"
+#include "cloud/redis/address.h"
 
 #define FIELD(name) offsetof(WorkerOptions, name)
 
@@ -14,7 +13,13 @@ static const Option farm_options[] = {
     {0},
 };
 
-const OptionGroup worker_option_groups[] = {
+const Option REDIS_PASSWORD_OPTIONS[] = {
+    {"redis-password-file", OPTION_TEXT, 0, "FILE",
+     .help = "Read Redis's password from here; without it, from $" REDIS_PASSWORD_VARIABLE},
+    {0},
+};
+
+static const OptionGroup groups[] = {
     {farm_options, 0, "Workers in other processes"},
     {SSH_OPTIONS, offsetof(WorkerOptions, ssh), "SSH workers"},
     {REDIS_PASSWORD_OPTIONS, FIELD(redis_password_file), "Redis workers"},
@@ -24,3 +29,5 @@ const OptionGroup worker_option_groups[] = {
     {GCE_API_OPTIONS, FIELD(gce), NULL},
     {0},
 };
+
+const SharedOptions worker_options = {groups, sizeof(WorkerOptions)};

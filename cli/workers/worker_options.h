@@ -1,5 +1,5 @@
-// The options of every command that has workers. To add some, add a field here and a row to
-// worker_option_groups.
+// The options of every command that has workers. To add some, add a field here and a group in
+// worker_options.c.
 #pragma once
 
 #include "cli/args/command.h"
@@ -14,5 +14,7 @@ struct WorkerOptions {
     const char *redis_password_file;
 };
 
-// Ends with {0}. Offsets are within WorkerOptions.
-extern const OptionGroup worker_option_groups[];
+extern const SharedOptions worker_options; // for Command.workers
+
+// Fills a `const char *` with the path of a file.
+extern const Option REDIS_PASSWORD_OPTIONS[];

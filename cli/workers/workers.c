@@ -5,69 +5,15 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/safe_text.h"
-#include "base/text_file.h"
+#include "cli/args/call.h"
 #include "cli/workers/gce_workers.h"
 #include "cli/workers/redis_workers.h"
 #include "cli/workers/ssh_workers.h"
-#include "cli/workers/worker_kind.h"
 #include "cli/workers/worker_options.h"
+#include "cli/workers/worker_set.h"
 #include "cloud/exec/exec_worker.h"
 
-enum { MAX_THREADS = 1024, MAX_NAME_BYTES = 200 }; // a report has room for such a name and a number
-
-struct Workers {
-    const Call *call;
-    Farm *farm;
-    Fleet *fleet;
-    Pool *pool;
-    Transport *transports;
-    size_t count, capacity;
-    SshFleet *ssh_fleet;
-    TextList names; // owned
-};
-
-void workers_keep(Workers *workers, Transport transport) {
-    workers->transports = memory_reserve(workers->transports, &workers->capacity,
-                                         workers->count + 1, sizeof transport);
-    workers->transports[workers->count++] = transport;
-}
-
-void workers_keep_fleet(Workers *workers, Fleet *fleet) {
-    workers->fleet = fleet;
-}
-
-const Call *workers_call(const Workers *workers) {
-    return workers->call;
-}
-
-Farm *workers_farm(const Workers *workers) {
-    return workers->farm;
-}
-
-bool workers_have_name(const Workers *workers, const char *name) {
-    return text_list_has(&workers->names, name);
-}
-
-const char *workers_unique_name(Workers *workers, const char *wanted) {
-    Path safe; // the name is stored and shown, and a command in it may hold a URL
-    safe_text_copy(safe.text, sizeof safe.text, wanted);
-    int length = (int)text_cut(safe.text, MAX_NAME_BYTES);
-    Path name = path_format("%.*s", length, safe.text);
-    for (int rank = 2; workers_have_name(workers, name.text); rank++)
-        name = path_format("%.*s#%d", length, safe.text, rank);
-    char *copy = memory_copy_text(name.text);
-    text_list_add(&workers->names, copy);
-    return copy;
-}
-
-SshFleet *workers_ssh_fleet(Workers *workers, Error *error) {
-    const WorkerOptions *options = workers->call->worker_options;
-    if (!workers->ssh_fleet)
-        workers->ssh_fleet = ssh_fleet_open(workers->farm, &options->ssh, options->lease_seconds,
-                                            console_log(workers->call->console), error);
-    return workers->ssh_fleet;
-}
+enum { MAX_THREADS = 1024 };
 
 static bool parse_threads(const char *address, int *threads, Error *error) {
     static const Option count = {"threads", OPTION_INT, .min = 1, .max = MAX_THREADS};
@@ -120,6 +66,25 @@ static const WorkerKind kinds[] = {
 
 const WorkerKind *worker_kind_at(size_t index) {
     return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+}
+
+static bool refuse_worker_url(const Call *call, const char *argument, Error *error) {
+    for (const WorkerKind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
+        if (strstr(kind->prefix, "://") &&
+            strncmp(argument, kind->prefix, strlen(kind->prefix)) == 0)
+            return error_set(error, ERROR_INPUT, "unexpected argument '%s'; %s", argument,
+                             command_find_option(call->command, "redis")
+                                 ? "a pool's URL follows --redis"
+                             : call->command->workers ? "a worker's URL follows --worker"
+                                                      : "this command takes no URL there");
+    return true;
+}
+
+bool workers_refuse_url_arguments(const Call *call, Error *error) {
+    for (size_t i = 0; i < call->arguments.count; i++)
+        if (!refuse_worker_url(call, call->arguments.items[i], error))
+            return false;
+    return true;
 }
 
 static const WorkerKind *find_kind(const char *name, Error *error) {
@@ -186,6 +151,10 @@ Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
         return workers;
     workers_finish(workers, false, error);
     return NULL;
+}
+
+Farm *workers_farm(const Workers *workers) {
+    return workers->farm;
 }
 
 bool workers_finish(Workers *workers, bool ok, Error *error) {

@@ -1,11 +1,26 @@
 // The farm that --worker and --evaluator describe.
 #pragma once
 
-#include "cli/args/command.h"
 #include "cli/output/json.h"
+#include "cli/workers/worker_options.h"
 #include "farm/manager/farm.h"
 
 typedef struct Workers Workers;
+
+// A kind of --worker. Both functions get what follows the prefix. `check` starts nothing. Both are
+// NULL for a kind whose workers are handled together.
+typedef struct {
+    const char *prefix;
+    const char *form;    // for messages
+    const char *meaning; // for the man page
+    bool (*check)(const Call *call, const char *address, Error *error);
+    bool (*add)(Workers *workers, const char *address, Error *error);
+} WorkerKind;
+
+const WorkerKind *worker_kind_at(size_t index); // NULL past the last
+
+// For every command. Taken for a path, a worker's URL would name a new folder after its password.
+bool workers_refuse_url_arguments(const Call *call, Error *error);
 
 // Checks the names and the evaluator and starts nothing, for use before any file is made.
 bool workers_check(const Call *call, Error *error);

@@ -1,7 +1,6 @@
 #include "farm/store/match_store.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -22,24 +21,6 @@ static const char SCHEMA[] =
     " elo0 REAL, elo1 REAL, alpha REAL, beta REAL, PRIMARY KEY (first, second));"
     "CREATE TABLE IF NOT EXISTS entrants (place INTEGER PRIMARY KEY, anchor INTEGER,"
     " training_seconds REAL);";
-
-static const char **find_option(const Call *call) {
-    for (const OptionGroup *group = call->command->groups; group->table; group++) {
-        const Option *option = option_find(group->table, "store");
-        if (option)
-            return (const char **)((char *)call->settings + group->offset + option->offset);
-    }
-    return NULL;
-}
-
-bool store_is_offered(const Call *call) {
-    return find_option(call) != NULL;
-}
-
-const char *store_folder(const Call *call) {
-    const char **folder = find_option(call);
-    return folder ? *folder : NULL;
-}
 
 Path store_file(const char *folder) {
     return path_format("%s/%s", folder, FILE_NAME);
@@ -121,35 +102,27 @@ static bool agree_number(Database *database, const char *name, uint64_t number, 
     return agree_text(database, name, text, error);
 }
 
-HashText store_player_identity(const NamedPlayer *player) {
-    Buffer bytes = {0};
-    job_encode(&(Job){.kind = JOB_MATCH, .players = {player->player}}, &bytes);
-    HashText hash = hash_text(hash_of(bytes.data, bytes.size));
-    buffer_free(&bytes);
-    return hash;
-}
-
 Path store_player_term(size_t place) {
     return path_format("player %zu", place + 1);
 }
 
 static bool agree_player(Database *database, const char *folder, size_t place,
-                         const NamedPlayer *player, Error *error) {
+                         const StorePlayer *player, Error *error) {
     Path name = store_player_term(place);
-    HashText identity = store_player_identity(player);
+    HashText identity = store_player_identity(player->player);
     return agree_term(database, (Term){name.text, identity.text, player->name, folder}, error);
 }
 
-static bool agree_terms(Database *database, const Call *call, const StoreTerms *terms,
+static bool agree_terms(Database *database, const char *folder, const StoreTerms *terms,
                         Error *error) {
-    bool ok = agree_text(database, STORE_COMMAND, call->command->name, error) &&
+    bool ok = agree_text(database, STORE_COMMAND, terms->command, error) &&
               agree_number(database, "flipfarm's behaviour version", BEHAVIOUR_VERSION, error) &&
               agree_number(database, STORE_SIZE, (uint64_t)terms->size, error) &&
-              agree_number(database, "--seed", call->common.seed, error) &&
+              agree_number(database, "--seed", terms->seed, error) &&
               agree_text(database, "the source of openings", terms->source, error) &&
               agree_number(database, "the number of players", terms->player_count, error);
     for (size_t i = 0; ok && i < terms->player_count; i++)
-        ok = agree_player(database, store_folder(call), i, &terms->players[i], error);
+        ok = agree_player(database, folder, i, &terms->players[i], error);
     return ok;
 }
 
@@ -249,15 +222,14 @@ static bool read_edition(Ledger *ledger, int64_t *edition, Error *error) {
 static bool keep_nets(Database *database, const char *folder, const StoreTerms *terms,
                       Error *error) {
     for (size_t i = 0; i < terms->player_count; i++)
-        if (!store_keep_net(folder, &terms->players[i], error))
+        if (!store_keep_net(folder, terms->players[i].player, terms->players[i].model, error))
             return false;
     return database_run(database, "UPDATE store SET version = ?", VALUES(INT(STORE_VERSION)),
                         error);
 }
 
-bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, int64_t *edition,
+bool store_agree(const char *folder, const StoreTerms *terms, Openings *openings, int64_t *edition,
                  Error *error) {
-    const char *folder = store_folder(call);
     Ledger *ledger = store_open(folder, error);
     if (!ledger)
         return false;
@@ -267,7 +239,7 @@ bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, 
               database_end(database, prepare_tables(database, error), error) &&
               database_sync(database, error) && database_begin(database, error);
     if (ok) {
-        ok = agree_terms(database, call, terms, error) &&
+        ok = agree_terms(database, folder, terms, error) &&
              agree_openings(database, terms, openings, error) &&
              keep_nets(database, folder, terms, error) && read_edition(ledger, edition, error);
         ok = database_end(database, ok, error);
@@ -294,17 +266,14 @@ bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *
         error);
 }
 
-bool store_note_entrants(Ledger *ledger, const Entrants *entrants, size_t anchor, Error *error) {
+bool store_note_entrants(Ledger *ledger, const double *training_seconds, size_t count,
+                         size_t anchor, Error *error) {
     Database *database = ledger_database(ledger);
     if (!database_begin(database, error))
         return false;
     bool ok = true;
-    for (size_t i = 0; ok && i < entrants->count; i++) {
-        const Entrant *entrant = &entrants->items[i];
+    for (size_t i = 0; ok && i < count; i++)
         ok = database_run(database, "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?)",
-                          VALUES(INT(i), INT(i == anchor),
-                                 REAL(entrant->iteration >= 0 ? entrant->training_seconds : NAN)),
-                          error);
-    }
+                          VALUES(INT(i), INT(i == anchor), REAL(training_seconds[i])), error);
     return database_end(database, ok, error);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/file.h"
-#include "cli/match/entrants.h"
 #include "farm/manager/farm.h"
 
 // Version 1 has the same tables and no copies of its nets. It gains them when its command is
@@ -14,15 +13,20 @@ enum { STORE_VERSION = 2 };
 #define STORE_SIZE "--size"
 Path store_player_term(size_t place);
 
-// By what it is, not by how it is spelled: RUN and RUN@12 may be one net.
-HashText store_player_identity(const NamedPlayer *player);
-
 Path store_file(const char *folder);
 bool store_read_version(Database *database, int64_t *version, Error *error); // refuses a later one
 
-// What a later command must repeat, beside its own name and its seed.
 typedef struct {
-    const NamedPlayer *players;
+    const char *name;
+    const Player *player;
+    const Model *model; // NULL unless the player is a net
+} StorePlayer;
+
+// What a later command must repeat. Everything is borrowed.
+typedef struct {
+    const char *command;
+    uint64_t seed;
+    const StorePlayer *players;
     size_t player_count;
     int size;
     const char *source; // of the openings, in words
@@ -30,24 +34,21 @@ typedef struct {
     uint32_t pairs;     // this alone may change
 } StoreTerms;
 
-bool store_is_offered(const Call *call); // whether the command has --store
-
-// The value of --store; NULL if it was not given, or the command has no such option.
-const char *store_folder(const Call *call);
-
 // Makes the folder if it is missing. Refuses one that holds anything else, or is in use.
 Ledger *store_open(const char *folder, Error *error);
 
 // Records the terms and keeps the nets, or names how they differ from those of the stored games.
 // Stored openings take the first places in `openings`, so each pair keeps its opening when a match
 // is extended.
-bool store_agree(const Call *call, const StoreTerms *terms, Openings *openings, int64_t *edition,
+bool store_agree(const char *folder, const StoreTerms *terms, Openings *openings, int64_t *edition,
                  Error *error);
 
 // A store without games takes any new terms. This fails if it has since store_agree().
 bool store_check_edition(Ledger *ledger, int64_t edition, Error *error);
 
-// What a report needs beside the games. Players go by their places in the terms.
+// What a report needs beside the games. Players go by their places in the terms. Their
+// training_seconds are NaN unless they are one of a run's nets.
 bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *order,
                       Error *error);
-bool store_note_entrants(Ledger *ledger, const Entrants *entrants, size_t anchor, Error *error);
+bool store_note_entrants(Ledger *ledger, const double *training_seconds, size_t count,
+                         size_t anchor, Error *error);

@@ -132,8 +132,7 @@ bool store_contents_open(StoreContents *store, const char *folder, Error *error)
     return read_contents(store, error) || error_prefix(error, "the store %s", folder);
 }
 
-bool store_contents_peek(StoreContents *store, const Call *call) {
-    const char *folder = store_folder(call);
+bool store_contents_peek(StoreContents *store, const char *folder) {
     int64_t has_games;
     Error ignored;
     return folder && path_exists(store_file(folder).text) &&

@@ -30,8 +30,8 @@ typedef struct {
 // Works beside a manager: the ledger stays as it was at this moment. Close it whatever the result.
 bool store_contents_open(StoreContents *store, const char *folder, Error *error);
 
-// Opens the call's --store if there is one and it has games, whose terms bind the call. Any fault
-// is left for store_agree() to name. Close it whatever the result.
-bool store_contents_peek(StoreContents *store, const Call *call);
+// Opens the store if it has games, whose terms then bind a command. `folder` may be NULL. Any
+// fault is left for store_agree() to name. Close it whatever the result.
+bool store_contents_peek(StoreContents *store, const char *folder);
 
 void store_contents_close(StoreContents *store);

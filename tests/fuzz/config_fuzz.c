@@ -1,6 +1,7 @@
 // Command lines and config files, with the options of every command. No command is run.
 #include "cli/args/call.h"
 #include "cli/args/config.h"
+#include "cli/workers/workers.h"
 #include "engine/board.h"
 #include "farm/stats/sprt.h"
 #include "net/kind.h"
@@ -49,7 +50,8 @@ static void parse_call(TextList lines, const char *config_path) {
     if (accepted(command_take(commands, &words, &command, &error), &error) && command &&
         accepted(call_parse(&call, command, words, &error), &error) &&
         accepted(!config_path || config_read(&config, config_path, &call, &error), &error) &&
-        accepted(call_check_arguments(&call, &error), &error))
+        accepted(workers_refuse_url_arguments(&call, &error) && call_check_arguments(&call, &error),
+                 &error))
         REQUIRE(size_is_valid(call.common.size));
     call_free(&call);
     config_free(&config);

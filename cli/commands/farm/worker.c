@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "cli/args/command.h"
 #include "cli/static_worker/serve.h"
-#include "cli/workers/redis_workers.h"
+#include "cli/workers/worker_options.h"
 #include "cloud/redis/keys.h"
 #include "cloud/redis/pool_worker.h"
 

@@ -1,7 +1,8 @@
 #include <inttypes.h>
 
 #include "cli/match/match.h"
-#include "farm/store/store_nets.h"
+#include "cli/output/score_json.h"
+#include "cli/players/stored_players.h"
 
 enum { DEFAULT_SPRT_GAMES = 40000 };
 
@@ -128,7 +129,7 @@ const Command duel_command = {
     .min_arguments = 2,
     .max_arguments = 2,
     .takes_players = true,
-    .has_workers = true,
+    .workers = &worker_options,
     .settings_size = sizeof(Settings),
     .groups = {{.table = match_options, .offset = offsetof(Settings, match)}, {.table = options}},
     .examples =

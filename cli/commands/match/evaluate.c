@@ -3,7 +3,8 @@
 #include "base/memory.h"
 #include "cli/match/position_grading.h"
 #include "cli/match/series.h"
-#include "farm/store/store_nets.h"
+#include "cli/output/score_json.h"
+#include "cli/players/stored_players.h"
 
 typedef struct {
     TextList opponents;
@@ -110,7 +111,7 @@ const Command evaluate_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
-    .has_workers = true,
+    .workers = &worker_options,
     .settings_size = sizeof(Settings),
     .groups = {{.table = options},
                {.table = match_options, .offset = offsetof(Settings, match)},

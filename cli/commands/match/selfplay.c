@@ -94,7 +94,7 @@ const Command selfplay_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
-    .has_workers = true,
+    .workers = &worker_options,
     .settings_size = sizeof(Settings),
     .groups = {{.table = options},
                {EXPLORATION_OPTIONS, offsetof(Settings, exploration), "Exploration"}},

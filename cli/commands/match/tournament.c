@@ -4,7 +4,6 @@
 #include "cli/match/series.h"
 #include "cli/match/standings.h"
 #include "engine/formats/game_file.h"
-#include "farm/store/match_store.h"
 
 typedef struct {
     bool gauntlet;
@@ -100,7 +99,7 @@ static void print_result(const Tournament *tournament, const Series *series, boo
 static bool hold(Tournament *tournament, Error *error) {
     JobSession *session = &tournament->session;
     if (session->store &&
-        !store_note_entrants(session->ledger, &tournament->entrants, tournament->anchor, error))
+        !entrants_store(&tournament->entrants, tournament->anchor, session->ledger, error))
         return false;
     Series series = {session, &tournament->plan, tournament->pairings, tournament->count,
                      .announce = announce};
@@ -143,7 +142,7 @@ const Command tournament_command = {
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .takes_players = true,
-    .has_workers = true,
+    .workers = &worker_options,
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}, {.table = match_options, .offset = offsetof(Settings, match)}},
     .examples =

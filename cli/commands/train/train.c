@@ -243,7 +243,7 @@ const Command train_command = {
                "run: after any stop the same command resumes it, and a higher limit extends it.",
     .min_arguments = 1,
     .max_arguments = 1,
-    .has_workers = true,
+    .workers = &worker_options,
     .settings_size = sizeof(Settings),
     .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
                {.table = options},

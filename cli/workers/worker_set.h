@@ -1,0 +1,33 @@
+// The workers that a command has started, as each kind of --worker sees them while it adds its own.
+#pragma once
+
+#include "cli/workers/worker_options.h"
+#include "cloud/gce/fleet.h"
+#include "cloud/redis/pool_manager.h"
+
+// Something that must end before the farm does.
+typedef struct {
+    void *self;
+    void (*stop)(void *self);       // waits and frees; the last one kept is stopped first
+    void (*begin_stop)(void *self); // may be NULL; called on all before any is stopped
+} Transport;
+
+typedef struct Workers {
+    const Call *call;
+    Farm *farm;
+    Fleet *fleet; // at most one; its VMs are deleted once the transports have stopped
+    Pool *pool;
+    Transport *transports;
+    size_t count, capacity;
+    SshFleet *ssh_fleet;
+    TextList names; // owned
+} Workers;
+
+void workers_keep(Workers *workers, Transport transport);
+
+// `wanted`, or if that is taken "WANTED#2" and so on. It lasts until workers_finish().
+const char *workers_unique_name(Workers *workers, const char *wanted);
+bool workers_have_name(const Workers *workers, const char *name);
+
+// Opened on first use, and closed after the transports.
+SshFleet *workers_ssh_fleet(Workers *workers, Error *error);
