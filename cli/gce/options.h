@@ -3,13 +3,13 @@
 
 #include "base/option.h"
 #include "cloud/gce/api.h"
-#include "cloud/gce/blueprint.h"
+#include "cloud/gce/vm_spec.h"
 
 typedef struct {
     const char *project;
     TextList zones, labels;
     ApiSetup api;
-    Blueprint blueprint;
+    VmSpec spec;
     const char *ssh_key;
     bool dry_run;
     int vms;

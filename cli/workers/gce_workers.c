@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "cloud/gce/follower.h"
 #include "cloud/gce/login_key.h"
+#include "cloud/gce/vm_workers.h"
 
 bool gce_check_vms(const Call *call, Error *error) {
     size_t count = 0;
@@ -21,7 +21,7 @@ static bool read_address(const GceOptions *options, const char *text, GceAddress
     if (!gce_address_parse(text, address, error) ||
         !gce_options_labels(options, &address->scope, error))
         return false;
-    address->internal |= options->blueprint.internal_ip;
+    address->internal |= options->spec.internal_ip;
     return (address->scope.label_count > 0 && options->vms == 0) ||
            scope_add_owner(&address->scope, error);
 }
@@ -29,8 +29,7 @@ static bool read_address(const GceOptions *options, const char *text, GceAddress
 bool gce_worker_check(const Call *call, const char *address, Error *error) {
     const GceOptions *options = &call->worker_options->gce;
     GceAddress parsed;
-    if (!read_address(options, address, &parsed, error) ||
-        !blueprint_check(&options->blueprint, error))
+    if (!read_address(options, address, &parsed, error) || !vm_spec_check(&options->spec, error))
         return false;
     ApiSetup setup = gce_options_api(options, call->common.encoding);
     Api *api = api_open(&setup, (Log){0}, error);
@@ -39,45 +38,45 @@ bool gce_worker_check(const Call *call, const char *address, Error *error) {
     return ok;
 }
 
-// Narrows the follower's scope to the new fleet.
-static bool start_fleet(Workers *workers, FollowerSetup *follower, const char *key_file,
+// Narrows the workers' scope to the new fleet.
+static bool start_fleet(Workers *workers, VmWorkersSetup *vm_workers, const char *key_file,
                         Error *error) {
     const Call *call = workers->call;
     const GceOptions *options = &call->worker_options->gce;
     Buffer key = {0};
-    if (!fleet_add_label(&follower->address.scope, options->run_folder, error) ||
+    if (!fleet_add_label(&vm_workers->address.scope, options->run_folder, error) ||
         !login_key_public(key_file, &key, error))
         return false;
     FleetSetup setup = {
-        .farm = follower->farm,
-        .name = follower->name,
-        .api = follower->api,
-        .scope = follower->address.scope,
-        .blueprint = options->blueprint,
+        .farm = vm_workers->farm,
+        .name = vm_workers->name,
+        .api = vm_workers->api,
+        .scope = vm_workers->address.scope,
+        .spec = options->spec,
         .size = options->run_is_over ? 0 : (size_t)options->vms,
         .poll_seconds = options->poll_seconds,
-        .log = follower->log,
+        .log = vm_workers->log,
     };
-    setup.blueprint.public_key = buffer_text(&key);
+    setup.spec.public_key = buffer_text(&key);
     Fleet *fleet = fleet_open(&setup, error);
     buffer_free(&key);
     workers->fleet = fleet;
     return fleet && fleet_start(fleet, call->stop, error);
 }
 
-static void stop_follower(void *follower) {
-    follower_stop(follower);
+static void stop_vm_workers(void *vm_workers) {
+    vm_workers_stop(vm_workers);
 }
 
 bool gce_worker_add(Workers *workers, const char *address, Error *error) {
     const Call *call = workers->call;
     const WorkerOptions *options = call->worker_options;
     Path key_file;
-    FollowerSetup setup = {
+    VmWorkersSetup setup = {
         .farm = workers->farm,
         .api = gce_options_api(&options->gce, call->common.encoding),
         .ssh = &options->ssh,
-        .user = options->gce.blueprint.user,
+        .user = options->gce.spec.user,
         .key_file = options->ssh.key_file ? NULL : key_file.text,
         .has_fleet = options->gce.vms > 0,
         .poll_seconds = options->gce.poll_seconds,
@@ -91,8 +90,8 @@ bool gce_worker_add(Workers *workers, const char *address, Error *error) {
         workers, path_format(GCE_PREFIX "%s", setup.address.scope.project).text);
     if (setup.has_fleet && !start_fleet(workers, &setup, key_file.text, error))
         return false;
-    Follower *follower = follower_start(&setup, call->stop, error);
-    if (follower)
-        workers_keep(workers, (Transport){.self = follower, .stop = stop_follower});
-    return follower != NULL;
+    VmWorkers *vm_workers = vm_workers_start(&setup, call->stop, error);
+    if (vm_workers)
+        workers_keep(workers, (Transport){.self = vm_workers, .stop = stop_vm_workers});
+    return vm_workers != NULL;
 }

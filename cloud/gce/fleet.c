@@ -7,9 +7,9 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "cloud/gce/allowance.h"
 #include "cloud/gce/instance.h"
-#include "cloud/gce/ticker.h"
+#include "cloud/gce/rate_limit.h"
+#include "cloud/gce/timer_thread.h"
 #include "farm/manager/transport.h"
 
 #define FLEET_KEY "flipfarm-run"
@@ -22,8 +22,8 @@ struct Fleet {
     Name design;
     Scope stamp; // the scope, with the design's label
     Api *api;
-    Ticker ticker;
-    Allowance allowance;
+    TimerThread timer;
+    RateLimit limit;
     ChangeList members;  // the inserts that made, or may have made, our VMs
     ChangeList removals; // the latest deletes
     size_t next_zone;
@@ -52,9 +52,9 @@ bool fleet_add_label(Scope *scope, const char *run_folder, Error *error) {
     return scope_add_label(scope, path_format(FLEET_KEY "=%s", value.text).text, error);
 }
 
-static Name design_of(const Blueprint *blueprint, const Scope *scope) {
+static Name design_of(const VmSpec *spec, const Scope *scope) {
     const Name any = {"any"};
-    cJSON *instance = blueprint_instance(blueprint, scope, &any, &any);
+    cJSON *instance = vm_spec_instance(spec, scope, &any, &any);
     char *text = cJSON_PrintUnformatted(instance);
     Name design = short_hash(text);
     cJSON_free(text);
@@ -136,13 +136,13 @@ static bool take_stock(Fleet *fleet, const atomic_bool *stop, Error *error) {
 
 // Whether all `count` were made.
 static bool grow(Fleet *fleet, size_t count, const atomic_bool *stop, Error *error) {
-    const Blueprint *blueprint = &fleet->setup.blueprint;
+    const VmSpec *spec = &fleet->setup.spec;
     log_line(fleet->setup.log, "creating %zu VM%s", count, count == 1 ? "" : "s");
     double start = clock_seconds();
     ChangeList inserts = {0};
-    provision_plan(&fleet->stamp, blueprint, count, fleet->next_zone, &inserts);
+    provision_plan(&fleet->stamp, spec, count, fleet->next_zone, &inserts);
     fleet->next_zone += count;
-    provision_run(fleet->api, &fleet->stamp, blueprint, &inserts, stop);
+    provision_run(fleet->api, &fleet->stamp, spec, &inserts, stop);
     bool ok = changes_check(&inserts, error);
     for (size_t i = 0; i < inserts.count; i++) {
         if (inserts.items[i].state == CHANGE_FAILED)
@@ -160,21 +160,21 @@ static void tend(void *context, const atomic_bool *stop) {
     const FleetSetup *setup = &fleet->setup;
     Error error;
     if (!take_stock(fleet, stop, &error))
-        return; // the follower of these VMs reports lists that fail
+        return; // vm_workers.c reports lists that fail
     size_t before = fleet->members.count;
-    size_t count = allowance_grant(&fleet->allowance, setup->size - before, clock_seconds());
+    size_t count = rate_limit_grant(&fleet->limit, setup->size - before, clock_seconds());
     if (count == 0 || *stop)
         return;
     if (!grow(fleet, count, stop, &error) && !*stop)
         farm_report(setup->farm, setup->name, WORKER_LOST, &error);
-    allowance_charge(&fleet->allowance, count, fleet->members.count - before,
-                     2 * setup->poll_seconds, clock_seconds());
-    if (fleet->allowance.credit < 1)
+    rate_limit_charge(&fleet->limit, count, fleet->members.count - before, 2 * setup->poll_seconds,
+                      clock_seconds());
+    if (fleet->limit.credit < 1)
         log_line(setup->log, "VMs are being lost quickly, so further replacements will be slow");
 }
 
 Fleet *fleet_open(const FleetSetup *setup, Error *error) {
-    Name design = design_of(&setup->blueprint, &setup->scope);
+    Name design = design_of(&setup->spec, &setup->scope);
     Scope stamp = setup->scope;
     if (!scope_add_label(&stamp, path_format(DESIGN_KEY "=%s", design.text).text, error))
         return NULL;
@@ -184,14 +184,14 @@ Fleet *fleet_open(const FleetSetup *setup, Error *error) {
     Fleet *fleet = memory_new(1, sizeof *fleet);
     *fleet = (Fleet){
         .setup = *setup,
-        .public_key = memory_copy_text(setup->blueprint.public_key),
+        .public_key = memory_copy_text(setup->spec.public_key),
         .design = design,
         .stamp = stamp,
         .api = api,
-        .ticker = {.tick = tend, .context = fleet, .seconds = setup->poll_seconds},
-        .allowance = allowance_new(setup->size, clock_seconds()),
+        .timer = {.tick = tend, .context = fleet, .seconds = setup->poll_seconds},
+        .limit = rate_limit_new(setup->size, clock_seconds()),
     };
-    fleet->setup.blueprint.public_key = fleet->public_key;
+    fleet->setup.spec.public_key = fleet->public_key;
     pthread_mutex_init(&fleet->lock, NULL);
     return fleet;
 }
@@ -206,16 +206,16 @@ bool fleet_start(Fleet *fleet, const atomic_bool *stop, Error *error) {
             return false;
         log_line(fleet->setup.log, "%s; going on with %zu of %zu VMs", error->message, made,
                  fleet->setup.size);
-        allowance_charge(&fleet->allowance, missing, 0, 2 * fleet->setup.poll_seconds,
-                         clock_seconds());
+        rate_limit_charge(&fleet->limit, missing, 0, 2 * fleet->setup.poll_seconds,
+                          clock_seconds());
     }
-    return ticker_start(&fleet->ticker, error);
+    return timer_thread_start(&fleet->timer, error);
 }
 
 bool fleet_close(Fleet *fleet, Error *error) {
     if (!fleet)
         return true;
-    ticker_stop(&fleet->ticker);
+    timer_thread_stop(&fleet->timer);
     ChangeList deletes = {0};
     for (size_t i = 0; i < fleet->removals.count; i++)
         if (fleet->removals.items[i].state != CHANGE_DONE)

@@ -9,7 +9,7 @@ typedef struct {
     const char *name; // borrowed
     ApiSetup api;
     Scope scope; // with a label that no other fleet has: see fleet_add_label()
-    Blueprint blueprint;
+    VmSpec spec;
     size_t size; // may be 0, which only deletes what an earlier command left
     double poll_seconds;
     Log log;
@@ -21,10 +21,10 @@ typedef struct Fleet Fleet;
 // command finds the VMs of one that was killed. Without a folder, it is random.
 bool fleet_add_label(Scope *scope, const char *run_folder, Error *error);
 
-// Reaches no network. The blueprint's key is copied.
+// Reaches no network. The spec's key is copied.
 Fleet *fleet_open(const FleetSetup *setup, Error *error);
 
-// Adopts the VMs in the scope that fit the blueprint, deletes the others, creates the rest, and
+// Adopts the VMs in the scope that fit the spec, deletes the others, creates the rest, and
 // then keeps up their number from a thread. It fails only if it gets no VM at all.
 bool fleet_start(Fleet *fleet, const atomic_bool *stop, Error *error);
 

@@ -15,7 +15,7 @@ typedef struct {
     bool spot;
 } Instance;
 
-// A label that tells whether two VMs were made from the same blueprint.
+// A label that tells whether two VMs were made from the same spec.
 #define DESIGN_KEY "flipfarm-design"
 
 // Starts as {0}; `items` is released with free().

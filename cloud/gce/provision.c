@@ -5,19 +5,19 @@
 
 enum { COMMAND_BYTES = 1500 }; // a longer command is split, to fit a line of the log
 
-static Change plan_insert(const Scope *scope, const Blueprint *blueprint, const Name *zone,
+static Change plan_insert(const Scope *scope, const VmSpec *spec, const Name *zone,
                           const Name *name) {
-    return change_new(CHANGE_INSERT, zone, name, blueprint_instance(blueprint, scope, zone, name));
+    return change_new(CHANGE_INSERT, zone, name, vm_spec_instance(spec, scope, zone, name));
 }
 
-void provision_plan(const Scope *scope, const Blueprint *blueprint, size_t count, size_t first_zone,
+void provision_plan(const Scope *scope, const VmSpec *spec, size_t count, size_t first_zone,
                     ChangeList *inserts) {
     Name batch = name_random(8);
     for (size_t i = 1; i <= count; i++) {
         Name name;
         snprintf(name.text, sizeof name.text, "flipfarm-%.8s-%zu", batch.text, i);
         const Name *zone = &scope->zones[(first_zone + i - 1) % scope->zone_count];
-        changes_add(inserts, plan_insert(scope, blueprint, zone, &name));
+        changes_add(inserts, plan_insert(scope, spec, zone, &name));
     }
 }
 
@@ -28,7 +28,7 @@ static const Name *next_zone(const Scope *scope, const Name *zone) {
     return &scope->zones[0];
 }
 
-void provision_run(Api *api, const Scope *scope, const Blueprint *blueprint, ChangeList *inserts,
+void provision_run(Api *api, const Scope *scope, const VmSpec *spec, ChangeList *inserts,
                    const atomic_bool *stop) {
     changes_run(api, scope, inserts, stop);
     for (size_t tried = 1; tried < scope->zone_count; tried++) {
@@ -40,7 +40,7 @@ void provision_run(Api *api, const Scope *scope, const Blueprint *blueprint, Cha
             log_line(api_log(api), "%s has no room for %s; trying %s", insert->zone.text,
                      insert->name.text, zone->text);
             cJSON_Delete(insert->body);
-            *insert = plan_insert(scope, blueprint, zone, &insert->name);
+            *insert = plan_insert(scope, spec, zone, &insert->name);
         }
         if (changes_count(inserts, CHANGE_UNSENT) == 0)
             return;

@@ -1,17 +1,17 @@
 // Making VMs, and taking them back.
 #pragma once
 
-#include "cloud/gce/blueprint.h"
 #include "cloud/gce/change.h"
+#include "cloud/gce/vm_spec.h"
 
 enum { MAX_VMS = 1000 };
 
 // Adds the inserts of `count` VMs with new names, dealt out over the zones.
-void provision_plan(const Scope *scope, const Blueprint *blueprint, size_t count, size_t first_zone,
+void provision_plan(const Scope *scope, const VmSpec *spec, size_t count, size_t first_zone,
                     ChangeList *inserts);
 
 // Runs them. One that finds its zone sold out moves to the next.
-void provision_run(Api *api, const Scope *scope, const Blueprint *blueprint, ChangeList *inserts,
+void provision_run(Api *api, const Scope *scope, const VmSpec *spec, ChangeList *inserts,
                    const atomic_bool *stop);
 
 // Deletes every VM that these inserts made or may still make, and adds the deletes to `deletes`,

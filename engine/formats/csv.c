@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/input_file.h"
 #include "engine/formats/result.h"
-#include "engine/formats/source.h"
 
 // What a column holds, in the order in which the cells of a row are parsed.
 enum {
@@ -337,42 +337,42 @@ static bool is_idle(const char *line) {
 }
 
 // Goes to the next row, past titles and headers. Joined files have several headers.
-static ReadStatus find_row(Source *source, Error *error) {
-    while (source_next_line(source, error)) {
-        if (!source->rest)
+static ReadStatus find_row(InputFile *input, Error *error) {
+    while (input_next_line(input, error)) {
+        if (!input->rest)
             return READ_END;
-        if (is_row(source->rest, &source->columns, &source->text))
+        if (is_row(input->rest, &input->columns, &input->text))
             return READ_GAME;
-        if (parse_header(source->rest, &source->columns) || is_idle(source->rest))
+        if (parse_header(input->rest, &input->columns) || is_idle(input->rest))
             continue;
-        if (source->columns.separator)
+        if (input->columns.separator)
             return READ_GAME;
-        if (!source_skip_title(source)) {
+        if (!input_skip_title(input)) {
             error_set(error, ERROR_INPUT,
                       "%s:%zu: a table needs a header with a column named moves; add one, or read "
                       "the file as transcripts",
-                      source->path, source->lines);
+                      input->path, input->lines);
             break;
         }
     }
     return READ_FAILED;
 }
 
-ReadStatus csv_read(Source *source, TaggedGame *game, Error *error) {
-    ReadStatus status = find_row(source, error);
+ReadStatus csv_read(InputFile *input, TaggedGame *game, Error *error) {
+    ReadStatus status = find_row(input, error);
     if (status != READ_GAME)
         return status;
-    size_t line = source->line;
-    buffer_clear(&source->text);
-    Row row = {.cells = &source->text};
-    while (source->rest) {
-        put_line(&row, source->rest, source->columns.separator);
-        source->rest = NULL;
+    size_t line = input->line;
+    buffer_clear(&input->text);
+    Row row = {.cells = &input->text};
+    while (input->rest) {
+        put_line(&row, input->rest, input->columns.separator);
+        input->rest = NULL;
         if (row.cells->size > MAX_GAME_BYTES)
-            return source_refuse_length(source, MAX_GAME_BYTES, "check its quotes", error);
-        if (row.in_quotes && !source_next_line(source, error))
+            return input_refuse_length(input, MAX_GAME_BYTES, "check its quotes", error);
+        if (row.in_quotes && !input_next_line(input, error))
             return READ_FAILED;
     }
-    source->line = line;
-    return parse_row(&row, &source->columns, game, error) ? READ_GAME : READ_BAD;
+    input->line = line;
+    return parse_row(&row, &input->columns, game, error) ? READ_GAME : READ_BAD;
 }

@@ -42,15 +42,15 @@ static Format format_of_line(const char *line, int size) {
 }
 
 // The first line that shows a format decides.
-Format format_of_content(Source *source) {
-    Reader start = text_file_peek(source->file);
+Format format_of_content(InputFile *input) {
+    Reader start = text_file_peek(input->file);
     if (start.left > 0 && start.data[0] >= 19 && start.data[0] <= 21) // a century
         return FORMAT_WTB;
     Format format = FORMAT_AUTO;
     bool in_brackets = false;
     bool in_braces = false; // as of a comment in PGN
     size_t offset = 0;
-    for (const char *line; format == FORMAT_AUTO && (line = source_peek(source, &offset));) {
+    for (const char *line; format == FORMAT_AUTO && (line = input_peek(input, &offset));) {
         const char *text = skip_spaces(line);
         in_braces |= *text == '{';
         in_brackets |= !text_is_idle(text) && !starts_json(text) && !strchr("[", *text) &&
@@ -58,13 +58,13 @@ Format format_of_content(Source *source) {
         if (in_brackets)
             format = format_of_properties(text);
         else if (!in_braces || starts_json(text))
-            format = format_of_line(line, source->size);
+            format = format_of_line(line, input->size);
         in_braces &= !strchr(text, '}');
     }
     return format == FORMAT_AUTO && in_brackets ? FORMAT_GGF : format;
 }
 
-bool source_check_unpacked(const Source *source, Error *error) {
+bool input_check_unpacked(const InputFile *input, Error *error) {
     static const struct {
         const char *magic, *advice;
     } PACKERS[] = {
@@ -75,12 +75,12 @@ bool source_check_unpacked(const Source *source, Error *error) {
         {"7z\xbc\xaf", "with '7z x'"},
         {"PK\3\4", "with unzip; or, if it is a spreadsheet, save it as CSV"},
     };
-    Reader start = text_file_peek(source->file);
+    Reader start = text_file_peek(input->file);
     for (size_t i = 0; i < COUNT_OF(PACKERS); i++) {
         size_t length = strlen(PACKERS[i].magic);
         if (start.left >= length && memcmp(start.data, PACKERS[i].magic, length) == 0)
             return error_set(error, ERROR_INPUT, "%s is compressed; decompress it first, %s",
-                             source->path, PACKERS[i].advice);
+                             input->path, PACKERS[i].advice);
     }
     return true;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "engine/formats/game_file.h"
-#include "engine/formats/source.h"
+#include "engine/formats/input_file.h"
 
 // Only before anything is read. FORMAT_AUTO if the first lines show none.
-Format format_of_content(Source *source);
+Format format_of_content(InputFile *input);
 
 // Fails, saying how to unpack it, if the file is compressed.
-bool source_check_unpacked(const Source *source, Error *error);
+bool input_check_unpacked(const InputFile *input, Error *error);

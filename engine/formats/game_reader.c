@@ -8,7 +8,7 @@
 
 static const struct {
     const char *name;
-    ReadStatus (*read)(Source *source, TaggedGame *game, Error *error);
+    ReadStatus (*read)(InputFile *input, TaggedGame *game, Error *error);
 } FORMATS[FORMAT_COUNT] = {
     [FORMAT_AUTO] = {"auto", NULL},     [FORMAT_TXT] = {"txt", txt_read},
     [FORMAT_GGF] = {"ggf", ggf_read},   [FORMAT_PGN] = {"pgn", pgn_read},
@@ -19,7 +19,7 @@ static const struct {
 
 struct GameReader {
     ReadOptions options;
-    Source source;
+    InputFile input;
     char *path;
     size_t skipped;
 };
@@ -37,12 +37,12 @@ Format format_of_path(const char *path) {
 }
 
 // People save any text as .txt, so that ending gives way to the content.
-static Format choose_format(Source *source, const ReadOptions *options) {
+static Format choose_format(InputFile *input, const ReadOptions *options) {
     if (options->format != FORMAT_AUTO)
         return options->format;
-    Format format = format_of_path(source->path);
+    Format format = format_of_path(input->path);
     if (format == FORMAT_AUTO || format == FORMAT_TXT)
-        format = format_of_content(source);
+        format = format_of_content(input);
     if (format != FORMAT_AUTO)
         return format;
     return options->fallback != FORMAT_AUTO ? options->fallback : FORMAT_TXT;
@@ -55,50 +55,50 @@ GameReader *game_reader_open(const char *path, ReadOptions options, Error *error
         return NULL;
     GameReader *reader = memory_new(1, sizeof *reader);
     reader->path = memory_copy_text(path);
-    reader->source = (Source){.file = file,
-                              .path = reader->path,
-                              .log = options.log,
-                              .size = options.size ? options.size : 8};
-    if (!source_check_unpacked(&reader->source, error)) {
+    reader->input = (InputFile){.file = file,
+                                .path = reader->path,
+                                .log = options.log,
+                                .size = options.size ? options.size : 8};
+    if (!input_check_unpacked(&reader->input, error)) {
         game_reader_close(reader);
         return NULL;
     }
     reader->options = options;
-    reader->options.format = choose_format(&reader->source, &options);
+    reader->options.format = choose_format(&reader->input, &options);
     return reader;
 }
 
 void game_reader_close(GameReader *reader) {
     if (!reader)
         return;
-    source_close(&reader->source);
+    input_close(&reader->input);
     free(reader->path);
     free(reader);
 }
 
 bool game_reader_next(GameReader *reader, TaggedGame *game, bool *found, Error *error) {
-    Source *source = &reader->source;
+    InputFile *input = &reader->input;
     *found = false;
     do {
-        *game = (TaggedGame){.game = game_start(source->size)};
-        ReadStatus status = FORMATS[reader->options.format].read(source, game, error);
+        *game = (TaggedGame){.game = game_start(input->size)};
+        ReadStatus status = FORMATS[reader->options.format].read(input, game, error);
         if (status == READ_END || status == READ_FAILED)
             return status == READ_END;
-        game->index = ++source->games;
-        game->line = source->line;
+        game->index = ++input->games;
+        game->line = input->line;
         *found = status == READ_GAME && result_settle(game, error);
     } while (!*found && game_reader_reject(reader, error));
     return *found;
 }
 
 bool game_reader_blame(const GameReader *reader, Error *error) {
-    const Source *source = &reader->source;
+    const InputFile *input = &reader->input;
     Format format = reader->options.format;
     if (format == FORMAT_WTB)
-        return error_prefix(error, "%s: game %zu", source->path, source->games);
-    if (format == FORMAT_GGF || format == FORMAT_SGF || format == FORMAT_PGN || source->in_array)
-        error_prefix(error, "game %zu", source->games);
-    return error_prefix(error, "%s:%zu", source->path, source->line);
+        return error_prefix(error, "%s: game %zu", input->path, input->games);
+    if (format == FORMAT_GGF || format == FORMAT_SGF || format == FORMAT_PGN || input->in_array)
+        error_prefix(error, "game %zu", input->games);
+    return error_prefix(error, "%s:%zu", input->path, input->line);
 }
 
 bool game_reader_reject(GameReader *reader, Error *error) {

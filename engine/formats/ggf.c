@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/input_file.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
-#include "engine/formats/source.h"
 
 static const char ENDING_LETTERS[] = " rts"; // by Ending
 
@@ -193,19 +193,19 @@ static const char *skip_count(const char *text) {
     return skip_spaces(text + strspn(text, SPACES DIGITS ".:"));
 }
 
-static ReadStatus find_start(Source *source, Error *error) {
-    while (source_advance(source, error)) {
-        if (!source->rest)
+static ReadStatus find_start(InputFile *input, Error *error) {
+    while (input_advance(input, error)) {
+        if (!input->rest)
             return READ_END;
-        const char *text = skip_count(source->rest);
+        const char *text = skip_count(input->rest);
         const char *start = strstr(text, "(;");
         if (start == text || text_is_idle(text))
-            source->rest = text;
+            input->rest = text;
         if (start == text)
             return READ_GAME;
-        if (text_is_idle(text) || source_skip_title(source))
+        if (text_is_idle(text) || input_skip_title(input))
             continue;
-        source->rest = start;
+        input->rest = start;
         error_set(error, ERROR_INPUT, "\"%.*s\" is outside any game; start a game with \"(;\"",
                   text_quote_length(text), text);
         return READ_BAD;
@@ -214,44 +214,44 @@ static ReadStatus find_start(Source *source, Error *error) {
 }
 
 // Joins the lines of a game that takes several, up to its end or the start of the next game.
-static bool gather(Source *source, Error *error) {
-    Buffer *text = &source->text;
+static bool gather(InputFile *input, Error *error) {
+    Buffer *text = &input->text;
     for (bool in_value = false;;) {
         size_t before = text->size;
-        buffer_put(text, source->rest, strnlen(source->rest, MAX_GAME_BYTES + 1));
+        buffer_put(text, input->rest, strnlen(input->rest, MAX_GAME_BYTES + 1));
         bool may_end = strchr(buffer_text(text) + before, ';') != NULL;
         const char *end = may_end ? find_end(buffer_text(text)) : NULL;
         size_t length = end ? (size_t)(end - buffer_text(text)) : text->size;
         if (length > MAX_GAME_BYTES) {
-            source_refuse_length(source, MAX_GAME_BYTES, "check its closing \";)\"", error);
+            input_refuse_length(input, MAX_GAME_BYTES, "check its closing \";)\"", error);
             return false;
         }
         if (end) {
-            source->rest += length > before ? length - before : 0;
+            input->rest += length > before ? length - before : 0;
             text->data[length] = '\0';
             return true;
         }
         buffer_put_u8(text, ' ');
-        for (const char *at = source->rest; *at; at++)
+        for (const char *at = input->rest; *at; at++)
             in_value = *at == '[' || (in_value && *at != ']');
-        source->rest = NULL;
-        if (!(in_value ? source_next_line : source_advance)(source, error))
+        input->rest = NULL;
+        if (!(in_value ? input_next_line : input_advance)(input, error))
             return false;
-        if (!source->rest || strncmp(skip_count(source->rest), "(;", 2) == 0)
+        if (!input->rest || strncmp(skip_count(input->rest), "(;", 2) == 0)
             return true;
     }
 }
 
-ReadStatus ggf_read(Source *source, TaggedGame *game, Error *error) {
-    ReadStatus status = find_start(source, error);
+ReadStatus ggf_read(InputFile *input, TaggedGame *game, Error *error) {
+    ReadStatus status = find_start(input, error);
     if (status != READ_GAME)
         return status;
-    size_t line = source->line;
-    buffer_clear(&source->text);
-    if (!gather(source, error))
+    size_t line = input->line;
+    buffer_clear(&input->text);
+    if (!gather(input, error))
         return READ_FAILED;
-    source->line = line;
-    return ggf_parse(buffer_text(&source->text), game, error) ? READ_GAME : READ_BAD;
+    input->line = line;
+    return ggf_parse(buffer_text(&input->text), game, error) ? READ_GAME : READ_BAD;
 }
 
 static void format_tags(const TaggedGame *game, Buffer *text) {

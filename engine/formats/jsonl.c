@@ -6,10 +6,10 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/input_file.h"
 #include "engine/formats/json_depth.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
-#include "engine/formats/source.h"
 
 enum { SHOWN_BYTES = 12 }; // on each side of a mistake
 
@@ -118,50 +118,50 @@ static bool starts_next_game(const Scan *scan, const char *line) {
            (scan->depth == 1 || (scan->latest != '[' && scan->latest != ','));
 }
 
-static ReadStatus read_object(Source *source, TaggedGame *game, Error *error) {
-    size_t line = source->line;
+static ReadStatus read_object(InputFile *input, TaggedGame *game, Error *error) {
+    size_t line = input->line;
     Scan scan = {0};
-    buffer_clear(&source->text);
+    buffer_clear(&input->text);
     do {
-        source->rest = scan_line(&scan, source->rest, &source->text);
-        if (source->text.size > MAX_LINE_BYTES)
-            return source_refuse_length(source, MAX_LINE_BYTES, "check its closing }", error);
+        input->rest = scan_line(&scan, input->rest, &input->text);
+        if (input->text.size > MAX_LINE_BYTES)
+            return input_refuse_length(input, MAX_LINE_BYTES, "check its closing }", error);
         if (scan.depth == 0 || scan.in_string)
             break;
-        if (!source_advance(source, error))
+        if (!input_advance(input, error))
             return READ_FAILED;
-    } while (source->rest && !starts_next_game(&scan, source->rest));
-    source->line = line;
-    return parse_text(buffer_text(&source->text), game, error) ? READ_GAME : READ_BAD;
+    } while (input->rest && !starts_next_game(&scan, input->rest));
+    input->line = line;
+    return parse_text(buffer_text(&input->text), game, error) ? READ_GAME : READ_BAD;
 }
 
 // Takes a bracket or a comma of an array of games.
-static bool skip_mark(Source *source) {
-    char mark = *source->rest;
-    const char *next = skip_spaces(source->rest + 1);
-    bool opens = mark == '[' && !source->in_array && strchr("{]", *next);
-    if (!opens && mark != ',' && (mark != ']' || !source->in_array))
+static bool skip_mark(InputFile *input) {
+    char mark = *input->rest;
+    const char *next = skip_spaces(input->rest + 1);
+    bool opens = mark == '[' && !input->in_array && strchr("{]", *next);
+    if (!opens && mark != ',' && (mark != ']' || !input->in_array))
         return false;
-    source->in_array ^= mark != ',';
-    source->rest = next;
+    input->in_array ^= mark != ',';
+    input->rest = next;
     return true;
 }
 
-ReadStatus jsonl_read(Source *source, TaggedGame *game, Error *error) {
-    while (source_advance(source, error)) {
-        const char *text = source->rest;
-        if (!text && !source->in_array)
+ReadStatus jsonl_read(InputFile *input, TaggedGame *game, Error *error) {
+    while (input_advance(input, error)) {
+        const char *text = input->rest;
+        if (!text && !input->in_array)
             return READ_END;
         if (!text) {
-            source->in_array = false;
+            input->in_array = false;
             error_set(error, ERROR_INPUT, "the array is cut off; end it with ]");
             return READ_BAD;
         }
         if (*text == '{')
-            return read_object(source, game, error);
-        if (skip_mark(source) || (!strpbrk(text, "{}") && source_skip_title(source)))
+            return read_object(input, game, error);
+        if (skip_mark(input) || (!strpbrk(text, "{}") && input_skip_title(input)))
             continue;
-        source->rest = source->in_array ? strpbrk(text + 1, "{]") : NULL;
+        input->rest = input->in_array ? strpbrk(text + 1, "{]") : NULL;
         error_set(error, ERROR_INPUT,
                   "\"%.*s\" is not one JSON object; write each game like {\"moves\":\"f5d6\"}",
                   text_quote_length(text), text);

@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/input_file.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
-#include "engine/formats/source.h"
 
 // Black's margin with komi counted, where Result and Komi do not give it.
 #define MARGIN_KEY "Margin"
@@ -17,7 +17,7 @@ enum { KEY_BYTES = 32 };
 
 typedef struct {
     TaggedGame *game;
-    Source *source;
+    InputFile *input;
     char first_key[KEY_BYTES];
     size_t bytes;
     bool in_moves, ended;
@@ -59,7 +59,7 @@ static const char *scan_key(const char *text, char key[KEY_BYTES]) {
 static bool parse_tag(Parser *parser, const char **text, Error *error) {
     char key[KEY_BYTES];
     const char *at = scan_key(*text, key);
-    Buffer *value = &parser->source->word;
+    Buffer *value = &parser->input->word;
     if (!parser->first_key[0])
         memcpy(parser->first_key, key, sizeof key);
     buffer_clear(value);
@@ -103,8 +103,8 @@ static bool parse_word(Parser *parser, const char **text, Error *error) {
         *text = end;
         return true;
     }
-    end = scan_word(*text, &parser->source->word);
-    const char *word = buffer_text(&parser->source->word);
+    end = scan_word(*text, &parser->input->word);
+    const char *word = buffer_text(&parser->input->word);
     Game *game = &parser->game->game;
     const char *after_number = word + strspn(word, DIGITS);
     long number = strtol(word, NULL, 10);
@@ -135,9 +135,9 @@ static bool parse_word(Parser *parser, const char **text, Error *error) {
 }
 
 // Whether the next brace closes the open comment.
-static bool comment_closes(Source *source) {
+static bool comment_closes(InputFile *input) {
     size_t offset = 0;
-    for (const char *line = source->rest; line; line = source_peek(source, &offset)) {
+    for (const char *line = input->rest; line; line = input_peek(input, &offset)) {
         const char *brace = strpbrk(line, "{}");
         if (brace)
             return *brace == '}';
@@ -150,7 +150,7 @@ static bool starts_next_game(Parser *parser, const char *text) {
     const char *value = scan_key(text, key);
     if (parser->in_comment) { // one that is left open must not swallow the games after it
         if (*value == '"' && !parser->comment_closes)
-            parser->comment_closes = comment_closes(parser->source);
+            parser->comment_closes = comment_closes(parser->input);
         return *value == '"' && !parser->comment_closes;
     }
     for (Tag tag = TAG_BLACK; tag <= TAG_WHITE; tag++)
@@ -184,22 +184,22 @@ static bool parse_next(Parser *parser, const char **text, Error *error) {
 
 // Within braces no line is idle, whatever it starts with.
 static bool advance(Parser *parser, Error *error) {
-    Source *source = parser->source;
+    InputFile *input = parser->input;
     if (!parser->in_comment)
-        return source_advance(source, error);
-    if (!source_next_line(source, error))
+        return input_advance(input, error);
+    if (!input_next_line(input, error))
         return false;
-    source->rest = source->rest ? skip_spaces(source->rest) : NULL;
+    input->rest = input->rest ? skip_spaces(input->rest) : NULL;
     return true;
 }
 
-static ReadStatus find_start(Source *source, Error *error) {
-    while (source_advance(source, error)) {
-        if (!source->rest)
+static ReadStatus find_start(InputFile *input, Error *error) {
+    while (input_advance(input, error)) {
+        if (!input->rest)
             return READ_END;
-        if (*source->rest == ';')
-            source->rest = NULL;
-        else if (strchr("[{", *source->rest) || !source_skip_title(source))
+        if (*input->rest == ';')
+            input->rest = NULL;
+        else if (strchr("[{", *input->rest) || !input_skip_title(input))
             return READ_GAME;
     }
     return READ_FAILED;
@@ -207,27 +207,27 @@ static ReadStatus find_start(Source *source, Error *error) {
 
 // With READ_GAME, there may have been only a comment.
 static ReadStatus read_game(Parser *parser, Error *error) {
-    Source *source = parser->source;
+    InputFile *input = parser->input;
     ReadStatus status = READ_GAME;
-    size_t line = source->line;
+    size_t line = input->line;
     Error later; // only a game's first fault is told
-    while (source->rest && !parser->ended) {
-        const char *before = source->rest;
-        if (!parse_next(parser, &source->rest, status == READ_GAME ? error : &later) &&
+    while (input->rest && !parser->ended) {
+        const char *before = input->rest;
+        if (!parse_next(parser, &input->rest, status == READ_GAME ? error : &later) &&
             status == READ_GAME) {
             status = READ_BAD;
-            line = source->line;
+            line = input->line;
         }
-        parser->bytes += (size_t)(source->rest - before);
+        parser->bytes += (size_t)(input->rest - before);
         if (parser->bytes > MAX_GAME_BYTES)
-            return source_refuse_length(source, MAX_GAME_BYTES, "shorten its comments", error);
+            return input_refuse_length(input, MAX_GAME_BYTES, "shorten its comments", error);
         if (!parser->in_comment && !parser->variations && !parser->in_moves &&
             !parser->first_key[0])
             break;
         if (!parser->ended && !advance(parser, error))
             return READ_FAILED;
     }
-    source->line = line;
+    input->line = line;
     if (status == READ_BAD || (!parser->in_comment && parser->variations == 0))
         return status;
     error_set(error, ERROR_INPUT, "a %s after move %d is never closed; close it",
@@ -235,10 +235,10 @@ static ReadStatus read_game(Parser *parser, Error *error) {
     return READ_BAD;
 }
 
-ReadStatus pgn_read(Source *source, TaggedGame *game, Error *error) {
+ReadStatus pgn_read(InputFile *input, TaggedGame *game, Error *error) {
     for (;;) {
-        Parser parser = {.game = game, .source = source};
-        ReadStatus status = find_start(source, error);
+        Parser parser = {.game = game, .input = input};
+        ReadStatus status = find_start(input, error);
         if (status == READ_GAME)
             status = read_game(&parser, error);
         if (status != READ_GAME || parser.in_moves || parser.first_key[0])

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/input_file.h"
 #include "engine/formats/result.h"
-#include "engine/formats/source.h"
 
 enum { KEY_BYTES = 8 };
 
@@ -131,24 +131,24 @@ static bool parse_property(Parser *parser, const char *value, Error *error) {
                                  error);
 }
 
-// Reads from after a "[" to after its "]", over any number of lines, into source->word.
-static bool read_value(Source *source, size_t *bytes, Error *error) {
-    Buffer *value = &source->word;
+// Reads from after a "[" to after its "]", over any number of lines, into input->word.
+static bool read_value(InputFile *input, size_t *bytes, Error *error) {
+    Buffer *value = &input->word;
     buffer_clear(value);
-    while (source->rest && *source->rest != ']' && ++*bytes <= MAX_GAME_BYTES) {
-        bool escaped = *source->rest == '\\';
-        source->rest += escaped;
-        if (*source->rest) {
-            buffer_put_u8(value, (uint8_t)*source->rest++);
+    while (input->rest && *input->rest != ']' && ++*bytes <= MAX_GAME_BYTES) {
+        bool escaped = *input->rest == '\\';
+        input->rest += escaped;
+        if (*input->rest) {
+            buffer_put_u8(value, (uint8_t)*input->rest++);
             continue;
         }
         if (!escaped)
             buffer_put_u8(value, ' ');
-        if (!source_next_line(source, error))
+        if (!input_next_line(input, error))
             return false;
     }
-    if (source->rest && *source->rest == ']')
-        source->rest++;
+    if (input->rest && *input->rest == ']')
+        input->rest++;
     return true;
 }
 
@@ -194,16 +194,16 @@ static bool starts_game(const char *text) {
     return *node == ';' && *scan_key(node + 1, key) == '[' && is_one_of(key, "GM FF");
 }
 
-static ReadStatus find_start(Source *source, Error *error) {
-    while (source_advance(source, error)) {
-        const char *text = source->rest;
+static ReadStatus find_start(InputFile *input, Error *error) {
+    while (input_advance(input, error)) {
+        const char *text = input->rest;
         if (!text)
             return READ_END;
         if (*text == '(' && strchr(";", *skip_spaces(text + 1)))
             return READ_GAME;
-        if (source_skip_title(source))
+        if (input_skip_title(input))
             continue;
-        source->rest = strstr(text, "(;");
+        input->rest = strstr(text, "(;");
         error_set(error, ERROR_INPUT, "\"%.*s\" is outside any game; start a game with \"(;\"",
                   text_quote_length(text), text);
         return READ_BAD;
@@ -211,34 +211,34 @@ static ReadStatus find_start(Source *source, Error *error) {
     return READ_FAILED;
 }
 
-ReadStatus sgf_read(Source *source, TaggedGame *game, Error *error) {
-    ReadStatus status = find_start(source, error);
+ReadStatus sgf_read(InputFile *input, TaggedGame *game, Error *error) {
+    ReadStatus status = find_start(input, error);
     if (status != READ_GAME)
         return status;
     Parser parser = {.game = game, .depth = 1};
-    size_t line = source->line;
+    size_t line = input->line;
     size_t bytes = 0;
     Error later; // only a game's first fault is told
-    for (source->rest++; parser.depth > 0;) {
-        if (!source_advance(source, error))
+    for (input->rest++; parser.depth > 0;) {
+        if (!input_advance(input, error))
             return READ_FAILED;
-        if (!source->rest || starts_game(source->rest))
+        if (!input->rest || starts_game(input->rest))
             break;
         Error *fault = status == READ_GAME ? error : &later;
-        bool is_value = *source->rest == '[';
-        source->rest += is_value;
-        if (is_value && !read_value(source, &bytes, error))
+        bool is_value = *input->rest == '[';
+        input->rest += is_value;
+        if (is_value && !read_value(input, &bytes, error))
             return READ_FAILED;
         if (++bytes > MAX_GAME_BYTES)
-            return source_refuse_length(source, MAX_GAME_BYTES, "shorten its comments", error);
-        if (!(is_value ? parse_value(&parser, buffer_text(&source->word), fault)
-                       : parse_mark(&parser, &source->rest, fault)) &&
+            return input_refuse_length(input, MAX_GAME_BYTES, "shorten its comments", error);
+        if (!(is_value ? parse_value(&parser, buffer_text(&input->word), fault)
+                       : parse_mark(&parser, &input->rest, fault)) &&
             status == READ_GAME) {
             status = READ_BAD;
-            line = source->line;
+            line = input->line;
         }
     }
-    source->line = line;
+    input->line = line;
     if (status == READ_GAME && parser.depth > 0)
         error_set(error, ERROR_INPUT, "the game is cut off after move %d; end it with \")\"",
                   game->game.length);

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "engine/formats/input_file.h"
 #include "engine/formats/result.h"
-#include "engine/formats/source.h"
 
 #define CELL_SEPARATORS "\t,;:|"
 
@@ -210,7 +210,7 @@ typedef struct {
     bool end_it;   // and finish that game
 } NumberedLines;
 
-static NumberedLines try_numbered_lines(Source *source, const Joined *joined, Line line) {
+static NumberedLines try_numbered_lines(InputFile *input, const Joined *joined, Line line) {
     NumberedLines found = {0};
     Buffer plain = {0};
     Buffer text = {0};
@@ -223,9 +223,9 @@ static NumberedLines try_numbered_lines(Source *source, const Joined *joined, Li
         put_moves(&text, &line);
         found.lines++;
         found.games += play_from_start(buffer_text(&text) + above, &game, &ignored);
-        const char *next = source_peek(source, &offset);
+        const char *next = input_peek(input, &offset);
         while (next && text_is_idle(next))
-            next = source_peek(source, &offset);
+            next = input_peek(input, &offset);
         line = split_line(next ? next : "", &plain);
     }
     found.one_game = play_from_start(buffer_text(&text), &game, &ignored);
@@ -237,25 +237,25 @@ static NumberedLines try_numbered_lines(Source *source, const Joined *joined, Li
 
 // Whether the number of a line counts moves, and not the games of a list. "2." after two moves may
 // do either, so the lines below decide; where they hold a mistake, most of them do.
-static bool counts_moves(Source *source, Joined *joined, const Line *line) {
+static bool counts_moves(InputFile *input, Joined *joined, const Line *line) {
     int played = joined->game->length;
     bool is_next =
         line->number == played + 1 || (played % 2 == 0 && line->number == played / 2 + 1);
     if (!joined->legal || !is_next || strtol(buffer_text(joined->moves), NULL, 10) > 1)
         return false;
-    NumberedLines below = try_numbered_lines(source, joined, *line);
+    NumberedLines below = try_numbered_lines(input, joined, *line);
     if (!below.one_game)
         return below.games < below.lines / 2;
     if (below.games < below.lines || below.end_it)
         return true;
-    joined->unclear = line->spaced ? source->lines : 0; // "2. e6f4" is no pair of moves
+    joined->unclear = line->spaced ? input->lines : 0; // "2. e6f4" is no pair of moves
     return line->spaced;
 }
 
 // Whether a line goes on with the game above it. Move numbers decide where the game has them.
 // Otherwise its moves must be legal there, and if they would also start a game, more must speak
 // for it.
-static bool goes_on(Source *source, Joined *joined, const Line *line, bool after_gap) {
+static bool goes_on(InputFile *input, Joined *joined, const Line *line, bool after_gap) {
     const char *moves = buffer_text(joined->moves);
     if (!line->first || line->number == 1 || has_any(line->text, line->begin, is_written))
         return false;
@@ -264,7 +264,7 @@ static bool goes_on(Source *source, Joined *joined, const Line *line, bool after
     if ((numbered && line->number > 1) || is_move_number(last_word))
         return true;
     if (line->number > 1 && game_has_standard_start(joined->game))
-        return counts_moves(source, joined, line);
+        return counts_moves(input, joined, line);
     const Position *now = &joined->game->now;
     int first = square_parse((char[]){line->first[0], line->first[1], 0}, now->size);
     if (!joined->legal || (after_gap && line->number == 0) || first < 0 ||
@@ -289,72 +289,72 @@ static bool has_name_first(const char *text, Buffer *plain) {
 }
 
 // A name and one move read like a title, unless the lines below have that form too.
-static bool starts_named_list(Source *source) {
-    if (source->games > 0 || !has_name_first(source->rest, &source->word))
+static bool starts_named_list(InputFile *input) {
+    if (input->games > 0 || !has_name_first(input->rest, &input->word))
         return false;
-    Line line = split_line(source->rest, &source->word);
+    Line line = split_line(input->rest, &input->word);
     size_t offset = 0;
-    const char *next = has_tail(&line) ? NULL : source_peek(source, &offset);
-    return next && has_name_first(next, &source->word);
+    const char *next = has_tail(&line) ? NULL : input_peek(input, &offset);
+    return next && has_name_first(next, &input->word);
 }
 
-static ReadStatus next_record(Source *source, Error *error) {
+static ReadStatus next_record(InputFile *input, Error *error) {
     do {
-        if (!source_advance(source, error))
+        if (!input_advance(input, error))
             return READ_FAILED;
-        if (!source->rest)
+        if (!input->rest)
             return READ_END;
-    } while (!starts_named_list(source) && source_skip_title(source));
+    } while (!starts_named_list(input) && input_skip_title(input));
     return READ_GAME;
 }
 
 // Plays `line` and those that go on from it. A fault is put at the first line that shows it.
-static ReadStatus read_moves(Source *source, Line line, TaggedGame *game, Error *error) {
-    Joined joined = {.moves = &source->text, .game = &game->game};
-    size_t start = source->line;
+static ReadStatus read_moves(InputFile *input, Line line, TaggedGame *game, Error *error) {
+    Joined joined = {.moves = &input->text, .game = &game->game};
+    size_t start = input->line;
     size_t fault = 0;
     buffer_clear(joined.moves);
     for (bool more = true; more;) {
-        size_t latest = source->lines;
+        size_t latest = input->lines;
         put_moves(joined.moves, &line);
         if (++joined.lines > 1 && joined.moves->size > MAX_GAME_BYTES)
-            return source_refuse_length(source, MAX_GAME_BYTES, "check its move numbers", error);
+            return input_refuse_length(input, MAX_GAME_BYTES, "check its move numbers", error);
         bool ended = has_tail(&line);
         joined.legal = play_from_start(buffer_text(joined.moves), &game->game, error) &&
                        (!ended || parse_tail(&line, game, error));
         fault = joined.legal ? 0 : fault ? fault : latest;
-        source->rest = NULL;
+        input->rest = NULL;
         if (ended || joined.lines > 2 * SQUARES)
             break;
-        if (!source_advance(source, error))
+        if (!input_advance(input, error))
             return READ_FAILED;
-        if (!source->rest)
+        if (!input->rest)
             break;
-        line = split_line(source->rest, &source->word);
+        line = split_line(input->rest, &input->word);
         Score score;
         if (!line.first && score_parse_pair(line.text, &score) && score_record(score, game))
-            source->rest = NULL;
-        more = goes_on(source, &joined, &line, source->lines > latest + 1);
+            input->rest = NULL;
+        more = goes_on(input, &joined, &line, input->lines > latest + 1);
     }
     if (joined.unclear) {
-        source->line = joined.unclear;
+        input->line = joined.unclear;
         error_set(error, ERROR_INPUT,
                   "the line may go on with the game above or start another; write one game on one "
                   "line, or start each game with \"1.\"");
         return READ_BAD;
     }
-    source->line = fault ? fault : start;
+    input->line = fault ? fault : start;
     return joined.legal ? READ_GAME : READ_BAD;
 }
 
-ReadStatus txt_read(Source *source, TaggedGame *game, Error *error) {
-    ReadStatus status = next_record(source, error);
+ReadStatus txt_read(InputFile *input, TaggedGame *game, Error *error) {
+    ReadStatus status = next_record(input, error);
     if (status != READ_GAME)
         return status;
-    Line line = split_line(source->rest, &source->word);
-    bool hidden = !line.first && txt_comment_is_game(source->rest, source->size);
-    source->rest = NULL;
-    if (!parse_head(&line, game, &source->text, error))
+    Line line = split_line(input->rest, &input->word);
+    bool hidden = !line.first && txt_comment_is_game(input->rest, input->size);
+    input->rest = NULL;
+    if (!parse_head(&line, game, &input->text, error))
         return READ_BAD;
     if (hidden && !game->is_position) {
         error_set(error, ERROR_INPUT,
@@ -362,17 +362,17 @@ ReadStatus txt_read(Source *source, TaggedGame *game, Error *error) {
                   "the line with #");
         return READ_BAD;
     }
-    return game->is_position ? READ_GAME : read_moves(source, line, game, error);
+    return game->is_position ? READ_GAME : read_moves(input, line, game, error);
 }
 
-ReadStatus obf_read(Source *source, TaggedGame *game, Error *error) {
-    ReadStatus status = next_record(source, error);
+ReadStatus obf_read(InputFile *input, TaggedGame *game, Error *error) {
+    ReadStatus status = next_record(input, error);
     if (status != READ_GAME)
         return status;
-    buffer_clear(&source->word);
-    buffer_put(&source->word, source->rest, strcspn(source->rest, "#%"));
-    source->rest = NULL;
-    return parse_position(buffer_text(&source->word), game, error) ? READ_GAME : READ_BAD;
+    buffer_clear(&input->word);
+    buffer_put(&input->word, input->rest, strcspn(input->rest, "#%"));
+    input->rest = NULL;
+    return parse_position(buffer_text(&input->word), game, error) ? READ_GAME : READ_BAD;
 }
 
 bool txt_is_position(const char *line) {

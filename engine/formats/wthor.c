@@ -7,75 +7,76 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "engine/formats/input_file.h"
 #include "engine/formats/notation.h"
-#include "engine/formats/source.h"
 #include "engine/formats/wthor_names.h"
 
 enum { HEADER_BYTES = 16, RECORD_BYTES = 68, RECORD_MOVES = 60, NO_THEORY = 255 };
 
-static bool refuse_count(const Source *source, const char *truth, Error *error) {
+static bool refuse_count(const InputFile *input, const char *truth, Error *error) {
     return error_set(error, ERROR_INPUT,
                      "%s: the WTHOR header counts %" PRIu32 " games, but the file is %s; it is "
                      "damaged or not a file of games, so get a new copy",
-                     source->path, source->header.games, truth);
+                     input->path, input->header.games, truth);
 }
 
 // The length of a pipe shows only at its end.
-static bool check_length(const Source *source, Error *error) {
+static bool check_length(const InputFile *input, Error *error) {
     struct stat info;
-    off_t expected = HEADER_BYTES + (off_t)source->header.games * RECORD_BYTES;
-    if (stat(source->path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == expected)
+    off_t expected = HEADER_BYTES + (off_t)input->header.games * RECORD_BYTES;
+    if (stat(input->path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == expected)
         return true;
-    return refuse_count(source, info.st_size < expected ? "too short" : "too long", error);
+    return refuse_count(input, info.st_size < expected ? "too short" : "too long", error);
 }
 
-static bool read_header(Source *source, Error *error) {
+static bool read_header(InputFile *input, Error *error) {
     uint8_t bytes[HEADER_BYTES];
     size_t got;
-    if (!text_file_read(source->file, bytes, sizeof bytes, &got, error))
+    if (!text_file_read(input->file, bytes, sizeof bytes, &got, error))
         return false;
     Reader header = reader_of(bytes, got);
     reader_u32(&header); // the day it was made
-    source->header.games = reader_u32(&header);
-    if (reader_u16(&header) > 0 && source->header.games == 0)
+    input->header.games = reader_u32(&header);
+    if (reader_u16(&header) > 0 && input->header.games == 0)
         return error_set(error, ERROR_INPUT,
                          "%s is a WTHOR list of names; name a .wtb file, and keep WTHOR.JOU and "
                          "WTHOR.TRN in its folder",
-                         source->path);
-    source->header.year = reader_u16(&header);
+                         input->path);
+    input->header.year = reader_u16(&header);
     int size = reader_u8(&header);
     int type = reader_u8(&header);
-    source->header.theory_empties = reader_u8(&header);
-    source->header.read = true;
+    input->header.theory_empties = reader_u8(&header);
+    input->header.read = true;
     if (got < sizeof bytes || (size != 0 && size != 8) || type != 0 ||
-        source->header.theory_empties > RECORD_MOVES)
+        input->header.theory_empties > RECORD_MOVES)
         return error_set(error, ERROR_INPUT,
                          "%s does not start with the header of a WTHOR file of 8x8 games; check "
                          "the path and the format",
-                         source->path);
-    return check_length(source, error) &&
-           wthor_names_find(source->path, WTHOR_PLAYERS, &source->header.players, error) &&
-           wthor_names_find(source->path, WTHOR_EVENTS, &source->header.events, error);
+                         input->path);
+    return check_length(input, error) &&
+           wthor_names_find(input->path, WTHOR_PLAYERS, &input->header.players, error) &&
+           wthor_names_find(input->path, WTHOR_EVENTS, &input->header.events, error);
 }
 
-static void look_up(Source *source, const Buffer *names, NumberTag id, TaggedGame *game, Tag tag) {
+static void look_up(InputFile *input, const Buffer *names, NumberTag id, TaggedGame *game,
+                    Tag tag) {
     size_t index = (size_t)game->numbers[id].value;
     if (names->size == 0 || wthor_names_apply(names, index, game, tag) ||
-        source->header.names_missed)
+        input->header.names_missed)
         return;
-    source->header.names_missed = true;
-    log_line(source->log, "%s: game %zu has the id %zu, which WTHOR.%s lacks; get a newer list",
-             source->path, source->games + 1, index, tag == TAG_EVENT ? "TRN" : "JOU");
+    input->header.names_missed = true;
+    log_line(input->log, "%s: game %zu has the id %zu, which WTHOR.%s lacks; get a newer list",
+             input->path, input->games + 1, index, tag == TAG_EVENT ? "TRN" : "JOU");
 }
 
 // Games from other formats are written with ids of 0, which name nobody.
-static void name_game(Source *source, TaggedGame *game) {
+static void name_game(InputFile *input, TaggedGame *game) {
     const Number *ids = game->numbers;
     if (!ids[NUMBER_EVENT_ID].value && !ids[NUMBER_BLACK_ID].value && !ids[NUMBER_WHITE_ID].value)
         return;
-    look_up(source, &source->header.events, NUMBER_EVENT_ID, game, TAG_EVENT);
-    look_up(source, &source->header.players, NUMBER_BLACK_ID, game, TAG_BLACK);
-    look_up(source, &source->header.players, NUMBER_WHITE_ID, game, TAG_WHITE);
+    look_up(input, &input->header.events, NUMBER_EVENT_ID, game, TAG_EVENT);
+    look_up(input, &input->header.players, NUMBER_BLACK_ID, game, TAG_BLACK);
+    look_up(input, &input->header.players, NUMBER_WHITE_ID, game, TAG_WHITE);
 }
 
 static bool parse_moves(Reader *record, Game *game, Error *error) {
@@ -97,39 +98,39 @@ static bool parse_moves(Reader *record, Game *game, Error *error) {
     return true;
 }
 
-static bool parse_record(Source *source, Reader record, TaggedGame *game, Error *error) {
+static bool parse_record(InputFile *input, Reader record, TaggedGame *game, Error *error) {
     game->game = game_start(8);
     for (NumberTag id = NUMBER_EVENT_ID; id <= NUMBER_WHITE_ID; id++)
         game->numbers[id] = (Number){true, reader_u16(&record)};
-    name_game(source, game);
+    name_game(input, game);
     int discs = reader_u8(&record);
     int theory = reader_u8(&record);
     if (discs > SQUARES || (theory > SQUARES && theory != NO_THEORY))
         return error_set(error, ERROR_INPUT, "a score is above 64 discs, so the record is damaged");
     game->result = (Number){true, 2 * discs - SQUARES};
-    if (source->header.theory_empties > 0 && theory != NO_THEORY) {
+    if (input->header.theory_empties > 0 && theory != NO_THEORY) {
         game->numbers[NUMBER_THEORY_SCORE] = (Number){true, 2 * theory - SQUARES};
-        game->numbers[NUMBER_THEORY_EMPTIES] = (Number){true, source->header.theory_empties};
+        game->numbers[NUMBER_THEORY_EMPTIES] = (Number){true, input->header.theory_empties};
     }
-    if (source->header.year > 0)
-        snprintf(game->tags[TAG_DATE], sizeof game->tags[TAG_DATE], "%d", source->header.year);
+    if (input->header.year > 0)
+        snprintf(game->tags[TAG_DATE], sizeof game->tags[TAG_DATE], "%d", input->header.year);
     return parse_moves(&record, &game->game, error);
 }
 
-ReadStatus wthor_read(Source *source, TaggedGame *game, Error *error) {
+ReadStatus wthor_read(InputFile *input, TaggedGame *game, Error *error) {
     uint8_t bytes[RECORD_BYTES];
     size_t got;
-    if ((!source->header.read && !read_header(source, error)) ||
-        !text_file_read(source->file, bytes, sizeof bytes, &got, error))
+    if ((!input->header.read && !read_header(input, error)) ||
+        !text_file_read(input->file, bytes, sizeof bytes, &got, error))
         return READ_FAILED;
-    bool expected = source->games < source->header.games;
+    bool expected = input->games < input->header.games;
     if (got != (expected ? sizeof bytes : 0)) {
-        refuse_count(source, expected ? "too short" : "too long", error);
+        refuse_count(input, expected ? "too short" : "too long", error);
         return READ_FAILED;
     }
     if (!expected)
         return READ_END;
-    return parse_record(source, reader_of(bytes, got), game, error) ? READ_GAME : READ_BAD;
+    return parse_record(input, reader_of(bytes, got), game, error) ? READ_GAME : READ_BAD;
 }
 
 static bool is_disc_margin(Number margin) {

@@ -41,12 +41,12 @@ static void print_created(const Call *call, Api *api, const Scope *scope,
     free(all.items);
 }
 
-static bool create(const Call *call, Api *api, const Scope *scope, const Blueprint *blueprint,
+static bool create(const Call *call, Api *api, const Scope *scope, const VmSpec *spec,
                    ChangeList *inserts, Error *error) {
     log_line(api_log(api), "creating %zu VM%s, each to be deleted after running for %s",
              inserts->count, inserts->count == 1 ? "" : "s",
-             duration_text(blueprint->max_lifetime).text);
-    provision_run(api, scope, blueprint, inserts, call->stop);
+             duration_text(spec->max_lifetime).text);
+    provision_run(api, scope, spec, inserts, call->stop);
     if (changes_check(inserts, error)) {
         print_created(call, api, scope, inserts);
         return true;
@@ -62,12 +62,12 @@ static bool create(const Call *call, Api *api, const Scope *scope, const Bluepri
 static bool run_command(const Call *call, Error *error) {
     static const Option number = {"N", OPTION_INT, .min = 1, .max = MAX_VMS};
     const GceOptions *options = call->settings;
-    Blueprint blueprint = options->blueprint;
+    VmSpec spec = options->spec;
     Scope scope;
     int count;
     if (!option_parse(&number, call->arguments.items[0], &count, error))
         return error_prefix(error, "the number of VMs");
-    if (!gce_options_scope(options, &scope, error) || !blueprint_check(&blueprint, error))
+    if (!gce_options_scope(options, &scope, error) || !vm_spec_check(&spec, error))
         return false;
 
     ApiSetup setup = gce_options_api(options, call->common.encoding);
@@ -76,9 +76,9 @@ static bool run_command(const Call *call, Error *error) {
     ChangeList inserts = {0};
     bool ok = (api || options->dry_run) && read_public_key(options, &key, error);
     if (ok) {
-        blueprint.public_key = buffer_text(&key);
-        provision_plan(&scope, &blueprint, (size_t)count, 0, &inserts);
-        ok = api ? create(call, api, &scope, &blueprint, &inserts, error)
+        spec.public_key = buffer_text(&key);
+        provision_plan(&scope, &spec, (size_t)count, 0, &inserts);
+        ok = api ? create(call, api, &scope, &spec, &inserts, error)
                  : gce_print_requests(call, &scope, false, &inserts, error);
     }
     changes_free(&inserts);

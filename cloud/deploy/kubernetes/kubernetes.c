@@ -2,10 +2,10 @@
 
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
-#include "cloud/deploy/kubernetes/shuttle.h"
 #include "cloud/deploy/kubernetes/status.h"
 #include "cloud/deploy/kubernetes/tree.h"
 #include "cloud/deploy/kubernetes/up.h"
+#include "cloud/deploy/kubernetes/volume_access.h"
 
 static bool render(const Deployment *deployment, Buffer *text, Error *error) {
     Manifest manifest;
@@ -57,7 +57,7 @@ static bool logs(const Deployment *deployment, Role role, FILE *out, Error *erro
 }
 
 static bool fetch(const Deployment *deployment, FILE *archive, Error *error) {
-    return shuttle_run(deployment, PACK_SCRIPT, NULL, archive, error);
+    return volume_run_script(deployment, PACK_SCRIPT, NULL, archive, error);
 }
 
 // Only what carries the experiment's labels is deleted, so never a user's own claim or Secret.

@@ -10,7 +10,7 @@
 #define PART_DATA "data"
 #define PART_DESCRIPTION "description" // what the latest `up` made
 #define PART_PASSWORD "password"
-#define PART_SHUTTLE "shuttle" // see shuttle.h
+#define PART_SHUTTLE "shuttle" // see volume_access.h
 
 typedef struct {
     char text[192];

@@ -5,9 +5,9 @@
 #include "base/memory.h"
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
-#include "cloud/deploy/kubernetes/shuttle.h"
 #include "cloud/deploy/kubernetes/status.h"
 #include "cloud/deploy/kubernetes/tree.h"
+#include "cloud/deploy/kubernetes/volume_access.h"
 
 #define SECRET_ORIGIN "metadata.annotations.flipfarm/origin"
 #define SECRET_ID "spec.template.metadata.annotations.flipfarm/password-id"
@@ -126,7 +126,7 @@ static bool prepare_data(const Deployment *deployment, const Manifest *manifest,
     return (!manifest->claim || keep_claim(deployment, manifest->claim, error)) &&
            kubectl_send(deployment, WORDS("apply"), manifest->shuttle, error) &&
            (!deployment->seed ||
-            shuttle_run(deployment, SEED_SCRIPT, deployment->seed, NULL, error));
+            volume_run_script(deployment, SEED_SCRIPT, deployment->seed, NULL, error));
 }
 
 static bool drop_unused_redis(const Deployment *deployment, Error *error) {

@@ -1,32 +1,32 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cloud/gce/allowance.h"
 #include "cloud/gce/fleet.h"
 #include "cloud/gce/login_key.h"
+#include "cloud/gce/rate_limit.h"
 #include "tests/support/suite.h"
 
 START_TEST(vms_that_die_at_once_are_replaced_at_a_bounded_rate) {
-    Allowance allowance = allowance_new(4, 0);
+    RateLimit limit = rate_limit_new(4, 0);
     size_t made = 0;
     for (int now = 0; now <= 3610; now++) {
-        size_t count = allowance_grant(&allowance, 4, now);
-        allowance_charge(&allowance, count, count, 10, now);
+        size_t count = rate_limit_grant(&limit, 4, now);
+        rate_limit_charge(&limit, count, count, 10, now);
         made += count;
     }
     ck_assert_uint_eq(made, 3 * 4 + 12 * 4);
-    ck_assert_uint_eq(allowance_grant(&allowance, 100, 1e6), 3 * 4);
+    ck_assert_uint_eq(rate_limit_grant(&limit, 100, 1e6), 3 * 4);
 }
 
 START_TEST(failed_creations_cost_only_a_growing_pause) {
-    Allowance allowance = allowance_new(1, 0);
+    RateLimit limit = rate_limit_new(1, 0);
     double now = 0;
     static const double pauses[] = {100, 200, 300, 300};
     for (int i = 0; i < 4; i++) {
-        allowance_charge(&allowance, 1, 0, 100, now);
+        rate_limit_charge(&limit, 1, 0, 100, now);
         now += pauses[i];
-        ck_assert_uint_eq(allowance_grant(&allowance, 1, now - 1), 0);
-        ck_assert_uint_eq(allowance_grant(&allowance, 3, now), 3);
+        ck_assert_uint_eq(rate_limit_grant(&limit, 1, now - 1), 0);
+        ck_assert_uint_eq(rate_limit_grant(&limit, 3, now), 3);
     }
 }
 

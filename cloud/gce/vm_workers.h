@@ -20,12 +20,12 @@ typedef struct {
     bool has_fleet;       // which then explains why there are no VMs
     double poll_seconds, lease_seconds;
     Log log;
-} FollowerSetup;
+} VmWorkersSetup;
 
-typedef struct Follower Follower;
+typedef struct VmWorkers VmWorkers;
 
 // Fails if the first list does. Later failures are reported to the farm, and tried again.
-Follower *follower_start(const FollowerSetup *setup, const atomic_bool *stop, Error *error);
+VmWorkers *vm_workers_start(const VmWorkersSetup *setup, const atomic_bool *stop, Error *error);
 
 // Before farm_close().
-void follower_stop(Follower *follower);
+void vm_workers_stop(VmWorkers *workers);

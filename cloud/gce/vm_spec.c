@@ -1,4 +1,4 @@
-#include "cloud/gce/blueprint.h"
+#include "cloud/gce/vm_spec.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,18 +14,18 @@ static bool check_resource(const char *text, const char *option, Error *error) {
                      option, text);
 }
 
-bool blueprint_check(const Blueprint *blueprint, Error *error) {
-    const char *user = blueprint->user;
+bool vm_spec_check(const VmSpec *spec, Error *error) {
+    const char *user = spec->user;
     if (strlen(user) > MAX_USER || user[strspn(user, WORD)] || user[0] == '-')
         return error_set(error, ERROR_INPUT,
                          "--ssh-user: '%.80s' is not a user name; use up to %d lower-case letters, "
                          "digits and dashes",
                          user, MAX_USER);
     Name type;
-    return name_parse(blueprint->machine_type, "machine type", &type, error) &&
-           check_resource(blueprint->image, "image", error) &&
-           check_resource(blueprint->network, "network", error) &&
-           check_resource(blueprint->subnet, "subnet", error);
+    return name_parse(spec->machine_type, "machine type", &type, error) &&
+           check_resource(spec->image, "image", error) &&
+           check_resource(spec->network, "network", error) &&
+           check_resource(spec->subnet, "subnet", error);
 }
 
 static void add_image(cJSON *disk, const char *image) {
@@ -39,20 +39,20 @@ static void add_image(cJSON *disk, const char *image) {
                       (int)(slash - image), image, slash);
 }
 
-static void add_disk(cJSON *instance, const Blueprint *blueprint) {
+static void add_disk(cJSON *instance, const VmSpec *spec) {
     cJSON *disk = member_append(instance, "disks");
     cJSON_AddTrueToObject(disk, "boot");
     cJSON_AddTrueToObject(disk, "autoDelete");
     cJSON *contents = cJSON_AddObjectToObject(disk, "initializeParams");
-    add_image(contents, blueprint->image);
-    member_printf(contents, "diskSizeGb", "%d", blueprint->disk_size);
+    add_image(contents, spec->image);
+    member_printf(contents, "diskSizeGb", "%d", spec->disk_size);
 }
 
-static void add_network(cJSON *instance, const Blueprint *blueprint, const Name *zone) {
+static void add_network(cJSON *instance, const VmSpec *spec, const Name *zone) {
     cJSON *interface = member_append(instance, "networkInterfaces");
-    const char *subnet = blueprint->subnet;
-    const char *network = blueprint->network ? blueprint->network : "default";
-    if (blueprint->network || !subnet) // a subnet implies its network
+    const char *subnet = spec->subnet;
+    const char *network = spec->network ? spec->network : "default";
+    if (spec->network || !subnet) // a subnet implies its network
         member_printf(interface, "network", "%s%s", strchr(network, '/') ? "" : "global/networks/",
                       network);
     const char *region_end = strrchr(zone->text, '-');
@@ -61,21 +61,21 @@ static void add_network(cJSON *instance, const Blueprint *blueprint, const Name 
     else if (subnet)
         member_printf(interface, "subnetwork", "regions/%.*s/subnetworks/%s",
                       region_end ? (int)(region_end - zone->text) : MAX_NAME, zone->text, subnet);
-    if (blueprint->internal_ip)
+    if (spec->internal_ip)
         return;
     cJSON *access = member_append(interface, "accessConfigs");
     member_printf(access, "type", "ONE_TO_ONE_NAT");
     member_printf(access, "name", "External NAT");
 }
 
-static void add_scheduling(cJSON *instance, const Blueprint *blueprint) {
+static void add_scheduling(cJSON *instance, const VmSpec *spec) {
     cJSON *scheduling = cJSON_AddObjectToObject(instance, "scheduling");
-    member_printf(scheduling, "provisioningModel", "%s", blueprint->spot ? "SPOT" : "STANDARD");
+    member_printf(scheduling, "provisioningModel", "%s", spec->spot ? "SPOT" : "STANDARD");
     member_printf(cJSON_AddObjectToObject(scheduling, "maxRunDuration"), "seconds", "%.0f",
-                  floor(blueprint->max_lifetime));
+                  floor(spec->max_lifetime));
     member_printf(scheduling, "instanceTerminationAction", "DELETE");
     cJSON_AddFalseToObject(scheduling, "automaticRestart");
-    if (blueprint->spot)
+    if (spec->spot)
         member_printf(scheduling, "onHostMaintenance", "TERMINATE");
 }
 
@@ -85,29 +85,29 @@ static cJSON *add_item(cJSON *metadata, const char *key) {
     return item;
 }
 
-static void add_metadata(cJSON *instance, const Blueprint *blueprint) {
+static void add_metadata(cJSON *instance, const VmSpec *spec) {
     cJSON *metadata = cJSON_AddObjectToObject(instance, "metadata");
     member_printf(add_item(metadata, "enable-guest-attributes"), "value", "TRUE");
     member_printf(add_item(metadata, "enable-oslogin"), "value", "FALSE");
-    member_printf(add_item(metadata, "ssh-keys"), "value", "%s:%s flipfarm", blueprint->user,
-                  blueprint->public_key);
+    member_printf(add_item(metadata, "ssh-keys"), "value", "%s:%s flipfarm", spec->user,
+                  spec->public_key);
 }
 
-cJSON *blueprint_instance(const Blueprint *blueprint, const Scope *scope, const Name *zone,
-                          const Name *name) {
+cJSON *vm_spec_instance(const VmSpec *spec, const Scope *scope, const Name *zone,
+                        const Name *name) {
     cJSON *instance = cJSON_CreateObject();
     member_printf(instance, "name", "%s", name->text);
     member_printf(instance, "machineType", "zones/%s/machineTypes/%s", zone->text,
-                  blueprint->machine_type);
+                  spec->machine_type);
     cJSON *labels = cJSON_AddObjectToObject(instance, "labels");
     for (size_t i = 0; i < scope->label_count; i++)
         member_printf(labels, scope->labels[i].key.text, "%s", scope->labels[i].value.text);
     // A firewall rule can name this tag. With no serviceAccounts member, the VM gets none.
     cJSON_AddItemToArray(cJSON_AddArrayToObject(cJSON_AddObjectToObject(instance, "tags"), "items"),
                          cJSON_CreateString(OWNER_VALUE));
-    add_disk(instance, blueprint);
-    add_network(instance, blueprint, zone);
-    add_scheduling(instance, blueprint);
-    add_metadata(instance, blueprint);
+    add_disk(instance, spec);
+    add_network(instance, spec, zone);
+    add_scheduling(instance, spec);
+    add_metadata(instance, spec);
     return instance;
 }

@@ -7,14 +7,13 @@
 typedef struct {
     double size, credit, updated;
     double pause, resume_at; // after creations have failed
-} Allowance;
+} RateLimit;
 
-Allowance allowance_new(size_t fleet_size, double now);
+RateLimit rate_limit_new(size_t fleet_size, double now);
 
 // How many of `wanted` VMs may be asked for now.
-size_t allowance_grant(Allowance *allowance, size_t wanted, double now);
+size_t rate_limit_grant(RateLimit *limit, size_t wanted, double now);
 
 // Only the VMs that were made are charged. If some were not, the next grant comes after a pause
 // that doubles from `first_pause` up to 5 minutes.
-void allowance_charge(Allowance *allowance, size_t asked, size_t made, double first_pause,
-                      double now);
+void rate_limit_charge(RateLimit *limit, size_t asked, size_t made, double first_pause, double now);

@@ -1,54 +1,54 @@
 // The lines of a file of games, and the titles above them.
-#include "engine/formats/source.h"
+#include "engine/formats/input_file.h"
 
 #include <ctype.h>
 
 enum { MAX_WORD_LETTERS = 30, MAX_COUNT_BYTES = 10, SHOWN_BYTES = 60 };
 
-void source_close(Source *source) {
-    text_file_close(source->file);
-    buffer_free(&source->latest);
-    buffer_free(&source->ahead);
-    buffer_free(&source->text);
-    buffer_free(&source->word);
-    buffer_free(&source->header.players);
-    buffer_free(&source->header.events);
+void input_close(InputFile *input) {
+    text_file_close(input->file);
+    buffer_free(&input->latest);
+    buffer_free(&input->ahead);
+    buffer_free(&input->text);
+    buffer_free(&input->word);
+    buffer_free(&input->header.players);
+    buffer_free(&input->header.events);
 }
 
-const char *source_peek(Source *source, size_t *offset) {
-    size_t at = source->ahead_used + *offset;
+const char *input_peek(InputFile *input, size_t *offset) {
+    size_t at = input->ahead_used + *offset;
     if (*offset > MAX_GAME_BYTES)
         return NULL;
-    if (at == source->ahead.size) {
+    if (at == input->ahead.size) {
         char *line = NULL;
-        if (source->failure.kind != ERROR_NONE ||
-            !text_file_next(source->file, &line, &source->failure) || !line)
+        if (input->failure.kind != ERROR_NONE ||
+            !text_file_next(input->file, &line, &input->failure) || !line)
             return NULL;
-        buffer_put(&source->ahead, line, strlen(line) + 1);
+        buffer_put(&input->ahead, line, strlen(line) + 1);
     }
-    const char *line = buffer_text(&source->ahead) + at;
+    const char *line = buffer_text(&input->ahead) + at;
     *offset += strlen(line) + 1;
     return line;
 }
 
-bool source_next_line(Source *source, Error *error) {
+bool input_next_line(InputFile *input, Error *error) {
     size_t size = 0;
-    const char *line = source_peek(source, &size);
-    source->rest = NULL;
-    if (!line && source->failure.kind != ERROR_NONE) {
-        *error = source->failure;
+    const char *line = input_peek(input, &size);
+    input->rest = NULL;
+    if (!line && input->failure.kind != ERROR_NONE) {
+        *error = input->failure;
         return false;
     }
     if (!line)
         return true;
-    buffer_clear(&source->latest);
-    buffer_put(&source->latest, line, size);
-    source->rest = buffer_text(&source->latest);
-    source->line = ++source->lines;
-    source->ahead_used += size;
-    if (source->ahead_used > source->ahead.size / 2) {
-        buffer_drop_front(&source->ahead, source->ahead_used);
-        source->ahead_used = 0;
+    buffer_clear(&input->latest);
+    buffer_put(&input->latest, line, size);
+    input->rest = buffer_text(&input->latest);
+    input->line = ++input->lines;
+    input->ahead_used += size;
+    if (input->ahead_used > input->ahead.size / 2) {
+        buffer_drop_front(&input->ahead, input->ahead_used);
+        input->ahead_used = 0;
     }
     return true;
 }
@@ -61,15 +61,15 @@ bool text_is_idle(const char *text) {
            strncmp(text, "```", 3) == 0;
 }
 
-bool source_advance(Source *source, Error *error) {
-    while (!source->rest || text_is_idle(source->rest)) {
-        if (!source_next_line(source, error))
+bool input_advance(InputFile *input, Error *error) {
+    while (!input->rest || text_is_idle(input->rest)) {
+        if (!input_next_line(input, error))
             return false;
-        if (!source->rest)
+        if (!input->rest)
             return true;
     }
-    source->rest = skip_spaces(source->rest);
-    source->line = source->lines;
+    input->rest = skip_spaces(input->rest);
+    input->line = input->lines;
     return true;
 }
 
@@ -125,26 +125,27 @@ static bool reads_as_title(const char *line) {
            (number <= MAX_COUNT_BYTES && text_is_idle(line + number));
 }
 
-bool source_skip_title(Source *source) {
-    if (source->games > 0 || source->titles == MAX_TITLE_LINES)
+bool input_skip_title(InputFile *input) {
+    if (input->games > 0 || input->titles == MAX_TITLE_LINES)
         return false;
     Buffer plain = {0};
-    notation_put_plain(&plain, source->rest, SIZE_MAX);
+    notation_put_plain(&plain, input->rest, SIZE_MAX);
     char *line = (char *)plain.data;
     line[text_comment_start(line)] = '\0';
     bool is_title = reads_as_title(line) && !resembles_record(line);
     buffer_free(&plain);
-    if (!is_title || txt_comment_is_game(source->rest, source->size))
+    if (!is_title || txt_comment_is_game(input->rest, input->size))
         return false;
-    log_line(source->log, "skipped %s:%zu as a title: %.*s", source->path, source->lines,
-             (int)text_cut(source->rest, SHOWN_BYTES), source->rest);
-    source->titles++;
-    source->rest = NULL;
+    log_line(input->log, "skipped %s:%zu as a title: %.*s", input->path, input->lines,
+             (int)text_cut(input->rest, SHOWN_BYTES), input->rest);
+    input->titles++;
+    input->rest = NULL;
     return true;
 }
 
-ReadStatus source_refuse_length(const Source *source, int limit, const char *advice, Error *error) {
+ReadStatus input_refuse_length(const InputFile *input, int limit, const char *advice,
+                               Error *error) {
     error_set(error, ERROR_INPUT, "%s:%zu: the game is longer than the limit of %d bytes; %s",
-              source->path, source->lines, limit, advice);
+              input->path, input->lines, limit, advice);
     return READ_FAILED;
 }

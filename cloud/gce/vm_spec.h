@@ -14,11 +14,10 @@ typedef struct {
     double max_lifetime;    // seconds
     int disk_size;          // GB
     bool spot, internal_ip;
-} Blueprint;
+} VmSpec;
 
 // Checks all but the key.
-bool blueprint_check(const Blueprint *blueprint, Error *error);
+bool vm_spec_check(const VmSpec *spec, Error *error);
 
 // The VM gets the scope's labels.
-cJSON *blueprint_instance(const Blueprint *blueprint, const Scope *scope, const Name *zone,
-                          const Name *name);
+cJSON *vm_spec_instance(const VmSpec *spec, const Scope *scope, const Name *zone, const Name *name);

@@ -6,5 +6,5 @@
 #include "cloud/deploy/kubernetes/kubernetes.h"
 
 // Runs `script` with sh beside the volume. Either file may be NULL.
-bool shuttle_run(const Deployment *deployment, const char *script, FILE *input, FILE *output,
-                 Error *error);
+bool volume_run_script(const Deployment *deployment, const char *script, FILE *input, FILE *output,
+                       Error *error);

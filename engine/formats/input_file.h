@@ -48,25 +48,25 @@ typedef struct {
         int year, theory_empties;
         Buffer players, events;
     } header; // of WTHOR
-} Source;
+} InputFile;
 
-void source_close(Source *source);
+void input_close(InputFile *input);
 
 // Makes `rest` the next line, whatever it holds, or NULL at the end of the file.
-bool source_next_line(Source *source, Error *error);
+bool input_next_line(InputFile *input, Error *error);
 
 // Makes `rest` the next text that is not idle, or NULL at the end of the file.
-bool source_advance(Source *source, Error *error);
+bool input_advance(InputFile *input, Error *error);
 
 // Looks at the coming lines in turn, from an *offset of 0, without using them up. Each lasts until
 // the next call. NULL at the end, at a fault, and after about MAX_GAME_BYTES.
-const char *source_peek(Source *source, size_t *offset);
+const char *input_peek(InputFile *input, size_t *offset);
 
 // Drops `rest` and says so, if it can be no record of any format and a title may still come.
-bool source_skip_title(Source *source);
+bool input_skip_title(InputFile *input);
 
 // For a game past its limit. Returns READ_FAILED.
-ReadStatus source_refuse_length(const Source *source, int limit, const char *advice, Error *error);
+ReadStatus input_refuse_length(const InputFile *input, int limit, const char *advice, Error *error);
 
 // Whether nothing but spaces, empty cells, a comment or a Markdown fence is left.
 bool text_is_idle(const char *text);
@@ -78,15 +78,15 @@ size_t text_comment_start(const char *line);
 // Whether it has three letters in a row, or as many bytes of another script.
 bool text_has_word(const char *text, size_t length);
 
-// Each starts from a `game` that is empty, on the board of source->size.
-ReadStatus txt_read(Source *source, TaggedGame *game, Error *error);
-ReadStatus obf_read(Source *source, TaggedGame *game, Error *error);
-ReadStatus ggf_read(Source *source, TaggedGame *game, Error *error);
-ReadStatus sgf_read(Source *source, TaggedGame *game, Error *error);
-ReadStatus pgn_read(Source *source, TaggedGame *game, Error *error);
-ReadStatus csv_read(Source *source, TaggedGame *game, Error *error);
-ReadStatus jsonl_read(Source *source, TaggedGame *game, Error *error);
-ReadStatus wthor_read(Source *source, TaggedGame *game, Error *error);
+// Each starts from a `game` that is empty, on the board of input->size.
+ReadStatus txt_read(InputFile *input, TaggedGame *game, Error *error);
+ReadStatus obf_read(InputFile *input, TaggedGame *game, Error *error);
+ReadStatus ggf_read(InputFile *input, TaggedGame *game, Error *error);
+ReadStatus sgf_read(InputFile *input, TaggedGame *game, Error *error);
+ReadStatus pgn_read(InputFile *input, TaggedGame *game, Error *error);
+ReadStatus csv_read(InputFile *input, TaggedGame *game, Error *error);
+ReadStatus jsonl_read(InputFile *input, TaggedGame *game, Error *error);
+ReadStatus wthor_read(InputFile *input, TaggedGame *game, Error *error);
 
 // For telling formats apart.
 bool txt_is_position(const char *line);

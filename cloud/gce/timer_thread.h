@@ -14,7 +14,7 @@ typedef struct {
     atomic_bool stop;
     bool started;
     pthread_t thread;
-} Ticker;
+} TimerThread;
 
-bool ticker_start(Ticker *ticker, Error *error);
-void ticker_stop(Ticker *ticker); // waits for the thread, if there is one
+bool timer_thread_start(TimerThread *timer, Error *error);
+void timer_thread_stop(TimerThread *timer); // waits for the thread, if there is one

@@ -1,4 +1,4 @@
-#include "cloud/deploy/kubernetes/shuttle.h"
+#include "cloud/deploy/kubernetes/volume_access.h"
 
 #include <sys/random.h>
 
@@ -97,8 +97,8 @@ static bool run_in_shuttle(const Deployment *deployment, const char *script, FIL
     return ok;
 }
 
-bool shuttle_run(const Deployment *deployment, const char *script, FILE *input, FILE *output,
-                 Error *error) {
+bool volume_run_script(const Deployment *deployment, const char *script, FILE *input, FILE *output,
+                       Error *error) {
     cJSON *pods;
     if (!kubectl_get(deployment, "pods",
                      manifest_selector(deployment, ROLE_NAMES[ROLE_MANAGER]).text, &pods, error))
