@@ -147,7 +147,7 @@ static uint64_t count_finished(const JobSession *session) {
     uint64_t total = 0;
     for (size_t i = 0; i < session->out.job_count; i++) {
         uint32_t count;
-        job_games_count(session->ledger, &session->out.jobs[i], &count, &(GameCost){0},
+        job_games_count(session->ledger, &session->out.jobs[i], &count, &(TaskCost){0},
                         &(Error){0});
         total += count;
     }

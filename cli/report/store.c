@@ -40,7 +40,7 @@ static void add_sample(const Count *count, const GameRecord *record) {
                               report_commentator(count->report)));
 }
 
-static bool count_game(void *context, const StoredGame *game, Error *error) {
+static bool count_game(void *context, const StoredResult *game, Error *error) {
     Count *count = context;
     MatchStanding *standing = &count->standing;
     if (game->index != standing->score.games || standing->verdict != VERDICT_UNDECIDED)

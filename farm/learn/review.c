@@ -36,7 +36,7 @@ typedef struct {
     uint32_t games, suspects;
 } Survey;
 
-static bool survey_game(void *context, const StoredGame *game, Error *error) {
+static bool survey_game(void *context, const StoredResult *game, Error *error) {
     (void)error;
     Survey *survey = context;
     hasher_add(&survey->hasher, game->record, game->size);

@@ -7,7 +7,7 @@ typedef struct {
     void *context;
 } Walk;
 
-static bool decode_game(void *context, const StoredGame *game, Error *error) {
+static bool decode_game(void *context, const StoredResult *game, Error *error) {
     const Walk *walk = context;
     GameRecord record;
     if (!record_decode(game->record, game->size, &record, error))
@@ -23,10 +23,10 @@ bool job_games_each(Ledger *ledger, const JobGames *games, GameVisitor visit, vo
 
 typedef struct {
     uint32_t count;
-    GameCost cost;
+    TaskCost cost;
 } Sum;
 
-static bool add_game(void *context, const StoredGame *game, Error *error) {
+static bool add_game(void *context, const StoredResult *game, Error *error) {
     (void)error;
     Sum *sum = context;
     sum->count++;
@@ -37,7 +37,7 @@ static bool add_game(void *context, const StoredGame *game, Error *error) {
     return true;
 }
 
-bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, GameCost *cost,
+bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, TaskCost *cost,
                      Error *error) {
     Sum sum = {0};
     bool ok = ledger_each_stored(ledger, games->job, 0, games->end, add_game, &sum, error);

@@ -15,7 +15,7 @@ bool job_games_each(Ledger *ledger, const JobGames *games, GameVisitor visit, vo
                     Error *error);
 
 // Counts them and sums their cost.
-bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, GameCost *cost,
+bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, TaskCost *cost,
                      Error *error);
 
 typedef struct {

@@ -174,8 +174,8 @@ bool ledger_worker(Ledger *ledger, const char *name, int64_t *worker, Error *err
                             VALUES(TEXT(name)), worker, error);
 }
 
-bool ledger_put_game(Ledger *ledger, int64_t job, const StoredGame *game, Error *error) {
-    const GameCost *cost = &game->cost;
+bool ledger_put_result(Ledger *ledger, int64_t job, const StoredResult *game, Error *error) {
+    const TaskCost *cost = &game->cost;
     return database_run(
         ledger->database, "INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?, ?, ?, ?)",
         VALUES(INT(game_key(job, game->index)), INT(game->worker), INT(cost->simulations),
@@ -184,13 +184,13 @@ bool ledger_put_game(Ledger *ledger, int64_t job, const StoredGame *game, Error 
         error);
 }
 
-bool ledger_drop_games_of(Ledger *ledger, int64_t job, int64_t worker, Error *error) {
+bool ledger_drop_results_of(Ledger *ledger, int64_t job, int64_t worker, Error *error) {
     return database_run(
         ledger->database, "DELETE FROM games WHERE key BETWEEN ? AND ? AND worker = ?",
         VALUES(INT(game_key(job, 0)), INT(game_key(job, UINT32_MAX)), INT(worker)), error);
 }
 
-bool ledger_drop_all_games_of(Ledger *ledger, int64_t worker, Error *error) {
+bool ledger_drop_all_results_of(Ledger *ledger, int64_t worker, Error *error) {
     return database_run(ledger->database, "DELETE FROM games WHERE worker = ?", VALUES(INT(worker)),
                         error);
 }
@@ -203,7 +203,7 @@ bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, Stor
 }
 
 typedef struct {
-    StoredGame games[PAGE_GAMES];
+    StoredResult games[PAGE_GAMES];
     int count;
     Buffer records; // one after another
 } Page;
@@ -214,7 +214,7 @@ static bool page_add(void *context, sqlite3_stmt *row, Error *error) {
     const void *record = sqlite3_column_blob(row, 6);
     size_t size = (size_t)sqlite3_column_bytes(row, 6);
     buffer_put(&page->records, record, size);
-    page->games[page->count++] = (StoredGame){
+    page->games[page->count++] = (StoredResult){
         .index = (uint32_t)sqlite3_column_int64(row, 0),
         .worker = sqlite3_column_int64(row, 1),
         .cost = {.simulations = (uint64_t)sqlite3_column_int64(row, 2),
@@ -260,7 +260,7 @@ static bool walk_missing(const Walk *walk, Error *error) {
                      walk->job);
 }
 
-static bool walk_game(void *context, const StoredGame *game, Error *error) {
+static bool walk_game(void *context, const StoredResult *game, Error *error) {
     Walk *walk = context;
     if (game->index != walk->next)
         return walk_missing(walk, error);

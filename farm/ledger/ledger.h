@@ -35,19 +35,19 @@ bool ledger_drop_job(Ledger *ledger, const char *job, Error *error);
 typedef struct {
     uint32_t index;
     int64_t worker;
-    GameCost cost;
+    TaskCost cost;
     const void *record; // encoded
     size_t size;
-} StoredGame;
+} StoredResult;
 
-typedef bool (*StoredVisitor)(void *context, const StoredGame *game, Error *error);
+typedef bool (*StoredVisitor)(void *context, const StoredResult *game, Error *error);
 
 // Finds or makes the job of this name. One with another identity is dropped first.
 bool ledger_open_job(Ledger *ledger, const char *name, Hash identity, int64_t *job, Error *error);
 bool ledger_worker(Ledger *ledger, const char *name, int64_t *worker, Error *error);
 
 // Replaces any game with that index. Put many in one transaction: the commit is what costs.
-bool ledger_put_game(Ledger *ledger, int64_t job, const StoredGame *game, Error *error);
+bool ledger_put_result(Ledger *ledger, int64_t job, const StoredResult *game, Error *error);
 
 // Visits in order whichever games from `first` to `end` - 1 are stored. Other threads can use the
 // ledger while `visit` runs.
@@ -59,5 +59,5 @@ bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, Stor
                            void *context, Error *error);
 
 // These delete the games that one worker played, of a job or of all.
-bool ledger_drop_games_of(Ledger *ledger, int64_t job, int64_t worker, Error *error);
-bool ledger_drop_all_games_of(Ledger *ledger, int64_t worker, Error *error);
+bool ledger_drop_results_of(Ledger *ledger, int64_t job, int64_t worker, Error *error);
+bool ledger_drop_all_results_of(Ledger *ledger, int64_t worker, Error *error);

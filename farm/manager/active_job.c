@@ -57,7 +57,7 @@ bool ticket_may_go_on(const Ticket *ticket, Error *error) {
     return keep_going(ticket->setup->stop, error) && keep_going(&ticket->cancelled, error);
 }
 
-static bool mark_stored(void *context, const StoredGame *game, Error *error) {
+static bool mark_stored(void *context, const StoredResult *game, Error *error) {
     Ticket *ticket = context;
     scheduler_set_done(ticket->scheduler, game->index, !caught_has(&ticket->caught, game->worker));
     return ticket_may_go_on(ticket, error);
@@ -131,7 +131,7 @@ void ticket_assign(Ticket *ticket, Range range, Channel *channel) {
     buffer_free(&openings);
 }
 
-bool ticket_check_game(const Ticket *ticket, StoredGame *game, Error *error) {
+bool ticket_check_game(const Ticket *ticket, StoredResult *game, Error *error) {
     const Order *order = &ticket->order;
     GameRecord record;
     if (!record_decode(game->record, game->size, &record, error))
@@ -142,7 +142,7 @@ bool ticket_check_game(const Ticket *ticket, StoredGame *game, Error *error) {
     return record_fits(&record, &order->job, order_opening(order, record.index), error);
 }
 
-void ticket_store(Ticket *ticket, const StoredGame *game) {
+void ticket_store(Ticket *ticket, const StoredResult *game) {
     buffer_put(&ticket->batch, game, sizeof *game);
     buffer_put(&ticket->batch, game->record, game->size);
     if (ticket->batch.size >= MAX_BATCH_BYTES)
@@ -155,10 +155,10 @@ static bool ticket_write_batch(const Ticket *ticket, Error *error) {
         return false;
     bool ok = true;
     for (Reader batch = reader_of(ticket->batch.data, ticket->batch.size); ok && batch.left > 0;) {
-        StoredGame game;
+        StoredResult game;
         reader_copy(&batch, &game, sizeof game);
         game.record = reader_take(&batch, game.size);
-        ok = ledger_put_game(ledger, ticket->id, &game, error);
+        ok = ledger_put_result(ledger, ticket->id, &game, error);
     }
     return database_end(ledger_database(ledger), ok, error);
 }
@@ -173,7 +173,7 @@ void ticket_commit(Ticket *ticket) {
     standing_advance(ticket);
 }
 
-void ticket_audit(Ticket *ticket, const StoredGame *game) {
+void ticket_audit(Ticket *ticket, const StoredResult *game) {
     Error error;
     Claim claim = {game->index, game->worker, hash_of(game->record, game->size)};
     if (job_is_pure(&ticket->order.job) && !auditor_submit(ticket->auditor, claim, &error))
@@ -191,7 +191,7 @@ void ticket_find_suspects(Ticket *ticket) {
         ticket_fail(ticket, &error);
 }
 
-bool ticket_suspects(const Ticket *ticket, const StoredGame *game) {
+bool ticket_suspects(const Ticket *ticket, const StoredResult *game) {
     return game->index < ticket->suspect_end && caught_has(&ticket->suspects, game->worker);
 }
 
@@ -200,7 +200,7 @@ typedef struct {
     Buffer seen; // the numbers of workers
 } FirstGames;
 
-static bool is_first(FirstGames *firsts, const StoredGame *game) {
+static bool is_first(FirstGames *firsts, const StoredResult *game) {
     for (Reader seen = reader_of(firsts->seen.data, firsts->seen.size); seen.left > 0;)
         if (reader_u64(&seen) == (uint64_t)game->worker)
             return false;
@@ -208,7 +208,7 @@ static bool is_first(FirstGames *firsts, const StoredGame *game) {
     return true;
 }
 
-static bool audit_if_due(void *context, const StoredGame *game, Error *error) {
+static bool audit_if_due(void *context, const StoredResult *game, Error *error) {
     FirstGames *firsts = context;
     Ticket *ticket = firsts->ticket;
     if (ticket_suspects(ticket, game) ||
@@ -229,13 +229,13 @@ void ticket_audit_stored(Ticket *ticket) {
 
 typedef struct {
     Ticket *ticket;
-    const StoredGame *duplicate;
+    const StoredResult *duplicate;
 } Comparison;
 
-static bool compare_stored(void *context, const StoredGame *game, Error *error) {
+static bool compare_stored(void *context, const StoredResult *game, Error *error) {
     (void)error;
     const Comparison *comparison = context;
-    const StoredGame *duplicate = comparison->duplicate;
+    const StoredResult *duplicate = comparison->duplicate;
     if (game->size != duplicate->size || memcmp(game->record, duplicate->record, game->size) != 0) {
         ticket_audit(comparison->ticket, game);
         ticket_audit(comparison->ticket, duplicate);
@@ -243,7 +243,7 @@ static bool compare_stored(void *context, const StoredGame *game, Error *error) 
     return true;
 }
 
-void ticket_compare(Ticket *ticket, const StoredGame *duplicate) {
+void ticket_compare(Ticket *ticket, const StoredResult *duplicate) {
     ticket_commit(ticket);
     Error error;
     if (!ledger_each_stored(ticket->setup->ledger, ticket->id, duplicate->index,
@@ -257,7 +257,7 @@ typedef struct {
     int64_t worker;
 } Revocation;
 
-static bool revoke_stored(void *context, const StoredGame *game, Error *error) {
+static bool revoke_stored(void *context, const StoredResult *game, Error *error) {
     (void)error;
     const Revocation *revocation = context;
     if (game->worker == revocation->worker)
@@ -280,7 +280,7 @@ uint32_t ticket_revoke(Ticket *ticket, int64_t worker) {
     uint32_t games = ticket_reopen(ticket, worker);
     Error error;
     if (!ticket->order.keeps_caught_games &&
-        !ledger_drop_games_of(ticket->setup->ledger, ticket->id, worker, &error))
+        !ledger_drop_results_of(ticket->setup->ledger, ticket->id, worker, &error))
         ticket_fail(ticket, &error);
     return games;
 }
@@ -291,11 +291,11 @@ typedef struct {
     Hasher hasher;
 } Tally;
 
-static bool tally_stored(void *context, const StoredGame *game, Error *error) {
+static bool tally_stored(void *context, const StoredResult *game, Error *error) {
     Tally *tally = context;
     hasher_add(&tally->hasher, game->record, game->size);
     tally->outcome->games++;
-    GameCost *cost = &tally->outcome->cost;
+    TaskCost *cost = &tally->outcome->cost;
     cost->simulations += game->cost.simulations;
     cost->evaluations += game->cost.evaluations;
     cost->microseconds[0] += game->cost.microseconds[0];

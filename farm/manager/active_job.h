@@ -51,20 +51,20 @@ bool ticket_is_complete(const Ticket *ticket);
 void ticket_assign(Ticket *ticket, Range range, Channel *channel);
 
 // Fails unless the bytes are a game that the job could have given, and sets the game's index.
-bool ticket_check_game(const Ticket *ticket, StoredGame *game, Error *error);
+bool ticket_check_game(const Ticket *ticket, StoredResult *game, Error *error);
 
 // These keep any failure of their own in the ticket.
-void ticket_store(Ticket *ticket, const StoredGame *game);
+void ticket_store(Ticket *ticket, const StoredResult *game);
 void ticket_commit(Ticket *ticket);
-void ticket_audit(Ticket *ticket, const StoredGame *game);
-void ticket_compare(Ticket *ticket, const StoredGame *duplicate); // audits both if they differ
+void ticket_audit(Ticket *ticket, const StoredResult *game);
+void ticket_compare(Ticket *ticket, const StoredResult *duplicate); // audits both if they differ
 void ticket_find_suspects(Ticket *ticket); // anew, after a worker is caught or numbered
 
 // Each worker's first game and every suspect one, since a kill may have cut audits short.
 void ticket_audit_stored(Ticket *ticket);
 
 // Whether a worker that was once caught has played this in the place of a caught worker's game.
-bool ticket_suspects(const Ticket *ticket, const StoredGame *game);
+bool ticket_suspects(const Ticket *ticket, const StoredResult *game);
 
 // These have a worker's games played again, and return how many there were. Revoking also deletes
 // them, unless the order keeps them.

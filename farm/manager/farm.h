@@ -65,7 +65,7 @@ typedef struct {
     uint32_t games;         // fewer than were ordered after a verdict
     MatchStanding standing; // set even if the wait fails
     Hash digest;            // over the encoded records in index order
-    GameCost cost;          // summed over all the games
+    TaskCost cost;          // summed over all the games
     double seconds;         // from the first assignment to the last result, awake and with workers
 } Outcome;
 

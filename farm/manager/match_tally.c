@@ -15,7 +15,7 @@ typedef struct {
     MatchStanding standing;
 } Count;
 
-static bool count_game(void *context, const StoredGame *game, Error *error) {
+static bool count_game(void *context, const StoredResult *game, Error *error) {
     Count *count = context;
     if (count->standing.verdict != VERDICT_UNDECIDED)
         return true;

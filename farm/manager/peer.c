@@ -102,7 +102,7 @@ static bool peer_is_due_audit(const Peer *peer, const Ticket *ticket) {
 }
 
 static bool peer_take_game(Peer *peer, Ticket *ticket, Reader *results, double now, Error *error) {
-    StoredGame game = {.worker = peer->id};
+    StoredResult game = {.worker = peer->id};
     Reader record;
     if (!result_take(results, &game.cost, &record, error))
         return false;

@@ -21,7 +21,7 @@ void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
     if (job->kind == JOB_EPISODES)
         play_random_opening(job, index, &record->game);
     record->opening_length = record->game.length;
-    live->cost = (GameCost){0};
+    live->cost = (TaskCost){0};
     live->has_moved[0] = live->has_moved[1] = false;
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     const Job *job;
     GameRecord record;
-    GameCost cost;
+    TaskCost cost;
     Turn turns[2];     // by player, each with its own tree
     bool has_moved[2]; // in this game
     Random random;     // of the current ply

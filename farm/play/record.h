@@ -3,6 +3,7 @@
 
 #include "engine/game.h"
 #include "farm/play/job.h"
+#include "farm/task_cost.h"
 
 enum {
     MAX_RECORD_BYTES = 8192,
@@ -25,12 +26,6 @@ typedef struct {
     bool has_targets;
     Target targets[SQUARES]; // by ply, from opening_length on
 } GameRecord;
-
-// What a game took. It may vary between workers, so it is no part of the record or the digest.
-typedef struct {
-    uint64_t simulations, evaluations;
-    uint64_t microseconds[2]; // thinking time of the job's players
-} GameCost;
 
 void record_encode(const GameRecord *record, Buffer *out);
 

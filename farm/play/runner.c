@@ -233,7 +233,7 @@ static bool give_single(void *context, uint32_t *index, Game *opening) {
     return true;
 }
 
-static void keep_single(void *context, const GameRecord *record, const GameCost *cost) {
+static void keep_single(void *context, const GameRecord *record, const TaskCost *cost) {
     (void)cost;
     *((SingleGame *)context)->record = *record;
 }

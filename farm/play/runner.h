@@ -13,7 +13,7 @@ typedef struct {
     // Gives the next game's index, and for a match its opening, without waiting; false if there is
     // none for now. It is asked again whenever there is room for a game.
     bool (*next)(void *context, uint32_t *index, Game *opening);
-    void (*finish)(void *context, const GameRecord *record, const GameCost *cost);
+    void (*finish)(void *context, const GameRecord *record, const TaskCost *cost);
     void *context;
 } GameSource;
 

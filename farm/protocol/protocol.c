@@ -178,7 +178,7 @@ bool message_decode(Frame frame, Message *message, Error *error) {
            error_set(error, ERROR_SYSTEM, "a message of type %d is malformed", frame.type);
 }
 
-void result_put(Buffer *results, const GameRecord *record, const GameCost *cost) {
+void result_put(Buffer *results, const GameRecord *record, const TaskCost *cost) {
     buffer_put_u64(results, cost->simulations);
     buffer_put_u64(results, cost->evaluations);
     buffer_put_u64(results, cost->microseconds[0]);
@@ -190,7 +190,7 @@ void result_put(Buffer *results, const GameRecord *record, const GameCost *cost)
     memcpy(results->data + start - sizeof size, &size, sizeof size);
 }
 
-bool result_take(Reader *results, GameCost *cost, Reader *record, Error *error) {
+bool result_take(Reader *results, TaskCost *cost, Reader *record, Error *error) {
     cost->simulations = reader_u64(results);
     cost->evaluations = reader_u64(results);
     cost->microseconds[0] = reader_u64(results);

@@ -95,5 +95,5 @@ typedef struct {
 void message_encode(const Message *message, Buffer *out);
 bool message_decode(Frame frame, Message *message, Error *error);
 
-void result_put(Buffer *results, const GameRecord *record, const GameCost *cost);
-bool result_take(Reader *results, GameCost *cost, Reader *record, Error *error);
+void result_put(Buffer *results, const GameRecord *record, const TaskCost *cost);
+bool result_take(Reader *results, TaskCost *cost, Reader *record, Error *error);

@@ -82,7 +82,7 @@ static bool hand_next(void *context, uint32_t *index, Game *opening) {
     return takes;
 }
 
-static void hand_finish(void *context, const GameRecord *record, const GameCost *cost) {
+static void hand_finish(void *context, const GameRecord *record, const TaskCost *cost) {
     Hand *hand = context;
     Crew *crew = hand->crew;
     bool wakes = false;
@@ -255,7 +255,7 @@ static void put_results(const Buffer *results, uint64_t tag, Buffer *out) {
     Reader rest = reader_of(results->data, results->size);
     while (rest.left > 0) {
         Message message = {.type = MESSAGE_RESULT, .tag = tag, .results = rest};
-        GameCost cost;
+        TaskCost cost;
         Reader record;
         Error unused;
         while (rest.left > 0 && message.results.left - rest.left < MAX_FRAME_BYTES / 4)

@@ -25,7 +25,7 @@ static void check_assign(Assign assign) {
 
 static void check_results(Reader results) {
     Error error = {0};
-    GameCost cost;
+    TaskCost cost;
     Reader bytes;
     GameRecord record;
     while (results.left > 0 &&
@@ -128,7 +128,7 @@ static void seed_result(bool has_targets) {
         record.targets[ply].moves = (uint8_t)bits_count(position_moves(&prefix.now));
     }
     Buffer results = {0};
-    result_put(&results, &record, &(GameCost){0});
+    result_put(&results, &record, &(TaskCost){0});
     seed_message((Message){.type = MESSAGE_RESULT, .results = buffer_reader(&results)});
     buffer_free(&results);
 }

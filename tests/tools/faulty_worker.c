@@ -79,7 +79,7 @@ static bool from_manager(void *context, const Message *message, Error *error) {
 
 static bool spoil_games(const Proxy *proxy, Reader results, Buffer *spoiled, Error *error) {
     while (results.left > 0) {
-        GameCost cost;
+        TaskCost cost;
         Reader bytes;
         GameRecord record;
         if (!result_take(&results, &cost, &bytes, error) ||

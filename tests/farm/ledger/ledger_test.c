@@ -29,13 +29,13 @@ static bool put_games(Ledger *ledger, int64_t job, uint32_t first, uint32_t end,
     ck_assert(ok);
     for (uint32_t i = first; ok && i < end; i++) {
         uint32_t record[100] = {i};
-        StoredGame game = {i, i % 2, {i, 2, {3, 4}}, record, sizeof record};
-        ok = ledger_put_game(ledger, job, &game, error);
+        StoredResult game = {i, i % 2, {i, 2, {3, 4}}, record, sizeof record};
+        ok = ledger_put_result(ledger, job, &game, error);
     }
     return database_end(ledger_database(ledger), ok, error);
 }
 
-static bool count_game(void *context, const StoredGame *game, Error *error) {
+static bool count_game(void *context, const StoredResult *game, Error *error) {
     (void)error;
     ck_assert(game->size == 400 && memcmp(game->record, &game->index, sizeof game->index) == 0);
     ck_assert(game->cost.simulations == game->index && game->cost.microseconds[1] == 4);
@@ -61,7 +61,7 @@ START_TEST(games_stay_until_the_identity_changes) {
     ledger = open_ledger(path, DATABASE_WRITE);
     int64_t job = open_job(ledger, "a", "one");
     ck_assert_int_eq(count_games(ledger, job), 600);
-    ASSERT_OK(ledger_drop_games_of(ledger, job, 1, &error));
+    ASSERT_OK(ledger_drop_results_of(ledger, job, 1, &error));
     ck_assert_int_eq(count_games(ledger, job), 300);
     ck_assert_int_eq(count_games(ledger, open_job(ledger, "a", "two")), 0);
     ck_assert_int_eq(count_games(ledger, job), 0);

@@ -285,7 +285,7 @@ static void fake_send_game(Fake *fake, uint64_t tag, uint32_t index, bool honest
     if (!honest && fake->fault == FAULT_ILLEGAL)
         record.game.moves[1] = record.game.moves[0];
     Buffer results = {0};
-    result_put(&results, &record, &(GameCost){0});
+    result_put(&results, &record, &(TaskCost){0});
     channel_send(&fake->channel,
                  &(Message){MESSAGE_RESULT, tag, .results = reader_of(results.data, results.size)});
     buffer_free(&results);

@@ -21,7 +21,7 @@ static bool next_game(void *context, uint32_t *index, Game *opening) {
     return games->next < GAMES && ++games->next;
 }
 
-static void keep_game(void *context, const GameRecord *record, const GameCost *cost) {
+static void keep_game(void *context, const GameRecord *record, const TaskCost *cost) {
     Games *games = context;
     Buffer bytes = {0};
     record_encode(record, &bytes);
