@@ -2,10 +2,14 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text_file.h"
+
+enum { MAX_KEY_BYTES = 64 }; // within a path
 
 void json_add(cJSON *parent, const char *key, cJSON *item) {
     if (!(key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)))
@@ -49,4 +53,108 @@ void json_put_line(cJSON *item, Buffer *out) {
     buffer_printf(out, "%s\n", text);
     cJSON_free(text);
     cJSON_Delete(item);
+}
+
+cJSON *json_parse_object(const Buffer *text) {
+    cJSON *json = cJSON_ParseWithOpts(buffer_text(text), NULL, true);
+    if (cJSON_IsObject(json))
+        return json;
+    cJSON_Delete(json);
+    return NULL;
+}
+
+cJSON *json_member(const cJSON *object, const char *key) {
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+void json_put(cJSON *object, const char *key, cJSON *item) {
+    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+    cJSON_AddItemToObject(object, key, item);
+}
+
+// Returns the rest of the path, or NULL after its last key.
+static const char *next_key(const char *path, char key[MAX_KEY_BYTES]) {
+    size_t length = strcspn(path, ".");
+    snprintf(key, MAX_KEY_BYTES, "%.*s", (int)length, path);
+    return path[length] ? path + length + 1 : NULL;
+}
+
+cJSON *json_get(const cJSON *root, const char *path) {
+    char key[MAX_KEY_BYTES];
+    while ((path = next_key(path, key)))
+        root = json_member(root, key);
+    return json_member(root, key);
+}
+
+cJSON *json_first(const cJSON *root, const char *path) {
+    const cJSON *array = json_get(root, path);
+    return array && cJSON_IsArray(array) ? array->child : NULL;
+}
+
+const char *json_text(const cJSON *root, const char *path) {
+    const char *text = cJSON_GetStringValue(json_get(root, path));
+    return text ? text : "";
+}
+
+int json_int(const cJSON *root, const char *path) {
+    const cJSON *number = json_get(root, path);
+    return number ? number->valueint : 0;
+}
+
+bool json_is(const cJSON *root, const char *path, const char *text) {
+    return strcmp(json_text(root, path), text) == 0;
+}
+
+cJSON *json_find(const cJSON *root, const char *path, const char *key, const char *text) {
+    cJSON *item = json_first(root, path);
+    while (item && !json_is(item, key, text))
+        item = item->next;
+    return item;
+}
+
+void json_set(cJSON *root, const char *path, cJSON *item) {
+    char key[MAX_KEY_BYTES];
+    while ((path = next_key(path, key))) {
+        cJSON *child = json_member(root, key);
+        root = child ? child : cJSON_AddObjectToObject(root, key);
+    }
+    json_put(root, key, item);
+}
+
+void json_set_text(cJSON *root, const char *path, const char *text) {
+    json_set(root, path, cJSON_CreateString(text));
+}
+
+void json_set_format(cJSON *root, const char *path, const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        memory_exhausted();
+    json_set_text(root, path, text);
+    free(text);
+}
+
+void json_set_int(cJSON *root, const char *path, int number) {
+    json_set(root, path, cJSON_CreateNumber(number));
+}
+
+void json_set_bool(cJSON *root, const char *path, bool value) {
+    json_set(root, path, cJSON_CreateBool(value));
+}
+
+cJSON *json_object(cJSON *root, const char *path) {
+    if (!json_get(root, path))
+        json_set(root, path, cJSON_CreateObject());
+    return json_get(root, path);
+}
+
+cJSON *json_append(cJSON *root, const char *path) {
+    if (!json_get(root, path))
+        json_set(root, path, cJSON_CreateArray());
+    cJSON *item = cJSON_CreateObject();
+    json_add(json_get(root, path), NULL, item);
+    return item;
 }

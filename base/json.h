@@ -1,4 +1,4 @@
-// Writing JSON. Build it with cJSON, but add numbers and texts through these functions.
+// JSON on top of cJSON: building results, and reading and editing documents by path.
 #pragma once
 
 #include <cJSON.h>
@@ -18,3 +18,34 @@ void json_add_text(cJSON *parent, const char *key, const char *text);
 
 // Appends `item` as one line, and deletes it.
 void json_put_line(cJSON *item, Buffer *out);
+
+// NULL unless the whole text is one JSON object.
+cJSON *json_parse_object(const Buffer *text);
+
+// These two take one key, which may hold dots. The second takes over `item` and replaces any other.
+cJSON *json_member(const cJSON *object, const char *key);
+void json_put(cJSON *object, const char *key, cJSON *item);
+
+// A path, such as "spec.template.metadata", is a constant of the program. `root` may be NULL, and
+// what is missing or of another type reads as NULL, "" or 0.
+cJSON *json_get(const cJSON *root, const char *path);
+cJSON *json_first(const cJSON *root, const char *path); // of an array; go on by ->next
+const char *json_text(const cJSON *root, const char *path);
+int json_int(const cJSON *root, const char *path);
+bool json_is(const cJSON *root, const char *path, const char *text);
+
+// The first item of the array at `path` in which `key`, also a path, is `text`; or NULL.
+cJSON *json_find(const cJSON *root, const char *path, const char *key, const char *text);
+
+// Like json_put(), and they make the objects on the way.
+void json_set(cJSON *root, const char *path, cJSON *item);
+void json_set_text(cJSON *root, const char *path, const char *text);
+void json_set_format(cJSON *root, const char *path, const char *format, ...) PRINTF_LIKE(3, 4);
+void json_set_int(cJSON *root, const char *path, int number);
+void json_set_bool(cJSON *root, const char *path, bool value);
+
+// The object at `path`, made if need be.
+cJSON *json_object(cJSON *root, const char *path);
+
+// Adds an empty object to the array at `path`, which is made if need be, and returns that object.
+cJSON *json_append(cJSON *root, const char *path);

@@ -46,17 +46,17 @@ void gce_print_instances(const Call *call, const InstanceList *list) {
 static void add_request(cJSON *requests, const Buffer *endpoint, ApiCall call) {
     cJSON *request = cJSON_CreateObject();
     json_add_text(request, "method", call.method);
-    member_printf(request, "url", "%s%s", buffer_text(endpoint), buffer_text(&call.path));
+    json_set_format(request, "url", "%s%s", buffer_text(endpoint), buffer_text(&call.path));
     json_add(request, "body", call.body ? cJSON_Duplicate(call.body, true) : cJSON_CreateNull());
     json_add(requests, NULL, request);
     api_call_free(&call);
 }
 
 static void print_request(const cJSON *request) {
-    printf("%s %s\n", member_text(request, "method"), member_text(request, "url"));
-    if (cJSON_IsNull(member_of(request, "body")))
+    printf("%s %s\n", json_text(request, "method"), json_text(request, "url"));
+    if (cJSON_IsNull(json_get(request, "body")))
         return;
-    char *body = cJSON_Print(member_of(request, "body"));
+    char *body = cJSON_Print(json_get(request, "body"));
     puts(body);
     cJSON_free(body);
 }
@@ -78,7 +78,7 @@ bool gce_print_requests(const Call *call, const Scope *scope, bool lists, const 
         json_print(result);
         return true;
     }
-    for (const cJSON *request = member_first(result, "requests"); request; request = request->next)
+    for (const cJSON *request = json_first(result, "requests"); request; request = request->next)
         print_request(request);
     cJSON_Delete(result);
     return true;

@@ -91,12 +91,12 @@ const char *api_advice(const char *reason) {
 }
 
 static void record_refusal(const Api *api, ApiCall *call, const cJSON *reply) {
-    const cJSON *failure = member_of(reply, "error");
+    const cJSON *failure = json_get(reply, "error");
     Buffer text = {0};
-    buffer_printf(&text, "%s", member_text(member_first(failure, "errors"), "reason"));
+    buffer_printf(&text, "%s", json_text(json_first(failure, "errors"), "reason"));
     snprintf(call->reason, sizeof call->reason, "%s", buffer_text(&text));
     buffer_printf(&text, "%s%s", text.size ? ": " : "",
-                  failure ? member_text(failure, "message") : "the reply is not the API's JSON");
+                  failure ? json_text(failure, "message") : "the reply is not the API's JSON");
     credentials_redact(api->credentials, &text);
     error_set(&call->error, ERROR_SYSTEM, "Compute Engine answered HTTP %ld, %.500s%s",
               call->status, buffer_text(&text),
@@ -123,7 +123,7 @@ static bool take_reply(Api *api, Pending *pending, const HttpRequest *request) {
                   request->failure);
         return !request->hopeless;
     }
-    cJSON *reply = object_parse(&request->reply);
+    cJSON *reply = json_parse_object(&request->reply);
     bool accepted = request->status / 100 == 2;
     if (accepted && reply) {
         call->reply = reply;

@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "base/json.h"
 #include "base/log.h"
-#include "cloud/gce/member.h"
 
 #define GCE_ENDPOINT "https://compute.googleapis.com/compute/v1"
 

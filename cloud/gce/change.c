@@ -76,11 +76,11 @@ static ApiCall wait_call(const Change *change, const Scope *scope) {
 }
 
 void change_update(Change *change, const cJSON *operation) {
-    const cJSON *failure = member_first(member_of(operation, "error"), "errors");
-    const char *code = member_text(failure, "code");
-    if (strcmp(member_text(operation, "status"), "DONE") != 0) {
+    const cJSON *failure = json_first(operation, "error.errors");
+    const char *code = json_text(failure, "code");
+    if (!json_is(operation, "status", "DONE")) {
         change->state = CHANGE_UNSURE;
-        snprintf(change->operation, sizeof change->operation, "%s", member_text(operation, "name"));
+        snprintf(change->operation, sizeof change->operation, "%s", json_text(operation, "name"));
         error_set(&change->error, ERROR_SYSTEM, "the operation has not ended");
     } else if (!failure) {
         change->state = CHANGE_DONE;
@@ -91,7 +91,7 @@ void change_update(Change *change, const cJSON *operation) {
         change->state = CHANGE_FAILED;
         snprintf(change->reason, sizeof change->reason, "%s", code);
         error_set(&change->error, ERROR_SYSTEM, "%s: %.500s%s", change->reason,
-                  member_text(failure, "message"), api_advice(code));
+                  json_text(failure, "message"), api_advice(code));
     }
 }
 

@@ -62,7 +62,7 @@ static bool read_file(Credentials *credentials, const char *encoding, Error *err
     while ((ok = text_file_next(file, &line, error)) && line && text.size <= MAX_FILE_BYTES)
         buffer_printf(&text, "%s\n", line);
     if (ok && text.size <= MAX_FILE_BYTES)
-        credentials->file = object_parse(&text);
+        credentials->file = json_parse_object(&text);
     text_file_close(file);
     buffer_free(&text);
     return ok && (credentials->file ||
@@ -79,16 +79,16 @@ static bool is_header_word(const char *text) {
 }
 
 static bool is_service_account(const cJSON *file) {
-    return strcmp(member_text(file, "type"), "service_account") == 0;
+    return json_is(file, "type", "service_account");
 }
 
 static const char *token_uri(const cJSON *file) {
-    const char *uri = member_text(file, "token_uri");
+    const char *uri = json_text(file, "token_uri");
     return *uri ? uri : DEFAULT_TOKEN_URI;
 }
 
 static bool require(const cJSON *file, const char *key, Error *error) {
-    return *member_text(file, key) ||
+    return *json_text(file, key) ||
            error_set(error, ERROR_INPUT, "\"%s\" is missing; get a new credentials file", key);
 }
 
@@ -96,14 +96,14 @@ static bool sign_assertion(Credentials *credentials, Error *error) {
     const cJSON *file = credentials->file;
     double now = (double)time(NULL);
     cJSON *claims = cJSON_CreateObject();
-    member_printf(claims, "iss", "%s", member_text(file, "client_email"));
-    member_printf(claims, "scope", COMPUTE_SCOPE);
-    member_printf(claims, "aud", "%s", token_uri(file));
+    json_set_text(claims, "iss", json_text(file, "client_email"));
+    json_set_text(claims, "scope", COMPUTE_SCOPE);
+    json_set_text(claims, "aud", token_uri(file));
     cJSON_AddNumberToObject(claims, "iat", now);
     cJSON_AddNumberToObject(claims, "exp", now + ASSERTION_SECONDS);
     buffer_clear(&credentials->assertion);
-    bool ok = jwt_sign(claims, member_text(file, "private_key"),
-                       member_text(file, "private_key_id"), &credentials->assertion, error);
+    bool ok = jwt_sign(claims, json_text(file, "private_key"), json_text(file, "private_key_id"),
+                       &credentials->assertion, error);
     cJSON_Delete(claims);
     return ok;
 }
@@ -112,12 +112,12 @@ static bool check_file(Credentials *credentials, Error *error) {
     const cJSON *file = credentials->file;
     if (!require(file, "type", error))
         return false;
-    if (!is_service_account(file) && strcmp(member_text(file, "type"), "authorized_user") != 0)
+    if (!is_service_account(file) && !json_is(file, "type", "authorized_user"))
         return error_set(
             error, ERROR_INPUT,
             "credentials of type '%.60s' are not supported; use a service_account or "
             "authorized_user file, or --token-command 'gcloud auth print-access-token'",
-            member_text(file, "type"));
+            json_text(file, "type"));
     if (!url_check(token_uri(file), error))
         return error_prefix(error, "token_uri");
     if (!is_header_word(credentials_quota_project(credentials)))
@@ -211,7 +211,7 @@ static bool write_form(Credentials *credentials, Buffer *form, Error *error) {
     buffer_printf(form, "grant_type=refresh_token");
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         buffer_printf(form, "&%s=", keys[i]);
-        url_escape(form, member_text(credentials->file, keys[i]));
+        url_escape(form, json_text(credentials->file, keys[i]));
     }
     return true;
 }
@@ -228,8 +228,8 @@ static TokenStatus explain_refusal(const Credentials *credentials, const HttpReq
         return TOKEN_TRY_AGAIN;
     }
     Buffer cause = {0};
-    buffer_printf(&cause, "%s: %s", member_text(reply, "error"),
-                  member_text(reply, "error_description"));
+    buffer_printf(&cause, "%s: %s", json_text(reply, "error"),
+                  json_text(reply, "error_description"));
     credentials_redact(credentials, &cause);
     error_set(error, ERROR_SYSTEM,
               "%s refused the credentials in %s (HTTP %ld, %.300s); check this machine's clock, "
@@ -249,10 +249,10 @@ static TokenStatus exchange(Credentials *credentials, Http *http, const atomic_b
                            .body = buffer_text(&form),
                            .timeout = TIMEOUT_SECONDS};
     http_send(http, &request, 1, stop);
-    cJSON *reply = object_parse(&request.reply);
-    const cJSON *expiry = member_of(reply, "expires_in");
+    cJSON *reply = json_parse_object(&request.reply);
+    const cJSON *expiry = json_get(reply, "expires_in");
     double life = cJSON_IsNumber(expiry) ? cJSON_GetNumberValue(expiry) : COMMAND_TOKEN_SECONDS;
-    bool ok = request.status == 200 && keep_token(credentials, member_text(reply, "access_token"),
+    bool ok = request.status == 200 && keep_token(credentials, json_text(reply, "access_token"),
                                                   life - MIN(EARLY_SECONDS, life / 2));
     TokenStatus status = ok ? TOKEN_READY : explain_refusal(credentials, &request, reply, error);
     cJSON_Delete(reply);
@@ -279,13 +279,13 @@ const char *credentials_token(const Credentials *credentials) {
 }
 
 const char *credentials_quota_project(const Credentials *credentials) {
-    return member_text(credentials->file, "quota_project_id");
+    return json_text(credentials->file, "quota_project_id");
 }
 
 void credentials_redact(const Credentials *credentials, Buffer *text) {
     const char *secrets[] = {credentials_token(credentials), buffer_text(&credentials->assertion),
-                             member_text(credentials->file, "client_secret"),
-                             member_text(credentials->file, "refresh_token")};
+                             json_text(credentials->file, "client_secret"),
+                             json_text(credentials->file, "refresh_token")};
     for (size_t i = 0; i < COUNT_OF(secrets) && text->size > 0; i++) {
         size_t length = strlen(secrets[i]);
         for (char *at = (char *)text->data; length && (at = strstr(at, secrets[i])); at += length)

@@ -32,7 +32,7 @@ static Name last_part(const char *text) {
 }
 
 static Name address_of(const cJSON *object, const char *key) {
-    const char *text = member_text(object, key);
+    const char *text = json_text(object, key);
     struct in_addr address;
     return last_part(inet_pton(AF_INET, text, &address) == 1 ? text : "");
 }
@@ -40,7 +40,7 @@ static Name address_of(const cJSON *object, const char *key) {
 static bool has_labels(const cJSON *item, const Scope *scope) {
     for (const Label *label = scope->labels; label < scope->labels + scope->label_count; label++) {
         const char *value =
-            cJSON_GetStringValue(member_of(member_of(item, "labels"), label->key.text));
+            cJSON_GetStringValue(json_member(json_get(item, "labels"), label->key.text));
         if (!value || strcmp(value, label->value.text) != 0)
             return false;
     }
@@ -48,27 +48,27 @@ static bool has_labels(const cJSON *item, const Scope *scope) {
 }
 
 static bool instance_parse(const cJSON *item, const Name *zone, Instance *instance) {
-    const cJSON *interface = member_first(item, "networkInterfaces");
-    const char *model = member_text(member_of(item, "scheduling"), "provisioningModel");
+    const cJSON *interface = json_first(item, "networkInterfaces");
+    const char *model = json_text(item, "scheduling.provisioningModel");
     *instance = (Instance){
         .zone = *zone,
-        .id = last_part(member_text(item, "id")),
-        .started = last_part(member_text(item, "lastStartTimestamp")),
-        .status = last_part(member_text(item, "status")),
-        .machine_type = last_part(member_text(item, "machineType")),
+        .id = last_part(json_text(item, "id")),
+        .started = last_part(json_text(item, "lastStartTimestamp")),
+        .status = last_part(json_text(item, "status")),
+        .machine_type = last_part(json_text(item, "machineType")),
         .internal_ip = address_of(interface, "networkIP"),
-        .external_ip = address_of(member_first(interface, "accessConfigs"), "natIP"),
-        .design = last_part(member_text(member_of(item, "labels"), DESIGN_KEY)),
+        .external_ip = address_of(json_first(interface, "accessConfigs"), "natIP"),
+        .design = last_part(json_text(json_get(item, "labels"), DESIGN_KEY)),
         .spot = strcmp(model, "SPOT") == 0,
     };
-    snprintf(instance->network, sizeof instance->network, "%s", member_text(interface, "network"));
+    snprintf(instance->network, sizeof instance->network, "%s", json_text(interface, "network"));
     Error ignored;
-    return name_parse(member_text(item, "name"), "name", &instance->name, &ignored);
+    return name_parse(json_text(item, "name"), "name", &instance->name, &ignored);
 }
 
 void instances_add_page(InstanceList *list, const Scope *scope, const Name *zone,
                         const cJSON *page) {
-    for (const cJSON *item = member_first(page, "items"); item; item = item->next) {
+    for (const cJSON *item = json_first(page, "items"); item; item = item->next) {
         Instance instance;
         if (!has_labels(item, scope) || !instance_parse(item, zone, &instance) ||
             instances_find(list, zone, &instance.name))
@@ -109,7 +109,7 @@ static bool list_zone(Api *api, const Scope *scope, const Name *zone, InstanceLi
             return false;
         }
         instances_add_page(list, scope, zone, call.reply);
-        const char *token = member_text(call.reply, "nextPageToken");
+        const char *token = json_text(call.reply, "nextPageToken");
         if (!*token) {
             api_call_free(&call);
             return true;
@@ -155,12 +155,11 @@ static bool is_key_word(const char *text) {
 }
 
 void host_keys_parse(const cJSON *reply, Buffer *keys) {
-    const cJSON *item = member_first(member_of(reply, "queryValue"), "items");
+    const cJSON *item = json_first(reply, "queryValue.items");
     for (; item; item = item->next) {
-        const char *type = member_text(item, "key");
-        const char *key = member_text(item, "value");
-        if (strcmp(member_text(item, "namespace"), "hostkeys") == 0 && is_key_word(type) &&
-            is_key_word(key))
+        const char *type = json_text(item, "key");
+        const char *key = json_text(item, "value");
+        if (json_is(item, "namespace", "hostkeys") && is_key_word(type) && is_key_word(key))
             buffer_printf(keys, "%s %s\n", type, key);
     }
 }

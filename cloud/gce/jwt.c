@@ -48,10 +48,10 @@ static bool put_signature(Buffer *token, size_t start, EVP_PKEY *key) {
 bool jwt_sign(const cJSON *claims, const char *private_key, const char *key_id, Buffer *token,
               Error *error) {
     cJSON *header = cJSON_CreateObject();
-    member_printf(header, "alg", "RS256");
-    member_printf(header, "typ", "JWT");
+    json_set_text(header, "alg", "RS256");
+    json_set_text(header, "typ", "JWT");
     if (*key_id)
-        member_printf(header, "kid", "%s", key_id);
+        json_set_text(header, "kid", key_id);
     size_t start = token->size;
     put_part(token, header);
     buffer_put_u8(token, '.');

@@ -1,7 +1,7 @@
 // What new VMs are like, and the body of the request that inserts one.
 #pragma once
 
-#include "cloud/gce/member.h"
+#include "base/json.h"
 #include "cloud/gce/scope.h"
 
 // The texts are borrowed.

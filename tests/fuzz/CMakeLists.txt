@@ -29,7 +29,7 @@ instrument(,trace-cmp
   cloud/*/address.c cloud/gce/change.c cloud/gce/credentials.c cloud/gce/instance.c
   cloud/gce/scope.c cloud/redis/keys.c cloud/redis/mailbox.c cloud/deploy/experiment.c
   cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
-  cloud/deploy/kubernetes/tree.c cli/args/call.c cli/args/config.c cli/players/players.c cli/workers/workers.c
+  base/json.c cli/args/call.c cli/args/config.c cli/players/players.c cli/workers/workers.c
   cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c)
 # These loop over every byte, weight or move, where a call for each comparison would be slow.
 instrument(""

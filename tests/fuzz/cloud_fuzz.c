@@ -1,8 +1,8 @@
 // What clouds say: credentials files, and replies of Compute Engine, Kubernetes and Redis. Also
 // `deploy`'s options for pods. Nothing is sent.
+#include "base/json.h"
 #include "cloud/deploy/kubernetes/pod_options.h"
 #include "cloud/deploy/kubernetes/status.h"
-#include "cloud/deploy/kubernetes/tree.h"
 #include "cloud/gce/change.h"
 #include "cloud/gce/credentials.h"
 #include "cloud/gce/instance.h"
@@ -42,7 +42,7 @@ static void parse_compute(const cJSON *reply) {
 
 static void parse_pod(const cJSON *reply) {
     Container container = {.role = ROLE_WORKER};
-    status_of_pod(member_of(reply, "pod"), member_of(reply, "events"), &container);
+    status_of_pod(json_get(reply, "pod"), json_get(reply, "events"), &container);
     REQUIRE(container.state[0] && !strpbrk(container.detail, "\n\x1b"));
 }
 
@@ -71,7 +71,7 @@ static void check_letter(void *context, const Letter *letter) {
 }
 
 static void parse_letters(const cJSON *json) {
-    redisReply *reply = reply_new(member_of(json, "reply"));
+    redisReply *reply = reply_new(json_get(json, "reply"));
     letters_visit(reply, check_letter, NULL);
     freeReplyObject(reply);
 }
@@ -84,10 +84,10 @@ static void parse_pod_options(Reader input) {
     TextList *lines = lists[reader_u8(&input) % COUNT_OF(lists)];
     *lines = take_lines(&input);
     cJSON *spec = cJSON_CreateObject();
-    tree_append(spec, "containers");
+    json_append(spec, "containers");
     Error error = {0};
     if (accepted(pod_apply_options(spec, ROLE_WORKER, &options, &error), &error))
-        REQUIRE(!tree_find(pod_container(spec), "env", "name", PASSWORD_VARIABLE));
+        REQUIRE(!json_find(pod_container(spec), "env", "name", PASSWORD_VARIABLE));
     Experiment experiment = {.name = "a", .resources[0].memory = lines->items[0]};
     if (accepted(experiment_check(&experiment, &error), &error))
         REQUIRE(experiment.resources[0].memory_bytes >= 16 << 20);
@@ -104,7 +104,7 @@ static void parse(Reader input) {
     } else {
         Buffer text = {0};
         buffer_put(&text, input.data, input.left);
-        cJSON *reply = object_parse(&text);
+        cJSON *reply = json_parse_object(&text);
         (parser == COMPUTE ? parse_compute : parser == POD ? parse_pod : parse_letters)(reply);
         cJSON_Delete(reply);
         buffer_free(&text);

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "cloud/deploy/compose/containers.h"
 #include "cloud/deploy/compose/manifest.h"
 #include "cloud/deploy/compose/project.h"
-#include "cloud/gce/member.h"
 
 #define POLL_SECONDS 0.3
 
@@ -27,7 +27,7 @@ static bool run_script(const Project *project, const char *script, FILE *input, 
     ComposeName volume = compose_volume(deployment->experiment);
     Path mount = path_format("%s:" DATA_FOLDER, volume.text);
     Path user = path_format("%d:%d", IMAGE_USER, IMAGE_USER);
-    const char *image = member_text(compose_service(project->manifest, ROLE_MANAGER), "image");
+    const char *image = json_text(compose_service(project->manifest, ROLE_MANAGER), "image");
     ToolCall find = {.words = WORDS("docker", "volume", "inspect", volume.text),
                      .stop = deployment->stop};
     ToolCall run = {WORDS("docker", "run", "--rm", "--interactive", "--network=none",
@@ -40,9 +40,8 @@ static bool run_script(const Project *project, const char *script, FILE *input, 
 // A password that was generated before is kept, so that containers that did not change stay.
 static bool describe(Project *project, Error *error) {
     const Experiment *experiment = project->deployment->experiment;
-    const char *kept =
-        member_text(member_of(compose_service(project->manifest, ROLE_REDIS), "environment"),
-                    PASSWORD_VARIABLE);
+    const char *kept = json_text(
+        json_get(compose_service(project->manifest, ROLE_REDIS), "environment"), PASSWORD_VARIABLE);
     Buffer password = {0};
     bool ok = true;
     if (*kept && experiment_has_redis(experiment))

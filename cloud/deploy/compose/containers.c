@@ -3,28 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "cloud/deploy/compose/manifest.h"
-#include "cloud/gce/member.h"
 
 enum { ATTEMPTS = 3, EXIT_STOPPED = 130 };
 
-static int member_int(const cJSON *object, const char *key) {
-    const cJSON *number = member_of(object, key);
-    return number ? number->valueint : 0;
-}
-
 static void describe_state(const cJSON *state, Container *container) {
-    const char *status = member_text(state, "Status");
-    int code = member_int(state, "ExitCode");
+    const char *status = json_text(state, "Status");
+    int code = json_int(state, "ExitCode");
     const char *word = status;
     if (strcmp(status, "running") == 0) {
         snprintf(container->detail, sizeof container->detail, "%s",
-                 member_text(member_of(state, "Health"), "Status"));
+                 json_text(state, "Health.Status"));
     } else if (code != 0 && code != EXIT_STOPPED) {
         word = "failed";
-        const char *cause = cJSON_IsTrue(member_of(state, "OOMKilled"))
-                                ? "out of memory"
-                                : member_text(state, "Error");
+        const char *cause = cJSON_IsTrue(json_get(state, "OOMKilled")) ? "out of memory"
+                                                                       : json_text(state, "Error");
         snprintf(container->detail, sizeof container->detail, "exit code %d%s; %s", code,
                  strcmp(status, "restarting") == 0 ? ", restarting" : "",
                  *cause ? cause : "see its logs");
@@ -37,17 +31,17 @@ static void describe_state(const cJSON *state, Container *container) {
 }
 
 static void add_container(const cJSON *facts, ContainerList *list) {
-    const char *service =
-        member_text(member_of(member_of(facts, "Config"), "Labels"), "com.docker.compose.service");
-    const char *name = member_text(facts, "Name");
+    const char *service = cJSON_GetStringValue(
+        json_member(json_get(facts, "Config.Labels"), "com.docker.compose.service"));
+    const char *name = json_text(facts, "Name");
     for (int role = 0; role < ROLE_COUNT; role++) {
-        if (strcmp(service, ROLE_NAMES[role]) != 0)
+        if (!service || strcmp(service, ROLE_NAMES[role]) != 0)
             continue;
         Container *container = containers_add(list);
         container->role = (Role)role;
-        container->restarts = member_int(facts, "RestartCount");
+        container->restarts = json_int(facts, "RestartCount");
         snprintf(container->name, sizeof container->name, "%s", name + strspn(name, "/"));
-        describe_state(member_of(facts, "State"), container);
+        describe_state(json_get(facts, "State"), container);
     }
 }
 

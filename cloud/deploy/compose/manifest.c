@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "cloud/gce/member.h"
 
 ComposeName compose_project(const Experiment *experiment) {
     ComposeName name;
@@ -56,8 +56,8 @@ static void add_limits(cJSON *service, const Resources *resources) {
     if (resources->cpus > 0)
         cJSON_AddNumberToObject(service, "cpus", resources->cpus);
     if (resources->memory_bytes > 0)
-        member_printf(service, "mem_limit", "%llu", (unsigned long long)resources->memory_bytes);
-    member_printf(service, "user", "%d:%d", IMAGE_USER, IMAGE_USER);
+        json_set_format(service, "mem_limit", "%llu", (unsigned long long)resources->memory_bytes);
+    json_set_format(service, "user", "%d:%d", IMAGE_USER, IMAGE_USER);
     cJSON_AddTrueToObject(service, "read_only");
     append(service, "cap_drop", "ALL");
     append(service, "security_opt", "no-new-privileges:true");
@@ -145,5 +145,5 @@ void compose_manifest_print(const cJSON *manifest, Buffer *text) {
 }
 
 cJSON *compose_service(const cJSON *manifest, Role role) {
-    return cJSON_GetObjectItemCaseSensitive(member_of(manifest, "services"), ROLE_NAMES[role]);
+    return json_member(json_get(manifest, "services"), ROLE_NAMES[role]);
 }

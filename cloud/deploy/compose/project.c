@@ -5,15 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "cloud/deploy/compose/manifest.h"
-#include "cloud/gce/member.h"
 
 enum { MAX_MANIFEST_BYTES = 8 << 20, OLDEST_MINOR_VERSION = 27 };
 
 static bool read_manifest(Project *project, Error *error) {
     Buffer text = {0};
     bool ok = file_read(project->file.text, MAX_MANIFEST_BYTES, &text, error);
-    project->manifest = ok ? object_parse(&text) : NULL;
+    project->manifest = ok ? json_parse_object(&text) : NULL;
     buffer_free(&text);
     return ok && ((compose_service(project->manifest, ROLE_MANAGER) &&
                    compose_service(project->manifest, ROLE_WORKER)) ||

@@ -1,9 +1,9 @@
 #include "cloud/deploy/kubernetes/kubernetes.h"
 
+#include "base/json.h"
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
 #include "cloud/deploy/kubernetes/status.h"
-#include "cloud/deploy/kubernetes/tree.h"
 #include "cloud/deploy/kubernetes/up.h"
 #include "cloud/deploy/kubernetes/volume_access.h"
 
@@ -22,7 +22,7 @@ static bool count_objects(const Deployment *deployment, const char *kinds, Role 
     if (!kubectl_get(deployment, kinds, manifest_selector(deployment, ROLE_NAMES[role]).text, &list,
                      error))
         return false;
-    *count = cJSON_GetArraySize(tree_get(list, "items"));
+    *count = cJSON_GetArraySize(json_get(list, "items"));
     cJSON_Delete(list);
     return *count > 0 ||
            error_set(error, ERROR_INPUT,

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/json.h"
 #include "cloud/deploy/kubernetes/pod_options.h"
-#include "cloud/deploy/kubernetes/tree.h"
 
 #define NAME_LABEL "app.kubernetes.io/name"
 #define INSTANCE_LABEL "app.kubernetes.io/instance"
@@ -37,8 +37,8 @@ static cJSON *labels_of(const Deployment *deployment, const char *part) {
 
 static cJSON *object_of(const char *version, const char *kind) {
     cJSON *object = cJSON_CreateObject();
-    tree_set_text(object, "apiVersion", version);
-    tree_set_text(object, "kind", kind);
+    json_set_text(object, "apiVersion", version);
+    json_set_text(object, "kind", kind);
     return object;
 }
 
@@ -46,10 +46,10 @@ cJSON *manifest_object(const Deployment *deployment, const char *version, const 
                        const char *part) {
     const KubernetesOptions *options = deployment->options;
     cJSON *object = object_of(version, kind);
-    tree_set_text(object, "metadata.name", manifest_name(deployment, part).text);
+    json_set_text(object, "metadata.name", manifest_name(deployment, part).text);
     if (options->namespace)
-        tree_set_text(object, "metadata.namespace", options->namespace);
-    tree_set(object, "metadata.labels", labels_of(deployment, part));
+        json_set_text(object, "metadata.namespace", options->namespace);
+    json_set(object, "metadata.labels", labels_of(deployment, part));
     return object;
 }
 
@@ -59,19 +59,19 @@ static cJSON *array_of(const char *text) {
 
 // What the "restricted" pod-security profile asks, and a read-only root.
 static void restrict_pod(cJSON *spec) {
-    tree_set_bool(spec, "automountServiceAccountToken", false);
-    tree_set_bool(spec, "enableServiceLinks", false);
-    cJSON *security = tree_object(spec, "securityContext");
-    tree_set_bool(security, "runAsNonRoot", true);
-    tree_set_int(security, "runAsUser", IMAGE_USER);
-    tree_set_int(security, "runAsGroup", IMAGE_USER);
-    tree_set_int(security, "fsGroup", IMAGE_USER);
-    tree_set_text(security, "fsGroupChangePolicy", "OnRootMismatch");
-    tree_set_text(security, "seccompProfile.type", "RuntimeDefault");
-    security = tree_object(pod_container(spec), "securityContext");
-    tree_set_bool(security, "allowPrivilegeEscalation", false);
-    tree_set_bool(security, "readOnlyRootFilesystem", true);
-    tree_set(security, "capabilities.drop", array_of("ALL"));
+    json_set_bool(spec, "automountServiceAccountToken", false);
+    json_set_bool(spec, "enableServiceLinks", false);
+    cJSON *security = json_object(spec, "securityContext");
+    json_set_bool(security, "runAsNonRoot", true);
+    json_set_int(security, "runAsUser", IMAGE_USER);
+    json_set_int(security, "runAsGroup", IMAGE_USER);
+    json_set_int(security, "fsGroup", IMAGE_USER);
+    json_set_text(security, "fsGroupChangePolicy", "OnRootMismatch");
+    json_set_text(security, "seccompProfile.type", "RuntimeDefault");
+    security = json_object(pod_container(spec), "securityContext");
+    json_set_bool(security, "allowPrivilegeEscalation", false);
+    json_set_bool(security, "readOnlyRootFilesystem", true);
+    json_set(security, "capabilities.drop", array_of("ALL"));
 }
 
 static void set_command(cJSON *container, const Deployment *deployment, Role role) {
@@ -85,27 +85,27 @@ static void set_command(cJSON *container, const Deployment *deployment, Role rol
 }
 
 static void add_password(cJSON *spec, const Deployment *deployment, const char *variable) {
-    cJSON *source = tree_object(pod_add_variable(spec, variable), "valueFrom.secretKeyRef");
-    tree_set_text(source, "name", manifest_name(deployment, PART_PASSWORD).text);
-    tree_set_text(source, "key", "password");
+    cJSON *source = json_object(pod_add_variable(spec, variable), "valueFrom.secretKeyRef");
+    json_set_text(source, "name", manifest_name(deployment, PART_PASSWORD).text);
+    json_set_text(source, "key", "password");
 }
 
 static void add_probe(cJSON *container, const char *kind, Role role) {
-    cJSON *probe = tree_object(container, kind);
-    tree_set(probe, "exec.command", experiment_health_check(role));
-    tree_set_int(probe, "periodSeconds", role == ROLE_REDIS ? 5 : 30);
-    tree_set_int(probe, "timeoutSeconds", role == ROLE_REDIS ? 5 : 20);
-    tree_set_int(probe, "failureThreshold", 6);
+    cJSON *probe = json_object(container, kind);
+    json_set(probe, "exec.command", experiment_health_check(role));
+    json_set_int(probe, "periodSeconds", role == ROLE_REDIS ? 5 : 30);
+    json_set_int(probe, "timeoutSeconds", role == ROLE_REDIS ? 5 : 20);
+    json_set_int(probe, "failureThreshold", 6);
 }
 
 static void set_limits(cJSON *container, const Resources *resources) {
     char amount[32];
     snprintf(amount, sizeof amount, "%.0fm", resources->cpus * 1000);
     if (resources->cpus > 0)
-        tree_set_text(container, "resources.limits.cpu", amount);
+        json_set_text(container, "resources.limits.cpu", amount);
     snprintf(amount, sizeof amount, "%" PRIu64 "Mi", resources->memory_bytes >> 20);
     if (resources->memory_bytes > 0)
-        tree_set_text(container, "resources.limits.memory", amount);
+        json_set_text(container, "resources.limits.memory", amount);
 }
 
 // Kubernetes takes a limit for the request too, so a default goes only where there is neither.
@@ -116,14 +116,14 @@ static void set_default_resources(cJSON *container, Role role) {
         [ROLE_MANAGER] = {"1", "1Gi"},
         [ROLE_WORKER] = {"1", "256Mi"},
     };
-    cJSON *requests = tree_object(container, "resources.requests");
-    const cJSON *limits = tree_get(container, "resources.limits");
+    cJSON *requests = json_object(container, "resources.requests");
+    const cJSON *limits = json_get(container, "resources.limits");
     for (int i = 0; i < 2; i++)
-        if (!tree_get(requests, KINDS[i]) && !tree_get(limits, KINDS[i]))
-            tree_set_text(requests, KINDS[i], AMOUNTS[role][i]);
+        if (!json_get(requests, KINDS[i]) && !json_get(limits, KINDS[i]))
+            json_set_text(requests, KINDS[i], AMOUNTS[role][i]);
     // Without a limit, each worker would start a thread for every core of its node.
-    if (role == ROLE_WORKER && !tree_get(limits, "cpu"))
-        tree_set_text(container, "resources.limits.cpu", tree_text(requests, "cpu"));
+    if (role == ROLE_WORKER && !json_get(limits, "cpu"))
+        json_set_text(container, "resources.limits.cpu", json_text(requests, "cpu"));
 }
 
 static bool mount_data(cJSON *spec, const Deployment *deployment, Role role, Error *error) {
@@ -139,15 +139,15 @@ static bool mount_data(cJSON *spec, const Deployment *deployment, Role role, Err
 
 static bool add_pod(cJSON *workload, const Deployment *deployment, Role role, Error *error) {
     const Experiment *experiment = deployment->experiment;
-    tree_set(workload, "spec.template.metadata.labels", labels_of(deployment, ROLE_NAMES[role]));
-    cJSON *spec = tree_object(workload, "spec.template.spec");
-    cJSON *container = tree_append(spec, "containers");
-    tree_set_text(container, "name", ROLE_NAMES[role]);
-    tree_set_text(container, "image", experiment_image(experiment, role));
+    json_set(workload, "spec.template.metadata.labels", labels_of(deployment, ROLE_NAMES[role]));
+    cJSON *spec = json_object(workload, "spec.template.spec");
+    cJSON *container = json_append(spec, "containers");
+    json_set_text(container, "name", ROLE_NAMES[role]);
+    json_set_text(container, "image", experiment_image(experiment, role));
     set_command(container, deployment, role);
-    tree_set_text(container, "workingDir", DATA_FOLDER);
-    tree_set_text(container, "terminationMessagePolicy", "FallbackToLogsOnError");
-    tree_set_text(pod_add_variable(spec, "HOME"), "value", "/tmp");
+    json_set_text(container, "workingDir", DATA_FOLDER);
+    json_set_text(container, "terminationMessagePolicy", "FallbackToLogsOnError");
+    json_set_text(pod_add_variable(spec, "HOME"), "value", "/tmp");
     const char *inherited = getenv(PASSWORD_VARIABLE);
     if (experiment_has_redis(experiment) || experiment->redis_password_file.path ||
         (inherited && *inherited))
@@ -169,71 +169,71 @@ static bool add_pod(cJSON *workload, const Deployment *deployment, Role role, Er
 static bool add_deployment(cJSON *items, const Deployment *deployment, Role role, Error *error) {
     cJSON *object = manifest_object(deployment, "apps/v1", "Deployment", ROLE_NAMES[role]);
     cJSON_AddItemToArray(items, object);
-    tree_set_int(object, "spec.replicas", role == ROLE_REDIS ? 1 : deployment->experiment->workers);
-    tree_set(object, "spec.selector.matchLabels", labels_of(deployment, ROLE_NAMES[role]));
+    json_set_int(object, "spec.replicas", role == ROLE_REDIS ? 1 : deployment->experiment->workers);
+    json_set(object, "spec.selector.matchLabels", labels_of(deployment, ROLE_NAMES[role]));
     // Two servers behind one Service would split the pool.
     if (role == ROLE_REDIS)
-        tree_set_text(object, "spec.strategy.type", "Recreate");
+        json_set_text(object, "spec.strategy.type", "Recreate");
     return add_pod(object, deployment, role, error);
 }
 
 static bool add_redis(cJSON *items, const Deployment *deployment, Error *error) {
     cJSON *service = manifest_object(deployment, "v1", "Service", ROLE_NAMES[ROLE_REDIS]);
     cJSON_AddItemToArray(items, service);
-    tree_set(service, "spec.selector", labels_of(deployment, ROLE_NAMES[ROLE_REDIS]));
-    cJSON *port = tree_append(service, "spec.ports");
-    tree_set_text(port, "name", "redis");
-    tree_set_int(port, "port", REDIS_PORT);
+    json_set(service, "spec.selector", labels_of(deployment, ROLE_NAMES[ROLE_REDIS]));
+    cJSON *port = json_append(service, "spec.ports");
+    json_set_text(port, "name", "redis");
+    json_set_int(port, "port", REDIS_PORT);
     return add_deployment(items, deployment, ROLE_REDIS, error);
 }
 
 // An eviction costs no retry, and wrong settings are not tried again.
 static void set_retries(cJSON *job) {
-    tree_set_int(job, "spec.backoffLimit", MANAGER_RETRIES);
-    tree_set_text(job, "spec.template.spec.restartPolicy", "Never");
-    cJSON *rule = tree_append(job, "spec.podFailurePolicy.rules");
-    tree_set_text(rule, "action", "Ignore");
-    cJSON *condition = tree_append(rule, "onPodConditions");
-    tree_set_text(condition, "type", "DisruptionTarget");
-    tree_set_text(condition, "status", "True");
-    rule = tree_append(job, "spec.podFailurePolicy.rules");
-    tree_set_text(rule, "action", "FailJob");
-    tree_set_text(rule, "onExitCodes.operator", "In");
-    tree_set(rule, "onExitCodes.values", cJSON_CreateIntArray((const int[]){EXIT_BAD_INPUT}, 1));
+    json_set_int(job, "spec.backoffLimit", MANAGER_RETRIES);
+    json_set_text(job, "spec.template.spec.restartPolicy", "Never");
+    cJSON *rule = json_append(job, "spec.podFailurePolicy.rules");
+    json_set_text(rule, "action", "Ignore");
+    cJSON *condition = json_append(rule, "onPodConditions");
+    json_set_text(condition, "type", "DisruptionTarget");
+    json_set_text(condition, "status", "True");
+    rule = json_append(job, "spec.podFailurePolicy.rules");
+    json_set_text(rule, "action", "FailJob");
+    json_set_text(rule, "onExitCodes.operator", "In");
+    json_set(rule, "onExitCodes.values", cJSON_CreateIntArray((const int[]){EXIT_BAD_INPUT}, 1));
 }
 
 static void stamp_job(cJSON *job) {
-    char *text = cJSON_PrintUnformatted(tree_get(job, "spec"));
-    tree_set_text(job, JOB_HASH, hash_text(hash_of(text, strlen(text))).text);
+    char *text = cJSON_PrintUnformatted(json_get(job, "spec"));
+    json_set_text(job, JOB_HASH, hash_text(hash_of(text, strlen(text))).text);
     free(text);
 }
 
 static cJSON *claim_of(const Deployment *deployment) {
     const KubernetesOptions *options = deployment->options;
     cJSON *claim = manifest_object(deployment, "v1", "PersistentVolumeClaim", PART_DATA);
-    tree_set(claim, "spec.accessModes", array_of("ReadWriteOnce"));
-    tree_set_text(claim, "spec.resources.requests.storage",
+    json_set(claim, "spec.accessModes", array_of("ReadWriteOnce"));
+    json_set_text(claim, "spec.resources.requests.storage",
                   options->storage ? options->storage : "10Gi");
     if (options->storage_class)
-        tree_set_text(claim, "spec.storageClassName", options->storage_class);
+        json_set_text(claim, "spec.storageClassName", options->storage_class);
     return claim;
 }
 
 // The manager's pod, asleep. It ends by itself if nobody is left to delete it.
 static cJSON *shuttle_of(const Deployment *deployment, const cJSON *job) {
-    cJSON *spec = cJSON_Duplicate(tree_get(job, "spec.template.spec"), true);
+    cJSON *spec = cJSON_Duplicate(json_get(job, "spec.template.spec"), true);
     cJSON *container = pod_container(spec);
     cJSON_DeleteItemFromObjectCaseSensitive(container, "readinessProbe");
     cJSON_DeleteItemFromObjectCaseSensitive(container, "envFrom");
     cJSON_DeleteItemFromObjectCaseSensitive(container, "env");
-    tree_set_text(pod_add_variable(spec, "HOME"), "value", "/tmp");
-    tree_set(container, "command", cJSON_CreateStringArray(WORDS("sleep", "infinity"), 2));
-    tree_set_text(container, "resources.requests.cpu", "10m");
-    tree_set_int(spec, "activeDeadlineSeconds", SHUTTLE_SECONDS);
-    tree_set_int(spec, "terminationGracePeriodSeconds", 1);
+    json_set_text(pod_add_variable(spec, "HOME"), "value", "/tmp");
+    json_set(container, "command", cJSON_CreateStringArray(WORDS("sleep", "infinity"), 2));
+    json_set_text(container, "resources.requests.cpu", "10m");
+    json_set_int(spec, "activeDeadlineSeconds", SHUTTLE_SECONDS);
+    json_set_int(spec, "terminationGracePeriodSeconds", 1);
     char *text = cJSON_PrintUnformatted(spec);
     cJSON *map = manifest_object(deployment, "v1", "ConfigMap", PART_SHUTTLE);
-    tree_set_text(map, "data.spec", text);
+    json_set_text(map, "data.spec", text);
     free(text);
     cJSON_Delete(spec);
     return map;
@@ -270,7 +270,7 @@ void manifest_free(Manifest *manifest) {
 
 void manifest_format(const Manifest *manifest, Buffer *text) {
     cJSON *list = cJSON_Duplicate(manifest->services, true);
-    cJSON *items = tree_get(list, "items");
+    cJSON *items = json_get(list, "items");
     if (manifest->claim)
         cJSON_AddItemToArray(items, cJSON_Duplicate(manifest->claim, true));
     cJSON_AddItemToArray(items, cJSON_Duplicate(manifest->job, true));

@@ -4,7 +4,7 @@
 #include "cloud/deploy/kubernetes/kubernetes.h"
 
 #define PART_LABEL "app.kubernetes.io/component"
-#define JOB_HASH "metadata.annotations.flipfarm/description" // a path for tree_get()
+#define JOB_HASH "metadata.annotations.flipfarm/description" // a path for json_get()
 
 // The parts of an experiment besides its roles.
 #define PART_DATA "data"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "cloud/deploy/kubernetes/tree.h"
 
 #define FIELD(name) offsetof(KubernetesOptions, name)
 
@@ -40,7 +40,7 @@ const Option KUBERNETES_OPTIONS[] = {
 };
 
 cJSON *pod_container(const cJSON *spec) {
-    return cJSON_GetArrayItem(tree_get(spec, "containers"), 0);
+    return cJSON_GetArrayItem(json_get(spec, "containers"), 0);
 }
 
 cJSON *pod_literal(const char *text) {
@@ -54,10 +54,10 @@ cJSON *pod_literal(const char *text) {
 
 cJSON *pod_add_variable(cJSON *spec, const char *name) {
     cJSON *container = pod_container(spec);
-    cJSON *older = tree_find(container, "env", "name", name);
-    cJSON_Delete(cJSON_DetachItemViaPointer(tree_get(container, "env"), older));
-    cJSON *variable = tree_append(container, "env");
-    tree_set_text(variable, "name", name);
+    cJSON *older = json_find(container, "env", "name", name);
+    cJSON_Delete(cJSON_DetachItemViaPointer(json_get(container, "env"), older));
+    cJSON *variable = json_append(container, "env");
+    json_set_text(variable, "name", name);
     return variable;
 }
 
@@ -73,8 +73,8 @@ static bool set_nfs(cJSON *volume, const char *address) {
         return false;
     char *server = memory_copy_text(address);
     server[colon - address] = '\0';
-    tree_set_text(volume, "nfs.server", server);
-    tree_set_text(volume, "nfs.path", colon + 1);
+    json_set_text(volume, "nfs.server", server);
+    json_set_text(volume, "nfs.path", colon + 1);
     free(server);
     return true;
 }
@@ -83,15 +83,15 @@ static bool set_source(cJSON *volume, const char *source) {
     const char *claim = after(source, "claim"), *secret = after(source, "secret");
     const char *host = after(source, "host"), *nfs = after(source, "nfs");
     if (strcmp(source, "empty") == 0) {
-        tree_object(volume, "emptyDir");
+        json_object(volume, "emptyDir");
     } else if (claim && *claim) {
-        tree_set_text(volume, "persistentVolumeClaim.claimName", claim);
+        json_set_text(volume, "persistentVolumeClaim.claimName", claim);
     } else if (secret && *secret) {
-        tree_set_text(volume, "secret.secretName", secret);
+        json_set_text(volume, "secret.secretName", secret);
     } else if (host && *host == '/') {
-        tree_set_text(volume, "hostPath.path", host);
+        json_set_text(volume, "hostPath.path", host);
         // A folder that the kubelet made would belong to root.
-        tree_set_text(volume, "hostPath.type", "Directory");
+        json_set_text(volume, "hostPath.type", "Directory");
     } else {
         return nfs && set_nfs(volume, nfs);
     }
@@ -101,16 +101,16 @@ static bool set_source(cJSON *volume, const char *source) {
 bool pod_mount(cJSON *spec, const char *folder, const char *source, Error *error) {
     if (*folder != '/')
         return error_set(error, ERROR_INPUT, "the folder must start with /");
-    if (tree_find(pod_container(spec), "volumeMounts", "mountPath", folder))
+    if (json_find(pod_container(spec), "volumeMounts", "mountPath", folder))
         return error_set(error, ERROR_INPUT,
                          "that folder already has a volume (--data-volume sets the run's)");
     char name[32];
-    snprintf(name, sizeof name, "volume-%d", cJSON_GetArraySize(tree_get(spec, "volumes")));
-    cJSON *mount = tree_append(pod_container(spec), "volumeMounts");
-    tree_set_text(mount, "name", name);
-    tree_set_text(mount, "mountPath", folder);
-    cJSON *volume = tree_append(spec, "volumes");
-    tree_set_text(volume, "name", name);
+    snprintf(name, sizeof name, "volume-%d", cJSON_GetArraySize(json_get(spec, "volumes")));
+    cJSON *mount = json_append(pod_container(spec), "volumeMounts");
+    json_set_text(mount, "name", name);
+    json_set_text(mount, "mountPath", folder);
+    cJSON *volume = json_append(spec, "volumes");
+    json_set_text(volume, "name", name);
     return set_source(volume, source) ||
            error_set(error, ERROR_INPUT,
                      "expected claim:NAME, nfs:SERVER:/PATH, host:/PATH, secret:NAME or empty");
@@ -129,7 +129,7 @@ static bool add_variable(cJSON *spec, Pair pair, Error *error) {
     if (strcmp(pair.key, PASSWORD_VARIABLE) == 0)
         return error_set(error, ERROR_INPUT,
                          "a password would show in manifests; use --redis-password-file");
-    tree_set(pod_add_variable(spec, pair.key), "value", pod_literal(pair.value));
+    json_set(pod_add_variable(spec, pair.key), "value", pod_literal(pair.value));
     return true;
 }
 
@@ -147,13 +147,13 @@ static bool add_toleration(cJSON *spec, Pair pair, Error *error) {
         strcmp(effect, "NoExecute") != 0)
         return error_set(error, ERROR_INPUT,
                          "the effect must be NoSchedule, PreferNoSchedule or NoExecute");
-    cJSON *toleration = tree_append(spec, "tolerations");
-    tree_set_text(toleration, "key", pair.key);
-    tree_set_text(toleration, "operator", pair.value ? "Equal" : "Exists");
+    cJSON *toleration = json_append(spec, "tolerations");
+    json_set_text(toleration, "key", pair.key);
+    json_set_text(toleration, "operator", pair.value ? "Equal" : "Exists");
     if (pair.value)
-        tree_set_text(toleration, "value", pair.value);
+        json_set_text(toleration, "value", pair.value);
     if (effect)
-        tree_set_text(toleration, "effect", effect);
+        json_set_text(toleration, "effect", effect);
     return true;
 }
 
@@ -189,9 +189,9 @@ static bool apply_pair(cJSON *spec, const Rule *rule, Pair pair, Error *error) {
         return rule->add(spec, pair, error);
     cJSON *parent = rule->in_container ? pod_container(spec) : spec;
     if (rule->key)
-        tree_set_text(tree_append(parent, rule->path), rule->key, pair.key);
+        json_set_text(json_append(parent, rule->path), rule->key, pair.key);
     else
-        tree_put(tree_object(parent, rule->path), pair.key, cJSON_CreateString(pair.value));
+        json_put(json_object(parent, rule->path), pair.key, cJSON_CreateString(pair.value));
     return true;
 }
 

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
-#include "cloud/deploy/kubernetes/tree.h"
 
 enum { QUOTED_BYTES = 240 };
 
@@ -28,8 +28,8 @@ static void explain(Container *container, const char *text) {
 }
 
 const cJSON *status_condition(const cJSON *object, const char *type) {
-    const cJSON *condition = tree_find(object, "status.conditions", "type", type);
-    return tree_is(condition, "status", "True") ? condition : NULL;
+    const cJSON *condition = json_find(object, "status.conditions", "type", type);
+    return json_is(condition, "status", "True") ? condition : NULL;
 }
 
 cJSON *status_warnings(const Deployment *deployment) {
@@ -40,46 +40,46 @@ cJSON *status_warnings(const Deployment *deployment) {
 }
 
 static const cJSON *first_item(const cJSON *list) {
-    return cJSON_GetArrayItem(tree_get(list, "items"), 0);
+    return cJSON_GetArrayItem(json_get(list, "items"), 0);
 }
 
 static const char *last_warning(const cJSON *events, const cJSON *object) {
     const cJSON *last = NULL;
     for (const cJSON *event = first_item(events); event; event = event->next)
-        if (tree_is(event, "involvedObject.uid", tree_text(object, "metadata.uid")) &&
-            strcmp(tree_text(event, "lastTimestamp"), tree_text(last, "lastTimestamp")) >= 0)
+        if (json_is(event, "involvedObject.uid", json_text(object, "metadata.uid")) &&
+            strcmp(json_text(event, "lastTimestamp"), json_text(last, "lastTimestamp")) >= 0)
             last = event;
-    return tree_text(last, "message");
+    return json_text(last, "message");
 }
 
 static void explain_exit(Container *container, const cJSON *end) {
     if (!end)
         return;
     char text[96];
-    if (tree_is(end, "reason", "OOMKilled"))
+    if (json_is(end, "reason", "OOMKilled"))
         snprintf(text, sizeof text, "it ran out of memory: raise --%s-memory",
                  ROLE_NAMES[container->role]);
     else
-        snprintf(text, sizeof text, "it exited with code %d", tree_int(end, "exitCode"));
+        snprintf(text, sizeof text, "it exited with code %d", json_int(end, "exitCode"));
     explain(container, text);
     // The message is the end of its log, and the cause comes last.
-    const char *message = tree_text(end, "message");
+    const char *message = json_text(end, "message");
     explain(container, message + strlen(message) - MIN(strlen(message), (size_t)QUOTED_BYTES));
 }
 
 static void explain_wait(Container *container, const cJSON *pod, const cJSON *waiting,
                          const cJSON *events) {
-    const cJSON *scheduled = tree_find(pod, "status.conditions", "type", "PodScheduled");
-    const char *message = tree_text(waiting, "message");
-    if (tree_is(scheduled, "status", "False")) {
+    const cJSON *scheduled = json_find(pod, "status.conditions", "type", "PodScheduled");
+    const char *message = json_text(waiting, "message");
+    if (json_is(scheduled, "status", "False")) {
         explain(container, "no node can take it");
-        message = tree_text(scheduled, "message");
-    } else if (strstr(tree_text(waiting, "reason"), "Image")) {
+        message = json_text(scheduled, "message");
+    } else if (strstr(json_text(waiting, "reason"), "Image")) {
         explain(container, "its image cannot be pulled: check --image, --push and --pull-secret");
     } else if (waiting) {
-        explain(container, tree_text(waiting, "reason"));
+        explain(container, json_text(waiting, "reason"));
     } else {
-        explain(container, tree_get(pod, "spec.nodeName") ? "waiting for its node to start it"
+        explain(container, json_get(pod, "spec.nodeName") ? "waiting for its node to start it"
                                                           : "waiting for a node");
     }
     explain(container, *message ? message : last_warning(events, pod));
@@ -87,32 +87,32 @@ static void explain_wait(Container *container, const cJSON *pod, const cJSON *wa
 
 void status_of_pod(const cJSON *pod, const cJSON *events, Container *container) {
     const cJSON *status =
-        tree_find(pod, "status.containerStatuses", "name",
-                  tree_text(cJSON_GetArrayItem(tree_get(pod, "spec.containers"), 0), "name"));
-    const cJSON *ended = tree_get(status, "state.terminated");
-    const cJSON *earlier = tree_get(status, "lastState.terminated");
-    snprintf(container->name, sizeof container->name, "%s", tree_text(pod, "metadata.name"));
-    container->restarts = tree_int(status, "restartCount");
-    if (tree_get(pod, "metadata.deletionTimestamp")) {
+        json_find(pod, "status.containerStatuses", "name",
+                  json_text(cJSON_GetArrayItem(json_get(pod, "spec.containers"), 0), "name"));
+    const cJSON *ended = json_get(status, "state.terminated");
+    const cJSON *earlier = json_get(status, "lastState.terminated");
+    snprintf(container->name, sizeof container->name, "%s", json_text(pod, "metadata.name"));
+    container->restarts = json_int(status, "restartCount");
+    if (json_get(pod, "metadata.deletionTimestamp")) {
         set_state(container, "stopping");
-    } else if (tree_is(pod, "status.phase", "Succeeded")) {
+    } else if (json_is(pod, "status.phase", "Succeeded")) {
         set_state(container, "finished");
-    } else if (tree_is(pod, "status.phase", "Failed")) {
+    } else if (json_is(pod, "status.phase", "Failed")) {
         set_state(container, "failed");
-        explain(container, tree_text(pod, "status.message"));
+        explain(container, json_text(pod, "status.message"));
         explain_exit(container, ended);
-    } else if (ended || tree_is(status, "state.waiting.reason", "CrashLoopBackOff")) {
+    } else if (ended || json_is(status, "state.waiting.reason", "CrashLoopBackOff")) {
         set_state(container, "crashing");
         explain_exit(container, ended ? ended : earlier);
-    } else if (tree_get(status, "state.running")) {
+    } else if (json_get(status, "state.running")) {
         set_state(container, "running");
-        explain(container, cJSON_IsTrue(tree_get(status, "ready")) ? "healthy" : "not ready");
+        explain(container, cJSON_IsTrue(json_get(status, "ready")) ? "healthy" : "not ready");
         if (earlier)
             explain(container, "restarted");
         explain_exit(container, earlier);
     } else {
         set_state(container, "pending");
-        explain_wait(container, pod, tree_get(status, "state.waiting"), events);
+        explain_wait(container, pod, json_get(status, "state.waiting"), events);
     }
 }
 
@@ -124,27 +124,27 @@ typedef struct {
 
 static bool is_pod_of(const cJSON *object, Role role) {
     const cJSON *part =
-        cJSON_GetObjectItemCaseSensitive(tree_get(object, "metadata.labels"), PART_LABEL);
-    return tree_is(object, "kind", "Pod") && cJSON_IsString(part) &&
+        cJSON_GetObjectItemCaseSensitive(json_get(object, "metadata.labels"), PART_LABEL);
+    return json_is(object, "kind", "Pod") && cJSON_IsString(part) &&
            strcmp(part->valuestring, ROLE_NAMES[role]) == 0;
 }
 
 static const cJSON *find_part(const Survey *survey, const char *part) {
-    return tree_find(survey->objects, "items", "metadata.name",
+    return json_find(survey->objects, "items", "metadata.name",
                      manifest_name(survey->deployment, part).text);
 }
 
 static Container *add_row(const Survey *survey, Role role, const cJSON *object) {
     Container *container = containers_add(survey->containers);
     container->role = role;
-    snprintf(container->name, sizeof container->name, "%s", tree_text(object, "metadata.name"));
+    snprintf(container->name, sizeof container->name, "%s", json_text(object, "metadata.name"));
     return container;
 }
 
 // Pods that a quota or a security profile refuses never exist, so their Deployment gets a row.
 static void list_replicas(const Survey *survey, Role role) {
     const cJSON *owner = find_part(survey, ROLE_NAMES[role]);
-    int missing = tree_int(owner, "spec.replicas");
+    int missing = json_int(owner, "spec.replicas");
     for (const cJSON *pod = first_item(survey->objects); pod; pod = pod->next)
         if (is_pod_of(pod, role)) {
             status_of_pod(pod, survey->events, add_row(survey, role, pod));
@@ -155,17 +155,17 @@ static void list_replicas(const Survey *survey, Role role) {
     Container *container = add_row(survey, role, owner);
     set_state(container, "pending");
     snprintf(container->detail, sizeof container->detail, "%d of %d pods not created yet", missing,
-             tree_int(owner, "spec.replicas"));
-    explain(container, tree_text(status_condition(owner, "ReplicaFailure"), "message"));
+             json_int(owner, "spec.replicas"));
+    explain(container, json_text(status_condition(owner, "ReplicaFailure"), "message"));
 }
 
 // Among the manager's pods that have failed, or among the others.
 static const cJSON *newest_manager(const Survey *survey, bool failed) {
     const cJSON *newest = NULL;
     for (const cJSON *pod = first_item(survey->objects); pod; pod = pod->next)
-        if (is_pod_of(pod, ROLE_MANAGER) && tree_is(pod, "status.phase", "Failed") == failed &&
-            strcmp(tree_text(pod, "metadata.creationTimestamp"),
-                   tree_text(newest, "metadata.creationTimestamp")) >= 0)
+        if (is_pod_of(pod, ROLE_MANAGER) && json_is(pod, "status.phase", "Failed") == failed &&
+            strcmp(json_text(pod, "metadata.creationTimestamp"),
+                   json_text(newest, "metadata.creationTimestamp")) >= 0)
             newest = pod;
     return newest;
 }
@@ -179,7 +179,7 @@ static void list_manager(const Survey *survey) {
     Container *container = add_row(survey, ROLE_MANAGER, job);
     if (pod)
         status_of_pod(pod, survey->events, container);
-    container->restarts = tree_int(job, "status.failed");
+    container->restarts = json_int(job, "status.failed");
     if (status_condition(job, "Complete")) {
         set_state(container, "finished");
     } else if (status_condition(job, "Failed")) {
@@ -192,9 +192,9 @@ static void list_manager(const Survey *survey) {
         explain(container, last_warning(survey->events, job));
     } else if (!live) {
         set_state(container, "crashing");
-    } else if (tree_is(pod, "status.phase", "Pending")) {
+    } else if (json_is(pod, "status.phase", "Pending")) {
         const cJSON *claim = find_part(survey, PART_DATA);
-        if (tree_is(claim, "status.phase", "Pending")) {
+        if (json_is(claim, "status.phase", "Pending")) {
             explain(container, "its claim has no volume yet (see --storage-class)");
             explain(container, last_warning(survey->events, claim));
         }

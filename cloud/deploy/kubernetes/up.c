@@ -2,11 +2,11 @@
 
 #include <openssl/evp.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
 #include "cloud/deploy/kubernetes/status.h"
-#include "cloud/deploy/kubernetes/tree.h"
 #include "cloud/deploy/kubernetes/volume_access.h"
 
 #define SECRET_ORIGIN "metadata.annotations.flipfarm/origin"
@@ -23,8 +23,8 @@ static bool get_part(const Deployment *deployment, const char *kind, const char 
 static bool rehearse(const Deployment *deployment, const Manifest *manifest, Error *error) {
     cJSON *list = cJSON_Duplicate(manifest->services, true);
     cJSON *job = cJSON_Duplicate(manifest->job, true);
-    tree_set_text(job, "metadata.name", manifest_name(deployment, "rehearsal").text);
-    cJSON_AddItemToArray(tree_get(list, "items"), job);
+    json_set_text(job, "metadata.name", manifest_name(deployment, "rehearsal").text);
+    cJSON_AddItemToArray(json_get(list, "items"), job);
     Deployment quiet = *deployment;
     quiet.log = (Log){0};
     bool ok = kubectl_send(&quiet, WORDS("apply", "--dry-run=server"), list, error);
@@ -42,13 +42,13 @@ static bool keep_claim(const Deployment *deployment, const cJSON *claim, Error *
     if (!old) {
         ok = kubectl_send(deployment, WORDS("create"), claim, error);
     } else if (options->storage_class &&
-               !tree_is(old, "spec.storageClassName", options->storage_class)) {
+               !json_is(old, "spec.storageClassName", options->storage_class)) {
         ok = error_set(error, ERROR_INPUT,
                        "--storage-class: the run's claim already has the class '%s'; leave the "
                        "option out, or use another name",
-                       tree_text(old, "spec.storageClassName"));
-    } else if (options->storage && !tree_is(old, CLAIM_SIZE, options->storage)) {
-        tree_set_text(old, CLAIM_SIZE, options->storage);
+                       json_text(old, "spec.storageClassName"));
+    } else if (options->storage && !json_is(old, CLAIM_SIZE, options->storage)) {
+        json_set_text(old, CLAIM_SIZE, options->storage);
         ok = kubectl_send(deployment, WORDS("replace"), old, error) ||
              error_prefix(error, "--storage: a claim can only grow, once it has a volume and if "
                                  "its class allows it");
@@ -61,26 +61,26 @@ static cJSON *secret_of(const Deployment *deployment, const Buffer *password) {
     char *encoded = memory_new(password->size / 3 + 2, 4);
     EVP_EncodeBlock((unsigned char *)encoded, password->data, (int)password->size);
     cJSON *secret = manifest_object(deployment, "v1", "Secret", PART_PASSWORD);
-    tree_set_text(secret, SECRET_ORIGIN,
+    json_set_text(secret, SECRET_ORIGIN,
                   experiment_has_redis(deployment->experiment) ? "generated" : "file");
-    tree_set_text(secret, "data.password", encoded);
+    json_set_text(secret, "data.password", encoded);
     free(encoded);
     return secret;
 }
 
 static bool still_serves(const cJSON *old, const cJSON *secret) {
-    return tree_is(old, SECRET_ORIGIN, tree_text(secret, SECRET_ORIGIN)) &&
-           (tree_is(old, SECRET_ORIGIN, "generated") ||
-            tree_is(old, "data.password", tree_text(secret, "data.password")));
+    return json_is(old, SECRET_ORIGIN, json_text(secret, SECRET_ORIGIN)) &&
+           (json_is(old, SECRET_ORIGIN, "generated") ||
+            json_is(old, "data.password", json_text(secret, "data.password")));
 }
 
 // Pods read the password when they start. They name its Secret's id, so a new one replaces them.
 static void stamp_pods(Manifest *manifest, const cJSON *secret) {
-    const char *id = tree_text(secret, "metadata.uid");
-    tree_set_text(manifest->job, SECRET_ID, id);
-    for (cJSON *item = tree_get(manifest->services, "items")->child; item; item = item->next)
-        if (tree_is(item, "kind", "Deployment"))
-            tree_set_text(item, SECRET_ID, id);
+    const char *id = json_text(secret, "metadata.uid");
+    json_set_text(manifest->job, SECRET_ID, id);
+    for (cJSON *item = json_get(manifest->services, "items")->child; item; item = item->next)
+        if (json_is(item, "kind", "Deployment"))
+            json_set_text(item, SECRET_ID, id);
 }
 
 // Not `apply`, which would copy the password into an annotation.
@@ -111,12 +111,12 @@ static bool start_manager(const Deployment *deployment, const cJSON *job, Error 
     cJSON *old;
     if (!get_part(deployment, "job", ROLE_NAMES[ROLE_MANAGER], &old, error))
         return false;
-    bool stays = tree_is(old, JOB_HASH, tree_text(job, JOB_HASH)) &&
-                 tree_is(old, SECRET_ID, tree_text(job, SECRET_ID)) &&
-                 !status_condition(old, "Failed") && !tree_get(old, "metadata.deletionTimestamp");
+    bool stays = json_is(old, JOB_HASH, json_text(job, JOB_HASH)) &&
+                 json_is(old, SECRET_ID, json_text(job, SECRET_ID)) &&
+                 !status_condition(old, "Failed") && !json_get(old, "metadata.deletionTimestamp");
     bool ok =
         stays ||
-        ((!old || kubectl_delete(deployment, "job", tree_text(job, "metadata.name"), error)) &&
+        ((!old || kubectl_delete(deployment, "job", json_text(job, "metadata.name"), error)) &&
          kubectl_send(deployment, WORDS("create"), job, error));
     cJSON_Delete(old);
     return ok;
@@ -137,7 +137,7 @@ static bool drop_unused_redis(const Deployment *deployment, Error *error) {
 
 static void store(cJSON *map, const char *path, const cJSON *object) {
     char *text = cJSON_PrintUnformatted(object);
-    tree_set_text(map, path, text);
+    json_set_text(map, path, text);
     free(text);
 }
 
@@ -152,17 +152,17 @@ static bool remember(const Deployment *deployment, const Manifest *manifest, Err
 
 // Workers that are still there keep the number that `scale` gave them.
 static bool up_as_before(const Deployment *deployment, const cJSON *map, Error *error) {
-    cJSON *services = cJSON_Parse(tree_text(map, "data.services"));
-    cJSON *job = cJSON_Parse(tree_text(map, "data.job"));
-    cJSON *workers = tree_find(services, "items", "metadata.name",
+    cJSON *services = cJSON_Parse(json_text(map, "data.services"));
+    cJSON *job = cJSON_Parse(json_text(map, "data.job"));
+    cJSON *workers = json_find(services, "items", "metadata.name",
                                manifest_name(deployment, ROLE_NAMES[ROLE_WORKER]).text);
     cJSON *live = NULL;
     bool ok = (workers && job) ||
               error_set(error, ERROR_INPUT, "the ConfigMap %s is damaged; give the options again",
-                        tree_text(map, "metadata.name"));
+                        json_text(map, "metadata.name"));
     ok = ok && get_part(deployment, "deployment", ROLE_NAMES[ROLE_WORKER], &live, error);
     if (live)
-        tree_set_int(workers, "spec.replicas", tree_int(live, "spec.replicas"));
+        json_set_int(workers, "spec.replicas", json_int(live, "spec.replicas"));
     ok = ok && kubectl_send(deployment, WORDS("apply"), services, error) &&
          start_manager(deployment, job, error);
     cJSON_Delete(live);

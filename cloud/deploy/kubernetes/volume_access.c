@@ -3,10 +3,10 @@
 #include <sys/random.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
 #include "cloud/deploy/kubernetes/status.h"
-#include "cloud/deploy/kubernetes/tree.h"
 
 #define POLL_SECONDS 0.5
 
@@ -34,9 +34,9 @@ static bool await_start(const Deployment *deployment, const char *name, Error *e
     double deadline = clock_seconds() + options->pod_timeout;
     cJSON *pod;
     while (kubectl_get(deployment, "pod", name, &pod, error)) {
-        if (!tree_is(pod, "status.phase", "Pending") || clock_seconds() > deadline) {
+        if (!json_is(pod, "status.phase", "Pending") || clock_seconds() > deadline) {
             bool ok =
-                tree_is(pod, "status.phase", "Running") || explain_no_start(deployment, pod, error);
+                json_is(pod, "status.phase", "Running") || explain_no_start(deployment, pod, error);
             cJSON_Delete(pod);
             return ok;
         }
@@ -51,12 +51,12 @@ static cJSON *stored_spec(const Deployment *deployment, Error *error) {
     if (!kubectl_get(deployment, "configmap", manifest_name(deployment, PART_SHUTTLE).text, &map,
                      error))
         return NULL;
-    cJSON *spec = cJSON_Parse(tree_text(map, "data.spec"));
+    cJSON *spec = cJSON_Parse(json_text(map, "data.spec"));
     cJSON_Delete(map);
     if (!spec) {
         error_set(error, ERROR_INPUT, "there is no data of %s; check --namespace and --context",
                   deployment->experiment->name);
-    } else if (tree_get(cJSON_GetArrayItem(tree_get(spec, "volumes"), 0), "emptyDir")) {
+    } else if (json_get(cJSON_GetArrayItem(json_get(spec, "volumes"), 0), "emptyDir")) {
         error_set(error, ERROR_INPUT,
                   "with --data-volume empty, the run exists only while its manager runs");
         cJSON_Delete(spec);
@@ -86,8 +86,8 @@ static bool run_in_shuttle(const Deployment *deployment, const char *script, FIL
     char name[sizeof(Name) + 16];
     snprintf(name, sizeof name, "%s-%08x", manifest_name(deployment, PART_SHUTTLE).text, tag);
     cJSON *pod = manifest_object(deployment, "v1", "Pod", PART_SHUTTLE);
-    tree_set_text(pod, "metadata.name", name);
-    tree_set(pod, "spec", spec);
+    json_set_text(pod, "metadata.name", name);
+    json_set(pod, "spec", spec);
     log_line(deployment->log, "starting the pod %s to reach the run's volume", name);
     bool ok = kubectl_send(deployment, WORDS("create"), pod, error) &&
               await_start(deployment, name, error) &&
@@ -103,8 +103,8 @@ bool volume_run_script(const Deployment *deployment, const char *script, FILE *i
     if (!kubectl_get(deployment, "pods",
                      manifest_selector(deployment, ROLE_NAMES[ROLE_MANAGER]).text, &pods, error))
         return false;
-    const cJSON *manager = tree_find(pods, "items", "status.phase", "Running");
-    bool ok = manager ? run_in(deployment, tree_text(manager, "metadata.name"), script, input,
+    const cJSON *manager = json_find(pods, "items", "status.phase", "Running");
+    bool ok = manager ? run_in(deployment, json_text(manager, "metadata.name"), script, input,
                                output, error)
                       : run_in_shuttle(deployment, script, input, output, error);
     cJSON_Delete(pods);

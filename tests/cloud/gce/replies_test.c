@@ -12,7 +12,7 @@ static cJSON *json_of(const char *text) {
     Buffer json = {0};
     for (; *text; text++)
         buffer_put_u8(&json, *text == '\'' ? '"' : *text);
-    cJSON *object = object_parse(&json);
+    cJSON *object = json_parse_object(&json);
     ck_assert_ptr_nonnull(object);
     buffer_free(&json);
     return object;
