@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cloud/deploy/kubernetes/options.h"
 
 bool kubectl_run(const Deployment *deployment, ToolCall call, Error *error) {
     const KubernetesOptions *options = deployment->options;

@@ -1,7 +1,7 @@
 // The user's kubectl, in the chosen context and namespace.
 #pragma once
 
-#include "cloud/deploy/kubernetes/kubernetes.h"
+#include "cloud/deploy/target.h"
 
 // Fills in the call's prefix and stop flag.
 bool kubectl_run(const Deployment *deployment, ToolCall call, Error *error);

@@ -1,17 +1,7 @@
 // An experiment on Kubernetes, through the user's kubectl. See docs/deploy.md.
 #pragma once
 
+#include "cloud/deploy/kubernetes/options.h"
 #include "cloud/deploy/target.h"
 
-// Deployment.options. An item of a list is for every role, unless it starts with "ROLE:".
-typedef struct {
-    const char *namespace, *context;
-    const char *storage, *storage_class; // of the experiment's own claim
-    const char *data_volume;             // instead of that claim
-    TextList requests, limits, node_selectors, tolerations;
-    TextList variables, secrets, pull_secrets, volumes;
-    double pod_timeout; // seconds
-} KubernetesOptions;
-
-extern const Option KUBERNETES_OPTIONS[];
 extern const DeployTarget KUBERNETES_TARGET;

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/json.h"
+#include "cloud/deploy/kubernetes/options.h"
 #include "cloud/deploy/kubernetes/pod_options.h"
 
 #define NAME_LABEL "app.kubernetes.io/name"

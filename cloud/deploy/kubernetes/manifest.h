@@ -1,7 +1,7 @@
 // The objects of an experiment, as data.
 #pragma once
 
-#include "cloud/deploy/kubernetes/kubernetes.h"
+#include "cloud/deploy/target.h"
 
 #define PART_LABEL "app.kubernetes.io/component"
 #define JOB_HASH "metadata.annotations.flipfarm/description" // a path for json_get()

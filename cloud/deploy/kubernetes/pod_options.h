@@ -2,7 +2,8 @@
 // Only their form is checked here; the API server judges names and quantities.
 #pragma once
 
-#include "cloud/deploy/kubernetes/kubernetes.h"
+#include "cloud/deploy/kubernetes/options.h"
+#include "cloud/deploy/target.h"
 
 bool pod_apply_options(cJSON *spec, Role role, const KubernetesOptions *options, Error *error);
 

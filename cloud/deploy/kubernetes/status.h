@@ -1,7 +1,7 @@
 // Says in words what the API server knows of an experiment's pods.
 #pragma once
 
-#include "cloud/deploy/kubernetes/kubernetes.h"
+#include "cloud/deploy/target.h"
 
 bool status_list(const Deployment *deployment, ContainerList *containers, Error *error);
 

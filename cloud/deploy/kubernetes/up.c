@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
+#include "cloud/deploy/kubernetes/options.h"
 #include "cloud/deploy/kubernetes/status.h"
 #include "cloud/deploy/kubernetes/volume_access.h"
 

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "cloud/deploy/kubernetes/kubectl.h"
 #include "cloud/deploy/kubernetes/manifest.h"
+#include "cloud/deploy/kubernetes/options.h"
 #include "cloud/deploy/kubernetes/status.h"
 
 #define POLL_SECONDS 0.5

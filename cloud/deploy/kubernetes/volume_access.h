@@ -3,7 +3,7 @@
 // is kept in a ConfigMap for as long as the data, so `fetch` needs only the experiment's name.
 #pragma once
 
-#include "cloud/deploy/kubernetes/kubernetes.h"
+#include "cloud/deploy/target.h"
 
 // Runs `script` with sh beside the volume. Either file may be NULL.
 bool volume_run_script(const Deployment *deployment, const char *script, FILE *input, FILE *output,
