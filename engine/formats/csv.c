@@ -1,11 +1,12 @@
-// Tables with a header and a game a row. Commas, semicolons, tabs or bars part the cells.
+#include "engine/formats/csv.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/formats/input_file.h"
 #include "engine/formats/result.h"
+#include "engine/formats/title.h"
 
 // What a column holds, in the order in which the cells of a row are parsed.
 enum {
@@ -347,7 +348,7 @@ static ReadStatus find_row(InputFile *input, Error *error) {
             continue;
         if (input->columns.separator)
             return READ_GAME;
-        if (!input_skip_title(input)) {
+        if (!title_skip(input)) {
             error_set(error, ERROR_INPUT,
                       "%s:%zu: a table needs a header with a column named moves; add one, or read "
                       "the file as transcripts",

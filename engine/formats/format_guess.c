@@ -1,6 +1,9 @@
 #include "engine/formats/format_guess.h"
 
 #include "base/memory.h"
+#include "engine/formats/csv.h"
+#include "engine/formats/move_line.h"
+#include "engine/formats/txt.h"
 
 // SGF and GGF start alike, and differ in their keys and in the semicolons between moves.
 static Format format_of_properties(const char *text) {
@@ -38,7 +41,7 @@ static Format format_of_line(const char *line, int size) {
         return FORMAT_AUTO;
     if (txt_is_position(text))
         return FORMAT_OBF;
-    return txt_is_game(text, size) ? FORMAT_TXT : FORMAT_AUTO;
+    return text_is_game(text, size) ? FORMAT_TXT : FORMAT_AUTO;
 }
 
 // The first line that shows a format decides.

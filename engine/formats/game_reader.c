@@ -2,9 +2,16 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "engine/formats/csv.h"
 #include "engine/formats/format_guess.h"
 #include "engine/formats/game_file.h"
+#include "engine/formats/ggf.h"
+#include "engine/formats/jsonl.h"
+#include "engine/formats/pgn.h"
 #include "engine/formats/result.h"
+#include "engine/formats/sgf.h"
+#include "engine/formats/txt.h"
+#include "engine/formats/wthor.h"
 
 static const struct {
     const char *name;

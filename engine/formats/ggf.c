@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/formats/input_file.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
+#include "engine/formats/title.h"
 
 static const char ENDING_LETTERS[] = " rts"; // by Ending
 
@@ -203,7 +203,7 @@ static ReadStatus find_start(InputFile *input, Error *error) {
             input->rest = text;
         if (start == text)
             return READ_GAME;
-        if (text_is_idle(text) || input_skip_title(input))
+        if (text_is_idle(text) || title_skip(input))
             continue;
         input->rest = start;
         error_set(error, ERROR_INPUT, "\"%.*s\" is outside any game; start a game with \"(;\"",

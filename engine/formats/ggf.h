@@ -1,7 +1,9 @@
 // GGF, the format of game servers and of the NBoard protocol: "(;KEY[value]...;)".
 #pragma once
 
-#include "engine/formats/tagged_game.h"
+#include "engine/formats/input_file.h"
+
+ReadStatus ggf_read(InputFile *input, TaggedGame *game, Error *error);
 
 // One game; text around it is ignored. Passes may be written or left out, and without BO the start
 // is the standard one. The recorded result is read but not checked.

@@ -1,4 +1,5 @@
-// What the readers of the formats share. Only this folder includes it.
+// A file of games while it is read: its lines, and what the readers of the formats keep between
+// games. Each reader starts from a `game` that is empty, on the board of `size`.
 #pragma once
 
 #include <string.h>
@@ -6,11 +7,6 @@
 #include "base/log.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/tagged_game.h"
-
-enum { MAX_TITLE_LINES = 5 }; // that may come before the first record
-
-#define SPACES " \t\r\n\v\f"
-#define DIGITS "0123456789"
 
 typedef enum {
     READ_GAME,
@@ -62,34 +58,8 @@ bool input_advance(InputFile *input, Error *error);
 // the next call. NULL at the end, at a fault, and after about MAX_GAME_BYTES.
 const char *input_peek(InputFile *input, size_t *offset);
 
-// Drops `rest` and says so, if it can be no record of any format and a title may still come.
-bool input_skip_title(InputFile *input);
-
 // For a game past its limit. Returns READ_FAILED.
 ReadStatus input_refuse_length(const InputFile *input, int limit, const char *advice, Error *error);
 
 // Whether nothing but spaces, empty cells, a comment or a Markdown fence is left.
 bool text_is_idle(const char *text);
-
-// Where the comment of a line starts, or its length. The marks in "Game #1 f5d6", "Game # 1: f5d6"
-// and "Tiger 52% f5d6" start none.
-size_t text_comment_start(const char *line);
-
-// Whether it has three letters in a row, or as many bytes of another script.
-bool text_has_word(const char *text, size_t length);
-
-// Each starts from a `game` that is empty, on the board of input->size.
-ReadStatus txt_read(InputFile *input, TaggedGame *game, Error *error);
-ReadStatus obf_read(InputFile *input, TaggedGame *game, Error *error);
-ReadStatus ggf_read(InputFile *input, TaggedGame *game, Error *error);
-ReadStatus sgf_read(InputFile *input, TaggedGame *game, Error *error);
-ReadStatus pgn_read(InputFile *input, TaggedGame *game, Error *error);
-ReadStatus csv_read(InputFile *input, TaggedGame *game, Error *error);
-ReadStatus jsonl_read(InputFile *input, TaggedGame *game, Error *error);
-ReadStatus wthor_read(InputFile *input, TaggedGame *game, Error *error);
-
-// For telling formats apart.
-bool txt_is_position(const char *line);
-bool txt_is_game(const char *line, int size);
-bool txt_comment_is_game(const char *line, int size);
-bool csv_is_header(const char *line);

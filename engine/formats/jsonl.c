@@ -6,10 +6,10 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/formats/input_file.h"
 #include "engine/formats/json_depth.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
+#include "engine/formats/title.h"
 
 enum { SHOWN_BYTES = 12 }; // on each side of a mistake
 
@@ -159,7 +159,7 @@ ReadStatus jsonl_read(InputFile *input, TaggedGame *game, Error *error) {
         }
         if (*text == '{')
             return read_object(input, game, error);
-        if (skip_mark(input) || (!strpbrk(text, "{}") && input_skip_title(input)))
+        if (skip_mark(input) || (!strpbrk(text, "{}") && title_skip(input)))
             continue;
         input->rest = input->in_array ? strpbrk(text + 1, "{]") : NULL;
         error_set(error, ERROR_INPUT,

@@ -18,6 +18,9 @@ void notation_put_plain(Buffer *plain, const char *text, size_t size);
 
 const char *skip_spaces(const char *text); // of any width
 
+#define SPACES " \t\r\n\v\f"
+#define DIGITS "0123456789"
+
 // What people put between moves.
 #define MOVE_SEPARATORS " \t\r\n\v\f,;:.()[]|\"'+-"
 

@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/formats/input_file.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
+#include "engine/formats/title.h"
 
 // Black's margin with komi counted, where Result and Komi do not give it.
 #define MARGIN_KEY "Margin"
@@ -199,7 +199,7 @@ static ReadStatus find_start(InputFile *input, Error *error) {
             return READ_END;
         if (*input->rest == ';')
             input->rest = NULL;
-        else if (strchr("[{", *input->rest) || !input_skip_title(input))
+        else if (strchr("[{", *input->rest) || !title_skip(input))
             return READ_GAME;
     }
     return READ_FAILED;

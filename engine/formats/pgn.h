@@ -1,7 +1,9 @@
 // PGN as Othello archives use it: tag pairs, then numbered pairs of moves with passes left out.
 #pragma once
 
-#include "engine/formats/tagged_game.h"
+#include "engine/formats/input_file.h"
+
+ReadStatus pgn_read(InputFile *input, TaggedGame *game, Error *error);
 
 // Appends the lines of one game, with a line ending after the last.
 void pgn_format(const TaggedGame *game, Buffer *text);

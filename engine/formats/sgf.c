@@ -1,10 +1,11 @@
-// SGF: "(;KEY[value]...;B[f5];W[d6]...)". Only the main line is read.
+#include "engine/formats/sgf.h"
+
 #include <ctype.h>
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/formats/input_file.h"
 #include "engine/formats/result.h"
+#include "engine/formats/title.h"
 
 enum { KEY_BYTES = 8 };
 
@@ -201,7 +202,7 @@ static ReadStatus find_start(InputFile *input, Error *error) {
             return READ_END;
         if (*text == '(' && strchr(";", *skip_spaces(text + 1)))
             return READ_GAME;
-        if (input_skip_title(input))
+        if (title_skip(input))
             continue;
         input->rest = strstr(text, "(;");
         error_set(error, ERROR_INPUT, "\"%.*s\" is outside any game; start a game with \"(;\"",

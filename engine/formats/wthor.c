@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "engine/formats/input_file.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/wthor_names.h"
 

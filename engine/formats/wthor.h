@@ -1,7 +1,9 @@
-// Writing WTHOR game files: a header of 16 bytes, then 68 a game.
+// WTHOR game files: a header of 16 bytes, then 68 a game.
 #pragma once
 
-#include "engine/formats/tagged_game.h"
+#include "engine/formats/input_file.h"
+
+ReadStatus wthor_read(InputFile *input, TaggedGame *game, Error *error);
 
 // What the header says of all the games. Starts as {0}.
 typedef struct {
