@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "net/architecture.h"
-#include "net/arithmetic.h"
+#include "net/architecture/architecture.h"
+#include "net/kernels/arithmetic.h"
 
 enum { ALIGNMENT = 128, MAGIC = 0x4e4e4646, PACKED_VERSION = 1 };
 

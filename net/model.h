@@ -4,8 +4,8 @@
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "engine/search/mcts.h"
-#include "net/kernels.h"
-#include "net/kind.h"
+#include "net/architecture/kind.h"
+#include "net/kernels/kernels.h"
 
 enum { MAX_MODEL_BYTES = 256 << 20, MODEL_BATCH = 16 };
 

@@ -1,7 +1,7 @@
 #include "cli/runs/doubts_view.h"
 
 #include "cli/output/console.h"
-#include "farm/runs/doubts.h"
+#include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/run_name.h"
 
 static cJSON *iterations_json(const Run *run, const bool *flags) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "farm/play/job.h"
-#include "net/kernels.h"
+#include "net/kernels/kernels.h"
 #include "net/model.h"
 
 // From this many empty squares every move is solved, even if the player's own exact= is lower.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "farm/play/job.h"
-#include "net/kernels.h"
+#include "net/kernels/kernels.h"
 #include "net/model.h"
 
 typedef struct MoveChooser MoveChooser;

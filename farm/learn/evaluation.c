@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "farm/runs/doubts.h"
+#include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/run_nets.h"
 
 enum { DEFAULT_SPRT_GAMES = 2000 };

@@ -1,7 +1,7 @@
 #include "farm/learn/export.h"
 
 #include "farm/learn/replay.h"
-#include "farm/runs/replacement.h"
+#include "farm/runs/staged_copy.h"
 #include "net/files/float_file.h"
 #include "net/files/sample_file.h"
 
@@ -112,7 +112,7 @@ bool export_floats(Export *task, Error *error) {
     task->first = task->last = net;
     uint32_t label;
     task->exact =
-        trainer_load(trainer, replacement_find(run, run_state_file(run)).text, &label, error) &&
+        trainer_load(trainer, staged_copy_find(run, run_state_file(run)).text, &label, error) &&
         label == (uint32_t)net;
     Model *model = task->exact ? NULL : run_net_read(run, net, error);
     bool ok = (task->exact || (model && trainer_start_from(trainer, model, error))) &&

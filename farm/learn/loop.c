@@ -10,7 +10,7 @@
 #include "farm/learn/selfplay.h"
 #include "farm/learn/training.h"
 #include "farm/manager/worker_status.h"
-#include "farm/runs/doubts.h"
+#include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/run_nets.h"
 
 typedef struct {

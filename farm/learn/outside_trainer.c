@@ -8,9 +8,9 @@
 #include "base/memory.h"
 #include "base/process/process.h"
 #include "base/process/stderr_tail.h"
+#include "net/architecture/learner.h"
 #include "net/files/float_file.h"
 #include "net/files/sample_file.h"
-#include "net/train/learner.h"
 
 enum { LONGEST_LINE = 1000 };
 

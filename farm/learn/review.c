@@ -7,7 +7,7 @@
 #include "farm/learn/evaluation.h"
 #include "farm/learn/past_nets.h"
 #include "farm/learn/selfplay.h"
-#include "farm/runs/doubts.h"
+#include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/rewind.h"
 #include "farm/runs/run_nets.h"
 

@@ -1,6 +1,6 @@
 #include "farm/learn/selfplay.h"
 
-#include "farm/runs/doubts.h"
+#include "farm/runs/doubtful_iterations.h"
 
 Ticket *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model) {
     const TrainSettings *settings = &run->plan.settings;

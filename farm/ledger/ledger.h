@@ -2,7 +2,7 @@
 #pragma once
 
 #include "farm/ledger/database.h"
-#include "farm/ledger/presence.h"
+#include "farm/ledger/manager_presence.h"
 #include "farm/play/record.h"
 
 enum { LEDGER_VERSION = 1 };

@@ -9,7 +9,7 @@
 #include "engine/openings/openings.h"
 #include "farm/ledger/ledger.h"
 #include "farm/stats/sprt.h"
-#include "net/kernels.h"
+#include "net/kernels/kernels.h"
 #include "net/model.h"
 
 enum { FARM_LEASE_SECONDS = 60, FARM_PATIENCE_SECONDS = 300 };

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "farm/play/record.h"
-#include "net/kernels.h"
+#include "net/kernels/kernels.h"
 #include "net/model.h"
 
 enum { RUNNER_GAMES = 8 }; // the most that a runner plays at once

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "net/kernels.h"
+#include "net/kernels/kernels.h"
 
 // The digest of a few fixed games that cover the rules, the solver, the search and the pattern
 // net, and of a residual net's predictions.

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "farm/ledger/ledger_folder.h"
-#include "farm/runs/replacement.h"
 #include "farm/runs/run_name.h"
+#include "farm/runs/staged_copy.h"
 
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
@@ -280,7 +280,7 @@ Run *run_open(const char *folder, DatabaseMode mode, Error *error) {
     Run *run = run_new(folder);
     bool ok = mode == DATABASE_READ ? connect_reader(run, false, error)
                                     : connect_writer(run, error) &&
-                                          replacement_finish(run, error) && check_nets(run, error);
+                                          staged_copy_finish(run, error) && check_nets(run, error);
     return finish_opening(run, ok, error);
 }
 

@@ -6,10 +6,10 @@
 
 #include "base/memory.h"
 #include "farm/learn/outside_trainer.h"
-#include "farm/runs/replacement.h"
 #include "farm/runs/rewind.h"
 #include "farm/runs/run_nets.h"
 #include "farm/runs/run_snapshot.h"
+#include "farm/runs/staged_copy.h"
 #include "net/files/float_file.h"
 
 enum { CHUNK_BYTES = 1 << 30 };
@@ -144,7 +144,7 @@ static bool copy_older_net(const Run *source, int number, const Run *target, Err
     Held net;
     Path kept = run_net_file(target, number);
     bool ok =
-        held_open(&net, replacement_find(source, run_net_file(source, number)), number, error);
+        held_open(&net, staged_copy_find(source, run_net_file(source, number)), number, error);
     if (ok && net.file < 0 && has_other_names(kept.text) &&
         file_has_hash(kept.text, source->iterations[number].weights))
         ok = held_open(&net, kept, number, error);
@@ -183,11 +183,11 @@ static bool copy_snapshot(const Snapshot *source, Run *target, const atomic_bool
 }
 
 // Commits the source's ledger over one with iterations that it has dropped. The files that it needs
-// are left to replacement_finish().
+// are left to staged_copy_finish().
 static bool replace_dropped(const Snapshot *source, const Run *target, const atomic_bool *stop,
                             Error *error) {
     const Run *run = source->run;
-    Run waiting = {.folder = replacement_folder(target)};
+    Run waiting = {.folder = staged_copy_folder(target)};
     Path state = run_state_file(&waiting), old_state = run_state_file(target);
     if (!folder_make(path_format("%s/nets", waiting.folder.text).text, error) ||
         !copy_weights(source, &waiting, stop, error) || !copy_state(source, &state, error) ||
@@ -212,7 +212,7 @@ static bool copy_to(const Snapshot *source, const char *to, const atomic_bool *s
     for (bool dropped = true; ok && dropped;) {
         Run *target = run_open_target(to, error);
         ok = target && check_earlier(target, source->run, &dropped, error) &&
-             replacement_finish(target, error);
+             staged_copy_finish(target, error);
         if (ok)
             run_delete_leftovers(target);
         ok = ok && (dropped ? replace_dropped(source, target, stop, error)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "farm/runs/replacement.h"
+#include "farm/runs/staged_copy.h"
 #include "net/files/weight_file.h"
 
 enum { NEWEST_KEPT = 3 };
@@ -26,7 +26,7 @@ bool run_net_path(const char *folder, int iteration, Path *path, Error *error) {
     if (!run)
         return false;
     int number = iteration == RUN_BEST ? run_latest(run)->best : iteration;
-    *path = replacement_find(run, run_net_file(run, number));
+    *path = staged_copy_find(run, run_net_file(run, number));
     bool ok = number <= run_latest(run)->number && path_exists(path->text);
     if (!ok) {
         Buffer kept = {0};
@@ -40,7 +40,7 @@ bool run_net_path(const char *folder, int iteration, Path *path, Error *error) {
 }
 
 Model *run_net_read(const Run *run, int iteration, Error *error) {
-    Path path = replacement_find(run, run_net_file(run, iteration));
+    Path path = staged_copy_find(run, run_net_file(run, iteration));
     Hash hash;
     Model *model = weight_file_read(path.text, &hash, error);
     if (!model || hash_equal(hash, run->iterations[iteration].weights))

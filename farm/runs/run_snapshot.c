@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "farm/learn/outside_trainer.h"
-#include "farm/runs/replacement.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/staged_copy.h"
 
 enum { ATTEMPTS = 20 };
 
@@ -51,7 +51,7 @@ static bool try_snapshot(Snapshot *snapshot, const char *folder, bool *overtaken
         return error_set(error, ERROR_SYSTEM, "the run %s changes too fast to be copied", folder);
     Path waiting = run_waiting_state_file(run, latest);
     if (!path_exists(waiting.text))
-        waiting = replacement_find(run, snapshot->state.path);
+        waiting = staged_copy_find(run, snapshot->state.path);
     if (strcmp(waiting.text, snapshot->state.path.text) != 0) {
         held_close(&snapshot->state);
         if (!held_open(&snapshot->state, waiting, 0, error))
@@ -59,14 +59,14 @@ static bool try_snapshot(Snapshot *snapshot, const char *folder, bool *overtaken
     }
     for (int i = 0; i < 2; i++)
         if (!held_open(&snapshot->exchanged[i],
-                       replacement_find(run, outside_trainer_file(run, latest - i)), latest - i,
+                       staged_copy_find(run, outside_trainer_file(run, latest - i)), latest - i,
                        error))
             return false;
     for (int number = latest; number >= 0; number--) {
         if (!run_net_is_needed(run, number))
             continue;
         Held *net = &snapshot->nets[snapshot->net_count++];
-        if (!held_open(net, replacement_find(run, run_net_file(run, number)), number, error))
+        if (!held_open(net, staged_copy_find(run, run_net_file(run, number)), number, error))
             return false;
         if ((*overtaken = net->file < 0))
             return error_set(error, ERROR_INPUT, "the run %s lacks its latest or its best net, %s",

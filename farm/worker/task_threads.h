@@ -3,7 +3,7 @@
 #pragma once
 
 #include "farm/protocol/protocol.h"
-#include "net/kernels.h"
+#include "net/kernels/kernels.h"
 #include "net/model.h"
 
 typedef struct Crew Crew;

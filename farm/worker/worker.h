@@ -6,7 +6,7 @@
 #include "base/option.h"
 #include "farm/blobs/disk_cache.h"
 #include "farm/blobs/memory_cache.h"
-#include "net/kernels.h"
+#include "net/kernels/kernels.h"
 
 typedef struct {
     int input, output; // borrowed, and possibly the same

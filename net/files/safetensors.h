@@ -4,7 +4,7 @@
 #include <cJSON.h>
 
 #include "base/bytes.h"
-#include "net/tensor.h"
+#include "net/architecture/tensor.h"
 
 // An entry of the metadata. A list of them ends with {0}.
 typedef struct {

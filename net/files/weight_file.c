@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "net/architecture.h"
+#include "net/architecture/architecture.h"
 #include "net/files/safetensors.h"
 
 static const char FORMAT[] = "flipfarm";

@@ -3,10 +3,10 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
-#include "net/blas.h"
+#include "net/architecture/learner.h"
+#include "net/kernels/blas.h"
 #include "net/pattern/lanes.h"
 #include "net/pattern/passes.h"
-#include "net/train/learner.h"
 
 static const float CEILING = (float)MAX_ACTIVATION / ACTIVATION_ONE;
 static const float SUM_CEILING = (float)MAX_EMBED_SUM / EMBED_ONE;

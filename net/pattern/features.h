@@ -5,7 +5,7 @@
 #pragma once
 
 #include "engine/board.h"
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 enum {
     MAX_PLACES = 48,

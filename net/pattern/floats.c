@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "net/train/learner.h"
+#include "net/architecture/learner.h"
 
 static void fill_uniform(float *values, size_t count, float middle, float reach, Random *random) {
     for (size_t i = 0; i < count; i++)

@@ -1,7 +1,7 @@
 // The pattern net's weights as the trainer holds them, and their way to and from whole numbers.
 #pragma once
 
-#include "net/architecture.h"
+#include "net/architecture/architecture.h"
 #include "net/pattern/shape.h"
 
 // The array of weights starts with these. The embedding's rows follow.

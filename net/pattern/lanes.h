@@ -1,7 +1,7 @@
 // As many floats as a register holds, for code that is compiled once for each instruction set.
 #pragma once
 
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 #if defined(__AVX512F__)
 enum { LANES = 16 };

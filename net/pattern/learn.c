@@ -4,8 +4,8 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "net/architecture/learner.h"
 #include "net/pattern/passes.h"
-#include "net/train/learner.h"
 
 static const float HIDDEN_LIMIT = (float)MAX_WEIGHT / HIDDEN_ONE;
 

@@ -4,7 +4,7 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/portable_math.h"
-#include "net/architecture.h"
+#include "net/architecture/architecture.h"
 #include "net/pattern/shape.h"
 
 typedef struct {

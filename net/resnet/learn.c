@@ -6,9 +6,9 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "net/architecture/learner.h"
 #include "net/resnet/pass.h"
 #include "net/resnet/quantise.h"
-#include "net/train/learner.h"
 
 // Since the shares do not depend on the number of threads, neither does any sum.
 enum { SHARES = 16 };

@@ -4,7 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
-#include "net/blas.h"
+#include "net/kernels/blas.h"
 #include "net/resnet/tiles.h"
 
 enum { PASS_CELLS = PASS_BOARDS * SQUARES };

@@ -7,8 +7,8 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/portable_math.h"
-#include "net/architecture.h"
-#include "net/arithmetic.h"
+#include "net/architecture/architecture.h"
+#include "net/kernels/arithmetic.h"
 #include "net/resnet/floats8.h"
 #include "net/resnet/layers.h"
 

@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "engine/game.h"
-#include "net/arithmetic.h"
+#include "net/architecture/learner.h"
+#include "net/kernels/arithmetic.h"
 #include "net/resnet/pass.h"
-#include "net/train/learner.h"
 
 enum { CALIBRATION_ROUNDS = 32, CALIBRATION_SEED = 1, COMPARISON_SEED = 2 };
 

@@ -1,9 +1,9 @@
-// The transforms of net/winograd.h in floats, each with its transpose for the backward pass.
-// Activations are [boards][side][side][channels], points [tiles][POINTS][channels], weights
+// The transforms of net/kernels/winograd.h in floats, each with its transpose for the backward
+// pass. Activations are [boards][side][side][channels], points [tiles][POINTS][channels], weights
 // [TAPS][inputs][outputs], and their points [POINTS][inputs][outputs].
 #pragma once
 
-#include "net/winograd.h"
+#include "net/kernels/winograd.h"
 
 typedef struct {
     int tiles, side, channels;

@@ -6,8 +6,8 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "net/blas.h"
-#include "net/train/learner.h"
+#include "net/architecture/learner.h"
+#include "net/kernels/blas.h"
 
 enum { STATE_MAGIC = 0x52544646, STATE_VERSION = 1 };
 

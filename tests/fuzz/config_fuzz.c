@@ -4,7 +4,7 @@
 #include "cli/workers/workers.h"
 #include "engine/board.h"
 #include "farm/stats/sprt.h"
-#include "net/kind.h"
+#include "net/architecture/kind.h"
 #include "tests/fuzz/support/fuzz.h"
 
 // A command line has a word on each line. A config file follows a command line and a zero byte.

@@ -1,9 +1,9 @@
 // Weights in floats: the resnet file of `import` and of outside trainers, and trainer.state.
 #include <math.h>
 
+#include "net/architecture/tensor.h"
 #include "net/files/float_file.h"
 #include "net/resnet/layers.h"
-#include "net/tensor.h"
 #include "tests/fuzz/support/tensors.h"
 
 enum { FLOATS, STATE, PARSERS };

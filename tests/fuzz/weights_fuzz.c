@@ -1,7 +1,7 @@
 // Quantised weights: safetensors files, and the packed form that workers get.
 #include <math.h>
 
-#include "net/architecture.h"
+#include "net/architecture/architecture.h"
 #include "net/files/weight_file.h"
 #include "tests/fuzz/support/tensors.h"
 

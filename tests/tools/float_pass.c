@@ -5,11 +5,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "net/blas.h"
+#include "net/architecture/learner.h"
 #include "net/files/float_file.h"
 #include "net/files/sample_file.h"
+#include "net/kernels/blas.h"
 #include "net/resnet/pass.h"
-#include "net/train/learner.h"
 #include "tests/net/boards.h"
 
 enum { EXAMPLES = 2 * PASS_BOARDS + 5 };

@@ -9,7 +9,7 @@
 #include "farm/manager/farm.h"
 #include "farm/play/signature.h"
 #include "farm/runs/settings.h"
-#include "net/blas.h"
+#include "net/kernels/blas.h"
 
 enum { POSITIONS = 256 * MODEL_BATCH, MAX_ROUNDS = 99 };
 

@@ -2,9 +2,9 @@
 
 #include "cli/args/command.h"
 #include "cli/output/json.h"
-#include "net/blas.h"
 #include "net/files/float_file.h"
 #include "net/files/weight_file.h"
+#include "net/kernels/blas.h"
 #include "net/resnet/quantise.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "net/architecture.h"
+#include "net/architecture/architecture.h"
 #include "net/files/weight_file.h"
 #include "tests/support/suite.h"
 

@@ -3,9 +3,9 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "net/blas.h"
+#include "net/architecture/learner.h"
+#include "net/kernels/blas.h"
 #include "net/pattern/passes.h"
-#include "net/train/learner.h"
 #include "tests/net/boards.h"
 #include "tests/support/suite.h"
 

@@ -6,11 +6,11 @@
 #include "farm/runs/run.h"
 
 // It is laid out as a run's folder is.
-Path replacement_folder(const Run *run);
+Path staged_copy_folder(const Run *run);
 
 // For readers: where a file of the run is, since a stop may have left it waiting.
-Path replacement_find(const Run *run, Path file);
+Path staged_copy_find(const Run *run, Path file);
 
 // For a writer: moves the waiting files into place if they go with the ledger, or else deletes
 // them.
-bool replacement_finish(const Run *run, Error *error);
+bool staged_copy_finish(const Run *run, Error *error);

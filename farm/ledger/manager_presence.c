@@ -1,4 +1,4 @@
-#include "farm/ledger/presence.h"
+#include "farm/ledger/manager_presence.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "farm/runs/doubts.h"
+#include "farm/runs/doubtful_iterations.h"
 
 #include "base/memory.h"
 

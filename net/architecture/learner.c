@@ -1,10 +1,10 @@
-#include "net/train/learner.h"
+#include "net/architecture/learner.h"
 
 #include <math.h>
 
 #include "base/cpu.h"
 #include "base/memory.h"
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 static float entropy_term(float p) {
     return p > 1e-20F ? p * portable_log(p) : 0;

@@ -12,8 +12,8 @@
 #include <string.h>
 
 #include "base/cpu.h"
-#include "net/arithmetic.h"
-#include "net/winograd.h"
+#include "net/kernels/arithmetic.h"
+#include "net/kernels/winograd.h"
 
 enum {
     BOARD_TILES = 4,

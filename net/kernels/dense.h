@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "base/cpu.h"
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 enum { TILE_REGISTERS = 5 };
 

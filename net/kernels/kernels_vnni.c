@@ -1,7 +1,7 @@
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 #ifdef __x86_64__
-#include "net/simd/avx512.h"
+#include "net/kernels/avx512.h"
 
 static inline Sums sums_dot(Sums sums, int32_t quad, const int8_t *weights) {
     return (Sums)_mm512_dpbusd_epi32((__m512i)sums, _mm512_set1_epi32(quad),
@@ -13,8 +13,8 @@ static inline Sums sums_dot_pair(Sums sums, int32_t pair, const int16_t *weights
                                      _mm512_set1_epi32(pair));
 }
 
-#include "net/simd/convolve.h"
-#include "net/simd/dense.h"
+#include "net/kernels/convolve.h"
+#include "net/kernels/dense.h"
 
 const Kernels KERNELS_VNNI = {"avx512-vnni", embed_avx512, dense_simd, convolve_simd};
 #endif

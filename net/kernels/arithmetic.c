@@ -1,6 +1,6 @@
 // The reference kernels, which define the output of all the others.
+#include "net/kernels/arithmetic.h"
 #include "base/memory.h"
-#include "net/arithmetic.h"
 
 const uint8_t EMBED_ORDER[EMBED_BLOCKS][EMBED_BLOCKS] = {
     {0, 16, 32, 48, 64, 80, 96, 112}, {16, 0, 48, 32, 96, 112, 64, 80},

@@ -1,6 +1,6 @@
 // Only what every 64-bit Arm CPU has.
 #include "base/cpu.h"
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 #ifdef __aarch64__
 #include <arm_neon.h>
@@ -31,8 +31,8 @@ static inline Sums sums_dot_pair(Sums sums, int32_t pair, const int16_t *weights
     return vmlal_lane_s16(sums, factors.val[1], inputs, 1);
 }
 
-#include "net/simd/convolve.h"
-#include "net/simd/dense.h"
+#include "net/kernels/convolve.h"
+#include "net/kernels/dense.h"
 
 // As activate_square().
 static inline uint8x8_t square(int16x8_t sums) {

@@ -1,4 +1,4 @@
-#include "farm/runs/replacement.h"
+#include "farm/runs/staged_copy.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,12 +8,12 @@
 #include "farm/learn/outside_trainer.h"
 #include "farm/runs/rewind.h"
 
-Path replacement_folder(const Run *run) {
+Path staged_copy_folder(const Run *run) {
     return path_format("%s/replacement.copied", run->folder.text);
 }
 
 static Path waiting_file(const Run *run, Path file) {
-    return path_format("%s%s", replacement_folder(run).text, file.text + strlen(run->folder.text));
+    return path_format("%s%s", staged_copy_folder(run).text, file.text + strlen(run->folder.text));
 }
 
 // The latest net tells which ledger the files go with, so it is the last to be moved.
@@ -23,7 +23,7 @@ static bool is_committed(const Run *run) {
                          run_latest(run)->weights);
 }
 
-Path replacement_find(const Run *run, Path file) {
+Path staged_copy_find(const Run *run, Path file) {
     Path waiting = waiting_file(run, file);
     return path_exists(waiting.text) && is_committed(run) ? waiting : file;
 }
@@ -60,8 +60,8 @@ static bool delete_folder(Path path, Error *error) {
            error_errno(error, "cannot delete %s", path.text);
 }
 
-bool replacement_finish(const Run *run, Error *error) {
-    Path folder = replacement_folder(run);
+bool staged_copy_finish(const Run *run, Error *error) {
+    Path folder = staged_copy_folder(run);
     return !path_exists(folder.text) ||
            ((!is_committed(run) || take_all(run, error)) &&
             delete_folder(path_format("%s/nets", folder.text), error) &&

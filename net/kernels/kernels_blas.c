@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "net/arithmetic.h"
-#include "net/blas.h"
+#include "net/kernels/arithmetic.h"
+#include "net/kernels/blas.h"
 
 enum { ROWS = 8 };
 

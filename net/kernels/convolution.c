@@ -1,9 +1,9 @@
-#include "net/convolution.h"
+#include "net/kernels/convolution.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "net/winograd.h"
+#include "net/kernels/winograd.h"
 
 // The POINTS of CHANNEL_STEP outputs for one input. None is above 144 x 127.
 static void spread_weights(const Convolution *layer, int in, int first) {

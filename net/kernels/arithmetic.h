@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "net/convolution.h"
-#include "net/kernels.h"
+#include "net/kernels/convolution.h"
+#include "net/kernels/kernels.h"
 
 enum {
     MAX_ACTIVATION = 127,

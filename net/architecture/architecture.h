@@ -2,8 +2,8 @@
 // is a Learner, kept apart so that workers link no BLAS.
 #pragma once
 
+#include "net/architecture/tensor.h"
 #include "net/model.h"
-#include "net/tensor.h"
 
 struct Architecture {
     // Fills in all but the data of its tensors, and returns how many there are.

@@ -1,4 +1,4 @@
-#include "net/kind.h"
+#include "net/architecture/kind.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "net/kind.h"
+#include "net/architecture/kind.h"
 
 enum {
     TAPS = 9,

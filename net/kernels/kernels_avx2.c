@@ -1,4 +1,4 @@
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -27,8 +27,8 @@ static inline Sums sums_dot_pair(Sums sums, int32_t pair, const int16_t *weights
     return sums + (Sums)_mm256_madd_epi16(_mm256_set1_epi32(pair), factors);
 }
 
-#include "net/simd/convolve.h"
-#include "net/simd/dense.h"
+#include "net/kernels/convolve.h"
+#include "net/kernels/dense.h"
 
 // As activate_square().
 static inline __m256i square(__m256i sums) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/cpu.h"
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 // With the intrinsics' own type, whose lanes are 64 bits, gcc copies each sum after each addition.
 typedef int32_t Sums __attribute__((vector_size(64)));

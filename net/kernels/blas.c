@@ -1,4 +1,4 @@
-#include "net/blas.h"
+#include "net/kernels/blas.h"
 
 #include <cblas.h>
 #include <string.h>

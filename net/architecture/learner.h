@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/thread_pool.h"
-#include "net/architecture.h"
+#include "net/architecture/architecture.h"
 #include "net/train/trainer.h"
 
 // All that a learner keeps between steps.

@@ -6,7 +6,7 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 // Sizes that take each kernel through its wide and its narrow loops.
 enum { SIDE = 6, CHANNELS = 2 * CHANNEL_STEP, INPUTS = 5, OUTPUTS = 48, FEATURES = 16 };

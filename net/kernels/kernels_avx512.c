@@ -1,7 +1,7 @@
-#include "net/arithmetic.h"
+#include "net/kernels/arithmetic.h"
 
 #ifdef __x86_64__
-#include "net/simd/avx512.h"
+#include "net/kernels/avx512.h"
 
 static inline Sums sums_dot(Sums sums, int32_t quad, const int8_t *weights) {
     __m512i pairs = _mm512_maddubs_epi16(_mm512_set1_epi32(quad), _mm512_load_si512(weights));
@@ -13,8 +13,8 @@ static inline Sums sums_dot_pair(Sums sums, int32_t pair, const int16_t *weights
     return sums + (Sums)_mm512_madd_epi16(_mm512_set1_epi32(pair), factors);
 }
 
-#include "net/simd/convolve.h"
-#include "net/simd/dense.h"
+#include "net/kernels/convolve.h"
+#include "net/kernels/dense.h"
 
 const Kernels KERNELS_AVX512 = {"avx512", embed_avx512, dense_simd, convolve_simd};
 #endif
