@@ -9,6 +9,7 @@
 #include "cli/args/config.h"
 #include "cli/args/help.h"
 #include "cli/args/output_check.h"
+#include "cli/commands/list.h"
 #include "cli/output/signals.h"
 #include "cli/workers/workers.h"
 
@@ -54,7 +55,7 @@ static bool run(TextList words, Console *console, const atomic_bool *stop, Error
     if (!command_take(commands, &words, &command, error))
         return false;
     if (!command) {
-        help_print_overview(help ? stdout : stderr);
+        help_print_overview(help ? stdout : stderr, commands);
         return help || error_set(error, ERROR_INPUT, "name one of these commands");
     }
     if (!help)

@@ -2,7 +2,7 @@
 // axes at once, and any other file gets the portable ones. Both give the same bits.
 #pragma once
 
-#include "engine/board.h"
+#include "engine/bitboard.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>

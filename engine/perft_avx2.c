@@ -1,3 +1,4 @@
+#include "engine/perft.h"
 #include "engine/perft_count.h"
 
 uint64_t perft_avx2(Board board, int size, int depth, const atomic_bool *stop) {

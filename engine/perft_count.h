@@ -1,8 +1,9 @@
 // The body of perft(), compiled once for each instruction set.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "engine/board_kernels.h"
-#include "engine/perft.h"
 
 // The last ply is counted, not played. With no move there is one leaf: a pass or the end.
 ALWAYS_INLINE uint64_t count_last_ply(Board board, uint64_t area) {

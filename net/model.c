@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "net/architecture/architecture.h"
 #include "net/kernels/arithmetic.h"
+#include "net/pattern/play.h"
+#include "net/resnet/play.h"
 
 enum { ALIGNMENT = 128, MAGIC = 0x4e4e4646, PACKED_VERSION = 1 };
 
@@ -24,6 +25,10 @@ struct Model {
     void *net;
 };
 
+static const Architecture *architecture_of(NetKind kind) {
+    return kind_is_resnet(kind) ? &RESNET_ARCHITECTURE : &PATTERN_ARCHITECTURE;
+}
+
 static size_t padded_bytes(const Tensor *tensor) {
     return (tensor_bytes(tensor) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
@@ -32,7 +37,7 @@ Model *model_blank(NetKind kind) {
     Model *model = memory_new(1, sizeof *model);
     atomic_init(&model->references, 1);
     model->kind = kind;
-    model->tensor_count = kind.architecture->describe(kind, model->tensors);
+    model->tensor_count = architecture_of(kind)->describe(kind, model->tensors);
     model->size = ALIGNMENT;
     for (int i = 0; i < model->tensor_count; i++)
         model->size += padded_bytes(&model->tensors[i]);
@@ -81,7 +86,7 @@ Model *model_seal(Model *model, Error *error) {
         }
     }
     model->hash = hash_of(model->packed, model->size);
-    model->net = model->kind.architecture->open(model->kind, model->tensors);
+    model->net = architecture_of(model->kind)->open(model->kind, model->tensors);
     return model;
 }
 
@@ -111,7 +116,7 @@ Model *model_unpack(const void *data, size_t size, Error *error) {
 }
 
 Model *model_synthetic(int board_size, uint64_t seed) {
-    return model_synthetic_of((NetKind){&PATTERN_ARCHITECTURE, board_size, 0, 0}, seed);
+    return model_synthetic_of((NetKind){NET_PATTERN, board_size, 0, 0}, seed);
 }
 
 Model *model_synthetic_of(NetKind kind, uint64_t seed) {
@@ -168,12 +173,12 @@ void model_release(Model *model) {
     if (!model || atomic_fetch_sub(&model->references, 1) > 1)
         return;
     if (model->net)
-        model->kind.architecture->close(model->net);
+        architecture_of(model->kind)->close(model->net);
     free(model->packed);
     free(model);
 }
 
 void model_evaluate(const Model *model, const Kernels *kernels, const Board *boards, int count,
                     Prediction *predictions) {
-    model->kind.architecture->evaluate(model->net, kernels, boards, count, predictions);
+    architecture_of(model->kind)->evaluate(model->net, kernels, boards, count, predictions);
 }

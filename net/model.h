@@ -3,11 +3,9 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "engine/search/mcts.h"
-#include "net/architecture/kind.h"
-#include "net/kernels/kernels.h"
+#include "net/architecture/architecture.h"
 
-enum { MAX_MODEL_BYTES = 256 << 20, MODEL_BATCH = 16 };
+enum { MAX_MODEL_BYTES = 256 << 20 };
 
 typedef struct Model Model;
 
@@ -28,6 +26,12 @@ void model_evaluate(const Model *model, const Kernels *kernels, const Board *boa
 // Untrained weights that are the same on every machine, for signatures and tests.
 Model *model_synthetic_of(NetKind kind, uint64_t seed);
 Model *model_synthetic(int board_size, uint64_t seed); // a pattern net
+
+// A model is made in two steps: fill in the zeroed tensors of a blank one, then seal it. Sealing
+// checks every value; if one is bad, it releases the model and returns NULL.
+Model *model_blank(NetKind kind);
+const Tensor *model_tensors(const Model *model, int *count);
+Model *model_seal(Model *model, Error *error);
 
 // Models are reference counted; a new one has one reference. Both accept NULL.
 Model *model_retain(Model *model);

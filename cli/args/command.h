@@ -74,9 +74,6 @@ struct Command {
     bool (*run)(const Call *call, Error *error);
 };
 
-// Every command, in the order of help, then NULL.
-extern const Command *const commands[];
-
 // Whether the user set this option, by a flag or in the config file. The name has no dashes.
 bool call_given(const Call *call, const char *name);
 

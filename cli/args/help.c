@@ -158,7 +158,7 @@ void help_print_command(FILE *out, const Command *command) {
     }
 }
 
-void help_print_overview(FILE *out) {
+void help_print_overview(FILE *out, const Command *const *commands) {
     fputs("Usage: " HELP_USAGE "\n\n" HELP_SUMMARY "\n\nCommands:\n", out);
     for (const Command *const *command = commands; *command; command++)
         print_row(out, (*command)->name, (*command)->summary, 14);

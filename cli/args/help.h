@@ -23,7 +23,7 @@ void help_put_usage(Buffer *text, const Command *command);
 // NULL if the group continues the one before it.
 const char *help_group_title(const Command *command, const OptionGroup *group);
 
-void help_print_overview(FILE *out);
+void help_print_overview(FILE *out, const Command *const *commands);
 void help_print_command(FILE *out, const Command *command);
 
 // If `text` names a file under docs/ or examples/, prints a line that says where those are.

@@ -1,4 +1,4 @@
-#include "cli/args/command.h"
+#include "cli/commands/list.h"
 
 #define COMMAND(name) extern const Command name##_command;
 #include "cli/commands/list.def"

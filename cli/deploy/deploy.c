@@ -7,6 +7,7 @@
 #include "cli/runs/doubts_view.h"
 #include "cli/runs/run_view.h"
 #include "cloud/deploy/archive.h"
+#include "farm/runs/run_open.h"
 #include "farm/runs/warm_start.h"
 
 #define FIELD(name) offsetof(DeployOptions, name)

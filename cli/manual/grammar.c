@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/args/call.h"
+#include "cli/commands/list.h"
 #include "cli/players/players.h"
 #include "cli/workers/workers.h"
 

@@ -3,6 +3,7 @@
 
 #include "cli/args/call.h"
 #include "cli/args/help.h"
+#include "cli/commands/list.h"
 #include "cli/manual/formats.h"
 #include "cli/workers/workers.h"
 

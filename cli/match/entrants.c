@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "cli/players/stored_players.h"
 #include "farm/runs/run.h"
+#include "farm/runs/run_open.h"
 
 // `net` is NULL unless the player is one of a run's nets.
 static bool enter(Entrants *entrants, const char *name, const Entrant *net, Error *error) {

@@ -7,7 +7,9 @@
 #include "cli/args/suggest.h"
 #include "engine/simple_players.h"
 #include "farm/engines/nboard_client.h"
+#include "farm/runs/run_name.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/run_open.h"
 #include "net/files/weight_file.h"
 
 // What may follow a name, after commas.
@@ -178,32 +180,23 @@ static bool load_outside(NamedPlayer *named, const EngineKind *kind, const char 
     return true;
 }
 
-// Where a net is on disk.
-typedef struct {
-    Path path;
-    int iteration;
-} Source;
-
-// Whether the first `length` bytes of `name` are a path, or a folder with @ITERATION after it.
-static bool find_source(const char *name, size_t length, Source *source) {
-    *source = (Source){path_format("%.*s", (int)length, name), RUN_BEST};
-    if (path_exists(source->path.text))
+// A weight file is its own source.
+static bool find_net(const RunName *source, Path *file, Error *error) {
+    *file = source->folder;
+    if (!path_is_folder(file->text))
         return true;
-    char *at = strrchr(source->path.text, '@');
-    static const Option iteration = {"iteration", OPTION_INT, .min = 0, .max = INT_MAX};
-    Error ignored;
-    if (!at || !option_parse(&iteration, at + 1, &source->iteration, &ignored))
-        return false;
-    *at = 0;
-    return path_is_folder(source->path.text);
+    Run *run = run_open(source->folder.text, DATABASE_READ, error);
+    bool ok = run && run_net_path(run, source->iteration, file, error);
+    run_close(run);
+    return ok;
 }
 
-static bool load_net(NamedPlayer *named, const Source *source, const char *settings, Error *error) {
-    Path file = source->path;
+static bool load_net(NamedPlayer *named, const RunName *source, const char *settings,
+                     Error *error) {
+    Path file;
     named->source_length = (int)(settings - named->name);
     if (!configure(named, PLAYER_NET, net_settings, settings, error) ||
-        (path_is_folder(source->path.text) &&
-         !run_net_path(source->path.text, source->iteration, &file, error)))
+        !find_net(source, &file, error))
         return false;
     named->model = weight_file_read(file.text, NULL, error);
     if (named->model)
@@ -241,8 +234,8 @@ static bool load(NamedPlayer *named, Error *error) {
         for (const BuiltIn *kind = built_ins; kind < built_ins + COUNT_OF(built_ins); kind++)
             if (strlen(kind->name) == length && strncmp(name, kind->name, length) == 0)
                 return configure(named, kind->kind, kind->settings, name + length, error);
-        Source source;
-        if (find_source(name, length, &source))
+        RunName source = run_name_parse(path_format("%.*s", (int)length, name).text);
+        if (path_exists(source.folder.text))
             return load_net(named, &source, name + length, error);
     }
     return refuse_name(name, error);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "farm/runs/run_name.h"
+#include "farm/runs/run_open.h"
 #include "farm/store/store_nets.h"
 #include "net/files/weight_file.h"
 

@@ -5,6 +5,7 @@
 #include "cli/runs/run_view.h"
 #include "farm/report/figures.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/run_open.h"
 
 enum { MOST_POINTS = 2000 }; // of a curve, and in the list of promotions
 

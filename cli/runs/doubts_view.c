@@ -3,6 +3,7 @@
 #include "cli/output/console.h"
 #include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/run_name.h"
+#include "farm/runs/run_open.h"
 
 static cJSON *iterations_json(const Run *run, const bool *flags) {
     cJSON *list = cJSON_CreateArray();

@@ -7,6 +7,7 @@
 #include "base/process/process.h"
 #include "base/process/stderr_tail.h"
 #include "cloud/ssh/launch.h"
+#include "cloud/ssh/session_setup.h"
 
 enum { LOCAL_SECONDS = 600 };
 

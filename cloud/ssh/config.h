@@ -4,7 +4,8 @@
 
 #include "base/file.h"
 #include "cloud/reconnect.h"
-#include "cloud/ssh/ssh_worker.h"
+#include "cloud/ssh/options.h"
+#include "cloud/ssh/target.h"
 
 typedef struct {
     const char *alias;       // the host as it was named

@@ -1,4 +1,4 @@
-#include "cloud/ssh/ssh_worker.h"
+#include "cloud/ssh/options.h"
 
 #define FIELD(name) offsetof(SshOptions, name)
 

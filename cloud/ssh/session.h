@@ -22,10 +22,6 @@ typedef struct {
     double heard;            // when the host last sent anything
 } Session;
 
-// Connects, checks the host's key and logs in. Use session_close() whatever the result.
-bool session_open(Session *session, Error *error);
-void session_close(Session *session);
-
 // How long a host may be silent before its worker runs. Logging in is slow on a busy one.
 double session_patience(const Session *session);
 

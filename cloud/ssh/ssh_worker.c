@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "cloud/ssh/keys.h"
 #include "cloud/ssh/launch.h"
+#include "cloud/ssh/session_setup.h"
 
 struct SshFleet {
     Farm *farm;

@@ -2,43 +2,9 @@
 // which it uploads the worker program if the host lacks it, and runs it. It reconnects by itself.
 #pragma once
 
-#include "base/option.h"
+#include "cloud/ssh/options.h"
+#include "cloud/ssh/target.h"
 #include "farm/manager/farm.h"
-
-// The user's options, for all hosts. Any text may be NULL.
-typedef struct {
-    const char *key_file, *known_hosts, *config;
-    bool trust_new_hosts;
-    TextList hosts_files; // see address.h
-    TextList programs;    // worker programs, each for the CPU family that it was built for
-} SshOptions;
-
-extern const Option SSH_OPTIONS[];
-
-// Where a worker is. Only `host` is needed; the rest may be NULL or 0. Texts are copied.
-typedef struct {
-    const char *user, *host;
-    int port;
-    int threads;                             // 0 for all of the host's cores
-    const char *cache_dir, *cache_megabytes; // the worker's --cache-dir and --cache-mb
-    const char *image;                       // runs the worker in this Docker image
-    const char *allowed_engines;             // each --allow-engine of the worker, followed by &
-
-    // With either, no other key is offered and the agent is not asked.
-    const char *private_key; // the text of a key without a passphrase: OpenSSH's format or PEM
-    const char *key_file;
-
-    // Lines of "TYPE BASE64". The host must show one of them. Neither known_hosts nor, unless the
-    // user named one, an SSH configuration is then read.
-    const char *host_keys;
-
-    // Hosts with the same `network` pass weights to each other at their `internal_address`.
-    const char *internal_address, *network;
-
-    // For a host that may still be booting or be replaced: a refused key or a wrong host key is
-    // then retried like any other failure, and does not set the worker aside.
-    bool keep_trying;
-} SshTarget;
 
 // What the SSH workers of a farm share. Any thread may start workers in it.
 typedef struct SshFleet SshFleet;

@@ -2,6 +2,7 @@
 // search here has the null window from `alpha` to `alpha + 1`.
 #pragma once
 
+#include "engine/board.h"
 #include "engine/endgame/stability.h"
 
 // The quadrants with an odd number of empty squares. A move there tends to be the last one there.

@@ -12,8 +12,6 @@ enum { MIN_TABLE_BITS = 10, MAX_TABLE_BITS = 20 };
 // A call on a clock fills about this many buckets a second. Clearing more would waste its time.
 enum { BUCKETS_PER_SECOND = 1 << 21 };
 
-enum { NODES_PER_CLOCK_CHECK = 4096 }; // well under a millisecond
-
 // From this many empty squares, several narrow searches cost less than one wide one.
 enum { ASPIRATION_EMPTIES = 10 };
 
@@ -35,12 +33,6 @@ void solver_free(Solver *solver) {
     if (solver)
         free(solver->table);
     free(solver);
-}
-
-void solver_check_clock(Solver *solver) {
-    solver->next_check = solver->nodes + NODES_PER_CLOCK_CHECK;
-    if (clock_seconds() >= solver->deadline)
-        solver->stopped = true;
 }
 
 static int table_bits(int empties, double deadline) {

@@ -4,13 +4,9 @@
 #include <stdatomic.h>
 
 #include "engine/board.h"
+#include "engine/endgame/solution.h"
 
 typedef struct Solver Solver; // for one thread at a time, and boards of any size
-
-typedef struct {
-    int score; // the final margin for the mover under perfect play
-    int move;  // the lowest square that reaches it; PASS if the mover has none
-} Solution;
 
 // Once *stop is set, answers come quickly and mean nothing. `stop` may be NULL.
 // The table grows with the deepest position asked for, so a solver for short endgames is small.

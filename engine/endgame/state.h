@@ -2,14 +2,19 @@
 // compiled once for each instruction set; engine/endgame/solver.h is the interface.
 #pragma once
 
+#include <stdatomic.h>
 #include <stddef.h>
 
 #include "base/memory.h"
 #include "engine/board_kernels.h"
-#include "engine/endgame/solver.h"
+#include "engine/endgame/solution.h"
+
+typedef struct Solver Solver;
 
 // Beyond every score. Scores are even, as the number of squares is.
 enum { INFINITE_SCORE = SQUARES + 1 };
+
+enum { NODES_PER_CLOCK_CHECK = 4096 }; // well under a millisecond
 
 // Proven bounds under a full key: they hold for ever, so the table is never cleared.
 typedef struct {

@@ -85,15 +85,6 @@ bool export_games(Export *task, Error *error) {
     return ok;
 }
 
-static bool refuse_net(const Run *run, int net, Error *error) {
-    Buffer kept = {0};
-    run_nets_list(run, &kept);
-    error_set(error, ERROR_INPUT, "there is no %s@%d; the run's nets are %s", run->folder.text, net,
-              kept.size ? buffer_text(&kept) : "all gone");
-    buffer_free(&kept);
-    return false;
-}
-
 bool export_floats(Export *task, Error *error) {
     const Run *run = task->run;
     NetKind kind;
@@ -103,9 +94,8 @@ bool export_floats(Export *task, Error *error) {
         return error_set(error, ERROR_INPUT, "only a resnet has floats to export; %s is a %s net",
                          run->folder.text, kind_name(kind).text);
     int net = task->iteration == RUN_BEST ? run_latest(run)->best : task->iteration;
-    if (task->iteration != RUN_BEST &&
-        (net > run_latest(run)->number || !path_exists(run_net_file(run, net).text)))
-        return refuse_net(run, net, error);
+    if (task->iteration != RUN_BEST && !run_net_path(run, net, &(Path){0}, error))
+        return false;
     Trainer *trainer = trainer_new(kind, 0, 1, error);
     if (!trainer)
         return false;

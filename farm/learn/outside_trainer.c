@@ -16,17 +16,9 @@ enum { LONGEST_LINE = 1000 };
 
 static const char SAMPLES[] = "samples.safetensors";
 
-static Path exchange_folder(const Run *run) {
-    return path_format("%s/exchange", run->folder.text);
-}
-
-Path outside_trainer_file(const Run *run, int iteration) {
-    return path_format("%s/%06d.safetensors", exchange_folder(run).text, iteration);
-}
-
 bool outside_trainer_was_used(const Run *run) {
     int latest = run_latest(run)->number;
-    return latest > 0 && path_exists(outside_trainer_file(run, latest).text);
+    return latest > 0 && path_exists(run_exchange_file(run, latest).text);
 }
 
 // The program may keep files of its own beside ours.
@@ -136,10 +128,10 @@ static bool take_weights(const char *path, NetKind kind, Trainer *trainer, Loss 
 bool outside_trainer_run(const TrainingSetup *setup, const Lesson *lesson, Trainer *trainer,
                          Loss *loss, Error *error) {
     const Run *run = setup->run;
-    Path folder = exchange_folder(run);
+    Path folder = run_exchange_folder(run);
     Path samples = path_format("%s/%s", folder.text, SAMPLES);
-    Path in = outside_trainer_file(run, lesson->iteration - 1);
-    Path out = outside_trainer_file(run, lesson->iteration);
+    Path in = run_exchange_file(run, lesson->iteration - 1);
+    Path out = run_exchange_file(run, lesson->iteration);
     NetKind kind;
     if (!settings_kind(&run->plan.settings, &kind, error) || !folder_make(folder.text, error))
         return false;

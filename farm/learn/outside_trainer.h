@@ -2,7 +2,8 @@
 // docs/nets.md has the contract.
 #pragma once
 
-#include "farm/learn/training.h"
+#include "farm/learn/training_setup.h"
+#include "net/train/trainer.h"
 
 // What one iteration trains on.
 typedef struct {
@@ -14,9 +15,6 @@ typedef struct {
 // Replaces the trainer's weights with the program's, and gives the mean losses that it noted.
 bool outside_trainer_run(const TrainingSetup *setup, const Lesson *lesson, Trainer *trainer,
                          Loss *loss, Error *error);
-
-// Where the program's weights after an iteration are, with its optimiser's state.
-Path outside_trainer_file(const Run *run, int iteration);
 
 // Whether the run's latest net came from such a program.
 bool outside_trainer_was_used(const Run *run);

@@ -3,21 +3,10 @@
 // loads the last one and learns again from the games in the ledger.
 #pragma once
 
-#include "farm/manager/farm.h"
-#include "farm/runs/run.h"
+#include "farm/learn/training_setup.h"
 #include "net/train/trainer.h"
 
 typedef struct Training Training;
-
-typedef struct {
-    Run *run;
-    int threads;
-    Log log;
-    Progress progress; // counts training steps
-    const atomic_bool *stop;
-    const char *command; // of an outside trainer; NULL for the built-in one
-    AwakeClock *clock;
-} TrainingSetup;
 
 // The net that a new run starts with, if the user names none.
 Model *training_first_net(const TrainSettings *settings, Error *error);

@@ -21,7 +21,7 @@ static void add_game(Hasher *hasher, const Job *job, Model *model, const Kernels
 }
 
 static void add_resnet(Hasher *hasher, const Kernels *kernels) {
-    Model *model = model_synthetic_of((NetKind){&RESNET_ARCHITECTURE, SIZE, 1, CHANNEL_STEP}, SEED);
+    Model *model = model_synthetic_of((NetKind){NET_RESNET, SIZE, 1, CHANNEL_STEP}, SEED);
     Board boards[] = {board_start(), board_pass(board_start())};
     Prediction predictions[2];
     model_evaluate(model, kernels, boards, 2, predictions);

@@ -1,7 +1,6 @@
 #include "farm/runs/rewind.h"
 
 #include "farm/runs/doubtful_iterations.h"
-#include "farm/runs/run_nets.h"
 
 // Only its hash tells a net of the run from a user's file, and a backup from another run, so that
 // outlives the iteration's row. Rows are only ever added.

@@ -2,11 +2,10 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "farm/ledger/ledger_folder.h"
-#include "farm/runs/run_name.h"
-#include "farm/runs/staged_copy.h"
 
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
@@ -64,6 +63,14 @@ JobName run_selfplay_job(int iteration) {
 
 Path run_state_file(const Run *run) {
     return path_format("%s/trainer.state", run->folder.text);
+}
+
+Path run_exchange_folder(const Run *run) {
+    return path_format("%s/exchange", run->folder.text);
+}
+
+Path run_exchange_file(const Run *run, int iteration) {
+    return path_format("%s/%06d.safetensors", run_exchange_folder(run).text, iteration);
 }
 
 Path run_waiting_state_file(const Run *run, int iteration) {
@@ -192,20 +199,8 @@ static bool read_date(void *context, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
-// A new folder called RUN@N would hide that net from every other command.
-static bool check_whole_run(const char *folder, Error *error) {
-    RunName name = run_name_parse(folder);
-    return run_exists(folder) || name.iteration == RUN_BEST || !run_exists(name.folder.text) ||
-           error_set(error, ERROR_INPUT,
-                     "%s is one net of a run, and this command takes a whole run; name %s, or "
-                     "start a new run --from that net",
-                     folder, name.folder.text);
-}
-
 static bool connect_reader(Run *run, bool frozen, Error *error) {
     const char *folder = run->folder.text;
-    if (!check_whole_run(folder, error))
-        return false;
     if (!run_exists(folder))
         return error_set(error, ERROR_INPUT, "there is no run in %s; `flipfarm train` makes one",
                          folder);
@@ -226,8 +221,6 @@ static bool take_waiting_state(const Run *run, Error *error) {
 }
 
 static bool connect_writer(Run *run, Error *error) {
-    if (!check_whole_run(run->folder.text, error))
-        return false;
     run->ledger = ledger_folder_open(&RUN_FOLDER, run->folder.text, error);
     return run->ledger && read_history(run, error) &&
            database_script(ledger_database(run->ledger), SCHEMA, error) &&
@@ -235,63 +228,17 @@ static bool connect_writer(Run *run, Error *error) {
            take_waiting_state(run, error);
 }
 
-// Only the starting net is written before the first iteration is recorded.
-static bool check_not_begun(const Run *run, Error *error) {
-    const char *folder = run->folder.text;
-    return (folder_is_empty(path_format("%s/nets", folder).text, "000000.safetensors") &&
-            !path_exists(run_state_file(run).text)) ||
-           error_set(error, ERROR_INPUT,
-                     "%s holds trained nets, but its ledger has no iteration; restore the ledger, "
-                     "finish the copy that made the folder, or start a run in a new folder with "
-                     "--from %s/nets/FILE",
-                     folder, folder);
-}
-
-static bool check_nets(const Run *run, Error *error) {
-    if (run->iteration_count == 0)
-        return check_not_begun(run, error);
-    int best = run_latest(run)->best;
-    Path path = run_net_file(run, best), real;
-    bool found = realpath(path.text, real.text) != NULL;
-    return (found && file_has_hash(real.text, run->iterations[best].weights)) ||
-           error_set(error, ERROR_INPUT,
-                     "%s is %s; put back that file or the ledger that goes with these nets, or "
-                     "start a run in a new folder with --from %s/nets/FILE",
-                     path.text, found ? "not the file that this run wrote" : "missing",
-                     run->folder.text);
-}
-
-static Run *run_new(const char *folder) {
+Run *run_load(const char *folder, RunAccess access, Error *error) {
     Run *run = memory_new(1, sizeof *run);
     run->folder = path_format("%s", folder);
     run->plan = plan_default();
-    return run;
-}
-
-static Run *finish_opening(Run *run, bool connected, Error *error) {
+    bool connected = access == RUN_WRITE ? connect_writer(run, error)
+                                         : connect_reader(run, access == RUN_READ_FROZEN, error);
     if (connected && database_query_table(ledger_database(run->ledger), "dates",
                                           "SELECT * FROM dates", read_date, run, error))
         return run;
     run_close(run);
     return NULL;
-}
-
-Run *run_open(const char *folder, DatabaseMode mode, Error *error) {
-    Run *run = run_new(folder);
-    bool ok = mode == DATABASE_READ ? connect_reader(run, false, error)
-                                    : connect_writer(run, error) &&
-                                          staged_copy_finish(run, error) && check_nets(run, error);
-    return finish_opening(run, ok, error);
-}
-
-Run *run_open_source(const char *folder, Error *error) {
-    Run *run = run_new(folder);
-    return finish_opening(run, connect_reader(run, true, error), error);
-}
-
-Run *run_open_target(const char *folder, Error *error) {
-    Run *run = run_new(folder);
-    return finish_opening(run, connect_writer(run, error), error);
 }
 
 void run_close(Run *run) {
@@ -357,4 +304,15 @@ bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error) {
         return false;
     remember_evaluation(run, evaluation);
     return true;
+}
+
+void run_net_delete(const Run *run, const Iteration *iteration) {
+    Path path = run_net_file(run, iteration->number);
+    if (file_has_hash(path.text, iteration->weights))
+        unlink(path.text);
+}
+
+bool run_has_net(const Run *run, const Iteration *iteration) {
+    return (size_t)iteration->number < run->iteration_count &&
+           hash_equal(run->iterations[iteration->number].weights, iteration->weights);
 }

@@ -17,6 +17,8 @@
 // and becomes version 2 when it trains on.
 enum { RUN_VERSION = 2 };
 
+enum { RUN_BEST = -1 }; // in place of an iteration
+
 typedef struct {
     int number;
     int best;                  // the iteration whose net is the best after this one
@@ -49,15 +51,10 @@ typedef struct {
 
 bool run_exists(const char *folder);
 
-// Writing makes the folder if need be and shuts out other writers. A folder that holds other things
-// and no run is refused, and so is one whose nets do not belong to its ledger.
-Run *run_open(const char *folder, DatabaseMode mode, Error *error);
+typedef enum { RUN_READ, RUN_READ_FROZEN, RUN_WRITE } RunAccess;
 
-// The two ends of a copy. The source's ledger shows one moment until the run is closed. The target
-// is open for writing, whatever state its nets are in.
-Run *run_open_source(const char *folder, Error *error);
-Run *run_open_target(const char *folder, Error *error);
-
+// Opens the ledger and reads the history. Use farm/runs/run_open.h, which also checks the folder.
+Run *run_load(const char *folder, RunAccess access, Error *error);
 void run_close(Run *run);
 
 // What these three store lasts through a power cut, and so does all that came before it.
@@ -78,6 +75,11 @@ int run_selfplay_net(const Run *run, int iteration);
 Path run_net_file(const Run *run, int iteration);
 Path run_state_file(const Run *run);
 
+Path run_exchange_folder(const Run *run);
+
+// An outside trainer's weights after an iteration, with its optimiser's state.
+Path run_exchange_file(const Run *run, int iteration);
+
 // A copy cannot replace the ledger and the trainer's state in one step. So the state for a ledger
 // that ends with `iteration` waits here, and the next writer that finds that ledger takes it.
 Path run_waiting_state_file(const Run *run, int iteration);
@@ -85,6 +87,12 @@ Path run_waiting_state_file(const Run *run, int iteration);
 // The iteration that a name such as 000012.safetensors starts with, spelled just as the run spells
 // it, or else -1. `rest` receives what follows.
 int run_parse_net_name(const char *name, const char **rest);
+
+// Whether the run's history has the same net at that number.
+bool run_has_net(const Run *run, const Iteration *iteration);
+
+// Deletes the file of this iteration's net if it is the one that the run wrote.
+void run_net_delete(const Run *run, const Iteration *iteration);
 
 // The name in the ledger of an iteration's self-play.
 typedef struct {

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "farm/learn/outside_trainer.h"
 #include "farm/runs/rewind.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/run_open.h"
 #include "farm/runs/run_snapshot.h"
 #include "farm/runs/staged_copy.h"
 #include "net/files/float_file.h"
@@ -95,9 +95,8 @@ static bool copy_exchanged(const Held *source, const Run *target, Error *error) 
         return true;
     AtomicFile copy = {0};
     FloatFile floats = {0};
-    bool ok =
-        folder_make(path_format("%s/exchange", target->folder.text).text, error) &&
-        start_copy(source, outside_trainer_file(target, source->iteration).text, &copy, error);
+    bool ok = folder_make(run_exchange_folder(target).text, error) &&
+              start_copy(source, run_exchange_file(target, source->iteration).text, &copy, error);
     // One that does not read is being written anew, or is of no use to the run either.
     if (ok && float_file_read(copy.partial.text, &floats, error))
         ok = atomic_file_commit(&copy, error);
@@ -191,8 +190,8 @@ static bool replace_dropped(const Snapshot *source, const Run *target, const ato
     Path state = run_state_file(&waiting), old_state = run_state_file(target);
     if (!folder_make(path_format("%s/nets", waiting.folder.text).text, error) ||
         !copy_weights(source, &waiting, stop, error) || !copy_state(source, &state, error) ||
-        (path_exists(path_format("%s/exchange", waiting.folder.text).text) &&
-         !folder_make(path_format("%s/exchange", target->folder.text).text, error)))
+        (path_exists(run_exchange_folder(&waiting).text) &&
+         !folder_make(run_exchange_folder(target).text, error)))
         return false;
     for (int number = 0; number <= run_latest(target)->number; number++)
         if (!run_has_net(run, &target->iterations[number]) && !run_net_is_needed(target, number))

@@ -1,7 +1,7 @@
 // A run as users name it: its folder, or FOLDER@ITERATION.
 #pragma once
 
-#include "farm/runs/run_nets.h"
+#include "farm/runs/run.h"
 
 typedef struct {
     Path folder;

@@ -21,21 +21,17 @@ void run_nets_list(const Run *run, Buffer *text) {
     }
 }
 
-bool run_net_path(const char *folder, int iteration, Path *path, Error *error) {
-    Run *run = run_open(folder, DATABASE_READ, error);
-    if (!run)
-        return false;
+bool run_net_path(const Run *run, int iteration, Path *path, Error *error) {
     int number = iteration == RUN_BEST ? run_latest(run)->best : iteration;
     *path = staged_copy_find(run, run_net_file(run, number));
     bool ok = number <= run_latest(run)->number && path_exists(path->text);
     if (!ok) {
         Buffer kept = {0};
         run_nets_list(run, &kept);
-        error_set(error, ERROR_INPUT, "the run %s has no net of iteration %d; it has %s", folder,
-                  number, kept.size ? buffer_text(&kept) : "none");
+        error_set(error, ERROR_INPUT, "the run %s has no net of iteration %d; it has %s",
+                  run->folder.text, number, kept.size ? buffer_text(&kept) : "none");
         buffer_free(&kept);
     }
-    run_close(run);
     return ok;
 }
 
@@ -71,17 +67,6 @@ bool run_net_write(const Run *run, Iteration *iteration, const Model *model, Log
         log_line(log, "the ledger does not know %s; moved it to %s", path.text, moved.text);
     }
     return weight_file_write(path.text, model, &iteration->weights, error);
-}
-
-void run_net_delete(const Run *run, const Iteration *iteration) {
-    Path path = run_net_file(run, iteration->number);
-    if (file_has_hash(path.text, iteration->weights))
-        unlink(path.text);
-}
-
-bool run_has_net(const Run *run, const Iteration *iteration) {
-    return (size_t)iteration->number < run->iteration_count &&
-           hash_equal(run->iterations[iteration->number].weights, iteration->weights);
 }
 
 bool run_net_is_needed(const Run *run, int iteration) {

@@ -5,11 +5,9 @@
 #include "farm/runs/run.h"
 #include "net/model.h"
 
-enum { RUN_BEST = -1 };
-
 // The weight file of an iteration, or of the best net. The error lists the iterations that are
 // kept.
-bool run_net_path(const char *folder, int iteration, Path *path, Error *error);
+bool run_net_path(const Run *run, int iteration, Path *path, Error *error);
 
 // Also checks that the file is the one that the run wrote.
 Model *run_net_read(const Run *run, int iteration, Error *error);
@@ -17,9 +15,6 @@ Model *run_net_read(const Run *run, int iteration, Error *error);
 // Writes the net of an iteration that is not recorded yet, and sets its `weights`. Any other file
 // of that name is moved aside, which the log tells.
 bool run_net_write(const Run *run, Iteration *iteration, const Model *model, Log log, Error *error);
-
-// Deletes the file of this iteration's net if it is the one that the run wrote.
-void run_net_delete(const Run *run, const Iteration *iteration);
 
 // Appends the numbers of the nets that are on disk: "0, 8, 16, 17".
 void run_nets_list(const Run *run, Buffer *text);
@@ -29,9 +24,6 @@ bool run_net_is_needed(const Run *run, int iteration);
 
 // Deletes the files that a stopped writer left half done.
 void run_delete_leftovers(const Run *run);
-
-// Whether the run's history has the same net at that number.
-bool run_has_net(const Run *run, const Iteration *iteration);
 
 // Deletes half-written files and all nets but those that self-play may still need, the newest few,
 // and an evenly spaced `keep` of the older ones. Files that the run did not write stay.

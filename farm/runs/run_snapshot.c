@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "farm/learn/outside_trainer.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/run_open.h"
 #include "farm/runs/staged_copy.h"
 
 enum { ATTEMPTS = 20 };
@@ -59,7 +59,7 @@ static bool try_snapshot(Snapshot *snapshot, const char *folder, bool *overtaken
     }
     for (int i = 0; i < 2; i++)
         if (!held_open(&snapshot->exchanged[i],
-                       staged_copy_find(run, outside_trainer_file(run, latest - i)), latest - i,
+                       staged_copy_find(run, run_exchange_file(run, latest - i)), latest - i,
                        error))
             return false;
     for (int number = latest; number >= 0; number--) {

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "farm/learn/outside_trainer.h"
 #include "farm/runs/rewind.h"
 
 Path staged_copy_folder(const Run *run) {
@@ -43,8 +42,8 @@ static bool take_net(const Run *run, int number, Error *error) {
 static bool take_all(const Run *run, Error *error) {
     int latest = run_latest(run)->number;
     bool ok = rewind_finish(run, error) && take(run, run_state_file(run), error) &&
-              take(run, outside_trainer_file(run, latest - 1), error) &&
-              take(run, outside_trainer_file(run, latest), error);
+              take(run, run_exchange_file(run, latest - 1), error) &&
+              take(run, run_exchange_file(run, latest), error);
     for (int number = 0; ok && number <= latest; number++)
         ok = take_net(run, number, error);
     return ok;

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "farm/runs/run_name.h"
+#include "farm/runs/run_open.h"
 
 // A weight file does not say how long it was trained. Too high a guess only slows learning, and too
 // low a one costs strength, so it counts as a long run's.

@@ -2,10 +2,14 @@
 // is a Learner, kept apart so that workers link no BLAS.
 #pragma once
 
+#include "engine/search/mcts.h"
+#include "net/architecture/kind.h"
 #include "net/architecture/tensor.h"
-#include "net/model.h"
+#include "net/kernels/kernels.h"
 
-struct Architecture {
+enum { MODEL_BATCH = 16 }; // the most boards that evaluate() gets at once
+
+typedef struct {
     // Fills in all but the data of its tensors, and returns how many there are.
     int (*describe)(NetKind kind, Tensor *tensors);
     // Builds whatever evaluate() needs from the tensors, which outlive it.
@@ -13,10 +17,4 @@ struct Architecture {
     void (*close)(void *net);
     void (*evaluate)(const void *net, const Kernels *kernels, const Board *boards, int count,
                      Prediction *predictions);
-};
-
-// A model is made in two steps: fill in the zeroed tensors of a blank one, then seal it. Sealing
-// checks every value; if one is bad, it releases the model and returns NULL.
-Model *model_blank(NetKind kind);
-const Tensor *model_tensors(const Model *model, int *count);
-Model *model_seal(Model *model, Error *error);
+} Architecture;

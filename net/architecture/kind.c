@@ -18,7 +18,7 @@ bool kind_of_resnet(long blocks, long channels, int size, NetKind *kind, Error *
         return error_set(error, ERROR_INPUT,
                          "a resnet's channels are a multiple of %d up to %d, not %ld", CHANNEL_STEP,
                          MAX_CHANNELS, channels);
-    *kind = (NetKind){&RESNET_ARCHITECTURE, size, (int)blocks, (int)channels};
+    *kind = (NetKind){NET_RESNET, size, (int)blocks, (int)channels};
     return true;
 }
 
@@ -33,7 +33,7 @@ static bool take_number(const char **text, char mark, long *number) {
 
 bool kind_parse(const char *name, int size, NetKind *kind, Error *error) {
     if (strcasecmp(name, PATTERN) == 0) {
-        *kind = (NetKind){.architecture = &PATTERN_ARCHITECTURE, .size = size};
+        *kind = (NetKind){.family = NET_PATTERN, .size = size};
         return true;
     }
     if (strncasecmp(name, RESNET, strlen(RESNET)) == 0) {
@@ -59,6 +59,6 @@ KindName kind_name(NetKind kind) {
 }
 
 bool kind_equal(NetKind a, NetKind b) {
-    return a.architecture == b.architecture && a.size == b.size && a.blocks == b.blocks &&
+    return a.family == b.family && a.size == b.size && a.blocks == b.blocks &&
            a.channels == b.channels;
 }

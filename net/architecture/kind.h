@@ -2,15 +2,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "net/kernels/convolution.h"
 
-enum { MAX_BLOCKS = 20, MAX_CHANNELS = 256, CHANNEL_STEP = 16 };
+enum { MAX_BLOCKS = 20 };
 
-typedef struct Architecture Architecture;
-
-extern const Architecture PATTERN_ARCHITECTURE, RESNET_ARCHITECTURE;
+typedef enum { NET_PATTERN, NET_RESNET } NetFamily;
 
 typedef struct {
-    const Architecture *architecture;
+    NetFamily family;
     int size;             // of the board
     int blocks, channels; // of a resnet
 } NetKind;
@@ -29,5 +28,5 @@ KindName kind_name(NetKind kind);
 bool kind_equal(NetKind a, NetKind b);
 
 static inline bool kind_is_resnet(NetKind kind) {
-    return kind.architecture == &RESNET_ARCHITECTURE;
+    return kind.family == NET_RESNET;
 }

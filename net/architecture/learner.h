@@ -3,7 +3,7 @@
 
 #include "base/thread_pool.h"
 #include "net/architecture/architecture.h"
-#include "net/train/trainer.h"
+#include "net/architecture/batch.h"
 
 // All that a learner keeps between steps.
 typedef struct {
@@ -25,8 +25,6 @@ typedef struct {
     void (*quantise)(const void *net, const float *weights, const Tensor *tensors);
     void (*dequantise)(const void *net, const Tensor *tensors, float *weights);
 } Learner;
-
-extern const Learner PATTERN_LEARNER, RESNET_LEARNER;
 
 // Training minimises the policy loss plus this many times the value loss.
 enum { VALUE_WEIGHT = 7 };

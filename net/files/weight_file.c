@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "net/architecture/architecture.h"
 #include "net/files/safetensors.h"
+#include "net/model.h"
 
 static const char FORMAT[] = "flipfarm";
 static const char FORMAT_VERSION[] = "1";

@@ -59,7 +59,3 @@ static void dense_plain(const Dense *layer, const uint8_t *inputs, size_t stride
 }
 
 const Kernels KERNELS_PLAIN = {"reference", embed_plain, dense_plain, convolve_plain};
-
-const char *kernels_name(const Kernels *kernels) {
-    return kernels->name;
-}

@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "net/kernels/convolution.h"
-#include "net/kernels/kernels.h"
 
 enum {
     MAX_ACTIVATION = 127,
@@ -54,6 +53,8 @@ static inline uint8_t activate_square(int32_t sum) {
     return activate(value * value, SQUARE_SHIFT);
 }
 
+typedef struct Kernels Kernels;
+
 struct Kernels {
     const char *name;
     // out[EMBED_WIDTH] = activate_square(the sum of up to 256 features' rows).
@@ -72,8 +73,5 @@ extern const Kernels KERNELS_AVX2, KERNELS_AVX512, KERNELS_VNNI;
 #ifdef __aarch64__
 extern const Kernels KERNELS_NEON;
 #endif
-
-// Whether they give the reference's answers to a few fixed questions.
-bool kernels_are_right(const Kernels *kernels);
 
 void embed_plain(const int8_t *table, const Feature *features, int count, uint8_t *out);

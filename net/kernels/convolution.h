@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "net/architecture/kind.h"
+enum { MAX_CHANNELS = 256, CHANNEL_STEP = 16 }; // channels are a multiple of the step
 
 enum {
     TAPS = 9,

@@ -1,5 +1,7 @@
 // The choice among the kernels that need no library. A set is used only if it gives the reference's
 // answers on this CPU, as this compiler built it.
+#include "net/kernels/kernels.h"
+
 #include <stdatomic.h>
 #include <string.h>
 
@@ -81,4 +83,8 @@ const Kernels *kernels_builtin(void) {
     if (!chosen)
         chosen = best_right_kernels();
     return chosen;
+}
+
+const char *kernels_name(const Kernels *kernels) {
+    return kernels->name;
 }

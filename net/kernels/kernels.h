@@ -14,3 +14,6 @@ const Kernels *kernels_choose(KernelChoice choice, Error *error);
 const Kernels *kernels_builtin(void);
 
 const char *kernels_name(const Kernels *kernels);
+
+// Whether they give the reference's answers to a few fixed questions.
+bool kernels_are_right(const Kernels *kernels);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "net/kernels/arithmetic.h"
 #include "net/kernels/blas.h"
+#include "net/kernels/kernels.h"
 
 enum { ROWS = 8 };
 

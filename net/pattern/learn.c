@@ -1,10 +1,11 @@
 // A training step of the pattern net. First the threads share out the chunks of the batch; then
 // they share out the weights, so that each is updated by one thread, in the order of the examples.
+#include "net/pattern/learn.h"
+
 #include <float.h>
 
 #include "base/cpu.h"
 #include "base/memory.h"
-#include "net/architecture/learner.h"
 #include "net/pattern/passes.h"
 
 static const float HIDDEN_LIMIT = (float)MAX_WEIGHT / HIDDEN_ONE;

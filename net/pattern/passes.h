@@ -2,8 +2,8 @@
 // compiled for each instruction set.
 #pragma once
 
+#include "net/architecture/batch.h"
 #include "net/pattern/floats.h"
-#include "net/train/trainer.h"
 
 // A part of a batch. Since the parts do not depend on the number of threads, neither does any sum.
 enum { CHUNK = 128 };

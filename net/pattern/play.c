@@ -1,10 +1,11 @@
 // The pattern net in whole numbers.
+#include "net/pattern/play.h"
+
 #include <string.h>
 
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/portable_math.h"
-#include "net/architecture/architecture.h"
 #include "net/pattern/shape.h"
 
 typedef struct {

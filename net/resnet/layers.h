@@ -14,7 +14,7 @@
 #include <stddef.h>
 
 #include "engine/board.h"
-#include "net/kernels/convolution.h"
+#include "net/architecture/kind.h"
 
 enum { PLANES = 4, PATCH = TAPS * PLANES, HEAD_PLANES = 16, VALUE_UNITS = 32 };
 

@@ -1,12 +1,13 @@
 // A training step of the residual net. The batch is dealt into shares, which the threads take in
 // turn; then they take the layers, and add up the shares' gradients in order.
+#include "net/resnet/learn.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdatomic.h>
 
 #include "base/cpu.h"
 #include "base/memory.h"
-#include "net/architecture/learner.h"
 #include "net/resnet/pass.h"
 #include "net/resnet/quantise.h"
 

@@ -1,13 +1,14 @@
 // The residual net as it plays. The tower, which is nearly all of the work, sums in whole numbers.
 // The ends and the sum that skips each block are floats, added in a fixed order, which keeps the
 // rounding of one block out of the next.
+#include "net/resnet/play.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/portable_math.h"
-#include "net/architecture/architecture.h"
 #include "net/kernels/arithmetic.h"
 #include "net/resnet/floats8.h"
 #include "net/resnet/layers.h"

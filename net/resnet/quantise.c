@@ -3,68 +3,14 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "engine/game.h"
 #include "net/architecture/learner.h"
 #include "net/kernels/arithmetic.h"
-#include "net/resnet/pass.h"
+#include "net/resnet/policy_games.h"
 
-enum { CALIBRATION_ROUNDS = 32, CALIBRATION_SEED = 1, COMPARISON_SEED = 2 };
+enum { CALIBRATION_ROUNDS = 32, CALIBRATION_SEED = 1 };
 
 // A channel that seems dead may only be rare, so each gets this share of its layer's range.
 static const float LEAST_RANGE = 1.0F / 16;
-
-// Games that the float net plays side by side, drawing its moves from its policy.
-typedef struct {
-    FloatNet net;
-    Pass *pass;
-    Random random;
-    Position positions[PASS_BOARDS];
-    Board boards[PASS_BOARDS]; // of the last round
-    Prediction outputs[PASS_BOARDS];
-} Games;
-
-// `random` adds the noise that makes it a draw from the policy; NULL gives the best move.
-static int choose(const Prediction *prediction, uint64_t legal, Random *random) {
-    int best = bits_first(legal);
-    float top = -INFINITY;
-    for (; legal; legal &= legal - 1) {
-        float logit = prediction->logits[bits_first(legal)] + (random ? random_gumbel(random) : 0);
-        if (logit > top)
-            top = logit, best = bits_first(legal);
-    }
-    return best;
-}
-
-static void play(Position *position, const Prediction *prediction, Random *random) {
-    position_play(position, choose(prediction, position_moves(position), random));
-    if (position_is_over(position))
-        *position = position_start(position->size);
-}
-
-// Random openings of growing length spread the games over all phases.
-static void games_start(Games *games, NetKind kind, const float *weights, uint64_t seed) {
-    games->net = float_net_new(kind, weights);
-    games->pass = pass_new(&games->net);
-    games->random = random_stream(seed, 0, 0);
-    for (int i = 0; i < PASS_BOARDS; i++) {
-        games->positions[i] = position_start(kind.size);
-        for (int ply = 0; ply < i * kind.size * kind.size / (2 * PASS_BOARDS); ply++)
-            play(&games->positions[i], &(Prediction){0}, &games->random);
-    }
-}
-
-static void games_play_round(Games *games) {
-    for (int i = 0; i < PASS_BOARDS; i++)
-        games->boards[i] = games->positions[i].board;
-    pass_forward(games->pass, games->boards, PASS_BOARDS, games->outputs);
-    for (int i = 0; i < PASS_BOARDS; i++)
-        play(&games->positions[i], &games->outputs[i], &games->random);
-}
-
-static void games_end(Games *games) {
-    pass_free(games->pass);
-    float_net_free(&games->net);
-}
 
 // Widens ranges[width] to cover the size of each of values[rows][width].
 static void cover(const float *restrict values, int rows, int width, float *restrict ranges) {
@@ -76,15 +22,15 @@ static void cover(const float *restrict values, int rows, int width, float *rest
 // Fills the zeroed gains[depth][channels], so that each channel's largest input has the top level.
 static void calibrate(const Layers *layers, const float *weights, float *gains) {
     int width = layers->kind.channels;
-    Games games;
-    games_start(&games, layers->kind, weights, CALIBRATION_SEED);
+    PolicyGames games;
+    policy_games_start(&games, layers->kind, weights, CALIBRATION_SEED);
     for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
-        games_play_round(&games);
+        policy_games_play_round(&games);
         for (int stage = 0; stage < layers->depth; stage++)
             cover(pass_tower_input(games.pass, stage), PASS_BOARDS * layers->cells, width,
                   gains + stage * width);
     }
-    games_end(&games);
+    policy_games_end(&games);
     for (int stage = 0; stage < layers->depth; stage++, gains += width) {
         float widest = 0;
         cover(gains, width, 1, &widest);
@@ -154,31 +100,4 @@ void resnet_dequantise(NetKind kind, const Tensor *tensors, float *weights) {
         memcpy(weights + layer->biases, stage_row(&tensors[TOWER_BIAS], stage),
                (size_t)width * sizeof(float));
     }
-}
-
-QuantisingCost resnet_quantising_cost(const Model *model, const float *weights, int positions) {
-    _Static_assert((int)PASS_BOARDS <= (int)MODEL_BATCH, "a round is one batch");
-    NetKind kind = model_kind(model);
-    const Kernels *kernels = kernels_builtin();
-    QuantisingCost cost = {0};
-    Games games;
-    games_start(&games, kind, weights, COMPARISON_SEED);
-    while (cost.positions < positions) {
-        games_play_round(&games);
-        Prediction whole[PASS_BOARDS];
-        model_evaluate(model, kernels, games.boards, PASS_BOARDS, whole);
-        for (int i = 0; i < PASS_BOARDS && cost.positions < positions; i++) {
-            uint64_t legal = board_moves(games.boards[i], kind.size);
-            if (bits_count(legal) < 2)
-                continue;
-            cost.positions++;
-            cost.changed_moves +=
-                choose(&whole[i], legal, NULL) != choose(&games.outputs[i], legal, NULL);
-            cost.value_error += fabsf(whole[i].value - portable_tanh(games.outputs[i].value));
-        }
-    }
-    games_end(&games);
-    cost.changed_moves /= positions;
-    cost.value_error /= positions;
-    return cost;
 }

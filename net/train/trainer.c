@@ -8,6 +8,8 @@
 #include "base/memory.h"
 #include "net/architecture/learner.h"
 #include "net/kernels/blas.h"
+#include "net/pattern/learn.h"
+#include "net/resnet/learn.h"
 
 enum { STATE_MAGIC = 0x52544646, STATE_VERSION = 1 };
 

@@ -1,3 +1,4 @@
+#include "engine/board.h"
 #include "engine/board_kernels.h"
 #include "engine/perft.h"
 #include "tests/support/naive.h"

@@ -1,6 +1,7 @@
 // Command lines and config files, with the options of every command. No command is run.
 #include "cli/args/call.h"
 #include "cli/args/config.h"
+#include "cli/commands/list.h"
 #include "cli/workers/workers.h"
 #include "engine/board.h"
 #include "farm/stats/sprt.h"

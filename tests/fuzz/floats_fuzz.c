@@ -9,7 +9,7 @@
 enum { FLOATS, STATE, PARSERS };
 enum { STATE_HEADER = 40 };
 
-static const NetKind KIND = {&RESNET_ARCHITECTURE, 4, 1, 16};
+static const NetKind KIND = {NET_RESNET, 4, 1, 16};
 
 static Trainer *trainer; // made once, since that takes far longer than a load
 

@@ -45,7 +45,7 @@ static void parse(Reader input) {
 }
 
 static void seed(void) {
-    Model *model = model_synthetic_of((NetKind){&RESNET_ARCHITECTURE, 4, 1, 16}, 1);
+    Model *model = model_synthetic_of((NetKind){NET_RESNET, 4, 1, 16}, 1);
     Path folder = players_folder();
     Error error;
     require_ok(

@@ -1,8 +1,8 @@
 // Quantised weights: safetensors files, and the packed form that workers get.
 #include <math.h>
 
-#include "net/architecture/architecture.h"
 #include "net/files/weight_file.h"
+#include "net/model.h"
 #include "tests/fuzz/support/tensors.h"
 
 enum { WHOLE_FILE, SHORT_FILE, SHORT_PACKED, PARSERS };

@@ -9,8 +9,9 @@
 #include "net/files/float_file.h"
 #include "net/files/sample_file.h"
 #include "net/kernels/blas.h"
+#include "net/resnet/learn.h"
 #include "net/resnet/pass.h"
-#include "tests/net/boards.h"
+#include "tests/support/boards.h"
 
 enum { EXAMPLES = 2 * PASS_BOARDS + 5 };
 

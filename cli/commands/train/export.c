@@ -8,6 +8,7 @@
 #include "cli/runs/doubts_view.h"
 #include "farm/learn/export.h"
 #include "farm/runs/run_name.h"
+#include "farm/runs/run_open.h"
 #include "farm/store/match_store.h"
 #include "farm/store/store_export.h"
 

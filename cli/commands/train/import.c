@@ -6,6 +6,7 @@
 #include "net/files/weight_file.h"
 #include "net/kernels/blas.h"
 #include "net/resnet/quantise.h"
+#include "net/train/quantising_cost.h"
 
 typedef struct {
     int positions;

@@ -10,6 +10,7 @@
 #include "farm/learn/loop.h"
 #include "farm/manager/worker_status.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/run_open.h"
 #include "farm/runs/utilisation.h"
 
 enum { MOST_ABSENT_SHOWN = 10 };

@@ -11,6 +11,7 @@
 #include "cli/workers/workers.h"
 #include "farm/learn/loop.h"
 #include "farm/report/metrics.h"
+#include "farm/runs/run_open.h"
 #include "farm/runs/warm_start.h"
 
 enum { DEFAULT_SECONDS = 600 };

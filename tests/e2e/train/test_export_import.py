@@ -80,7 +80,7 @@ def test_an_iteration_chooses_the_floats(trained):
     Path("young/trainer.state").unlink()
     run("export", "young", "--what", "floats")
     assert tensors.read("f.safetensors") == tensors.read("young/floats.safetensors")
-    fails("export", f"{trained}@4", "--what", "floats", saying="nets are 0, 1, 2, 3")
+    fails("export", f"{trained}@4", "--what", "floats", saying="it has 0, 1, 2, 3")
 
 
 def test_no_command_denies_the_run_of_an_iteration(trained):

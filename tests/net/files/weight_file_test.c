@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "net/architecture/architecture.h"
 #include "net/files/weight_file.h"
+#include "net/model.h"
 #include "tests/support/suite.h"
 
 static Buffer good_file(void) {

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "net/model.h"
 #include "net/pattern/features.h"
-#include "tests/net/boards.h"
+#include "tests/support/boards.h"
 #include "tests/support/suite.h"
 
 // Loop tests run for OpenBLAS, the best that this CPU has, and the lesser sets that it also has.
@@ -25,7 +25,7 @@ START_TEST(predictions_have_the_same_bits_with_any_kernels_and_batch) {
     enum { BOARDS = 9 * MODEL_BATCH };
     for (int kind = 0; kind < 6; kind++) {
         int size = 4 + kind / 2 * 2;
-        NetKind resnet = {&RESNET_ARCHITECTURE, size, size == 4 ? 2 : 1, size == 4 ? 48 : 16};
+        NetKind resnet = {NET_RESNET, size, size == 4 ? 2 : 1, size == 4 ? 48 : 16};
         Model *model = kind % 2 ? model_synthetic_of(resnet, 7) : model_synthetic(size, 7);
         Board boards[BOARDS];
         random_boards(size, 1, boards, BOARDS);

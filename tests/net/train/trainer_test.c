@@ -5,15 +5,17 @@
 #include "base/memory.h"
 #include "net/architecture/learner.h"
 #include "net/kernels/blas.h"
+#include "net/pattern/learn.h"
 #include "net/pattern/passes.h"
-#include "tests/net/boards.h"
+#include "net/resnet/learn.h"
+#include "net/train/trainer.h"
+#include "tests/support/boards.h"
 #include "tests/support/suite.h"
 
 enum { SIZE = 6, EXAMPLES = 300 };
 
 // Loop tests run for each.
-static const NetKind KINDS[] = {{&PATTERN_ARCHITECTURE, SIZE, 0, 0},
-                                {&RESNET_ARCHITECTURE, SIZE, 1, 16}};
+static const NetKind KINDS[] = {{NET_PATTERN, SIZE, 0, 0}, {NET_RESNET, SIZE, 1, 16}};
 
 // The lesson: the lowest square is the move, and the lead in discs the value.
 static void fill(const void *boards, int index, Example *example) {

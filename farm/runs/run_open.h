@@ -1,0 +1,13 @@
+// Opens a run. A writer first finishes any copy that was stopped, and checks the nets.
+#pragma once
+
+#include "farm/runs/run.h"
+
+// Writing makes the folder if need be and shuts out other writers. A folder that holds other things
+// and no run is refused, and so is one whose nets do not belong to its ledger.
+Run *run_open(const char *folder, DatabaseMode mode, Error *error);
+
+// The two ends of a copy. The source's ledger shows one moment until the run is closed. The target
+// is open for writing, whatever state its nets are in.
+Run *run_open_source(const char *folder, Error *error);
+Run *run_open_target(const char *folder, Error *error);

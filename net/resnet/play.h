@@ -1,0 +1,6 @@
+// The residual net as it plays, in whole numbers.
+#pragma once
+
+#include "net/architecture/architecture.h"
+
+extern const Architecture RESNET_ARCHITECTURE;
