@@ -33,7 +33,8 @@ static size_t padded_bytes(const Tensor *tensor) {
     return (tensor_bytes(tensor) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-Model *model_blank(NetKind kind) {
+// It has no bytes yet.
+static Model *model_describe(NetKind kind) {
     Model *model = memory_new(1, sizeof *model);
     atomic_init(&model->references, 1);
     model->kind = kind;
@@ -41,7 +42,21 @@ Model *model_blank(NetKind kind) {
     model->size = ALIGNMENT;
     for (int i = 0; i < model->tensor_count; i++)
         model->size += padded_bytes(&model->tensors[i]);
-    model->packed = memory_new_table(model->size, 1);
+    return model;
+}
+
+static void model_place(Model *model, uint8_t *packed) {
+    model->packed = packed;
+    uint8_t *next = packed + ALIGNMENT;
+    for (int i = 0; i < model->tensor_count; i++) {
+        model->tensors[i].data = next;
+        next += padded_bytes(&model->tensors[i]);
+    }
+}
+
+Model *model_blank(NetKind kind) {
+    Model *model = model_describe(kind);
+    model_place(model, memory_new_table(model->size, 1));
 
     Buffer header = {0};
     buffer_put_u32(&header, MAGIC);
@@ -50,12 +65,6 @@ Model *model_blank(NetKind kind) {
     buffer_put_string(&header, kind_name(kind).text);
     memcpy(model->packed, header.data, header.size);
     buffer_free(&header);
-
-    uint8_t *next = model->packed + ALIGNMENT;
-    for (int i = 0; i < model->tensor_count; i++) {
-        model->tensors[i].data = next;
-        next += padded_bytes(&model->tensors[i]);
-    }
     return model;
 }
 
@@ -75,22 +84,26 @@ static bool tensor_is_valid(const Tensor *tensor, float most) {
     return true;
 }
 
-Model *model_seal(Model *model, Error *error) {
+static bool model_open(Model *model, Error *error) {
     float most = kind_is_resnet(model->kind) ? MAX_REAL : MAX_PATTERN_SCALE;
-    for (int i = 0; i < model->tensor_count; i++) {
-        if (!tensor_is_valid(&model->tensors[i], most)) {
-            error_set(error, ERROR_INPUT, "tensor %s holds NaN or a value out of range",
-                      model->tensors[i].name);
-            model_release(model);
-            return NULL;
-        }
+    for (int i = 0; i < model->tensor_count; i++)
+        if (!tensor_is_valid(&model->tensors[i], most))
+            return error_set(error, ERROR_INPUT, "tensor %s holds NaN or a value out of range",
+                             model->tensors[i].name);
+    model->net = architecture_of(model->kind)->open(model->kind, model->tensors);
+    return true;
+}
+
+Model *model_seal(Model *model, Error *error) {
+    if (!model_open(model, error)) {
+        model_release(model);
+        return NULL;
     }
     model->hash = hash_of(model->packed, model->size);
-    model->net = architecture_of(model->kind)->open(model->kind, model->tensors);
     return model;
 }
 
-Model *model_unpack(const void *data, size_t size, Error *error) {
+static Model *model_describe_packed(const void *data, size_t size, Error *error) {
     Reader reader = reader_of(data, size);
     uint32_t magic = reader_u32(&reader);
     uint32_t version = reader_u32(&reader);
@@ -105,14 +118,34 @@ Model *model_unpack(const void *data, size_t size, Error *error) {
     NetKind kind;
     if (!kind_parse(name, board_size, &kind, error))
         return NULL;
-    Model *model = model_blank(kind);
+    Model *model = model_describe(kind);
     if (size != model->size) {
         error_set(error, ERROR_INPUT, "packed weights have %zu bytes, not %zu", size, model->size);
         model_release(model);
         return NULL;
     }
-    memcpy(model->packed, data, size);
+    return model;
+}
+
+Model *model_unpack(const void *data, size_t size, Error *error) {
+    Model *model = model_describe_packed(data, size, error);
+    if (!model)
+        return NULL;
+    model_place(model, memcpy(memory_new_table(size, 1), data, size));
     return model_seal(model, error);
+}
+
+Model *model_adopt(uint8_t *packed, size_t size, Hash hash, Error *error) {
+    Model *model = model_describe_packed(packed, size, error);
+    if (!model)
+        return NULL;
+    model_place(model, packed);
+    model->hash = hash;
+    if (model_open(model, error))
+        return model;
+    model->packed = NULL;
+    model_release(model);
+    return NULL;
 }
 
 Model *model_synthetic(int board_size, uint64_t seed) {

@@ -11,6 +11,10 @@ typedef struct Model Model;
 
 // Checks and copies the packed form, in which models travel to workers.
 Model *model_unpack(const void *data, size_t size, Error *error);
+
+// The same without a copy, for `packed` from memory_new_table() and with this hash. Takes it over
+// only on success.
+Model *model_adopt(uint8_t *packed, size_t size, Hash hash, Error *error);
 const uint8_t *model_packed(const Model *model, size_t *size);
 
 // The SHA-256 of the packed form: a model's name in jobs and caches.

@@ -56,6 +56,10 @@ Key key_of_weights(const RedisAddress *address, Hash hash) {
     return key_join(address, "weights:", hash_text(hash).text);
 }
 
+Key key_of_difference(const RedisAddress *address, Hash hash) {
+    return key_join(address, "difference:", hash_text(hash).text);
+}
+
 bool member_name_check(const char *name, Error *error) {
     bool ok = *name && strlen(name) <= MAX_MEMBER_NAME_BYTES;
     for (size_t length = 0; ok && *name; name += length) {

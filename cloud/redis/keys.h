@@ -5,8 +5,9 @@
 //   turn           a counter that deals workers out among the shards
 //   games:TERM     a stream from all workers to the manager
 //   work:VISIT     a stream from the manager to one worker; deleting it ends the visit
-//   weights:HASH   a packed model of the present job
-//   versions       a stream with a notice of each model; the last is the current one
+//   weights:HASH   a blob that a present job needs, encoded whole
+//   difference:HASH  the same, encoded against a recent blob
+//   versions       a stream with a notice of each blob; the last is the current one
 //
 // A term lasts as long as a manager's connection to a shard, and a visit as long as a worker's
 // within one term. Any fault ends them, and the ledger says what the next ones have to play.
@@ -42,6 +43,7 @@ Key key_of(const RedisAddress *address, const char *name);
 Key key_of_games(const RedisAddress *address, Id term);
 Key key_of_work(const RedisAddress *address, Id visit);
 Key key_of_weights(const RedisAddress *address, Hash hash);
+Key key_of_difference(const RedisAddress *address, Hash hash);
 
 // Having no ':' keeps a pool's workers apart from those of other kinds, and from its shards.
 bool member_name_check(const char *name, Error *error);

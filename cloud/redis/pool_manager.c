@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cloud/redis/blobs.h"
+#include "cloud/redis/blob_stock.h"
 #include "cloud/redis/lock.h"
 #include "cloud/redis/manager_sessions.h"
 #include "cloud/redis/probe.h"
@@ -61,24 +61,10 @@ static bool shard_begin_term(Shard *shard, Error *error) {
 }
 
 static void shard_end_term(Shard *shard) {
-    Error ignored; // what cannot be deleted expires
     guests_dismiss(&shard->guests);
-    stock_update(&shard->stock, &shard->mailbox.client, &shard->address, (Model *[2]){0}, false,
-                 &ignored);
+    stock_clear(&shard->stock, &shard->mailbox.client, &shard->address); // or else it expires
     mailbox_close(&shard->mailbox);
     shard->in_term = false;
-}
-
-// Between jobs the last models stay, since the next job may use them.
-static bool shard_stock(Shard *shard, bool renew, Error *error) {
-    Model *models[2];
-    if (!farm_models(shard->pool->farm, models))
-        return true;
-    bool ok =
-        stock_update(&shard->stock, &shard->mailbox.client, &shard->address, models, renew, error);
-    model_release(models[0]);
-    model_release(models[1]);
-    return ok;
 }
 
 static bool shard_turn(Shard *shard, Error *error) {
@@ -86,7 +72,9 @@ static bool shard_turn(Shard *shard, Error *error) {
     double now = clock_seconds();
     bool renew = now - shard->renewed >= RENEW_SECONDS;
     if (!guests_exchange(&shard->guests, shard->pool->waker, error) ||
-        !shard_stock(shard, renew, error) || !client_wait(client, error))
+        !stock_update(&shard->stock, client, &shard->address, farm_blobs(shard->pool->farm), renew,
+                      error) ||
+        !client_wait(client, error))
         return false;
     if (!renew)
         return true;

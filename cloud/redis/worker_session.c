@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cloud/redis/blobs.h"
+#include "cloud/redis/blob_download.h"
 #include "cloud/redis/mailbox.h"
 #include "cloud/redis/probe.h"
 
@@ -36,7 +36,7 @@ static void *visit_serve(void *context) {
     return NULL;
 }
 
-// Weights come from the shard, so the manager hears nothing of them.
+// Blobs come from the shard, so the manager hears nothing of requests. Uploads do go to it.
 static bool visit_take_message(void *context, const Message *message, Error *error) {
     (void)error;
     Visit *visit = context;
@@ -44,11 +44,7 @@ static bool visit_take_message(void *context, const Message *message, Error *err
     if (message->type == MESSAGE_HELLO)
         mailbox_post(&visit->mailbox, key_of_games(setup->address, setup->term),
                      (Letter){LETTER_JOIN, setup->id, setup->name, strlen(setup->name)});
-    if (message->type == MESSAGE_NEED_WEIGHTS)
-        download_want(&visit->download, message->hash);
-    else if (message->type == MESSAGE_HAVE_WEIGHTS)
-        download_forget(&visit->download, message->hash);
-    else
+    if (!download_handle(&visit->download, message))
         message_encode(message, &visit->frames);
     return true;
 }
@@ -93,16 +89,13 @@ static bool visit_check_manager(Visit *visit, Error *error) {
 static bool visit_turn(Visit *visit, Error *error) {
     Channel *channel = &visit->channel;
     Download *download = &visit->download;
-    if (download_is_due(download, channel) &&
-        !download_advance(download, &visit->mailbox.client, visit->setup->address, channel, error))
-        return false;
-    if (!channel_flush(channel, error))
+    if (!download_advance(download, error) || !channel_flush(channel, error))
         return false;
     struct pollfd waits[] = {
         {.fd = channel->input, .events = channel->unsent.size > 0 ? POLLIN | POLLOUT : POLLIN},
         {.fd = mailbox_descriptor(&visit->mailbox), .events = POLLIN},
     };
-    if (poll(waits, 2, download_is_due(download, channel) ? 0 : WAIT_MILLISECONDS) < 0)
+    if (poll(waits, 2, download_wait_milliseconds(download, WAIT_MILLISECONDS)) < 0)
         return errno == EINTR || error_errno(error, "cannot wait");
     if ((waits[0].revents & ~POLLOUT) && !visit_forward(visit, error))
         return false;
@@ -141,12 +134,13 @@ static void visit_carry(Visit *visit, Error *cause) {
 void visit_pay(const VisitSetup *setup, Error *cause) {
     Visit visit = {.setup = setup, .worker = setup->worker};
     const RedisAddress *address = setup->address;
+    visit.download = (Download){&visit.mailbox.client, address, .worker = &visit.channel};
     if (mailbox_connect(&visit.mailbox, address, (Hurry){.stop = setup->worker.stop}, cause) &&
         mailbox_listen(&visit.mailbox, key_of_work(address, setup->id), cause) &&
-        probe_with(&visit.mailbox, address, cause) &&
-        download_want_current(&visit.download, &visit.mailbox.client, address, cause))
+        probe_with(&visit.mailbox, address, cause) && download_want_latest(&visit.download, cause))
         visit_carry(&visit, cause);
     else
         cause->kind = ERROR_SYSTEM; // no verdict of the manager's
+    download_free(&visit.download);
     mailbox_close(&visit.mailbox);
 }

@@ -2,15 +2,16 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/memory.h"
 
 struct Blob {
     atomic_int references;
     Hash hash;
-    Reader bytes; // those of `copy`, or of a model that it was made from
-    Buffer copy;
-    pthread_mutex_t mutex; // guards the model
+    Reader bytes;
+    pthread_mutex_t mutex; // guards the owner of the bytes, which is one of these two
+    uint8_t *data;
     Model *model;
 };
 
@@ -22,11 +23,18 @@ static Blob *blob_new(Hash hash) {
     return blob;
 }
 
-Blob *blob_of_bytes(const void *data, size_t size) {
-    Blob *blob = blob_new(hash_of(data, size));
-    buffer_put(&blob->copy, data, size);
-    blob->bytes = reader_of(blob->copy.data, size);
+Blob *blob_adopt(uint8_t *data, size_t size, Hash hash) {
+    Blob *blob = blob_new(hash);
+    blob->data = data;
+    blob->bytes = reader_of(data, size);
     return blob;
+}
+
+Blob *blob_of_bytes(const void *data, size_t size) {
+    uint8_t *copy = memory_new_table(size, 1);
+    if (size > 0)
+        memcpy(copy, data, size);
+    return blob_adopt(copy, size, hash_of(copy, size));
 }
 
 Blob *blob_of_model(Model *model) {
@@ -49,7 +57,9 @@ Reader blob_bytes(const Blob *blob) {
 Model *blob_model(Blob *blob, Error *error) {
     pthread_mutex_lock(&blob->mutex);
     if (!blob->model)
-        blob->model = model_unpack(blob->bytes.data, blob->bytes.left, error);
+        blob->model = model_adopt(blob->data, blob->bytes.left, blob->hash, error);
+    if (blob->model)
+        blob->data = NULL;
     Model *model = model_retain(blob->model);
     pthread_mutex_unlock(&blob->mutex);
     return model;
@@ -65,7 +75,7 @@ void blob_release(Blob *blob) {
     if (!blob || atomic_fetch_sub(&blob->references, 1) > 1)
         return;
     model_release(blob->model);
-    buffer_free(&blob->copy);
+    free(blob->data);
     pthread_mutex_destroy(&blob->mutex);
     free(blob);
 }

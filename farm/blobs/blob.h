@@ -9,13 +9,17 @@ typedef struct Blob Blob;
 
 Blob *blob_of_bytes(const void *data, size_t size); // a copy
 
+// Takes over `data`, from memory_new_table(), whose hash the caller has worked out.
+Blob *blob_adopt(uint8_t *data, size_t size, Hash hash);
+
 // The model's packed form, which is not copied. It has the model's hash.
 Blob *blob_of_model(Model *model);
 
 Hash blob_hash(const Blob *blob);
 Reader blob_bytes(const Blob *blob);
 
-// A new reference to the model that the bytes are the packed form of. It is unpacked only once.
+// A new reference to the model that the bytes are the packed form of. It is unpacked only once, in
+// place.
 Model *blob_model(Blob *blob, Error *error);
 
 // Blobs are reference counted; a new one has one reference. Both accept NULL.

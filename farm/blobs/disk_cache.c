@@ -13,7 +13,11 @@
 enum { ABANDONED_SECONDS = 3600 }; // after which a partial file has no writer
 
 static const char PARTIAL[] = ".partial."; // between the hash and six random characters
-static const char MAGIC[4] = "FFNN";       // how packed weights start
+
+// A file of ours starts with one of these. Packed weights do so by themselves, and are stored as
+// they are; any other blob is stored behind the second.
+enum { MAGIC_BYTES = 4 };
+static const char WEIGHTS_MAGIC[] = "FFNN", BLOB_MAGIC[] = "FFBL";
 
 typedef struct {
     char name[NAME_MAX + 1];
@@ -41,34 +45,52 @@ static void mark_used(int file) {
     futimens(file, times);
 }
 
-static bool read_whole(int file, Buffer *contents) {
-    struct stat info;
-    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size > MAX_MODEL_BYTES)
-        return false;
-    size_t size = (size_t)info.st_size;
-    return size > 0 && pread(file, buffer_extend(contents, size), size, 0) == (ssize_t)size;
+static bool file_starts_with(int file, const char *magic) {
+    char start[MAGIC_BYTES];
+    return pread(file, start, MAGIC_BYTES, 0) == MAGIC_BYTES &&
+           memcmp(start, magic, MAGIC_BYTES) == 0;
 }
 
-Model *disk_cache_load(const DiskCache *cache, Hash hash) {
+static size_t prefix_bytes(Reader bytes) {
+    bool is_marked =
+        bytes.left >= MAGIC_BYTES && memcmp(bytes.data, WEIGHTS_MAGIC, MAGIC_BYTES) == 0;
+    return is_marked ? 0 : MAGIC_BYTES;
+}
+
+// The blob's bytes, from memory_new_table(), or NULL.
+static uint8_t *read_blob(int file, size_t *size) {
+    struct stat info;
+    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode))
+        return NULL;
+    off_t start = file_starts_with(file, BLOB_MAGIC) ? MAGIC_BYTES : 0;
+    if (info.st_size < start || info.st_size - start > MAX_BLOB_BYTES)
+        return NULL;
+    *size = (size_t)(info.st_size - start);
+    uint8_t *data = memory_new_table(*size, 1);
+    if (pread(file, data, *size, start) == (ssize_t)*size)
+        return data;
+    free(data);
+    return NULL;
+}
+
+Blob *disk_cache_load(const DiskCache *cache, Hash hash) {
     if (cache->limit == 0 || !cache->folder.text[0])
         return NULL;
     Path path = path_format("%s/%s", cache->folder.text, hash_text(hash).text);
     int file = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    Buffer contents = {0};
-    Error ignored;
-    Model *model =
-        read_whole(file, &contents) ? model_unpack(contents.data, contents.size, &ignored) : NULL;
-    if (model && hash_equal(model_hash(model), hash)) {
+    size_t size = 0;
+    uint8_t *data = read_blob(file, &size);
+    Blob *blob = NULL;
+    if (data && hash_equal(hash_of(data, size), hash)) {
+        blob = blob_adopt(data, size, hash);
         mark_used(file);
     } else {
-        model_release(model);
-        model = NULL;
+        free(data);
     }
-    buffer_free(&contents);
     close(file);
-    return model;
+    return blob;
 }
 
 static int entry_compare_newest_first(const void *first, const void *second) {
@@ -87,12 +109,10 @@ static bool is_ours(DIR *folder, const char *name) {
     const char *rest = name + 2 * (size_t)HASH_SIZE;
     if (*rest)
         return strncmp(rest, PARTIAL, strlen(PARTIAL)) == 0 && strlen(rest) == strlen(PARTIAL) + 6;
-    char start[sizeof MAGIC];
     int file = openat(dirfd(folder), name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return errno == EACCES; // a worker in a container writes as root
-    bool ours = read(file, start, sizeof start) == (ssize_t)sizeof start &&
-                memcmp(start, MAGIC, sizeof start) == 0;
+    bool ours = file_starts_with(file, WEIGHTS_MAGIC) || file_starts_with(file, BLOB_MAGIC);
     close(file);
     return ours;
 }
@@ -133,31 +153,36 @@ static void cache_trim(const DiskCache *cache, uint64_t limit) {
     closedir(folder);
 }
 
-static bool write_verified(int file, const uint8_t *packed, size_t size) {
+static bool write_all(int file, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(file, packed + done, size - done);
+        ssize_t written = write(file, (const uint8_t *)data + done, size - done);
         if (written < 0)
             return false;
         done += (size_t)written;
     }
-    Buffer copy = {0};
-    bool intact =
-        read_whole(file, &copy) && copy.size == size && memcmp(copy.data, packed, size) == 0;
-    buffer_free(&copy);
+    return true;
+}
+
+static bool write_verified(int file, Reader bytes) {
+    if (!write_all(file, BLOB_MAGIC, prefix_bytes(bytes)) ||
+        !write_all(file, bytes.data, bytes.left))
+        return false;
+    size_t size = 0;
+    uint8_t *copy = read_blob(file, &size);
+    bool intact = copy && size == bytes.left && memcmp(copy, bytes.data, size) == 0;
+    free(copy);
     errno = EIO;
     return intact;
 }
 
 // There is no fsync(): a file that a power cut spoils fails its check, and is fetched again.
-static bool cache_write(const DiskCache *cache, const Model *model, Error *error) {
-    Path path = path_format("%s/%s", cache->folder.text, hash_text(model_hash(model)).text);
+static bool cache_write(const DiskCache *cache, const Blob *blob, Error *error) {
+    Path path = path_format("%s/%s", cache->folder.text, hash_text(blob_hash(blob)).text);
     Path partial = path_format("%s%sXXXXXX", path.text, PARTIAL);
     int file = mkostemp(partial.text, O_CLOEXEC);
     if (file < 0)
         return error_errno(error, "cannot write in %s", cache->folder.text);
-    size_t size;
-    const uint8_t *packed = model_packed(model, &size);
-    bool ok = write_verified(file, packed, size);
+    bool ok = write_verified(file, blob_bytes(blob));
     if (ok) {
         mark_used(file);
         ok = rename(partial.text, path.text) == 0;
@@ -170,19 +195,18 @@ static bool cache_write(const DiskCache *cache, const Model *model, Error *error
     return ok;
 }
 
-bool disk_cache_store(const DiskCache *cache, const Model *model, Error *error) {
+bool disk_cache_store(const DiskCache *cache, const Blob *blob, Error *error) {
     if (cache->limit == 0)
         return true;
     if (!cache->folder.text[0])
         return error_set(error, ERROR_INPUT, "neither HOME nor XDG_CACHE_HOME is set");
-    size_t size;
-    model_packed(model, &size);
+    size_t size = prefix_bytes(blob_bytes(blob)) + blob_bytes(blob).left;
     if (size > cache->limit)
         return error_set(error, ERROR_INPUT, "weights of %zu bytes exceed the cache's limit", size);
     if (!folder_make(cache->folder.text, error))
         return false;
     cache_trim(cache, cache->limit - size);
-    bool ok = cache_write(cache, model, error);
+    bool ok = cache_write(cache, blob, error);
     cache_trim(cache, cache->limit); // others may have written meanwhile
     return ok;
 }

@@ -1,9 +1,9 @@
-// Models kept on a host between commands, each in a file named by its hash. Any number of threads
+// Blobs kept on a host between commands, each in a file named by its hash. Any number of threads
 // and processes may share a folder: nothing is locked, and nothing that is read is trusted.
 #pragma once
 
 #include "base/file.h"
-#include "net/model.h"
+#include "farm/blobs/blob.h"
 
 enum { MAX_CACHE_MEGABYTES = 1 << 20 };
 
@@ -17,7 +17,7 @@ typedef struct {
 DiskCache disk_cache_at(const char *root, uint64_t limit);
 
 // NULL unless the file is there and matches its hash. Counts as a use.
-Model *disk_cache_load(const DiskCache *cache, Hash hash);
+Blob *disk_cache_load(const DiskCache *cache, Hash hash);
 
 // Replaces any file of the same name, and removes the least recently used to keep to the limit.
-bool disk_cache_store(const DiskCache *cache, const Model *model, Error *error);
+bool disk_cache_store(const DiskCache *cache, const Blob *blob, Error *error);

@@ -4,62 +4,162 @@
 
 #include "base/memory.h"
 
-struct ModelCache {
+enum { MAX_ENCODINGS = 2 * MAX_HELD_BLOBS };
+
+struct MemoryCache {
     pthread_mutex_t mutex;
-    int capacity;
-    Model **models; // the latest used first; free places are NULL
+    BlobList pinned, recent;
+    Encoding *encodings[MAX_ENCODINGS]; // oldest first
+    int encoding_count;
 };
 
-ModelCache *model_cache_new(int capacity) {
-    ModelCache *cache = memory_new(1, sizeof *cache);
+MemoryCache *memory_cache_new(void) {
+    MemoryCache *cache = memory_new(1, sizeof *cache);
     pthread_mutex_init(&cache->mutex, NULL);
-    cache->capacity = capacity;
-    cache->models = memory_new((size_t)capacity, sizeof(Model *));
     return cache;
 }
 
-void model_cache_free(ModelCache *cache) {
-    for (int i = 0; i < cache->capacity; i++)
-        model_release(cache->models[i]);
+void memory_cache_free(MemoryCache *cache) {
+    for (int i = 0; i < cache->encoding_count; i++)
+        encoding_release(cache->encodings[i]);
+    blob_list_free(&cache->pinned);
+    blob_list_free(&cache->recent);
     pthread_mutex_destroy(&cache->mutex);
-    free(cache->models);
     free(cache);
 }
 
-static int cache_find(const ModelCache *cache, Hash hash) {
-    for (int i = 0; i < cache->capacity && cache->models[i]; i++)
-        if (hash_equal(model_hash(cache->models[i]), hash))
-            return i;
-    return -1;
+static Blob *cache_find(const MemoryCache *cache, Hash hash) {
+    Blob *blob = blob_list_find(&cache->pinned, hash);
+    return blob ? blob : blob_list_find(&cache->recent, hash);
 }
 
-static void cache_promote(ModelCache *cache, int place) {
-    Model *model = cache->models[place];
-    for (int i = place; i > 0; i--)
-        cache->models[i] = cache->models[i - 1];
-    cache->models[0] = model;
-}
-
-void model_cache_put(ModelCache *cache, Model *model) {
-    pthread_mutex_lock(&cache->mutex);
-    int place = cache_find(cache, model_hash(model));
-    if (place < 0) {
-        place = cache->capacity - 1;
-        model_release(cache->models[place]);
-        cache->models[place] = model_retain(model);
+// Drops the encodings of blobs that have left, and the oldest until there is room for `room` more.
+static void cache_trim_encodings(MemoryCache *cache, int room) {
+    int kept = 0;
+    for (int i = 0; i < cache->encoding_count; i++) {
+        Encoding *encoding = cache->encodings[i];
+        if (cache->encoding_count - i + room <= MAX_ENCODINGS &&
+            cache_find(cache, encoding_hash(encoding)))
+            cache->encodings[kept++] = encoding;
+        else
+            encoding_release(encoding);
     }
-    cache_promote(cache, place);
+    cache->encoding_count = kept;
+}
+
+// The caller has a reference of its own.
+static void cache_use(MemoryCache *cache, Blob *blob) {
+    blob_list_remove(&cache->recent, blob_hash(blob));
+    blob_list_add(&cache->recent, blob);
+    if (cache->recent.count <= MAX_HELD_BLOBS)
+        return;
+    blob_list_remove(&cache->recent, blob_hash(cache->recent.items[0]));
+    cache_trim_encodings(cache, 0);
+}
+
+void memory_cache_put(MemoryCache *cache, Blob *blob) {
+    pthread_mutex_lock(&cache->mutex);
+    cache_use(cache, blob);
     pthread_mutex_unlock(&cache->mutex);
 }
 
-Model *model_cache_get(ModelCache *cache, Hash hash) {
+HeldBlobs memory_cache_recent(MemoryCache *cache) {
+    HeldBlobs held = {0};
     pthread_mutex_lock(&cache->mutex);
-    int place = cache_find(cache, hash);
-    Model *model = NULL;
-    if (place >= 0) {
-        model = model_retain(cache->models[place]);
-        cache_promote(cache, place);
+    for (size_t i = cache->recent.count; i-- > 0;)
+        held.hashes[held.count++] = blob_hash(cache->recent.items[i]);
+    pthread_mutex_unlock(&cache->mutex);
+    return held;
+}
+
+Blob *memory_cache_get(MemoryCache *cache, Hash hash) {
+    pthread_mutex_lock(&cache->mutex);
+    Blob *blob = blob_retain(cache_find(cache, hash));
+    if (blob_list_find(&cache->recent, hash))
+        cache_use(cache, blob);
+    pthread_mutex_unlock(&cache->mutex);
+    return blob;
+}
+
+void memory_cache_pin(MemoryCache *cache, Blob *blob) {
+    pthread_mutex_lock(&cache->mutex);
+    blob_list_add(&cache->pinned, blob);
+    pthread_mutex_unlock(&cache->mutex);
+}
+
+void memory_cache_unpin(MemoryCache *cache, Hash hash) {
+    pthread_mutex_lock(&cache->mutex);
+    blob_list_remove(&cache->pinned, hash);
+    cache_trim_encodings(cache, 0);
+    pthread_mutex_unlock(&cache->mutex);
+}
+
+bool memory_cache_is_pinned(MemoryCache *cache, Hash hash) {
+    pthread_mutex_lock(&cache->mutex);
+    bool is_pinned = blob_list_find(&cache->pinned, hash) != NULL;
+    pthread_mutex_unlock(&cache->mutex);
+    return is_pinned;
+}
+
+BlobList memory_cache_pinned(MemoryCache *cache) {
+    BlobList list = {0};
+    pthread_mutex_lock(&cache->mutex);
+    for (size_t i = 0; i < cache->pinned.count; i++)
+        if (!blob_list_find(&list, blob_hash(cache->pinned.items[i])))
+            blob_list_add(&list, cache->pinned.items[i]);
+    pthread_mutex_unlock(&cache->mutex);
+    return list;
+}
+
+Blob *memory_cache_choose_base(MemoryCache *cache, const Blob *blob, const HeldBlobs *held) {
+    Blob *best = NULL;
+    uint64_t least = UINT64_MAX;
+    pthread_mutex_lock(&cache->mutex);
+    for (int i = 0; i < held->count; i++) {
+        Blob *base = cache_find(cache, held->hashes[i]);
+        if (!base || hash_equal(held->hashes[i], blob_hash(blob)))
+            continue;
+        uint64_t distance = encoding_distance(blob, base);
+        if (distance < least) {
+            least = distance;
+            best = base;
+        }
+    }
+    blob_retain(best);
+    pthread_mutex_unlock(&cache->mutex);
+    return best;
+}
+
+static Encoding *cache_find_encoding(const MemoryCache *cache, Hash hash, Hash base) {
+    for (int i = 0; i < cache->encoding_count; i++)
+        if (hash_equal(encoding_hash(cache->encodings[i]), hash) &&
+            hash_equal(encoding_base(cache->encodings[i]), base))
+            return cache->encodings[i];
+    return NULL;
+}
+
+static void cache_add_encoding(MemoryCache *cache, Encoding *encoding) {
+    cache_trim_encodings(cache, 1);
+    cache->encodings[cache->encoding_count++] = encoding_retain(encoding);
+}
+
+Encoding *memory_cache_encode(MemoryCache *cache, Blob *blob, Blob *base) {
+    pthread_mutex_lock(&cache->mutex);
+    Encoding *encoding =
+        cache_find_encoding(cache, blob_hash(blob), base ? blob_hash(base) : (Hash){0});
+    if (encoding) {
+        encoding_retain(encoding);
+    } else {
+        encoding = encoding_new(blob, base);
+        cache_add_encoding(cache, encoding);
     }
     pthread_mutex_unlock(&cache->mutex);
-    return model;
+    return encoding;
+}
+
+void memory_cache_put_encoding(MemoryCache *cache, Encoding *encoding) {
+    pthread_mutex_lock(&cache->mutex);
+    if (!cache_find_encoding(cache, encoding_hash(encoding), encoding_base(encoding)))
+        cache_add_encoding(cache, encoding);
+    pthread_mutex_unlock(&cache->mutex);
 }

@@ -1,15 +1,32 @@
-// The most recently used models, by hash. Threads may share a cache.
+// Blobs in memory, by hash: those that are pinned, and a few of the most recently used. It also
+// keeps their encodings, so that each is made once. Threads may share a cache.
 #pragma once
 
-#include "net/model.h"
+#include "farm/blobs/blob_list.h"
+#include "farm/blobs/encoding.h"
+#include "farm/protocol/protocol.h"
 
-typedef struct ModelCache ModelCache;
+typedef struct MemoryCache MemoryCache;
 
-// It holds a reference to at most `capacity` models; one that is in use outlives its eviction.
-ModelCache *model_cache_new(int capacity);
-void model_cache_free(ModelCache *cache);
+MemoryCache *memory_cache_new(void);
+void memory_cache_free(MemoryCache *cache);
 
-void model_cache_put(ModelCache *cache, Model *model);
+// Keeps it among the MAX_HELD_BLOBS most recent. One that is in use outlives its eviction.
+void memory_cache_put(MemoryCache *cache, Blob *blob);
+HeldBlobs memory_cache_recent(MemoryCache *cache);
 
-// A new reference, or NULL.
-Model *model_cache_get(ModelCache *cache, Hash hash);
+// A new reference, or NULL. Counts as a use.
+Blob *memory_cache_get(MemoryCache *cache, Hash hash);
+
+// Pins are counted. A pin alone does not make a blob one of the recent.
+void memory_cache_pin(MemoryCache *cache, Blob *blob);
+void memory_cache_unpin(MemoryCache *cache, Hash hash);
+bool memory_cache_is_pinned(MemoryCache *cache, Hash hash);
+BlobList memory_cache_pinned(MemoryCache *cache); // each once, for the caller to free
+
+// A new reference to the best base for `blob` that is both here and in `held`, or NULL.
+Blob *memory_cache_choose_base(MemoryCache *cache, const Blob *blob, const HeldBlobs *held);
+
+// A new reference to the blob's encoding against `base`, which may be NULL.
+Encoding *memory_cache_encode(MemoryCache *cache, Blob *blob, Blob *base);
+void memory_cache_put_encoding(MemoryCache *cache, Encoding *encoding);

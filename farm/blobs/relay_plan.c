@@ -4,26 +4,27 @@
 
 #include "base/memory.h"
 
-enum { MAX_HELD = 8, MAX_WANTED = 2, MAX_QUEUES = 16, FROM_NOBODY_YET = -2 };
+enum { MAX_HELD = 8, MAX_QUEUES = 16, FROM_NOBODY_YET = -2 };
 
 // Oldest first.
 typedef struct {
-    Hash items[MAX_HELD];
+    Hash *items;
     int count;
+    size_t capacity;
 } Files;
 
 typedef struct {
     uint64_t network; // a hash of its name; 0 for none
     Files held, wanted;
     bool receiving;
-    Shipment incoming;
+    Route incoming;
     double moved; // when a direct send last advanced
-    int serving;  // handovers under way
+    int serving;  // transfers under way
     int serve_strikes, fetch_strikes;
 } Host;
 
 struct RelayPlan {
-    double patience;
+    double timeout;
     Host *hosts;
     size_t count, capacity;
 };
@@ -53,20 +54,23 @@ static void files_remove(Files *files, Hash hash) {
         files->items[i] = files->items[i + 1];
 }
 
-static void files_add(Files *files, Hash hash, int capacity) {
-    files_remove(files, hash);
-    if (files->count == capacity)
-        files_remove(files, files->items[0]);
+static void files_add(Files *files, Hash hash) {
+    files->items =
+        memory_reserve(files->items, &files->capacity, (size_t)files->count + 1, sizeof hash);
     files->items[files->count++] = hash;
 }
 
-RelayPlan *relay_plan_new(double patience) {
+RelayPlan *relay_plan_new(double timeout) {
     RelayPlan *plan = memory_new(1, sizeof *plan);
-    plan->patience = patience;
+    plan->timeout = timeout;
     return plan;
 }
 
 void relay_plan_free(RelayPlan *plan) {
+    for (size_t i = 0; i < plan->count; i++) {
+        free(plan->hosts[i].held.items);
+        free(plan->hosts[i].wanted.items);
+    }
     free(plan->hosts);
     free(plan);
 }
@@ -82,7 +86,7 @@ void relay_plan_join(RelayPlan *plan, int host, const char *network) {
 }
 
 // Returns the host that was serving it, if any.
-static Host *plan_end_shipment(RelayPlan *plan, Host *receiver) {
+static Host *plan_end_transfer(RelayPlan *plan, Host *receiver) {
     bool relayed = receiver->receiving && receiver->incoming.source != FROM_MANAGER;
     receiver->receiving = false;
     if (!relayed)
@@ -94,19 +98,22 @@ static Host *plan_end_shipment(RelayPlan *plan, Host *receiver) {
 
 void relay_plan_leave(RelayPlan *plan, int host) {
     Host *leaver = &plan->hosts[host];
-    plan_end_shipment(plan, leaver);
+    plan_end_transfer(plan, leaver);
     leaver->network = 0;
     leaver->held.count = leaver->wanted.count = 0;
 }
 
-void relay_plan_focus(RelayPlan *plan, const Hash *files, int count) {
-    for (size_t i = 0; i < plan->count; i++) {
-        Files kept = {0};
-        for (int file = 0; file < count; file++)
-            if (files_find(&plan->hosts[i].wanted, files[file]) >= 0)
-                files_add(&kept, files[file], MAX_WANTED);
-        plan->hosts[i].wanted = kept;
-    }
+void relay_plan_forget(RelayPlan *plan, int host) {
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->hosts[i].incoming.source == host)
+            plan->hosts[i].incoming.source = FROM_MANAGER;
+    Host *gone = &plan->hosts[host];
+    gone->serving = gone->serve_strikes = gone->fetch_strikes = 0;
+}
+
+void relay_plan_withdraw(RelayPlan *plan, Hash hash) {
+    for (size_t i = 0; i < plan->count; i++)
+        files_remove(&plan->hosts[i].wanted, hash);
 }
 
 static bool host_is_receiving(const Host *host, Hash hash) {
@@ -114,10 +121,10 @@ static bool host_is_receiving(const Host *host, Hash hash) {
 }
 
 void relay_plan_want(RelayPlan *plan, int host, Hash hash) {
-    Host *wisher = &plan->hosts[host];
-    files_remove(&wisher->held, hash);
-    if (!host_is_receiving(wisher, hash))
-        files_add(&wisher->wanted, hash, MAX_WANTED);
+    Host *asker = &plan->hosts[host];
+    files_remove(&asker->held, hash);
+    if (!host_is_receiving(asker, hash) && files_find(&asker->wanted, hash) < 0)
+        files_add(&asker->wanted, hash);
 }
 
 // A success clears strikes, but gives no way back to a host that is out.
@@ -129,8 +136,11 @@ static void strikes_clear(int *strikes) {
 void relay_plan_have(RelayPlan *plan, int host, Hash hash) {
     Host *holder = &plan->hosts[host];
     files_remove(&holder->wanted, hash);
-    files_add(&holder->held, hash, MAX_HELD);
-    Host *source = host_is_receiving(holder, hash) ? plan_end_shipment(plan, holder) : NULL;
+    files_remove(&holder->held, hash);
+    if (holder->held.count == MAX_HELD)
+        files_remove(&holder->held, holder->held.items[0]);
+    files_add(&holder->held, hash);
+    Host *source = host_is_receiving(holder, hash) ? plan_end_transfer(plan, holder) : NULL;
     if (source) {
         strikes_clear(&source->serve_strikes);
         strikes_clear(&holder->fetch_strikes);
@@ -141,25 +151,25 @@ void relay_plan_moved(RelayPlan *plan, int host, double now) {
     plan->hosts[host].moved = now;
 }
 
-static void plan_begin_shipment(RelayPlan *plan, Shipment shipment, double now) {
-    Host *receiver = &plan->hosts[shipment.receiver];
-    files_remove(&receiver->wanted, shipment.hash);
+static void plan_begin_transfer(RelayPlan *plan, Route route, double now) {
+    Host *receiver = &plan->hosts[route.receiver];
+    files_remove(&receiver->wanted, route.hash);
     receiver->receiving = true;
-    receiver->incoming = shipment;
+    receiver->incoming = route;
     receiver->moved = now;
-    if (shipment.source != FROM_MANAGER)
-        plan->hosts[shipment.source].serving++;
+    if (route.source != FROM_MANAGER)
+        plan->hosts[route.source].serving++;
 }
 
 void relay_plan_fail(RelayPlan *plan, int receiver, bool may_be_at_fault, double now) {
     Host *host = &plan->hosts[receiver];
-    Host *source = plan_end_shipment(plan, host);
+    Host *source = plan_end_transfer(plan, host);
     if (source) {
         source->serve_strikes++;
         files_remove(&source->held, host->incoming.hash);
     }
     host->fetch_strikes += may_be_at_fault;
-    plan_begin_shipment(plan, (Shipment){receiver, FROM_MANAGER, host->incoming.hash}, now);
+    plan_begin_transfer(plan, (Route){receiver, FROM_MANAGER, host->incoming.hash}, now);
 }
 
 static bool host_is_better_source(const Host *host, const Host *other) {
@@ -182,7 +192,7 @@ static int plan_find_source(const RelayPlan *plan, uint64_t network, Hash hash, 
                 best = i;
         } else if (host_is_receiving(host, hash)) {
             worth_waiting |=
-                host->incoming.source != FROM_MANAGER || now - host->moved <= plan->patience;
+                host->incoming.source != FROM_MANAGER || now - host->moved <= plan->timeout;
         }
     }
     if (best >= 0)
@@ -211,7 +221,7 @@ static bool plan_start_next(RelayPlan *plan, int receiver, double now, Queues *q
         Hash hash = host->wanted.items[file];
         int source = plan_choose(plan, receiver, hash, now, queues);
         if (source != FROM_NOBODY_YET) {
-            plan_begin_shipment(plan, (Shipment){receiver, source, hash}, now);
+            plan_begin_transfer(plan, (Route){receiver, source, hash}, now);
             return true;
         }
     }
@@ -219,14 +229,14 @@ static bool plan_start_next(RelayPlan *plan, int receiver, double now, Queues *q
 }
 
 // Hosts that may serve come first, so that a network's one upload is not spent on a dead end.
-void relay_plan_advance(RelayPlan *plan, double now, void (*start)(void *context, Shipment),
-                        void *context) {
+void relay_plan_advance(RelayPlan *plan, double now,
+                        void (*start)(void *context, Route route, double now), void *context) {
     Queues queues = {0};
     for (int pass = 0; pass < 2; pass++)
         for (int i = 0; i < (int)plan->count; i++)
             if (relay_plan_may_serve(plan, i) == (pass == 0) &&
                 plan_start_next(plan, i, now, &queues))
-                start(context, plan->hosts[i].incoming);
+                start(context, plan->hosts[i].incoming, now);
 }
 
 bool relay_plan_is_waiting(const RelayPlan *plan, int host) {

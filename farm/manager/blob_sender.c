@@ -1,224 +1,390 @@
-// The manager's side of getting weights to workers: it carries out what the relay plan decides.
+#include "farm/manager/blob_sender.h"
+
 #include <stdio.h>
 #include <sys/random.h>
 
 #include "base/memory.h"
+#include "farm/blobs/decoder.h"
+#include "farm/blobs/relay_plan.h"
 #include "farm/blobs/relay_transfer.h"
-#include "farm/manager/manager.h"
 
-enum { MAX_PATIENCE_SECONDS = 10, PATIENCES_IN_A_LEASE = 6 };
+enum { MAX_TIMEOUT_SECONDS = 10, TIMEOUTS_IN_A_LEASE = 6 };
 
-// How long a host may leave others waiting without a sign of progress.
-static double shipping_patience(const Manager *manager) {
-    return MIN(manager->setup->lease_seconds / PATIENCES_IN_A_LEASE, MAX_PATIENCE_SECONDS);
+typedef enum {
+    TRANSFER_NONE,
+    TRANSFER_SENDING,   // from the manager
+    TRANSFER_SENT,      // the worker has yet to say that it has it
+    TRANSFER_ARRANGING, // another worker has been asked to serve
+    TRANSFER_FETCHING,
+} TransferStage;
+
+// The blob that is on its way to a worker.
+typedef struct {
+    TransferStage stage;
+    Blob *blob, *base;  // references; the base may be NULL
+    Encoding *encoding; // while the manager sends
+    size_t sent;        // bytes of the encoding
+    int source;         // the worker that serves
+    RelayTransfer relay;
+    double deadline; // of the relay's present stage
+} Transfer;
+
+typedef struct {
+    Channel *channel;               // NULL unless it is connected
+    char address[ADDRESS_CAPACITY]; // for the relay
+    HeldBlobs held;                 // as it last said
+    Transfer transfer;
+    Decoder *upload; // under way
+    Blob *uploaded;
+    bool has_warned; // on any of its connections
+} Host;
+
+struct BlobSender {
+    Roster *roster;
+    Log log;
+    double timeout;     // how long a host may leave others waiting without a sign of progress
+    MemoryCache *cache; // its recent blobs are those that workers have had, which serve as bases
+    RelayPlan *plan;
+    Host *hosts; // by number
+    size_t count, capacity;
+    size_t max_upload_bytes;
+    Buffer chunk; // scratch
+};
+
+BlobSender *blob_sender_new(Roster *roster, Log log, double lease_seconds) {
+    BlobSender *sender = memory_new(1, sizeof *sender);
+    double timeout = MIN(lease_seconds / TIMEOUTS_IN_A_LEASE, MAX_TIMEOUT_SECONDS);
+    *sender =
+        (BlobSender){roster, log, timeout, memory_cache_new(), .plan = relay_plan_new(timeout)};
+    return sender;
 }
 
-void shipping_open(Manager *manager) {
-    manager->plan = relay_plan_new(shipping_patience(manager));
+static void transfer_end(Transfer *transfer) {
+    blob_release(transfer->blob);
+    blob_release(transfer->base);
+    encoding_release(transfer->encoding);
+    *transfer = (Transfer){0};
 }
 
-void shipping_begin_job(Manager *manager) {
-    Hash files[2];
-    int count = 0;
-    for (int i = 0; i < 2; i++) {
-        Model *model = manager->ticket->order.models[i];
-        if (model) {
-            model_cache_put(manager->models, model);
-            files[count++] = model_hash(model);
+static void host_disconnect(Host *host) {
+    transfer_end(&host->transfer);
+    decoder_free(host->upload);
+    blob_release(host->uploaded);
+    *host = (Host){.has_warned = host->has_warned};
+}
+
+void blob_sender_free(BlobSender *sender) {
+    for (size_t i = 0; i < sender->count; i++)
+        host_disconnect(&sender->hosts[i]);
+    relay_plan_free(sender->plan);
+    memory_cache_free(sender->cache);
+    buffer_free(&sender->chunk);
+    free(sender->hosts);
+    free(sender);
+}
+
+MemoryCache *blob_sender_cache(const BlobSender *sender) {
+    return sender->cache;
+}
+
+void blob_sender_offer(BlobSender *sender, Blob *blob) {
+    memory_cache_pin(sender->cache, blob);
+}
+
+void blob_sender_withdraw(BlobSender *sender, Blob *blob) {
+    Hash hash = blob_hash(blob);
+    memory_cache_unpin(sender->cache, hash);
+    if (!memory_cache_is_pinned(sender->cache, hash))
+        relay_plan_withdraw(sender->plan, hash);
+}
+
+void blob_sender_join(BlobSender *sender, int worker, Channel *channel) {
+    sender->hosts =
+        memory_reserve(sender->hosts, &sender->capacity, (size_t)worker + 1, sizeof(Host));
+    while (sender->count <= (size_t)worker)
+        sender->hosts[sender->count++] = (Host){0};
+    Host *host = &sender->hosts[worker];
+    Site site = roster_site(sender->roster, worker);
+    host->channel = channel;
+    snprintf(host->address, sizeof host->address, "%s", site.address);
+    relay_plan_join(sender->plan, worker, site.address[0] ? site.network : NULL);
+}
+
+static bool transfer_is_relayed(const Transfer *transfer) {
+    return transfer->stage == TRANSFER_ARRANGING || transfer->stage == TRANSFER_FETCHING;
+}
+
+static bool transfer_is_of(const Transfer *transfer, Hash hash) {
+    return transfer->blob && hash_equal(blob_hash(transfer->blob), hash);
+}
+
+static void host_cancel_relay(Host *host, Token token) {
+    if (host->channel)
+        channel_send(host->channel, &(Message){.type = MESSAGE_RELAY_CANCEL, .token = token});
+}
+
+static void sender_end_transfer(BlobSender *sender, Transfer *transfer) {
+    if (transfer_is_relayed(transfer))
+        host_cancel_relay(&sender->hosts[transfer->source], transfer->relay.token);
+    transfer_end(transfer);
+}
+
+static void sender_send_directly(BlobSender *sender, Transfer *transfer) {
+    encoding_release(transfer->encoding);
+    transfer->encoding = memory_cache_encode(sender->cache, transfer->blob, transfer->base);
+    transfer->stage = TRANSFER_SENDING;
+    transfer->sent = 0;
+}
+
+static void sender_fall_back(BlobSender *sender, int worker, bool may_be_at_fault,
+                             const char *cause, double now) {
+    Transfer *transfer = &sender->hosts[worker].transfer;
+    int source = transfer->source;
+    host_cancel_relay(&sender->hosts[source], transfer->relay.token);
+    host_cancel_relay(&sender->hosts[worker], transfer->relay.token);
+    sender_send_directly(sender, transfer);
+    bool could_serve = relay_plan_may_serve(sender->plan, source);
+    relay_plan_fail(sender->plan, worker, may_be_at_fault, now);
+
+    WorkerReport from = roster_report(sender->roster, source);
+    WorkerReport to = roster_report(sender->roster, worker);
+    log_line(sender->log, "relay from %s to %s failed: %s; sending weights %.12s directly",
+             from.name, to.name, cause, hash_text(transfer->relay.hash).text);
+    if (could_serve && !relay_plan_may_serve(sender->plan, source))
+        log_line(sender->log,
+                 "worker %s no longer serves weights; check its relay address and firewall",
+                 from.name);
+    if (!relay_plan_may_fetch(sender->plan, worker))
+        log_line(sender->log, "worker %s now gets all weights directly; check its firewall",
+                 to.name);
+}
+
+void blob_sender_leave(BlobSender *sender, int worker) {
+    sender_end_transfer(sender, &sender->hosts[worker].transfer);
+    host_disconnect(&sender->hosts[worker]);
+    relay_plan_leave(sender->plan, worker);
+}
+
+// What it was still serving must not count against the next worker with its number.
+void blob_sender_forget(BlobSender *sender, int worker) {
+    if ((size_t)worker >= sender->count)
+        return;
+    for (size_t i = 0; i < sender->count; i++) {
+        Transfer *transfer = &sender->hosts[i].transfer;
+        if (transfer_is_relayed(transfer) && transfer->source == worker) {
+            host_cancel_relay(&sender->hosts[i], transfer->relay.token);
+            sender_send_directly(sender, transfer);
         }
     }
-    relay_plan_focus(manager->plan, files, count);
+    sender->hosts[worker].has_warned = false;
+    relay_plan_forget(sender->plan, worker);
 }
 
-void shipping_join(Peer *peer) {
-    Site site = roster_site(peer->manager->roster, peer->number);
-    snprintf(peer->address, sizeof peer->address, "%s", site.address);
-    relay_plan_join(peer->manager->plan, peer->number, site.address[0] ? site.network : NULL);
-}
-
-static bool delivery_is_relayed(const Delivery *delivery) {
-    return delivery->stage == DELIVERY_ARRANGING || delivery->stage == DELIVERY_FETCHING;
-}
-
-static void delivery_end(Delivery *delivery) {
-    model_release(delivery->model);
-    *delivery = (Delivery){0};
-}
-
-static void peer_call_off(Peer *peer, Token token) {
-    if (peer->connected)
-        channel_send(&peer->channel, &(Message){.type = MESSAGE_CALL_OFF, .token = token});
-}
-
-static void peer_fall_back(Peer *peer, bool may_be_at_fault, const char *cause) {
-    Manager *manager = peer->manager;
-    Delivery *delivery = &peer->delivery;
-    int source = delivery->source;
-    peer_call_off(&manager->peers[source], delivery->handover.token);
-    peer_call_off(peer, delivery->handover.token);
-    delivery->stage = DELIVERY_SENDING;
-    bool could_serve = relay_plan_may_serve(manager->plan, source);
-    relay_plan_fail(manager->plan, peer->number, may_be_at_fault, manager_now(manager));
-
-    Log log = manager->setup->log;
-    WorkerReport from = roster_report(manager->roster, source);
-    WorkerReport to = roster_report(manager->roster, peer->number);
-    log_line(log, "relay from %s to %s failed: %s; sending weights %.12s directly", from.name,
-             to.name, cause, hash_text(delivery->handover.hash).text);
-    if (could_serve && !relay_plan_may_serve(manager->plan, source))
-        log_line(log, "worker %s no longer serves weights; check its relay address and firewall",
-                 from.name);
-    if (!relay_plan_may_fetch(manager->plan, peer->number))
-        log_line(log, "worker %s now gets all weights directly; check its firewall", to.name);
-}
-
-void shipping_leave(Peer *peer) {
-    Delivery *delivery = &peer->delivery;
-    if (delivery_is_relayed(delivery))
-        peer_call_off(&peer->manager->peers[delivery->source], delivery->handover.token);
-    delivery_end(delivery);
-    relay_plan_leave(peer->manager->plan, peer->number);
-}
-
-static void peer_arrange_handover(Peer *peer, Peer *source) {
-    Delivery *delivery = &peer->delivery;
-    double patience = shipping_patience(peer->manager);
-    size_t size;
-    model_packed(delivery->model, &size);
-    Handover *handover = &delivery->handover;
-    *handover = (Handover){.hash = model_hash(delivery->model),
-                           .size = (uint32_t)size,
-                           .patience_milliseconds = (uint32_t)(1000 * patience)};
-    snprintf(handover->address, sizeof handover->address, "%s", source->address);
-    delivery->stage = DELIVERY_ARRANGING;
+static void sender_arrange_relay(BlobSender *sender, Transfer *transfer, double now) {
+    Host *source = &sender->hosts[transfer->source];
+    RelayTransfer *relay = &transfer->relay;
+    *relay = (RelayTransfer){.hash = blob_hash(transfer->blob),
+                             .size = (uint32_t)blob_bytes(transfer->blob).left,
+                             .timeout_milliseconds = (uint32_t)(1000 * sender->timeout),
+                             .base = transfer->base ? blob_hash(transfer->base) : (Hash){{0}}};
+    snprintf(relay->address, sizeof relay->address, "%s", source->address);
+    transfer->stage = TRANSFER_ARRANGING;
     // Without a token, nothing is asked and the deadline has passed.
-    if (getentropy(handover->token.bytes, sizeof handover->token.bytes) != 0)
+    if (getentropy(relay->token.bytes, sizeof relay->token.bytes) != 0)
         return;
-    delivery->deadline = manager_now(peer->manager) + patience;
-    channel_send(&source->channel, &(Message){.type = MESSAGE_SERVE, .handover = *handover});
+    transfer->deadline = now + sender->timeout;
+    channel_send(source->channel, &(Message){.type = MESSAGE_SERVE, .relay = *relay});
 }
 
-// Every wish is for a model that the manager has: see peer_want() and shipping_begin_job().
-static void manager_start_shipment(void *context, Shipment shipment) {
-    Manager *manager = context;
-    Peer *peer = &manager->peers[shipment.receiver];
-    peer->delivery = (Delivery){DELIVERY_SENDING, model_cache_get(manager->models, shipment.hash),
-                                .source = shipment.source};
-    if (shipment.source != FROM_MANAGER)
-        peer_arrange_handover(peer, &manager->peers[shipment.source]);
+// The plan keeps requests only for blobs on offer: see blob_sender_withdraw().
+static void sender_start_transfer(void *context, Route route, double now) {
+    BlobSender *sender = context;
+    Host *host = &sender->hosts[route.receiver];
+    Blob *blob = memory_cache_get(sender->cache, route.hash);
+    host->transfer = (Transfer){.blob = blob,
+                                .base = memory_cache_choose_base(sender->cache, blob, &host->held),
+                                .source = route.source};
+    memory_cache_put(sender->cache, blob);
+    if (route.source == FROM_MANAGER)
+        sender_send_directly(sender, &host->transfer);
+    else
+        sender_arrange_relay(sender, &host->transfer, now);
 }
 
-void shipping_advance(Manager *manager) {
-    relay_plan_advance(manager->plan, manager_now(manager), manager_start_shipment, manager);
+void blob_sender_advance(BlobSender *sender, double now) {
+    relay_plan_advance(sender->plan, now, sender_start_transfer, sender);
 }
 
-void shipping_check_time(Peer *peer, double now) {
-    Manager *manager = peer->manager;
-    const Delivery *delivery = &peer->delivery;
-    // Waiting for other hosts has its own limits, and does not use up the lease.
-    if (manager->ticket && peer->threads > 0 && relay_plan_is_waiting(manager->plan, peer->number))
-        scheduler_progress(manager->ticket->scheduler, peer->number, now);
-    if (delivery->stage == DELIVERY_ARRANGING && !manager->peers[delivery->source].connected)
-        peer_fall_back(peer, false, "the source was lost");
-    else if (delivery->stage == DELIVERY_ARRANGING && now > delivery->deadline)
-        peer_fall_back(peer, false, "the source did not answer");
-    else if (delivery->stage == DELIVERY_FETCHING && now > delivery->deadline)
-        peer_fall_back(peer, true, "it took too long");
-}
-
-void shipping_send(Peer *peer) {
-    Delivery *delivery = &peer->delivery;
-    if (delivery->stage != DELIVERY_SENDING || peer->channel.unsent.size >= WEIGHTS_CHUNK_BYTES)
+void blob_sender_send(BlobSender *sender, int worker, double now) {
+    Host *host = &sender->hosts[worker];
+    Transfer *transfer = &host->transfer;
+    if (transfer->stage != TRANSFER_SENDING || host->channel->unsent.size >= CHUNK_BYTES)
         return;
-    size_t total;
-    const uint8_t *packed = model_packed(delivery->model, &total);
-    size_t size = MIN(total - delivery->sent, (size_t)WEIGHTS_CHUNK_BYTES);
-    Chunk chunk = {model_hash(delivery->model), (uint32_t)total, (uint32_t)delivery->sent,
-                   reader_of(packed + delivery->sent, size)};
-    channel_send(&peer->channel, &(Message){.type = MESSAGE_WEIGHTS, .chunk = chunk});
-    roster_add_weight_bytes(peer->manager->roster, peer->number, size);
-    relay_plan_moved(peer->manager->plan, peer->number, manager_now(peer->manager));
-    delivery->sent += size;
-    if (delivery->sent == total)
-        delivery_end(delivery);
+    Buffer *bytes = &sender->chunk;
+    buffer_clear(bytes);
+    if (!encoding_read(transfer->encoding, transfer->sent, bytes))
+        transfer->stage = TRANSFER_SENT;
+    Chunk chunk = {blob_hash(transfer->blob), (uint32_t)transfer->sent,
+                   reader_of(bytes->data, bytes->size)};
+    channel_send(host->channel, &(Message){.type = MESSAGE_CHUNK, .chunk = chunk});
+    transfer->sent += bytes->size;
+    roster_add_weight_bytes(sender->roster, worker, bytes->size);
+    relay_plan_moved(sender->plan, worker, now);
 }
 
-// Weights of a job that is over are not sent: the worker asks again if a later job has them.
-static void peer_want(Peer *peer, Hash hash) {
-    const Ticket *ticket = peer->manager->ticket;
-    for (int i = 0; ticket && i < 2; i++)
-        if (ticket->order.models[i] && hash_equal(model_hash(ticket->order.models[i]), hash))
-            relay_plan_want(peer->manager->plan, peer->number, hash);
+bool blob_sender_is_sending(const BlobSender *sender, int worker) {
+    return sender->hosts[worker].transfer.stage == TRANSFER_SENDING;
 }
 
-static void peer_have(Peer *peer, Hash hash) {
-    Delivery *delivery = &peer->delivery;
-    if (delivery->model && hash_equal(model_hash(delivery->model), hash)) {
-        if (delivery_is_relayed(delivery))
-            peer_call_off(&peer->manager->peers[delivery->source], delivery->handover.token);
-        delivery_end(delivery);
+void blob_sender_check_time(BlobSender *sender, int worker, double now) {
+    const Transfer *transfer = &sender->hosts[worker].transfer;
+    if (transfer->stage == TRANSFER_ARRANGING && !sender->hosts[transfer->source].channel)
+        sender_fall_back(sender, worker, false, "the source was lost", now);
+    else if (transfer->stage == TRANSFER_ARRANGING && now > transfer->deadline)
+        sender_fall_back(sender, worker, false, "the source did not answer", now);
+    else if (transfer->stage == TRANSFER_FETCHING && now > transfer->deadline)
+        sender_fall_back(sender, worker, true, "it took too long", now);
+}
+
+bool blob_sender_is_waiting(const BlobSender *sender, int worker) {
+    return relay_plan_is_waiting(sender->plan, worker);
+}
+
+void blob_sender_moved(BlobSender *sender, int worker, double now) {
+    relay_plan_moved(sender->plan, worker, now);
+}
+
+static void sender_note_arrival(BlobSender *sender, int worker, Hash hash) {
+    Transfer *transfer = &sender->hosts[worker].transfer;
+    if (transfer_is_of(transfer, hash))
+        sender_end_transfer(sender, transfer);
+    relay_plan_have(sender->plan, worker, hash);
+    Blob *blob = memory_cache_get(sender->cache, hash); // it may have come from the worker's disk
+    if (blob)
+        memory_cache_put(sender->cache, blob);
+    blob_release(blob);
+}
+
+// A difference that fails is followed by the plain form, after which there is nothing left to try.
+static bool sender_take_rejection(BlobSender *sender, int worker, const Rejection *rejection,
+                                  Error *error) {
+    Transfer *transfer = &sender->hosts[worker].transfer;
+    if (!transfer_is_of(transfer, rejection->hash) || !transfer->encoding)
+        return true;
+    HashText name = hash_text(rejection->hash);
+    if (!transfer->base)
+        return error_set(error, ERROR_SYSTEM, "it rejected weights %.12s: %.600s", name.text,
+                         rejection->cause.message);
+    if (!rejection->lacks_base)
+        log_line(sender->log, "worker %s rejected a difference: %s; sending weights %.12s whole",
+                 roster_report(sender->roster, worker).name, rejection->cause.message, name.text);
+    blob_release(transfer->base);
+    transfer->base = NULL;
+    sender_send_directly(sender, transfer);
+    return true;
+}
+
+// The receiver of the relay transfer that `party` speaks of, or -1 if that is over.
+static int sender_find_receiver(const BlobSender *sender, int party, Token token) {
+    for (int i = 0; i < (int)sender->count; i++) {
+        const Transfer *transfer = &sender->hosts[i].transfer;
+        if (transfer_is_relayed(transfer) && (i == party || transfer->source == party) &&
+            token_equal(transfer->relay.token, token))
+            return i;
     }
-    relay_plan_have(peer->manager->plan, peer->number, hash);
-}
-
-// The receiver of the handover that `party` speaks of, or NULL if that is over.
-static Peer *peer_find_receiver(const Peer *party, Token token) {
-    Manager *manager = party->manager;
-    for (size_t i = 0; i < manager->peer_count; i++) {
-        Peer *peer = &manager->peers[i];
-        if (delivery_is_relayed(&peer->delivery) &&
-            (peer == party || peer->delivery.source == party->number) &&
-            token_equal(peer->delivery.handover.token, token))
-            return peer;
-    }
-    return NULL;
+    return -1;
 }
 
 // Only the port is taken from the source, so it cannot send a receiver to another host.
-static void peer_take_serving(const Peer *source, const Handover *served) {
-    Peer *peer = peer_find_receiver(source, served->token);
-    if (!peer || peer->delivery.stage != DELIVERY_ARRANGING)
+static void sender_take_serving(BlobSender *sender, int source, const RelayTransfer *served,
+                                double now) {
+    int receiver = sender_find_receiver(sender, source, served->token);
+    if (receiver < 0 || sender->hosts[receiver].transfer.stage != TRANSFER_ARRANGING)
         return;
-    Delivery *delivery = &peer->delivery;
-    delivery->stage = DELIVERY_FETCHING;
-    delivery->handover.port = served->port;
-    delivery->deadline = manager_now(peer->manager) + handover_seconds(&delivery->handover) +
-                         shipping_patience(peer->manager);
-    channel_send(&peer->channel, &(Message){.type = MESSAGE_FETCH, .handover = delivery->handover});
+    Transfer *transfer = &sender->hosts[receiver].transfer;
+    transfer->stage = TRANSFER_FETCHING;
+    transfer->relay.port = served->port;
+    transfer->deadline = now + relay_seconds(&transfer->relay) + sender->timeout;
+    channel_send(sender->hosts[receiver].channel,
+                 &(Message){.type = MESSAGE_FETCH, .relay = transfer->relay});
 }
 
-static void peer_take_failure(const Peer *party, const HandoverFailure *failure) {
-    Peer *peer = peer_find_receiver(party, failure->token);
-    if (peer)
-        peer_fall_back(peer, peer->delivery.stage == DELIVERY_FETCHING, failure->cause.message);
+static void sender_take_failure(BlobSender *sender, int party, const RelayFailure *failure,
+                                double now) {
+    int receiver = sender_find_receiver(sender, party, failure->token);
+    if (receiver >= 0)
+        sender_fall_back(sender, receiver,
+                         sender->hosts[receiver].transfer.stage == TRANSFER_FETCHING,
+                         failure->cause.message, now);
 }
 
-static void peer_take_warning(Peer *peer, const Error *warning) {
-    Manager *manager = peer->manager;
-    if (!peer->has_warned)
-        log_line(manager->setup->log, "worker %s: %s",
-                 roster_report(manager->roster, peer->number).name, warning->message);
-    peer->has_warned = true;
+static bool sender_take_upload_chunk(BlobSender *sender, int worker, const Chunk *chunk,
+                                     Error *error) {
+    Host *host = &sender->hosts[worker];
+    if (sender->max_upload_bytes == 0)
+        return error_set(error, ERROR_SYSTEM, "it sent a file that no job asks for");
+    if (!host->upload)
+        host->upload = decoder_new(chunk->hash, sender->max_upload_bytes, sender->cache);
+    if (!decoder_expects(host->upload, chunk->hash, chunk->offset))
+        return error_set(error, ERROR_SYSTEM, "a chunk of its upload came out of order");
+    if (!decoder_feed(host->upload, chunk->bytes, error)) {
+        decoder_free(host->upload);
+        host->upload = NULL;
+        return error_prefix(error, "its upload %.12s", hash_text(chunk->hash).text);
+    }
+    channel_send(host->channel, &(Message){.type = MESSAGE_CHUNK_TAKEN});
+    if (!decoder_blob(host->upload))
+        return true;
+    blob_release(host->uploaded);
+    host->uploaded = blob_retain(decoder_blob(host->upload));
+    decoder_free(host->upload);
+    host->upload = NULL;
+    sender_note_arrival(sender, worker, chunk->hash);
+    return true;
 }
 
-bool shipping_handle(Peer *peer, const Message *message, Error *error) {
+bool blob_sender_handle(BlobSender *sender, int worker, const Message *message, double now,
+                        Error *error) {
+    Host *host = &sender->hosts[worker];
     switch (message->type) {
-    case MESSAGE_NEED_WEIGHTS:
-        peer_want(peer, message->hash);
+    case MESSAGE_NEED_BLOB:
+        host->held = message->blob.held;
+        if (memory_cache_is_pinned(sender->cache, message->blob.hash))
+            relay_plan_want(sender->plan, worker, message->blob.hash);
         return true;
-    case MESSAGE_HAVE_WEIGHTS:
-        peer_have(peer, message->hash);
+    case MESSAGE_HAVE_BLOB:
+        host->held = message->blob.held;
+        sender_note_arrival(sender, worker, message->blob.hash);
         return true;
+    case MESSAGE_BLOB_REJECTED:
+        return sender_take_rejection(sender, worker, &message->rejection, error);
+    case MESSAGE_CHUNK:
+        return sender_take_upload_chunk(sender, worker, &message->chunk, error);
     case MESSAGE_SERVING:
-        peer_take_serving(peer, &message->handover);
+        sender_take_serving(sender, worker, &message->relay, now);
         return true;
-    case MESSAGE_HANDOVER_FAILED:
-        peer_take_failure(peer, &message->failure);
+    case MESSAGE_RELAY_FAILED:
+        sender_take_failure(sender, worker, &message->failure, now);
         return true;
     case MESSAGE_WARNING:
-        peer_take_warning(peer, &message->error);
+        if (!host->has_warned)
+            log_line(sender->log, "worker %s: %s", roster_report(sender->roster, worker).name,
+                     message->error.message);
+        host->has_warned = true;
         return true;
     default:
         return error_set(error, ERROR_SYSTEM, "it sent a message of type %d", message->type);
     }
+}
+
+void blob_sender_limit_uploads(BlobSender *sender, size_t max_bytes) {
+    sender->max_upload_bytes = max_bytes;
+}
+
+Blob *blob_sender_take_upload(BlobSender *sender, int worker, Hash hash) {
+    Blob *blob = sender->hosts[worker].uploaded;
+    if (!blob || !hash_equal(blob_hash(blob), hash))
+        return NULL;
+    sender->hosts[worker].uploaded = NULL;
+    return blob;
 }

@@ -101,8 +101,7 @@ static void *farm_main(void *context) {
 }
 
 static void farm_free(Farm *farm) {
-    model_cache_free(farm->manager.models);
-    relay_plan_free(farm->manager.plan);
+    blob_sender_free(farm->manager.sender);
     roster_free(farm->manager.roster);
     close(farm->manager.waker);
     awake_clock_free(farm->manager.clock);
@@ -126,12 +125,10 @@ Farm *farm_open(const FarmSetup *setup, Error *error) {
         farm->setup.lease_seconds = FARM_LEASE_SECONDS;
     if (setup->patience_seconds <= 0)
         farm->setup.patience_seconds = FARM_PATIENCE_SECONDS;
-    farm->manager = (Manager){.setup = &farm->setup,
-                              .roster = roster_new(setup->log),
-                              .models = model_cache_new(2),
-                              .clock = clock,
-                              .waker = waker};
-    shipping_open(&farm->manager);
+    farm->manager = (Manager){
+        .setup = &farm->setup, .roster = roster_new(setup->log), .clock = clock, .waker = waker};
+    farm->manager.sender =
+        blob_sender_new(farm->manager.roster, setup->log, farm->setup.lease_seconds);
     // Tags start at the time of day, so that results meant for an earlier process match no job.
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -199,15 +196,8 @@ void farm_report(Farm *farm, const char *name, WorkerState state, const Error *c
     roster_set_state(roster, roster_number(roster, name), state, cause);
 }
 
-bool farm_models(Farm *farm, Model *models[2]) {
-    pthread_mutex_lock(&farm->mutex);
-    const Ticket *ticket = farm->tickets;
-    while (ticket && ticket->over)
-        ticket = ticket->next;
-    for (int i = 0; ticket && i < 2; i++)
-        models[i] = model_retain(ticket->order.models[i]);
-    pthread_mutex_unlock(&farm->mutex);
-    return ticket != NULL;
+MemoryCache *farm_blobs(Farm *farm) {
+    return blob_sender_cache(farm->manager.sender);
 }
 
 WorkerState farm_worker_state(Farm *farm, const char *name) {
@@ -250,7 +240,7 @@ bool farm_add_threads(Farm *farm, int threads, Error *error) {
                                   .output = ends[1],
                                   .threads = threads,
                                   .kernels = farm->setup.kernels,
-                                  .shared_models = farm->manager.models};
+                                  .shared_blobs = farm_blobs(farm)};
     int code = pthread_create(&worker->thread, NULL, thread_worker_main, &worker->setup);
     if (code != 0) {
         close(ends[0]);

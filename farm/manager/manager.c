@@ -19,11 +19,12 @@ bool manager_was_stopped(Manager *manager) {
 
 void manager_attach(Manager *manager, int number, int stream, bool in_process) {
     manager->peers =
-        memory_reserve(manager->peers, &manager->peer_capacity, (size_t)number + 1, sizeof(Peer));
-    for (; manager->peer_count <= (size_t)number; manager->peer_count++)
-        manager->peers[manager->peer_count] =
-            (Peer){.manager = manager, .number = (int)manager->peer_count};
-    Peer *peer = &manager->peers[number];
+        memory_reserve(manager->peers, &manager->peer_capacity, (size_t)number + 1, sizeof(Peer *));
+    for (; manager->peer_count <= (size_t)number; manager->peer_count++) {
+        Peer *added = manager->peers[manager->peer_count] = memory_new(1, sizeof *added);
+        *added = (Peer){.manager = manager, .number = (int)manager->peer_count};
+    }
+    Peer *peer = manager->peers[number];
     if (peer->connected)
         peer_receive(peer); // it may have said why it ended
     if (peer->connected)
@@ -32,7 +33,7 @@ void manager_attach(Manager *manager, int number, int stream, bool in_process) {
     peer->in_process = in_process;
     peer->heard = manager_now(manager);
     peer->channel = channel_open(stream, stream);
-    shipping_join(peer);
+    blob_sender_join(manager->sender, number, &peer->channel);
     if (roster_state(manager->roster, number) == WORKER_SET_ASIDE)
         peer_disconnect(peer);
     roster_set_state(manager->roster, number, WORKER_CONNECTING, NULL);
@@ -44,12 +45,17 @@ void manager_begin_job(Manager *manager, Ticket *ticket) {
     ticket->auditor = auditor_new(&ticket->order, manager->setup->kernels, manager->waker);
     ticket_find_suspects(ticket);
     ticket_audit_stored(ticket);
-    shipping_begin_job(manager);
+    for (int i = 0; i < 2; i++) {
+        manager->offered[i] =
+            ticket->order.models[i] ? blob_of_model(ticket->order.models[i]) : NULL;
+        if (manager->offered[i])
+            blob_sender_offer(manager->sender, manager->offered[i]);
+    }
     for (size_t i = 0; i < manager->peer_count; i++) {
-        manager->peers[i].recorded = 0;
-        manager->peers[i].idle_until = 0;
-        if (manager->peers[i].threads > 0)
-            peer_join_job(&manager->peers[i]);
+        manager->peers[i]->recorded = 0;
+        manager->peers[i]->idle_until = 0;
+        if (manager->peers[i]->threads > 0)
+            peer_join_job(manager->peers[i]);
     }
 }
 
@@ -71,9 +77,9 @@ static void manager_punish(Manager *manager, Claim claim) {
     Error cause;
     error_set(&cause, ERROR_SYSTEM, "its game %u differs from a replay here", claim.index + 1);
     for (size_t i = 0; i < manager->peer_count; i++) {
-        if (manager->peers[i].id == claim.worker) {
-            peer_catch(&manager->peers[i]);
-            peer_drop(&manager->peers[i], WORKER_SET_ASIDE, &cause);
+        if (manager->peers[i]->id == claim.worker) {
+            peer_catch(manager->peers[i]);
+            peer_drop(manager->peers[i], WORKER_SET_ASIDE, &cause);
             return;
         }
     }
@@ -89,7 +95,7 @@ static double manager_unstaffed_seconds(Manager *manager, double now) {
     double until = now;
     bool advancing = false;
     for (size_t i = 0; i < manager->peer_count; i++) {
-        const Peer *peer = &manager->peers[i];
+        const Peer *peer = manager->peers[i];
         if (peer->threads > 0 && peer->stalled) {
             advancing |= now - peer->advanced < ADVANCING_SECONDS;
         } else if (peer->threads > 0) {
@@ -135,7 +141,7 @@ static void manager_count_time(Manager *manager, double now, bool complete) {
         manager->worked = now;
     bool lacks = !complete;
     for (size_t i = 0; lacks && i < manager->peer_count; i++)
-        lacks = manager->peers[i].threads == 0;
+        lacks = manager->peers[i]->threads == 0;
     manager->lacks_workers = lacks;
 }
 
@@ -145,7 +151,7 @@ void manager_count_stall(Manager *manager) {
     if (!ticket || idle < ADVANCING_SECONDS || ticket_is_complete(ticket))
         return;
     for (size_t i = 0; i < manager->peer_count; i++)
-        if (manager->peers[i].in_process && manager->peers[i].threads > 0)
+        if (manager->peers[i]->in_process && manager->peers[i]->threads > 0)
             return;
     manager->seconds_without_workers = manager->seconds_without_workers + idle;
     ticket->seconds = MAX(0, ticket->seconds - idle);
@@ -179,9 +185,14 @@ void manager_end_job(Manager *manager) {
     manager_count_time(manager, manager_now(manager), true);
     auditor_free(ticket->auditor);
     for (size_t i = 0; i < manager->peer_count; i++)
-        if (manager->peers[i].threads > 0)
-            channel_send(&manager->peers[i].channel,
+        if (manager->peers[i]->threads > 0)
+            channel_send(&manager->peers[i]->channel,
                          &(Message){.type = MESSAGE_CANCEL, .tag = ticket->tag});
+    for (int i = 0; i < 2; i++) {
+        if (manager->offered[i])
+            blob_sender_withdraw(manager->sender, manager->offered[i]);
+        blob_release(manager->offered[i]);
+    }
     manager->ticket = NULL;
 }
 
@@ -192,8 +203,9 @@ static size_t manager_list_waits(Manager *manager) {
     size_t count = 0;
     manager->waits[count++] = (struct pollfd){.fd = manager->waker, .events = POLLIN};
     for (size_t i = 0; i < manager->peer_count; i++) {
-        const Peer *peer = &manager->peers[i];
-        bool writes = peer->channel.unsent.size > 0 || peer->delivery.stage == DELIVERY_SENDING;
+        const Peer *peer = manager->peers[i];
+        bool writes = peer->channel.unsent.size > 0 ||
+                      (peer->connected && blob_sender_is_sending(manager->sender, peer->number));
         if (peer->connected)
             manager->waits[count++] = (struct pollfd){.fd = peer->channel.input,
                                                       .events = writes ? POLLIN | POLLOUT : POLLIN};
@@ -202,10 +214,10 @@ static size_t manager_list_waits(Manager *manager) {
 }
 
 void manager_exchange(Manager *manager) {
-    shipping_advance(manager);
+    blob_sender_advance(manager->sender, manager_now(manager));
     for (size_t i = 0; i < manager->peer_count; i++)
-        if (manager->peers[i].connected)
-            peer_send(&manager->peers[i]);
+        if (manager->peers[i]->connected)
+            peer_send(manager->peers[i]);
     size_t count = manager_list_waits(manager);
     // Workers are judged by a time from before the wait, so a busy spell of this thread harms none.
     double now = manager_now(manager);
@@ -217,7 +229,7 @@ void manager_exchange(Manager *manager) {
     if (wait->revents)
         waker_clear(manager->waker);
     for (size_t i = 0; i < manager->peer_count; i++) {
-        Peer *peer = &manager->peers[i];
+        Peer *peer = manager->peers[i];
         if (peer->connected && ((++wait)->revents & ~POLLOUT))
             peer_receive(peer);
         if (peer->connected)
@@ -229,7 +241,9 @@ void manager_shut_down(Manager *manager) {
     if (manager->ticket)
         manager_end_job(manager);
     for (size_t i = 0; i < manager->peer_count; i++)
-        peer_disconnect(&manager->peers[i]);
+        peer_disconnect(manager->peers[i]);
+    for (size_t i = 0; i < manager->peer_count; i++)
+        free(manager->peers[i]);
     free(manager->peers);
     free(manager->waits);
 }

@@ -1,32 +1,12 @@
-// The state of the manager's thread, for manager.c (jobs and the loop), peer.c (one worker) and
-// shipping.c (weights).
+// The state of the manager's thread, for manager.c (jobs and the loop) and peer.c (one worker).
 #pragma once
 
 #include <poll.h>
 
-#include "farm/blobs/memory_cache.h"
-#include "farm/blobs/relay_plan.h"
 #include "farm/manager/active_job.h"
-#include "farm/manager/roster.h"
+#include "farm/manager/blob_sender.h"
 
 typedef struct Manager Manager;
-
-typedef enum {
-    DELIVERY_NONE,
-    DELIVERY_SENDING,   // from the manager
-    DELIVERY_ARRANGING, // another worker has been asked to serve
-    DELIVERY_FETCHING,
-} DeliveryStage;
-
-// The weights that are on their way to a worker.
-typedef struct {
-    DeliveryStage stage;
-    Model *model; // a reference
-    size_t sent;  // bytes, from the manager
-    int source;   // the number of the worker that serves
-    Handover handover;
-    double deadline; // of a handover's present stage
-} Delivery;
 
 // A worker's connection.
 typedef struct {
@@ -42,21 +22,18 @@ typedef struct {
     bool stalled;           // a lease of its has run out since its last game, on any connection
     double idle_until;      // when its messages without a game would have ended at the allowed rate
     uint64_t recorded;      // games of the present job
-    char address[ADDRESS_CAPACITY]; // for the relay
-    Delivery delivery;
-    bool has_warned;  // on any of its connections
-    WorkerState fate; // what a failure of the message at hand makes of it
+    WorkerState fate;       // what a failure of the message at hand makes of it
 } Peer;
 
 struct Manager {
     const FarmSetup *setup;
     Roster *roster;
-    ModelCache *models; // those of the latest jobs
-    RelayPlan *plan;
+    BlobSender *sender;
+    Blob *offered[2];  // of the present job
     AwakeClock *clock; // of all the times here, so that a stop of this process harms no worker
     int waker;
 
-    Peer *peers; // by number
+    Peer **peers; // by number
     size_t peer_count, peer_capacity;
     struct pollfd *waits;
     size_t wait_capacity;
@@ -112,14 +89,3 @@ void peer_check_time(Peer *peer, double now);
 void peer_drop(Peer *peer, WorkerState state, const Error *cause);
 void peer_catch(Peer *peer); // see manager_catch(); peer_drop() must follow
 void peer_disconnect(Peer *peer);
-
-void shipping_open(Manager *manager);
-void shipping_begin_job(Manager *manager);
-void shipping_advance(Manager *manager); // starts the deliveries that can start
-void shipping_join(Peer *peer);
-void shipping_leave(Peer *peer);
-void shipping_send(Peer *peer); // queues a chunk, if one is due and there is room
-void shipping_check_time(Peer *peer, double now);
-
-// Takes a worker's messages about weights, and refuses any other.
-bool shipping_handle(Peer *peer, const Message *message, Error *error);

@@ -15,11 +15,10 @@ void peer_disconnect(Peer *peer) {
         return;
     close(peer->channel.input);
     channel_free(&peer->channel);
-    shipping_leave(peer);
+    blob_sender_leave(peer->manager->sender, peer->number);
     *peer = (Peer){.manager = peer->manager,
                    .number = peer->number,
                    .id = peer->id,
-                   .has_warned = peer->has_warned,
                    .stalled = peer->stalled,
                    .recorded = peer->recorded};
 }
@@ -148,7 +147,7 @@ static void peer_take_heartbeat(Peer *peer, uint64_t progress) {
     Manager *manager = peer->manager;
     if (progress > peer->progress) {
         peer->advanced = manager->worked = peer->heard;
-        relay_plan_moved(manager->plan, peer->number, peer->heard);
+        blob_sender_moved(manager->sender, peer->number, peer->heard);
         if (manager->ticket)
             scheduler_progress(manager->ticket->scheduler, peer->number, peer->heard);
     }
@@ -177,7 +176,7 @@ static bool peer_obey(Peer *peer, const Message *message, Error *error) {
             peer_fail_job(peer, ticket, message->error);
         return true;
     default:
-        return shipping_handle(peer, message, error);
+        return blob_sender_handle(peer->manager->sender, peer->number, message, peer->heard, error);
     }
 }
 
@@ -218,7 +217,7 @@ void peer_send(Peer *peer) {
     while (ticket && peer->threads > 0 && !ticket_is_complete(ticket) &&
            scheduler_next(ticket->scheduler, peer->number, now, &range))
         ticket_assign(ticket, range, &peer->channel);
-    shipping_send(peer);
+    blob_sender_send(peer->manager->sender, peer->number, now);
     channel_beat(&peer->channel, 0);
     Error error;
     if (!channel_flush(&peer->channel, &error))
@@ -228,8 +227,10 @@ void peer_send(Peer *peer) {
 void peer_check_time(Peer *peer, double now) {
     if (peer->in_process)
         return;
-    shipping_check_time(peer, now);
     const Ticket *ticket = peer->manager->ticket;
+    if (ticket && peer->threads > 0 && blob_sender_is_waiting(peer->manager->sender, peer->number))
+        scheduler_progress(ticket->scheduler, peer->number, now);
+    blob_sender_check_time(peer->manager->sender, peer->number, now);
     double limit = peer->manager->setup->lease_seconds;
     Error error;
     if (now - peer->heard > limit)

@@ -2,6 +2,7 @@
 // with worker_serve() at its far end. Stop making these calls before farm_close().
 #pragma once
 
+#include "farm/blobs/memory_cache.h"
 #include "farm/manager/farm.h"
 #include "farm/protocol/site.h"
 
@@ -21,9 +22,8 @@ void farm_locate(Farm *farm, const char *name, const Site *site);
 // may be NULL. Once every worker is set aside, jobs fail at once with the last cause.
 void farm_report(Farm *farm, const char *name, WorkerState state, const Error *cause);
 
-// New references to the models of the job that is being played, with NULL for a player that has
-// none. False, setting nothing, between jobs.
-bool farm_models(Farm *farm, Model *models[2]);
+// The blobs that jobs need now are pinned in it. Borrowed.
+MemoryCache *farm_blobs(Farm *farm);
 
 // WORKER_CONNECTING for a new name.
 WorkerState farm_worker_state(Farm *farm, const char *name);

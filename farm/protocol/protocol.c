@@ -1,5 +1,6 @@
 #include "farm/protocol/protocol.h"
 
+#include <openssl/crypto.h>
 #include <string.h>
 
 #include "net/model.h"
@@ -16,10 +17,7 @@ static Reader take_part(Reader *reader) {
 }
 
 bool token_equal(Token a, Token b) {
-    int difference = 0;
-    for (size_t i = 0; i < sizeof a.bytes; i++)
-        difference |= a.bytes[i] ^ b.bytes[i];
-    return difference == 0;
+    return CRYPTO_memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;
 }
 
 static void error_encode(const Error *error, Buffer *out) {
@@ -27,13 +25,14 @@ static void error_encode(const Error *error, Buffer *out) {
     buffer_put_string(out, error->message);
 }
 
-static void handover_encode(const Handover *handover, Buffer *out) {
-    buffer_put(out, &handover->token, sizeof(Token));
-    buffer_put(out, handover->hash.bytes, HASH_SIZE);
-    buffer_put_u32(out, handover->size);
-    buffer_put_u32(out, handover->patience_milliseconds);
-    buffer_put_string(out, handover->address);
-    buffer_put_u16(out, handover->port);
+static void relay_encode(const RelayTransfer *relay, Buffer *out) {
+    buffer_put(out, &relay->token, sizeof(Token));
+    buffer_put(out, relay->hash.bytes, HASH_SIZE);
+    buffer_put_u32(out, relay->size);
+    buffer_put_u32(out, relay->timeout_milliseconds);
+    buffer_put_string(out, relay->address);
+    buffer_put_u16(out, relay->port);
+    buffer_put(out, relay->base.bytes, HASH_SIZE);
 }
 
 void message_encode(const Message *message, Buffer *out) {
@@ -51,13 +50,21 @@ void message_encode(const Message *message, Buffer *out) {
         put_part(out, message->assign.job);
         put_part(out, message->assign.openings);
         break;
-    case MESSAGE_NEED_WEIGHTS:
-    case MESSAGE_HAVE_WEIGHTS:
-        buffer_put(out, message->hash.bytes, HASH_SIZE);
+    case MESSAGE_NEED_BLOB:
+    case MESSAGE_HAVE_BLOB:
+        buffer_put(out, message->blob.hash.bytes, HASH_SIZE);
+        buffer_put_u8(out, (uint8_t)message->blob.held.count);
+        buffer_put(out, message->blob.held.hashes, (size_t)message->blob.held.count * HASH_SIZE);
         break;
-    case MESSAGE_WEIGHTS:
+    case MESSAGE_BLOB_REJECTED:
+        buffer_put(out, message->rejection.hash.bytes, HASH_SIZE);
+        buffer_put_u8(out, message->rejection.lacks_base);
+        error_encode(&message->rejection.cause, out);
+        break;
+    case MESSAGE_CHUNK_TAKEN:
+        break;
+    case MESSAGE_CHUNK:
         buffer_put(out, message->chunk.hash.bytes, HASH_SIZE);
-        buffer_put_u32(out, message->chunk.total);
         buffer_put_u32(out, message->chunk.offset);
         put_part(out, message->chunk.bytes);
         break;
@@ -76,13 +83,13 @@ void message_encode(const Message *message, Buffer *out) {
     case MESSAGE_SERVE:
     case MESSAGE_SERVING:
     case MESSAGE_FETCH:
-        handover_encode(&message->handover, out);
+        relay_encode(&message->relay, out);
         break;
-    case MESSAGE_HANDOVER_FAILED:
+    case MESSAGE_RELAY_FAILED:
         buffer_put(out, &message->failure.token, sizeof(Token));
         error_encode(&message->failure.cause, out);
         break;
-    case MESSAGE_CALL_OFF:
+    case MESSAGE_RELAY_CANCEL:
         buffer_put(out, &message->token, sizeof(Token));
         break;
     }
@@ -107,20 +114,29 @@ static bool assign_decode(Reader *reader, Assign *assign) {
 
 static bool chunk_decode(Reader *reader, Chunk *chunk) {
     reader_copy(reader, chunk->hash.bytes, HASH_SIZE);
-    chunk->total = reader_u32(reader);
     chunk->offset = reader_u32(reader);
     chunk->bytes = take_part(reader);
-    return chunk->total <= MAX_MODEL_BYTES && chunk->offset + chunk->bytes.left <= chunk->total;
+    return true;
 }
 
-static bool handover_decode(Reader *reader, Handover *handover) {
-    reader_copy(reader, &handover->token, sizeof(Token));
-    reader_copy(reader, handover->hash.bytes, HASH_SIZE);
-    handover->size = reader_u32(reader);
-    handover->patience_milliseconds = reader_u32(reader);
-    reader_string(reader, handover->address, sizeof handover->address);
-    handover->port = reader_u16(reader);
-    return handover->size <= MAX_MODEL_BYTES;
+static bool notice_decode(Reader *reader, BlobNotice *notice) {
+    reader_copy(reader, notice->hash.bytes, HASH_SIZE);
+    notice->held.count = reader_u8(reader);
+    if (notice->held.count > MAX_HELD_BLOBS)
+        return false;
+    reader_copy(reader, notice->held.hashes, (size_t)notice->held.count * HASH_SIZE);
+    return true;
+}
+
+static bool relay_decode(Reader *reader, RelayTransfer *relay) {
+    reader_copy(reader, &relay->token, sizeof(Token));
+    reader_copy(reader, relay->hash.bytes, HASH_SIZE);
+    relay->size = reader_u32(reader);
+    relay->timeout_milliseconds = reader_u32(reader);
+    reader_string(reader, relay->address, sizeof relay->address);
+    relay->port = reader_u16(reader);
+    reader_copy(reader, relay->base.bytes, HASH_SIZE);
+    return relay->size <= MAX_MODEL_BYTES;
 }
 
 // The text reaches a terminal, so control characters are blanked.
@@ -140,11 +156,16 @@ static bool body_decode(Reader *reader, Message *message) {
         return hello_decode(reader, &message->hello);
     case MESSAGE_ASSIGN:
         return assign_decode(reader, &message->assign);
-    case MESSAGE_NEED_WEIGHTS:
-    case MESSAGE_HAVE_WEIGHTS:
-        reader_copy(reader, message->hash.bytes, HASH_SIZE);
+    case MESSAGE_NEED_BLOB:
+    case MESSAGE_HAVE_BLOB:
+        return notice_decode(reader, &message->blob);
+    case MESSAGE_BLOB_REJECTED:
+        reader_copy(reader, message->rejection.hash.bytes, HASH_SIZE);
+        message->rejection.lacks_base = reader_u8(reader) != 0;
+        return error_decode(reader, &message->rejection.cause);
+    case MESSAGE_CHUNK_TAKEN:
         return true;
-    case MESSAGE_WEIGHTS:
+    case MESSAGE_CHUNK:
         return chunk_decode(reader, &message->chunk);
     case MESSAGE_RESULT:
         message->results = take_part(reader);
@@ -160,11 +181,11 @@ static bool body_decode(Reader *reader, Message *message) {
     case MESSAGE_SERVE:
     case MESSAGE_SERVING:
     case MESSAGE_FETCH:
-        return handover_decode(reader, &message->handover);
-    case MESSAGE_HANDOVER_FAILED:
+        return relay_decode(reader, &message->relay);
+    case MESSAGE_RELAY_FAILED:
         reader_copy(reader, &message->failure.token, sizeof(Token));
         return error_decode(reader, &message->failure.cause);
-    case MESSAGE_CALL_OFF:
+    case MESSAGE_RELAY_CANCEL:
         reader_copy(reader, &message->token, sizeof(Token));
         return true;
     }

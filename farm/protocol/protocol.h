@@ -8,27 +8,30 @@
 enum {
     MAX_WORKER_THREADS = 4096,
     MAX_ASSIGN_GAMES = 64,
-    WEIGHTS_CHUNK_BYTES = 1 << 17,
+    CHUNK_BYTES = 1 << 17, // about; no more is queued while this much is unsent
+    MAX_HELD_BLOBS = 4,
     HEARTBEAT_SECONDS = 1,
 };
 
 // These numbers are sent: add new types at the end.
 typedef enum {
-    MESSAGE_HELLO = 1,       // worker: first of all
-    MESSAGE_ASSIGN,          // manager: play these games
-    MESSAGE_NEED_WEIGHTS,    // worker
-    MESSAGE_WEIGHTS,         // manager: the next chunk of a model
-    MESSAGE_RESULT,          // worker: some finished games
-    MESSAGE_HEARTBEAT,       // both
-    MESSAGE_CANCEL,          // manager: the job is over
-    MESSAGE_ERROR,           // worker: the job failed here, or with tag 0 the worker is ending
-    MESSAGE_HAVE_WEIGHTS,    // worker: a model has arrived, by any way
-    MESSAGE_SERVE,           // manager: open a port for this handover
-    MESSAGE_SERVING,         // worker: the same handover, with its port
-    MESSAGE_FETCH,           // manager: get a model from another worker
-    MESSAGE_HANDOVER_FAILED, // worker, on either side
-    MESSAGE_CALL_OFF,        // manager: a handover is no longer wanted
-    MESSAGE_WARNING,         // worker: for the user; it goes on
+    MESSAGE_HELLO = 1,     // worker: first of all
+    MESSAGE_ASSIGN,        // manager: play these games
+    MESSAGE_NEED_BLOB,     // worker
+    MESSAGE_CHUNK,         // both: the next bytes of a blob's encoding
+    MESSAGE_RESULT,        // worker: some finished games
+    MESSAGE_HEARTBEAT,     // both
+    MESSAGE_CANCEL,        // manager: the job is over
+    MESSAGE_ERROR,         // worker: the job failed here, or with tag 0 the worker is ending
+    MESSAGE_HAVE_BLOB,     // worker: a blob has arrived, by any way
+    MESSAGE_SERVE,         // manager: open a port for this relay transfer
+    MESSAGE_SERVING,       // worker: the same transfer, with its port
+    MESSAGE_FETCH,         // manager: get a blob from another worker
+    MESSAGE_RELAY_FAILED,  // worker, on either side
+    MESSAGE_RELAY_CANCEL,  // manager: a relay transfer is no longer wanted
+    MESSAGE_WARNING,       // worker: for the user; it goes on
+    MESSAGE_BLOB_REJECTED, // worker: the chunks did not make the blob
+    MESSAGE_CHUNK_TAKEN,   // manager: one more chunk of an upload may be sent
 } MessageType;
 
 typedef struct {
@@ -44,13 +47,30 @@ typedef struct {
     Reader openings; // of a match: game_encode() for each game of the range
 } Assign;
 
+// What a worker has in memory, the latest used first. Differences from these are of use to it.
+typedef struct {
+    Hash hashes[MAX_HELD_BLOBS];
+    int count;
+} HeldBlobs;
+
 typedef struct {
     Hash hash;
-    uint32_t total, offset; // in bytes of the packed model
-    Reader bytes;
+    HeldBlobs held;
+} BlobNotice;
+
+typedef struct {
+    Hash hash;
+    uint32_t offset; // in bytes of the encoding; 0 starts afresh
+    Reader bytes;    // none, to say that no more will come
 } Chunk;
 
-// Random, and good for one handover.
+typedef struct {
+    Hash hash;
+    bool lacks_base; // otherwise the bytes, or the base, are damaged
+    Error cause;
+} Rejection;
+
+// Random, and good for one relay transfer.
 typedef struct {
     uint8_t bytes[16];
 } Token;
@@ -58,20 +78,21 @@ typedef struct {
 // Takes the same time wherever they differ.
 bool token_equal(Token a, Token b);
 
-// The passing of one model from one worker to another.
+// The passing of one blob from one worker to another.
 typedef struct {
     Token token;
     Hash hash;
-    uint32_t size;                  // of the packed model
-    uint32_t patience_milliseconds; // how long either side waits for a byte
+    uint32_t size;                  // of the blob
+    uint32_t timeout_milliseconds;  // how long either side waits for a byte
     char address[ADDRESS_CAPACITY]; // the source's
     uint16_t port;                  // 0 until the source has one
-} Handover;
+    Hash base;                      // zeros for none
+} RelayTransfer;
 
 typedef struct {
     Token token;
     Error cause;
-} HandoverFailure;
+} RelayFailure;
 
 // A decoded message points into its frame.
 typedef struct {
@@ -80,14 +101,15 @@ typedef struct {
     union {
         Hello hello;
         Assign assign;
-        Hash hash; // in need-weights and have-weights
+        BlobNotice blob; // in need-blob and have-blob
+        Rejection rejection;
         Chunk chunk;
-        Reader results;    // result_put() for each game
-        uint64_t progress; // a worker's heartbeat: grows while its games or downloads advance
-        Error error;       // or a warning
-        Handover handover; // in serve, serving and fetch
-        HandoverFailure failure;
-        Token token; // in call-off
+        Reader results;      // result_put() for each game
+        uint64_t progress;   // a worker's heartbeat: grows while its games or downloads advance
+        Error error;         // or a warning
+        RelayTransfer relay; // in serve, serving and fetch
+        RelayFailure failure;
+        Token token; // in relay-cancel
     };
 } Message;
 

@@ -6,19 +6,21 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "farm/blobs/decoder.h"
 #include "farm/blobs/relay_transfer.h"
+#include "farm/worker/blob_uploader.h"
 
-enum { MAX_PENDING_STORES = 16 }; // so that a hung disk does not pin every model in memory
-enum { MAX_HANDOVERS = 64 };      // at once; each takes a thread
+enum { MAX_PENDING_STORES = 16 };  // so that a hung disk does not pin every blob in memory
+enum { MAX_RELAY_TRANSFERS = 64 }; // at once; each takes a thread
 
-typedef enum { ERRAND_LOAD, ERRAND_STORE, ERRAND_SERVE, ERRAND_FETCH } ErrandKind;
+typedef enum { OPERATION_LOAD, OPERATION_STORE, OPERATION_SERVE, OPERATION_FETCH } OperationKind;
 
 // Work that may block, on a thread of its own. Until `done`, others may change only `stop`.
-typedef struct Errand {
-    ErrandKind kind;
-    Handover handover; // a load has only the hash, and a store nothing
-    int listener;      // of a serve
-    Model *model;      // a reference: given to a store and perhaps a serve, found by the others
+typedef struct Operation {
+    OperationKind kind;
+    RelayTransfer relay; // a load has only the hash, and a store nothing
+    int listener;        // of a serve
+    Blob *blob;          // a reference: given to a store and perhaps a serve, found by the others
     bool ok;
     Error error;
 
@@ -26,101 +28,106 @@ typedef struct Errand {
     bool has_thread;
     pthread_t thread;
     atomic_bool stop, done;
-    struct Errand *next;
-} Errand;
+    struct Operation *next;
+} Operation;
 
 struct BlobFetcher {
-    ModelCache *memory;
+    MemoryCache *memory;
+    bool owns_memory;
     DiskCache disk;
     Channel *channel;
     int waker;
 
-    Errand *errands;
+    Operation *operations;
     int pending_stores;
     bool has_warned; // of the disk
 
-    Buffer download; // the start of a model from the manager
-    Hash download_hash;
+    BlobList arrived[2]; // since the latest turn began, and in the turn before
+    Decoder *download;   // from the manager; NULL also while the rest of a rejected one comes
+    BlobUploader uploader;
     uint64_t progress;
 };
 
-static bool errand_serve(Errand *errand) {
-    if (!errand->model)
-        errand->model = disk_cache_load(&errand->fetcher->disk, errand->handover.hash);
-    if (errand->model)
-        return handover_serve(errand->listener, &errand->handover, errand->model, &errand->stop,
-                              &errand->error);
-    close(errand->listener);
-    return error_set(&errand->error, ERROR_SYSTEM, "the source no longer has them");
+static bool operation_serve(Operation *operation) {
+    if (!operation->blob)
+        operation->blob = disk_cache_load(&operation->fetcher->disk, operation->relay.hash);
+    if (operation->blob)
+        return relay_serve(operation->listener, &operation->relay, operation->blob,
+                           operation->fetcher->memory, &operation->stop, &operation->error);
+    close(operation->listener);
+    return error_set(&operation->error, ERROR_SYSTEM, "the source no longer has them");
 }
 
-static bool errand_run(Errand *errand) {
-    const DiskCache *disk = &errand->fetcher->disk;
-    switch (errand->kind) {
-    case ERRAND_STORE:
-        return disk_cache_store(disk, errand->model, &errand->error);
-    case ERRAND_SERVE:
-        return errand_serve(errand);
-    case ERRAND_LOAD:
-        errand->model = disk_cache_load(disk, errand->handover.hash);
+static bool operation_run(Operation *operation) {
+    const DiskCache *disk = &operation->fetcher->disk;
+    switch (operation->kind) {
+    case OPERATION_STORE:
+        return disk_cache_store(disk, operation->blob, &operation->error);
+    case OPERATION_SERVE:
+        return operation_serve(operation);
+    case OPERATION_LOAD:
+        operation->blob = disk_cache_load(disk, operation->relay.hash);
         break;
-    case ERRAND_FETCH:
-        errand->model = handover_fetch(&errand->handover, &errand->stop, &errand->error);
+    case OPERATION_FETCH:
+        operation->blob = relay_fetch(&operation->relay, operation->fetcher->memory,
+                                      &operation->stop, &operation->error);
         break;
     }
-    return errand->model != NULL;
+    return operation->blob != NULL;
 }
 
-static void *errand_main(void *context) {
-    Errand *errand = context;
+static void *operation_main(void *context) {
+    Operation *operation = context;
     // Signals are for the worker's loop, and SIGXFSZ from a limit on file size must not end it.
     sigset_t signals;
     sigfillset(&signals);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    errand->ok = errand_run(errand);
-    errand->done = true;
-    waker_wake(errand->fetcher->waker);
+    operation->ok = operation_run(operation);
+    operation->done = true;
+    waker_wake(operation->fetcher->waker);
     return NULL;
 }
 
-static void errand_free(Errand *errand) {
-    if (errand->has_thread)
-        pthread_join(errand->thread, NULL);
-    model_release(errand->model);
-    free(errand);
+static void operation_free(Operation *operation) {
+    if (operation->has_thread)
+        pthread_join(operation->thread, NULL);
+    blob_release(operation->blob);
+    free(operation);
 }
 
-// Takes over `model` and `listener`, which may be NULL and -1.
-static void blob_fetcher_start(BlobFetcher *fetcher, ErrandKind kind, Handover handover,
-                               Model *model, int listener) {
-    Errand *errand = memory_new(1, sizeof *errand);
-    *errand =
-        (Errand){kind, handover, listener, model, .fetcher = fetcher, .next = fetcher->errands};
-    fetcher->errands = errand;
-    int code = pthread_create(&errand->thread, NULL, errand_main, errand);
-    errand->has_thread = code == 0;
-    if (errand->has_thread)
+// Takes over `blob` and `listener`, which may be NULL and -1.
+static void blob_fetcher_start(BlobFetcher *fetcher, OperationKind kind, RelayTransfer relay,
+                               Blob *blob, int listener) {
+    Operation *operation = memory_new(1, sizeof *operation);
+    *operation =
+        (Operation){kind, relay, listener, blob, .fetcher = fetcher, .next = fetcher->operations};
+    fetcher->operations = operation;
+    int code = pthread_create(&operation->thread, NULL, operation_main, operation);
+    operation->has_thread = code == 0;
+    if (operation->has_thread)
         return;
     if (listener >= 0)
         close(listener);
-    error_set(&errand->error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
-    errand->done = true;
+    error_set(&operation->error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
+    operation->done = true;
 }
 
-BlobFetcher *blob_fetcher_new(ModelCache *memory, const DiskCache *disk, Channel *channel,
+BlobFetcher *blob_fetcher_new(MemoryCache *shared, const DiskCache *disk, Channel *channel,
                               int waker) {
     BlobFetcher *fetcher = memory_new(1, sizeof *fetcher);
-    *fetcher = (BlobFetcher){memory, *disk, channel, .waker = waker};
+    *fetcher = (BlobFetcher){shared ? shared : memory_cache_new(), !shared, *disk, channel,
+                             .waker = waker};
     return fetcher;
 }
 
 static void blob_fetcher_say(BlobFetcher *fetcher, MessageType type, Hash hash) {
-    channel_send(fetcher->channel, &(Message){.type = type, .hash = hash});
+    BlobNotice notice = {hash, memory_cache_recent(fetcher->memory)};
+    channel_send(fetcher->channel, &(Message){.type = type, .blob = notice});
 }
 
 static void blob_fetcher_report_failure(BlobFetcher *fetcher, Token token, const Error *cause) {
     channel_send(fetcher->channel,
-                 &(Message){.type = MESSAGE_HANDOVER_FAILED, .failure = {token, *cause}});
+                 &(Message){.type = MESSAGE_RELAY_FAILED, .failure = {token, *cause}});
 }
 
 static void blob_fetcher_warn(BlobFetcher *fetcher, Error cause) {
@@ -130,9 +137,10 @@ static void blob_fetcher_warn(BlobFetcher *fetcher, Error cause) {
     fetcher->has_warned = true;
 }
 
-static void blob_fetcher_accept(BlobFetcher *fetcher, Model *model, bool is_on_disk) {
-    model_cache_put(fetcher->memory, model);
-    blob_fetcher_say(fetcher, MESSAGE_HAVE_WEIGHTS, model_hash(model));
+static void blob_fetcher_accept(BlobFetcher *fetcher, Blob *blob, bool is_on_disk) {
+    memory_cache_put(fetcher->memory, blob);
+    blob_list_add(&fetcher->arrived[0], blob);
+    blob_fetcher_say(fetcher, MESSAGE_HAVE_BLOB, blob_hash(blob));
     fetcher->progress++;
     if (is_on_disk || fetcher->disk.limit == 0)
         return;
@@ -141,42 +149,57 @@ static void blob_fetcher_accept(BlobFetcher *fetcher, Model *model, bool is_on_d
         return;
     }
     fetcher->pending_stores++;
-    blob_fetcher_start(fetcher, ERRAND_STORE, (Handover){0}, model_retain(model), -1);
+    blob_fetcher_start(fetcher, OPERATION_STORE, (RelayTransfer){0}, blob_retain(blob), -1);
 }
 
-// The model may have come another way since the disk was searched.
-static void blob_fetcher_ask_manager(BlobFetcher *fetcher, Hash hash) {
-    Model *model = model_cache_get(fetcher->memory, hash);
-    if (!model)
-        blob_fetcher_say(fetcher, MESSAGE_NEED_WEIGHTS, hash);
-    model_release(model);
+Blob *blob_fetcher_get(BlobFetcher *fetcher, Hash hash) {
+    Blob *blob = memory_cache_get(fetcher->memory, hash);
+    for (size_t i = 0; !blob && i < COUNT_OF(fetcher->arrived); i++)
+        blob = blob_retain(blob_list_find(&fetcher->arrived[i], hash));
+    return blob;
 }
 
-static void blob_fetcher_conclude(BlobFetcher *fetcher, const Errand *errand) {
-    if (errand->kind == ERRAND_STORE) {
+// Whether the blob is here, in which case it counts as having just arrived.
+static bool blob_fetcher_keep(BlobFetcher *fetcher, Hash hash) {
+    Blob *blob = blob_fetcher_get(fetcher, hash);
+    if (!blob)
+        return false;
+    blob_list_add(&fetcher->arrived[0], blob);
+    blob_release(blob);
+    return true;
+}
+
+static void blob_fetcher_conclude(BlobFetcher *fetcher, const Operation *operation) {
+    if (operation->kind == OPERATION_STORE) {
         fetcher->pending_stores--;
-        if (!errand->ok)
-            blob_fetcher_warn(fetcher, errand->error);
-    } else if (errand->ok) {
-        if (errand->kind != ERRAND_SERVE)
-            blob_fetcher_accept(fetcher, errand->model, errand->kind == ERRAND_LOAD);
-    } else if (errand->kind == ERRAND_LOAD) {
-        blob_fetcher_ask_manager(fetcher, errand->handover.hash);
-    } else if (!errand->stop) {
-        blob_fetcher_report_failure(fetcher, errand->handover.token, &errand->error);
+        if (!operation->ok)
+            blob_fetcher_warn(fetcher, operation->error);
+    } else if (operation->ok) {
+        if (operation->kind != OPERATION_SERVE)
+            blob_fetcher_accept(fetcher, operation->blob, operation->kind == OPERATION_LOAD);
+    } else if (operation->kind == OPERATION_LOAD) {
+        if (!blob_fetcher_keep(fetcher, operation->relay.hash)) // it may have come another way
+            blob_fetcher_say(fetcher, MESSAGE_NEED_BLOB, operation->relay.hash);
+    } else if (!operation->stop) {
+        blob_fetcher_report_failure(fetcher, operation->relay.token, &operation->error);
     }
 }
 
 void blob_fetcher_tend(BlobFetcher *fetcher) {
-    for (Errand **link = &fetcher->errands; *link;) {
-        Errand *errand = *link;
-        if (!errand->done) {
-            link = &errand->next;
+    blob_list_free(&fetcher->arrived[1]);
+    fetcher->arrived[1] = fetcher->arrived[0];
+    fetcher->arrived[0] = (BlobList){0};
+    if (blob_uploader_send(&fetcher->uploader, fetcher->channel))
+        waker_wake(fetcher->waker);
+    for (Operation **link = &fetcher->operations; *link;) {
+        Operation *operation = *link;
+        if (!operation->done) {
+            link = &operation->next;
             continue;
         }
-        *link = errand->next;
-        blob_fetcher_conclude(fetcher, errand);
-        errand_free(errand);
+        *link = operation->next;
+        blob_fetcher_conclude(fetcher, operation);
+        operation_free(operation);
     }
 }
 
@@ -184,88 +207,114 @@ void blob_fetcher_free(BlobFetcher *fetcher) {
     if (!fetcher)
         return;
     blob_fetcher_tend(fetcher);
-    for (Errand *errand = fetcher->errands; errand; errand = errand->next)
-        errand->stop = true;
-    while (fetcher->errands) {
-        Errand *errand = fetcher->errands;
-        fetcher->errands = errand->next;
-        errand_free(errand);
+    for (Operation *operation = fetcher->operations; operation; operation = operation->next)
+        operation->stop = true;
+    while (fetcher->operations) {
+        Operation *operation = fetcher->operations;
+        fetcher->operations = operation->next;
+        operation_free(operation);
     }
-    buffer_free(&fetcher->download);
+    decoder_free(fetcher->download);
+    blob_uploader_free(&fetcher->uploader);
+    blob_list_free(&fetcher->arrived[0]);
+    blob_list_free(&fetcher->arrived[1]);
+    if (fetcher->owns_memory)
+        memory_cache_free(fetcher->memory);
     free(fetcher);
 }
 
 void blob_fetcher_request(BlobFetcher *fetcher, Hash hash) {
-    for (const Errand *errand = fetcher->errands; errand; errand = errand->next)
-        if (errand->kind == ERRAND_LOAD && hash_equal(errand->handover.hash, hash))
+    if (blob_fetcher_keep(fetcher, hash))
+        return;
+    for (const Operation *operation = fetcher->operations; operation; operation = operation->next)
+        if (operation->kind == OPERATION_LOAD && hash_equal(operation->relay.hash, hash))
             return;
     if (fetcher->disk.limit > 0)
-        blob_fetcher_start(fetcher, ERRAND_LOAD, (Handover){.hash = hash}, NULL, -1);
+        blob_fetcher_start(fetcher, OPERATION_LOAD, (RelayTransfer){.hash = hash}, NULL, -1);
     else
-        blob_fetcher_ask_manager(fetcher, hash);
+        blob_fetcher_say(fetcher, MESSAGE_NEED_BLOB, hash);
 }
 
+void blob_fetcher_upload(BlobFetcher *fetcher, Blob *blob, Reader then) {
+    if (fetcher->owns_memory)
+        memory_cache_put(fetcher->memory, blob);
+    blob_uploader_add(&fetcher->uploader, blob, then);
+    waker_wake(fetcher->waker);
+}
+
+// The sender decides what follows a rejection, since it knows whether there is another form to try.
 static bool blob_fetcher_take_chunk(BlobFetcher *fetcher, const Chunk *chunk, Error *error) {
     if (chunk->offset == 0) {
-        buffer_clear(&fetcher->download);
-        fetcher->download_hash = chunk->hash;
+        decoder_free(fetcher->download);
+        fetcher->download = decoder_new(chunk->hash, MAX_BLOB_BYTES, fetcher->memory);
     }
-    if (chunk->offset != fetcher->download.size || !hash_equal(chunk->hash, fetcher->download_hash))
-        return error_set(error, ERROR_SYSTEM, "a chunk of weights came out of order");
-    buffer_put(&fetcher->download, chunk->bytes.data, chunk->bytes.left);
+    Decoder *download = fetcher->download;
     fetcher->progress += chunk->bytes.left;
-    if (fetcher->download.size < chunk->total)
+    if (!download)
         return true;
-    Model *model = model_unpack_expected(&fetcher->download, chunk->hash, error);
-    buffer_clear(&fetcher->download); // its pages serve the next model
-    if (!model)
-        return error_prefix(error, "weights %.12s", hash_text(chunk->hash).text);
-    blob_fetcher_accept(fetcher, model, false);
-    model_release(model);
+    if (!decoder_expects(download, chunk->hash, chunk->offset))
+        return error_set(error, ERROR_SYSTEM, "a chunk of weights came out of order");
+    Rejection rejection = {.hash = chunk->hash};
+    if (!decoder_feed(download, chunk->bytes, &rejection.cause)) {
+        rejection.lacks_base = decoder_lacks_base(download);
+        channel_send(fetcher->channel,
+                     &(Message){.type = MESSAGE_BLOB_REJECTED, .rejection = rejection});
+    } else if (decoder_blob(download)) {
+        decoder_store(download);
+        blob_fetcher_accept(fetcher, decoder_blob(download), false);
+    } else {
+        return true;
+    }
+    decoder_free(download);
+    fetcher->download = NULL;
     return true;
 }
 
-// A handover that is turned down only makes the manager send the weights itself.
+// A transfer that is turned down only makes the manager send the weights itself.
 static bool blob_fetcher_admit(BlobFetcher *fetcher, Token token) {
     int count = 0;
-    for (const Errand *errand = fetcher->errands; errand; errand = errand->next)
-        count += errand->kind == ERRAND_SERVE || errand->kind == ERRAND_FETCH;
-    if (count < MAX_HANDOVERS)
+    for (const Operation *operation = fetcher->operations; operation; operation = operation->next)
+        count += operation->kind == OPERATION_SERVE || operation->kind == OPERATION_FETCH;
+    if (count < MAX_RELAY_TRANSFERS)
         return true;
     Error cause;
-    error_set(&cause, ERROR_SYSTEM, "it is at its limit of %d handovers at once", MAX_HANDOVERS);
+    error_set(&cause, ERROR_SYSTEM, "it is at its limit of %d relay transfers at once",
+              MAX_RELAY_TRANSFERS);
     blob_fetcher_report_failure(fetcher, token, &cause);
     return false;
 }
 
-static void blob_fetcher_serve(BlobFetcher *fetcher, Handover handover) {
+static void blob_fetcher_serve(BlobFetcher *fetcher, RelayTransfer relay) {
     Error error;
-    int listener = handover_listen(&handover, &error);
+    int listener = relay_listen(&relay, &error);
     if (listener < 0) {
-        blob_fetcher_report_failure(fetcher, handover.token, &error);
+        blob_fetcher_report_failure(fetcher, relay.token, &error);
         return;
     }
-    blob_fetcher_start(fetcher, ERRAND_SERVE, handover,
-                       model_cache_get(fetcher->memory, handover.hash), listener);
-    channel_send(fetcher->channel, &(Message){.type = MESSAGE_SERVING, .handover = handover});
+    blob_fetcher_start(fetcher, OPERATION_SERVE, relay,
+                       memory_cache_get(fetcher->memory, relay.hash), listener);
+    channel_send(fetcher->channel, &(Message){.type = MESSAGE_SERVING, .relay = relay});
 }
 
 bool blob_fetcher_handle(BlobFetcher *fetcher, const Message *message, Error *error) {
     switch (message->type) {
-    case MESSAGE_WEIGHTS:
+    case MESSAGE_CHUNK:
         return blob_fetcher_take_chunk(fetcher, &message->chunk, error);
+    case MESSAGE_CHUNK_TAKEN:
+        blob_uploader_note_taken(&fetcher->uploader);
+        return true;
     case MESSAGE_SERVE:
-        if (blob_fetcher_admit(fetcher, message->handover.token))
-            blob_fetcher_serve(fetcher, message->handover);
+        if (blob_fetcher_admit(fetcher, message->relay.token))
+            blob_fetcher_serve(fetcher, message->relay);
         return true;
     case MESSAGE_FETCH:
-        if (blob_fetcher_admit(fetcher, message->handover.token))
-            blob_fetcher_start(fetcher, ERRAND_FETCH, message->handover, NULL, -1);
+        if (blob_fetcher_admit(fetcher, message->relay.token))
+            blob_fetcher_start(fetcher, OPERATION_FETCH, message->relay, NULL, -1);
         return true;
-    case MESSAGE_CALL_OFF:
-        for (Errand *errand = fetcher->errands; errand; errand = errand->next)
-            if (token_equal(errand->handover.token, message->token))
-                errand->stop = true;
+    case MESSAGE_RELAY_CANCEL:
+        for (Operation *operation = fetcher->operations; operation; operation = operation->next)
+            if (token_equal(operation->relay.token, message->token))
+                operation->stop = true;
         return true;
     default:
         return error_set(error, ERROR_SYSTEM, "the manager sent a message of type %d",
@@ -274,5 +323,5 @@ bool blob_fetcher_handle(BlobFetcher *fetcher, const Message *message, Error *er
 }
 
 uint64_t blob_fetcher_progress(const BlobFetcher *fetcher) {
-    return fetcher->progress;
+    return fetcher->progress + fetcher->uploader.taken;
 }

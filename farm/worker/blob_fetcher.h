@@ -1,4 +1,4 @@
-// How a worker comes by models, and passes them on. It looks in memory, then on disk, then asks the
+// How a worker comes by blobs, and passes them on. It looks in memory, then on disk, then asks the
 // manager. Disks and other hosts are dealt with on other threads, so no call here waits for them.
 #pragma once
 
@@ -8,20 +8,30 @@
 
 typedef struct BlobFetcher BlobFetcher;
 
-// Models arrive in `memory`. The waker is woken when blob_fetcher_tend() has something to do.
-// All but `disk` are borrowed.
-BlobFetcher *blob_fetcher_new(ModelCache *memory, const DiskCache *disk, Channel *channel,
+// `shared` is the manager's cache for a worker in its process, and otherwise NULL. The waker is
+// woken when blob_fetcher_tend() has something to do. All but `disk` are borrowed.
+BlobFetcher *blob_fetcher_new(MemoryCache *shared, const DiskCache *disk, Channel *channel,
                               int waker);
 
-// Calls off handovers, and waits until what has arrived is on disk. Accepts NULL.
+// Cancels transfers, and waits until what has arrived is on disk. Accepts NULL.
 void blob_fetcher_free(BlobFetcher *fetcher);
 
-// For a model that is not in memory. Asking again is harmless.
+// Asking again is harmless, but costs a message.
 void blob_fetcher_request(BlobFetcher *fetcher, Hash hash);
 
-// Takes the manager's weights, serve, fetch and call-off messages, and refuses any other.
+// A new reference, or NULL. A blob that has arrived, or was here when it was requested, stays at
+// least until the second blob_fetcher_tend() after that.
+Blob *blob_fetcher_get(BlobFetcher *fetcher, Hash hash);
+
+// Sends the blob to the manager, and after it `then`, which is whole frames and is copied. Uploads
+// go in order. Other messages may overtake them.
+void blob_fetcher_upload(BlobFetcher *fetcher, Blob *blob, Reader then);
+
+// Takes the manager's messages about blobs, and refuses any other.
 bool blob_fetcher_handle(BlobFetcher *fetcher, const Message *message, Error *error);
+
+// Once in each turn of the worker's loop, before its heartbeat and its flush.
 void blob_fetcher_tend(BlobFetcher *fetcher);
 
-// Grows while models arrive.
+// Grows while blobs arrive or leave.
 uint64_t blob_fetcher_progress(const BlobFetcher *fetcher);

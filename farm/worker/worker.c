@@ -13,7 +13,6 @@
 #include "farm/worker/task_threads.h"
 
 enum {
-    CACHED_MODELS = 4,
     SILENCE_SECONDS = 60,
     BATCH_MILLISECONDS = 10, // the longest that a result waits for others to travel with
     IDLE_MILLISECONDS = 200,
@@ -28,7 +27,6 @@ typedef struct {
     Channel channel;
     int waker;
     Crew *crew;
-    ModelCache *cache;
     BlobFetcher *fetcher;
 
     uint64_t tag; // of the present job, or 0
@@ -55,15 +53,24 @@ static bool worker_lacks_model(const Worker *worker, int player) {
            worker->job.players[player].kind == PLAYER_NET && !worker->models[player];
 }
 
-static void worker_play_if_ready(Worker *worker) {
+static bool worker_play_if_ready(Worker *worker, Error *error) {
     if (worker->tag == 0 || worker->playing)
-        return;
-    for (int i = 0; i < 2; i++)
-        if (worker_lacks_model(worker, i))
-            worker->models[i] = model_cache_get(worker->cache, worker->job.players[i].model);
+        return true;
+    for (int i = 0; i < 2; i++) {
+        Blob *blob = worker_lacks_model(worker, i)
+                         ? blob_fetcher_get(worker->fetcher, worker->job.players[i].model)
+                         : NULL;
+        if (!blob)
+            continue;
+        worker->models[i] = blob_model(blob, error);
+        blob_release(blob);
+        if (!worker->models[i])
+            return false;
+    }
     worker->playing = !worker_lacks_model(worker, 0) && !worker_lacks_model(worker, 1);
     if (worker->playing)
         crew_play(worker->crew, &worker->job, worker->models);
+    return true;
 }
 
 static void worker_ask_for_models(Worker *worker) {
@@ -79,7 +86,7 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
         if (!job_decode(&assign.job, &worker->job, error))
             return false;
         const WorkerSetup *setup = worker->setup;
-        for (int i = 0; !setup->shared_models && i < job_player_count(&worker->job); i++)
+        for (int i = 0; !setup->shared_blobs && i < job_player_count(&worker->job); i++)
             if (!allowlist_check(setup->allowed_engines, &worker->job.players[i], error))
                 return false;
         worker->tag = tag;
@@ -96,10 +103,8 @@ static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Erro
         return error_set(error, ERROR_SYSTEM,
                          "the manager sent more than the limit of %zu waiting games", limit);
     crew_queue(worker->crew, assign.first, assign.count, is_match ? openings : NULL);
-    if (is_new) {
-        worker_play_if_ready(worker);
+    if (is_new)
         worker_ask_for_models(worker);
-    }
     return true;
 }
 
@@ -118,7 +123,8 @@ static bool worker_turn(Worker *worker, Error *error) {
     const WorkerSetup *setup = worker->setup;
     Channel *channel = &worker->channel;
     blob_fetcher_tend(worker->fetcher);
-    worker_play_if_ready(worker);
+    if (!worker_play_if_ready(worker, error))
+        return false;
     bool busy = crew_collect(worker->crew, worker->tag, &channel->unsent);
     if (channel_is_due_beat(channel))
         channel_beat(channel, crew_progress(worker->crew) + blob_fetcher_progress(worker->fetcher));
@@ -142,7 +148,7 @@ static bool worker_turn(Worker *worker, Error *error) {
         return channel_receive(channel, worker_handle, worker, error);
     }
     double limit = setup->silence_seconds > 0 ? setup->silence_seconds : SILENCE_SECONDS;
-    return setup->shared_models || worker->silence < limit ||
+    return setup->shared_blobs || worker->silence < limit ||
            error_set(error, ERROR_SYSTEM, "the manager has been silent for %g seconds", limit);
 }
 
@@ -170,9 +176,9 @@ static bool worker_run(Worker *worker, Error *error) {
     if (!worker->crew)
         return false;
     worker->fetcher =
-        blob_fetcher_new(worker->cache, &setup->disk, &worker->channel, worker->waker);
+        blob_fetcher_new(setup->shared_blobs, &setup->disk, &worker->channel, worker->waker);
     Hello hello = {.behaviour = BEHAVIOUR_VERSION, .threads = (uint32_t)setup->threads};
-    if (!setup->shared_models)
+    if (!setup->shared_blobs)
         hello.signature = signature_compute(setup->kernels);
     channel_send(&worker->channel, &(Message){.type = MESSAGE_HELLO, .hello = hello});
     while (!worker->channel.ended && !(setup->stop && *setup->stop))
@@ -189,7 +195,6 @@ bool worker_serve(const WorkerSetup *setup, Error *error) {
         .channel = channel_open(setup->input, setup->output),
         .waker = -1,
         .looked = clock_seconds(),
-        .cache = setup->shared_models ? setup->shared_models : model_cache_new(CACHED_MODELS),
     };
     bool ok = worker_run(&worker, error);
     if (!worker.channel.ended)
@@ -202,8 +207,6 @@ bool worker_serve(const WorkerSetup *setup, Error *error) {
     blob_fetcher_free(worker.fetcher);
     if (worker.waker >= 0)
         close(worker.waker);
-    if (!setup->shared_models)
-        model_cache_free(worker.cache);
     channel_free(&worker.channel);
     fcntl(setup->input, F_SETFL, input_flags);
     fcntl(setup->output, F_SETFL, output_flags);

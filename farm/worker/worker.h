@@ -18,7 +18,7 @@ typedef struct {
     const atomic_bool *stop;
 
     // Only for a worker in the manager's process, which then copies no weights and never times out.
-    ModelCache *shared_models;
+    MemoryCache *shared_blobs;
 
     DiskCache disk; // {0} keeps nothing on disk
 

@@ -140,15 +140,17 @@ static void seed(void) {
     seed_result(true);
     Error error = {ERROR_SYSTEM, "a cause"};
     seed_message((Message){.type = MESSAGE_HELLO, .hello.threads = 1});
-    seed_message((Message){.type = MESSAGE_NEED_WEIGHTS});
+    seed_message((Message){.type = MESSAGE_NEED_BLOB, .blob.held.count = 2});
+    seed_message((Message){.type = MESSAGE_BLOB_REJECTED, .rejection.cause = error});
+    seed_message((Message){.type = MESSAGE_CHUNK_TAKEN});
     seed_message(
-        (Message){.type = MESSAGE_WEIGHTS, .chunk = {.total = 9, .bytes = reader_of("ab", 2)}});
+        (Message){.type = MESSAGE_CHUNK, .chunk = {.offset = 9, .bytes = reader_of("ab", 2)}});
     seed_message((Message){.type = MESSAGE_HEARTBEAT});
     seed_message((Message){.type = MESSAGE_CANCEL});
     seed_message((Message){.type = MESSAGE_ERROR, .error = error});
-    seed_message((Message){.type = MESSAGE_FETCH, .handover.address = "192.0.2.1"});
-    seed_message((Message){.type = MESSAGE_HANDOVER_FAILED, .failure.cause = error});
-    seed_message((Message){.type = MESSAGE_CALL_OFF});
+    seed_message((Message){.type = MESSAGE_FETCH, .relay.address = "192.0.2.1"});
+    seed_message((Message){.type = MESSAGE_RELAY_FAILED, .failure.cause = error});
+    seed_message((Message){.type = MESSAGE_RELAY_CANCEL});
 }
 
 const FuzzTarget TARGET = {parse, seed, "\377flp|\xff\xff\xff\x7f|\xc0\x7f|\x1b", 2500};

@@ -23,7 +23,7 @@ enum { POISONED_GAME = 17, OTHER_WEIGHTS_SEED = 99 };
 typedef struct {
     const char *fault;
     Channel manager, worker;
-    ModelCache *models;
+    MemoryCache *models;
     uint64_t tag; // of the latest job
     long jobs;    // so far
 } Proxy;
@@ -66,7 +66,9 @@ static bool from_manager(void *context, const Message *message, Error *error) {
         if (is(proxy, "wrong-weights")) {
             Model *other = model_synthetic(job.size, OTHER_WEIGHTS_SEED);
             job.players[0].model = model_hash(other);
-            model_cache_put(proxy->models, other);
+            Blob *blob = blob_of_model(other);
+            memory_cache_put(proxy->models, blob);
+            blob_release(blob);
             model_release(other);
         }
         job_encode(&job, &encoded);
@@ -155,11 +157,11 @@ int main(int count, char **words) {
     Proxy proxy = {.fault = words[1],
                    .manager = channel_open(STDIN_FILENO, STDOUT_FILENO),
                    .worker = channel_open(ends[0], ends[0]),
-                   .models = model_cache_new(2)};
+                   .models = memory_cache_new()};
     WorkerSetup setup = {
         .input = ends[1], .output = ends[1], .threads = 1, .kernels = kernels_builtin()};
     if (is(&proxy, "wrong-weights"))
-        setup.shared_models = proxy.models;
+        setup.shared_blobs = proxy.models;
     pthread_t thread;
     pthread_create(&thread, NULL, serve, &setup);
     Error error;

@@ -196,10 +196,6 @@ FROM_MANAGER = {
     "frame": (frames.header(frames.HEARTBEAT, 2**32 - 1), b"over the limit of 1048576"),
     "assign": (assign(65), b"malformed"),
     "queue": (assign(64) * 257, b"limit of 16384 waiting games"),
-    "model": (
-        frames.frame(frames.WEIGHTS, struct.pack("<32sIII", b"", 256 * MIB + 1, 0, 0)),
-        b"malformed",
-    ),
 }
 
 
@@ -209,14 +205,20 @@ def test_a_worker_leaves_a_manager_that_passes_a_limit(case):
     assert cause in worker_output(stream, 1)
 
 
+def test_a_worker_rejects_a_blob_over_the_limit():
+    header = struct.pack("<I32s", 256 * MIB + 1, b"")
+    chunk = frames.frame(frames.CHUNK, struct.pack("<32sI", b"", 0) + frames.part(header))
+    assert b"over the limit of 268435456" in worker_output(chunk, 0)
+
+
 def serve(address):
-    body = struct.pack("<48sII", b"", 1, 60_000) + frames.part(address) + bytes(2)
+    body = struct.pack("<48sII", b"", 1, 60_000) + frames.part(address) + bytes(2 + 32)
     return frames.frame(frames.SERVE, body)
 
 
-def test_a_worker_turns_down_a_65th_handover():
+def test_a_worker_turns_down_a_65th_relay_transfer():
     output = worker_output(serve(b"127.0.0.1") * 65 + HEARTBEAT * 2000, 0)
-    assert output.count(b"limit of 64 handovers") == 1
+    assert output.count(b"limit of 64 relay transfers") == 1
 
 
 def test_a_worker_stops_reading_a_manager_that_does_not_read():

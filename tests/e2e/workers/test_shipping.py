@@ -51,7 +51,8 @@ def cached(root=None):
 @pytest.mark.threads
 def test_a_second_command_sends_no_weights(nets):
     sent = play(nets(1), *worker())
-    assert [file.stat().st_size for file in cached()] == [sent]
+    [file] = cached()
+    assert 0 < sent < file.stat().st_size
     assert play(nets(1), *worker(), *worker()) == 0
     assert play(nets(1), *worker("--cache-mb 0")) == sent
     assert play(nets(1), *worker("--cache-dir 'own folder'")) == sent
@@ -59,9 +60,9 @@ def test_a_second_command_sends_no_weights(nets):
 
 
 def test_a_stale_file_of_the_same_name_is_replaced(nets):
-    size = play(nets(1), *worker())
+    play(nets(1), *worker())
     [stale] = cached()
-    play(nets(2), *worker())
+    size = play(nets(2), *worker())
     [wanted] = set(cached()) - {stale}
     stale.rename(wanted)
     assert play(nets(2), *worker()) == size
@@ -69,9 +70,11 @@ def test_a_stale_file_of_the_same_name_is_replaced(nets):
 
 
 def test_the_cache_keeps_to_its_bound(nets):
-    size = play(nets(1), *worker())
+    play(nets(1), *worker())
+    size = cached()[0].stat().st_size
     room_for_two = worker(f"--cache-mb {(2 * size >> 20) + 1}")
-    assert [play(nets(n), *room_for_two) for n in (2, 1, 3, 1, 2)] == [size, 0, size, 0, size]
+    was_sent = [play(nets(n), *room_for_two) > 0 for n in (2, 1, 3, 1, 2)]
+    assert was_sent == [True, False, True, False, True]
     assert len(cached()) == 2
 
 
@@ -102,7 +105,8 @@ def test_a_bad_disk_costs_only_the_cache_and_is_reported_once(script, cause):
 
 def test_clean_empties_the_cache_and_spares_other_files(nets, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(Path.cwd()))
-    size = play(nets(1), *worker())
+    play(nets(1), *worker())
+    size = cached()[0].stat().st_size
     notes = local_cache() / "weights" / "notes"
     notes.touch()
     assert run_json("clean")["hosts"] == [

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "tests/support/suite.h"
@@ -12,40 +13,42 @@ enum { MODELS = 6, WRITERS = 4 };
 
 typedef struct {
     DiskCache cache;
-    Model *models[MODELS];
+    Blob *blobs[MODELS];
 } Shelf;
 
 // With room for three models and a half.
 static Shelf shelf_new(void) {
     Shelf shelf;
-    for (int i = 0; i < MODELS; i++)
-        shelf.models[i] = model_synthetic(4, (uint64_t)i);
-    size_t size;
-    model_packed(shelf.models[0], &size);
+    for (int i = 0; i < MODELS; i++) {
+        Model *model = model_synthetic(4, (uint64_t)i);
+        shelf.blobs[i] = blob_of_model(model);
+        model_release(model);
+    }
+    size_t size = blob_bytes(shelf.blobs[0]).left;
     shelf.cache = disk_cache_at(scratch_path("a/cache"), size * 7 / 2);
     return shelf;
 }
 
 static void shelf_free(Shelf *shelf) {
     for (int i = 0; i < MODELS; i++)
-        model_release(shelf->models[i]);
+        blob_release(shelf->blobs[i]);
 }
 
 static void store(const Shelf *shelf, int model) {
     Error error;
-    ASSERT_OK(disk_cache_store(&shelf->cache, shelf->models[model], &error));
+    ASSERT_OK(disk_cache_store(&shelf->cache, shelf->blobs[model], &error));
 }
 
 static bool loads(const Shelf *shelf, int model) {
-    Model *loaded = disk_cache_load(&shelf->cache, model_hash(shelf->models[model]));
-    ck_assert(!loaded || hash_equal(model_hash(loaded), model_hash(shelf->models[model])));
-    model_release(loaded);
+    Blob *loaded = disk_cache_load(&shelf->cache, blob_hash(shelf->blobs[model]));
+    ck_assert(!loaded || hash_equal(blob_hash(loaded), blob_hash(shelf->blobs[model])));
+    blob_release(loaded);
     return loaded != NULL;
 }
 
 static Path path_of(const Shelf *shelf, int model, const char *ending) {
     return path_format("%s/%s%s", shelf->cache.folder.text,
-                       hash_text(model_hash(shelf->models[model])).text, ending);
+                       hash_text(blob_hash(shelf->blobs[model])).text, ending);
 }
 
 START_TEST(the_least_recently_used_goes_first) {
@@ -66,7 +69,7 @@ START_TEST(the_least_recently_used_goes_first) {
     ck_assert(!path_exists(abandoned.text) && path_exists(busy.text) && path_exists(foreign.text));
 
     shelf.cache.limit = 10;
-    ASSERT_FAILS(disk_cache_store(&shelf.cache, shelf.models[4], &error), ERROR_INPUT, "limit");
+    ASSERT_FAILS(disk_cache_store(&shelf.cache, shelf.blobs[4], &error), ERROR_INPUT, "limit");
     shelf_free(&shelf);
 }
 END_TEST
@@ -74,18 +77,37 @@ END_TEST
 START_TEST(a_wrong_file_is_not_believed_and_is_replaced) {
     Error error;
     Shelf shelf = shelf_new();
-    size_t size;
-    const uint8_t *other = model_packed(shelf.models[1], &size);
+    Reader other = blob_bytes(shelf.blobs[1]);
     ASSERT_OK(folder_make(shelf.cache.folder.text, &error));
     Path path = path_of(&shelf, 0, "");
     if (_i == 3)
         ck_assert_int_eq(mkfifo(path.text, 0600), 0);
     else
-        ASSERT_OK(file_write(path.text, other, size * (size_t)_i / 2, &error));
+        ASSERT_OK(file_write(path.text, other.data, other.left * (size_t)_i / 2, &error));
     ck_assert(!loads(&shelf, 0));
     store(&shelf, 0);
     ck_assert(loads(&shelf, 0));
     shelf_free(&shelf);
+}
+END_TEST
+
+START_TEST(any_blob_is_kept_and_evicted_but_no_file_of_another_program) {
+    Error error;
+    DiskCache cache = disk_cache_at(scratch_path("cache"), 100);
+    const char *text = (const char *[]){"", "ab", "plain text", "FFBLFFBL", "FFNN only"}[_i];
+    Blob *blob = blob_of_bytes(text, strlen(text));
+    Blob *large = blob_of_bytes((char[96]){0}, 96);
+    Path foreign = path_format("%s/%s", cache.folder.text, hash_text(hash_of("theirs", 6)).text);
+    ASSERT_OK(disk_cache_store(&cache, blob, &error) &&
+              file_write(foreign.text, "theirs", 6, &error));
+    Blob *loaded = disk_cache_load(&cache, blob_hash(blob));
+    ck_assert(loaded && blob_bytes(loaded).left == strlen(text));
+    ck_assert_mem_eq(blob_bytes(loaded).data, text, strlen(text));
+    ASSERT_OK(disk_cache_store(&cache, large, &error));
+    ck_assert(!disk_cache_load(&cache, blob_hash(blob)) && path_exists(foreign.text));
+    blob_release(loaded);
+    blob_release(large);
+    blob_release(blob);
 }
 END_TEST
 
@@ -131,6 +153,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_least_recently_used_goes_first);
     tcase_add_loop_test(tests, a_wrong_file_is_not_believed_and_is_replaced, 0, 4);
+    tcase_add_loop_test(tests, any_blob_is_kept_and_evicted_but_no_file_of_another_program, 0, 5);
     tcase_add_test(tests, workers_share_a_folder_within_its_bound);
     tcase_add_test(tests, the_folder_follows_the_environment);
 }

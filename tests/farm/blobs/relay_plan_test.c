@@ -3,12 +3,12 @@
 #include "base/random.h"
 #include "tests/support/suite.h"
 
-enum { MAX_HOSTS = 1000, PATIENCE = 10 };
+enum { MAX_HOSTS = 1000, TIMEOUT = 10 };
 
-// Each round, every shipment that can start does, and then ends.
+// Each round, every transfer that can start does, and then ends.
 typedef struct {
     RelayPlan *plan;
-    Shipment started[MAX_HOSTS];
+    Route started[MAX_HOSTS];
     int count;
     int direct, failed, arrived, rounds;
     bool cannot_serve[MAX_HOSTS], cannot_fetch[MAX_HOSTS];
@@ -18,10 +18,11 @@ static Hash file(int number) {
     return hash_of(&number, sizeof number);
 }
 
-static void note(void *context, Shipment shipment) {
+static void note(void *context, Route route, double now) {
+    (void)now;
     World *world = context;
-    world->started[world->count++] = shipment;
-    world->direct += shipment.source == FROM_MANAGER;
+    world->started[world->count++] = route;
+    world->direct += route.source == FROM_MANAGER;
 }
 
 static int advance(World *world, double now) {
@@ -31,7 +32,7 @@ static int advance(World *world, double now) {
 }
 
 static World world_new(int hosts) {
-    World world = {.plan = relay_plan_new(PATIENCE)};
+    World world = {.plan = relay_plan_new(TIMEOUT)};
     for (int i = 0; i < hosts; i++)
         relay_plan_join(world.plan, i, "lan");
     return world;
@@ -46,7 +47,7 @@ static void run(World *world) {
     while (advance(world, 0) > 0) {
         world->rounds++;
         int serving[MAX_HOSTS] = {0};
-        for (const Shipment *s = world->started; s < world->started + world->count; s++) {
+        for (const Route *s = world->started; s < world->started + world->count; s++) {
             bool relayed = s->source != FROM_MANAGER;
             ck_assert(!relayed || ++serving[s->source] <= RELAY_FAN_OUT);
             if (relayed && (world->cannot_serve[s->source] || world->cannot_fetch[s->receiver])) {
@@ -90,7 +91,7 @@ START_TEST(a_file_is_sent_once_and_only_while_it_is_wanted) {
     want_everywhere(&world, 3, file(1));
     ck_assert_int_eq(advance(&world, 0), 1);
     ck_assert(!relay_plan_is_waiting(world.plan, 0) && relay_plan_is_waiting(world.plan, 1));
-    relay_plan_focus(world.plan, (Hash[]){file(2)}, 1);
+    relay_plan_withdraw(world.plan, file(1));
     want_everywhere(&world, 2, file(1));
     relay_plan_have(world.plan, 0, file(1));
     ck_assert_int_eq(advance(&world, 0), 1);
@@ -104,17 +105,17 @@ START_TEST(nobody_waits_for_a_stalled_or_lost_host) {
     want_everywhere(&world, 4, file(1));
     ck_assert_int_eq(advance(&world, 0), 1);
     relay_plan_moved(world.plan, 0, 5);
-    ck_assert_int_eq(advance(&world, 4 + PATIENCE), 0);
-    ck_assert_int_eq(advance(&world, 6 + PATIENCE), 1);
+    ck_assert_int_eq(advance(&world, 4 + TIMEOUT), 0);
+    ck_assert_int_eq(advance(&world, 6 + TIMEOUT), 1);
     relay_plan_leave(world.plan, 1);
-    ck_assert_int_eq(advance(&world, 6 + PATIENCE), 1);
+    ck_assert_int_eq(advance(&world, 6 + TIMEOUT), 1);
     ck_assert_int_eq(world.started[0].receiver, 2);
     ck_assert_int_eq(world.direct, 3);
     relay_plan_free(world.plan);
 }
 END_TEST
 
-// With some or all hosts broken, every file arrives, and in the end no handover fails.
+// With some or all hosts broken, every file arrives, and in the end no relay transfer fails.
 START_TEST(broken_hosts_are_given_up) {
     enum { HOSTS = 12, FILES = 100 };
     World world = world_new(HOSTS);

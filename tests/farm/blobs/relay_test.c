@@ -1,4 +1,4 @@
-// Handovers over loopback: between real workers, and from a source that misbehaves on cue.
+// Transfers over loopback: between real workers, and from a source that misbehaves on cue.
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -19,15 +19,21 @@ enum { SIZE = 6, GAMES = 40 };
 
 static const atomic_bool NEVER = false;
 
-static size_t packed_size(const Model *model) {
-    size_t size;
-    model_packed(model, &size);
-    return size;
+static Buffer encoded(Model *model) {
+    Blob *blob = blob_of_model(model);
+    Encoding *encoding = encoding_new(blob, NULL);
+    Buffer bytes = {0};
+    while (encoding_read(encoding, bytes.size, &bytes))
+        continue;
+    encoding_release(encoding);
+    blob_release(blob);
+    return bytes;
 }
 
 typedef struct {
-    Handover handover;
-    Model *model;
+    RelayTransfer relay;
+    Blob *blob;
+    MemoryCache *cache;
     int listener;
     atomic_bool stop;
     Error error;
@@ -35,56 +41,61 @@ typedef struct {
 
 static void *server_main(void *context) {
     Server *server = context;
-    bool ok = handover_serve(server->listener, &server->handover, server->model, &server->stop,
-                             &server->error);
+    bool ok = relay_serve(server->listener, &server->relay, server->blob, server->cache,
+                          &server->stop, &server->error);
     return ok ? server : NULL;
 }
 
 START_TEST(a_port_serves_its_address_and_token_once) {
     Error error;
     Model *model = model_synthetic(SIZE, 1);
+    Blob *blob = blob_of_model(model);
+    MemoryCache *cache = memory_cache_new();
     Server server = {
-        {{{7}}, model_hash(model), (uint32_t)packed_size(model), 60000, "127.0.0.2", 0},
-        .model = model};
-    server.listener = handover_listen(&server.handover, &error);
+        {{{7}}, blob_hash(blob), (uint32_t)blob_bytes(blob).left, 60000, .address = "127.0.0.2"},
+        blob,
+        .cache = cache};
+    server.listener = relay_listen(&server.relay, &error);
     ASSERT_OK(server.listener >= 0);
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, server_main, &server), 0);
 
-    Handover elsewhere = server.handover, stranger = server.handover;
+    RelayTransfer elsewhere = server.relay, stranger = server.relay;
     elsewhere.address[8] = '3';
     stranger.token.bytes[15] = 1;
-    ASSERT_FAILS(handover_fetch(&elsewhere, &NEVER, &error), ERROR_SYSTEM, "refused");
-    ASSERT_FAILS(handover_fetch(&stranger, &NEVER, &error), ERROR_SYSTEM, "closed after 0 of");
-    bool called_off = _i;
-    server.stop = called_off;
-    if (!called_off) {
-        Model *copy = handover_fetch(&server.handover, &NEVER, &error);
+    ASSERT_FAILS(relay_fetch(&elsewhere, cache, &NEVER, &error), ERROR_SYSTEM, "refused");
+    ASSERT_FAILS(relay_fetch(&stranger, cache, &NEVER, &error), ERROR_SYSTEM,
+                 "closed after 0 bytes");
+    bool cancelled = _i;
+    server.stop = cancelled;
+    if (!cancelled) {
+        Blob *copy = relay_fetch(&server.relay, cache, &NEVER, &error);
         ASSERT_OK(copy);
-        model_release(copy);
+        blob_release(copy);
     }
     void *served;
     pthread_join(thread, &served);
-    ck_assert((served == NULL) == called_off);
-    ASSERT_FAILS(handover_fetch(&server.handover, &NEVER, &error), ERROR_SYSTEM, "refused");
+    ck_assert((served == NULL) == cancelled);
+    ASSERT_FAILS(relay_fetch(&server.relay, cache, &NEVER, &error), ERROR_SYSTEM, "refused");
+    memory_cache_free(cache);
+    blob_release(blob);
     model_release(model);
 }
 END_TEST
 
 START_TEST(a_source_without_a_free_descriptor_says_so) {
     Error error;
-    Handover handover = {.patience_milliseconds = 1000, .address = "127.0.0.1"};
-    int listener = handover_listen(&handover, &error);
+    RelayTransfer relay = {.timeout_milliseconds = 1000, .address = "127.0.0.1"};
+    int listener = relay_listen(&relay, &error);
     SocketAddress address;
-    ASSERT_OK(listener >= 0 &&
-              socket_address_parse(handover.address, handover.port, &address, &error));
+    ASSERT_OK(listener >= 0 && socket_address_parse(relay.address, relay.port, &address, &error));
     int caller = socket(AF_INET, SOCK_STREAM, 0);
     ck_assert_int_eq(connect(caller, &address.any, sizeof address), 0);
 
     struct rlimit usual;
     getrlimit(RLIMIT_NOFILE, &usual);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){1, usual.rlim_max});
-    bool served = handover_serve(listener, &handover, NULL, &NEVER, &error);
+    bool served = relay_serve(listener, &relay, NULL, NULL, &NEVER, &error);
     setrlimit(RLIMIT_NOFILE, &usual);
     ASSERT_FAILS(served, ERROR_SYSTEM, "Too many open files");
     close(caller);
@@ -115,7 +126,7 @@ typedef enum {
 static const char *const CAUSES[FAULTS] = {"was lost",  "closed after",     "did not answer",
                                            "no answer", "match their hash", "refused"};
 
-// A worker that says it has the model, and leaves once its handover is called off.
+// A worker that says it has the model, and leaves once its transfer is cancelled.
 typedef struct {
     Fault fault;
     Model *model;
@@ -127,13 +138,12 @@ typedef struct {
 static void source_send_spoiled(const Source *source) {
     poll(&(struct pollfd){.fd = source->listener, .events = POLLIN}, 1, -1);
     int caller = accept(source->listener, NULL, NULL);
-    Token token;
-    ck_assert(recv(caller, &token, sizeof token, MSG_WAITALL) == sizeof token);
-    size_t size;
-    const uint8_t *packed = model_packed(source->model, &size);
-    Buffer spoiled = {0};
-    buffer_put(&spoiled, packed, size);
-    spoiled.data[size / 2] ^= 1;
+    uint8_t request[sizeof(Token) + 1];
+    ck_assert(recv(caller, request, sizeof request, MSG_WAITALL) == sizeof request);
+    Model *other = model_synthetic(SIZE, 2);
+    Buffer spoiled = encoded(other);
+    model_release(other);
+    size_t size = spoiled.size;
     size /= source->fault == FAULT_DIES_SENDING ? 2 : 1;
     ck_assert(write(caller, spoiled.data, size) == (ssize_t)size);
     buffer_free(&spoiled);
@@ -145,11 +155,11 @@ static bool source_handle(void *context, const Message *message, Error *error) {
     if (message->type == MESSAGE_ASSIGN)
         source->has_joined = true;
     if (message->type != MESSAGE_SERVE || source->fault == FAULT_FROZEN)
-        return message->type != MESSAGE_CALL_OFF;
+        return message->type != MESSAGE_RELAY_CANCEL;
     if (source->fault == FAULT_DIES_ASKED)
         return false;
-    Message answer = {MESSAGE_SERVING, .handover = message->handover};
-    source->listener = handover_listen(&answer.handover, error);
+    Message answer = {MESSAGE_SERVING, .relay = message->relay};
+    source->listener = relay_listen(&answer.relay, error);
     ck_assert_int_ge(source->listener, 0);
     if (source->fault == FAULT_CLOSED_PORT)
         shutdown(source->listener, SHUT_RDWR);
@@ -166,7 +176,7 @@ static void *source_main(void *context) {
     Error error;
     Hello hello = {BEHAVIOUR_VERSION, signature_compute(kernels_builtin()), 1};
     channel_send(channel, &(Message){MESSAGE_HELLO, .hello = hello});
-    channel_send(channel, &(Message){MESSAGE_HAVE_WEIGHTS, .hash = model_hash(source->model)});
+    channel_send(channel, &(Message){MESSAGE_HAVE_BLOB, .blob.hash = model_hash(source->model)});
     for (uint64_t progress = 0;; progress++) {
         channel_beat(channel, progress);
         channel_flush(channel, &error);
@@ -222,7 +232,7 @@ START_TEST(a_failed_relay_is_named_and_changes_nothing) {
     Buffer log = {0};
     Ledger *ledger = ledger_open(NULL, DATABASE_WRITE, &error);
     ASSERT_OK(ledger);
-    // A handover's patience is a sixth of the lease.
+    // A transfer's timeout is a sixth of the lease.
     Farm *farm =
         farm_open(&(FarmSetup){ledger,
                                kernels_builtin(),
@@ -245,7 +255,9 @@ START_TEST(a_failed_relay_is_named_and_changes_nothing) {
 
     size_t count;
     WorkerReport *reports = farm_workers(farm, &count);
-    ck_assert(reports[1].weight_bytes == packed_size(model) && reports[1].failures == 0);
+    Buffer whole = encoded(model);
+    ck_assert(reports[1].weight_bytes == whole.size && reports[1].failures == 0);
+    buffer_free(&whole);
     free(reports);
     farm_close(farm);
     for (int i = 0; i < 2; i++)

@@ -231,25 +231,19 @@ START_TEST(a_worker_leaves_a_silent_manager_and_refuses_wrong_weights) {
     setup.silence_seconds = 0;
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, serve, &setup), 0);
-    Model *model = model_synthetic(4, 1);
-    size_t size;
-    const uint8_t *packed = model_packed(model, &size);
-    for (size_t at = 0; at < size; at += WEIGHTS_CHUNK_BYTES) {
-        Chunk chunk = {hash_of("other", 5), (uint32_t)size, (uint32_t)at,
-                       reader_of(packed + at, MIN(size - at, (size_t)WEIGHTS_CHUNK_BYTES))};
-        Buffer frame = {0};
-        message_encode(&(Message){MESSAGE_WEIGHTS, .chunk = chunk}, &frame);
-        ck_assert(write(ends[0], frame.data, frame.size) == (ssize_t)frame.size);
-        buffer_free(&frame);
-    }
+    Buffer frames = {0};
+    for (uint32_t offset = 0; offset <= 3; offset += 3)
+        message_encode(&(Message){MESSAGE_CHUNK, .chunk = {.offset = offset, reader_of("ab", 2)}},
+                       &frames);
+    ck_assert(write(ends[0], frames.data, frames.size) == (ssize_t)frames.size);
+    buffer_free(&frames);
     void *served;
     pthread_join(thread, &served);
     ck_assert_ptr_null(served);
     Buffer said = {0};
     ssize_t length = read(ends[0], buffer_extend(&said, 4096), 4096);
-    ck_assert(length > 0 && memmem(said.data, (size_t)length, "match their hash", 16));
+    ck_assert(length > 0 && memmem(said.data, (size_t)length, "out of order", 12));
     buffer_free(&said);
-    model_release(model);
 }
 END_TEST
 

@@ -8,7 +8,7 @@
 #include "net/model.h"
 #include "tests/support/suite.h"
 
-enum { SAMPLES = 15 };
+enum { SAMPLES = 17 };
 
 static Buffer sample_stream(void) {
     Hash hash = hash_of("x", 1);
@@ -17,18 +17,20 @@ static Buffer sample_stream(void) {
     Message messages[SAMPLES] = {
         {MESSAGE_HELLO, .hello = {BEHAVIOUR_VERSION, hash, 7}},
         {MESSAGE_ASSIGN, 5, .assign = {100, 64, text, reader_of("ab", 2)}},
-        {MESSAGE_NEED_WEIGHTS, .hash = hash},
-        {MESSAGE_WEIGHTS, .chunk = {hash, 30, 20, text}},
+        {MESSAGE_NEED_BLOB, .blob = {hash, {{hash, hash}, 2}}},
+        {MESSAGE_CHUNK, .chunk = {hash, 20, text}},
         {MESSAGE_RESULT, 5, .results = text},
         {MESSAGE_HEARTBEAT, .progress = UINT64_MAX},
         {.type = MESSAGE_CANCEL, .tag = 5},
         {MESSAGE_ERROR, 5, .error = {ERROR_INPUT, "no such engine"}},
-        {MESSAGE_HAVE_WEIGHTS, .hash = hash},
-        {MESSAGE_SERVE, .handover = {token, hash, 30, 500, "10.0.0.7", 0}},
-        {MESSAGE_SERVING, .handover = {token, hash, 30, 500, "fd00::7", 40000}},
-        {MESSAGE_FETCH, .handover = {token, hash, 30, 500, "10.0.0.7", 40000}},
-        {MESSAGE_HANDOVER_FAILED, .failure = {token, {ERROR_SYSTEM, "no route"}}},
-        {MESSAGE_CALL_OFF, .token = token},
+        {MESSAGE_HAVE_BLOB, .blob.hash = hash},
+        {MESSAGE_BLOB_REJECTED, .rejection = {hash, true, {ERROR_SYSTEM, "no base"}}},
+        {.type = MESSAGE_CHUNK_TAKEN},
+        {MESSAGE_SERVE, .relay = {token, hash, 30, 500, "10.0.0.7", 0, hash}},
+        {MESSAGE_SERVING, .relay = {token, hash, 30, 500, "fd00::7", 40000, hash}},
+        {MESSAGE_FETCH, .relay = {token, hash, 30, 500, "10.0.0.7", 40000, hash}},
+        {MESSAGE_RELAY_FAILED, .failure = {token, {ERROR_SYSTEM, "no route"}}},
+        {MESSAGE_RELAY_CANCEL, .token = token},
         {MESSAGE_WARNING, .error = {ERROR_SYSTEM, "the disk is full"}},
     };
     Buffer stream = {0};
@@ -137,9 +139,7 @@ START_TEST(values_out_of_range_are_refused) {
         {MESSAGE_HELLO, .hello.threads = MAX_WORKER_THREADS + 1},
         {MESSAGE_ASSIGN, .assign.count = MAX_ASSIGN_GAMES + 1},
         {MESSAGE_ASSIGN, .assign = {.first = UINT32_MAX, .count = 2}},
-        {MESSAGE_WEIGHTS, .chunk.total = MAX_MODEL_BYTES + 1},
-        {MESSAGE_WEIGHTS, .chunk = {.total = 5, .offset = 4, .bytes = reader_of("ab", 2)}},
-        {MESSAGE_FETCH, .handover.size = MAX_MODEL_BYTES + 1},
+        {MESSAGE_FETCH, .relay.size = MAX_MODEL_BYTES + 1},
         {MESSAGE_ERROR, .error.kind = ERROR_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(messages); i++) {
