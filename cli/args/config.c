@@ -1,123 +1,108 @@
-// cJSON reads each key and value, but the object and its lists are walked here: cJSON keeps neither
-// the line of a key nor the digits of a 64-bit number.
+// cJSON reads the file. Ours is what the manual adds: trailing commas, and the line of a bad
+// option.
 #include "cli/args/config.h"
 
-#include <cJSON.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text_file.h"
 #include "cli/args/call.h"
 
+#define JSON_SPACES " \t\n"
+
 enum { MAX_LIST_ITEMS = 10000 };
 
-typedef struct {
-    const char *at, *end;
-    Config *config;
-    Call *call;
-    Call spare; // takes the values that flags override, so that they are checked too
-    TextList keys;
-} Parser;
-
-static char peek(Parser *parser) {
-    parser->at += strspn(parser->at, " \t\r\n");
-    return *parser->at;
+// The first of `marks` outside a string, or the end of the text.
+static char *find_mark(char *at, const char *marks) {
+    for (bool quoted = false; *at && (quoted || !strchr(marks, *at)); at++) {
+        quoted ^= *at == '"';
+        at += quoted && at[0] == '\\' && at[1];
+    }
+    return at;
 }
 
-static bool take(Parser *parser, char symbol) {
-    if (peek(parser) != symbol)
-        return false;
-    parser->at++;
-    return true;
+// The next value, which follows one of `marks`.
+static char *find_value(char *at, const char *marks) {
+    at = find_mark(at, marks);
+    at += *at != 0;
+    return at + strspn(at, JSON_SPACES);
 }
 
-static bool expected(Parser *parser, const char *what, Error *error) {
-    if (!peek(parser))
-        return error_set(error, ERROR_INPUT, "expected %s, but the text ends", what);
-    if (peek(parser) == '/' || peek(parser) == '#')
+static void blank_trailing_commas(char *text) {
+    for (char *comma = text; *(comma = find_mark(comma, ",")); comma++) {
+        char next = comma[1 + strspn(comma + 1, JSON_SPACES)];
+        *comma = next == '}' || next == ']' ? ' ' : ',';
+    }
+}
+
+// In these, *at follows the work through the text, and so ends at any fault. No error quotes the
+// text, which may hold a password.
+static bool parse_object(Config *config, char **at, Error *error) {
+    char *text = *at;
+    const char *end = text;
+    blank_trailing_commas(text);
+    config->json = cJSON_ParseWithOpts(text, &end, false);
+    end += strspn(end, JSON_SPACES);
+    if (cJSON_IsObject(config->json) && !*end) {
+        char *zero = strstr(text, "\\u0000"); // where cJSON would cut a string short
+        *at = zero ? zero : text;
+        return !zero || error_set(error, ERROR_INPUT, "a string may not hold \\u0000");
+    }
+    *at = find_mark(text, "/#");
+    if (**at && *at <= end)
         return error_set(error, ERROR_INPUT, "JSON has no comments; remove this one");
-    int length = (int)strcspn(parser->at, "\r\n");
-    return error_set(error, ERROR_INPUT, "expected %s, not '%.*s'", what, MIN(length, 40),
-                     parser->at);
+    *at = text + (end - text);
+    if (cJSON_IsObject(config->json))
+        return error_set(error, ERROR_INPUT, "expected nothing after the closing '}'");
+    return error_set(error, ERROR_INPUT,
+                     "expected a JSON object such as {\"seed\": 7, \"worker\": [\"threads:4\"]}; "
+                     "check the commas, double quotes and brackets up to here");
 }
 
-// A string's content, or a number or boolean as it is written. NULL for anything else.
-static const char *take_scalar(Parser *parser) {
-    if (peek(parser) == '{' || peek(parser) == '[')
-        return NULL;
-    const char *start = parser->at;
-    const char *end = start;
-    cJSON *value = cJSON_ParseWithLengthOpts(start, (size_t)(parser->end - start), &end, false);
-    size_t length = (size_t)(end - start);
-    char *text = NULL;
-    if (cJSON_IsString(value) && !memmem(start, length, "\\u0000", 6) &&
-        !memchr(start, '\n', length))
-        text = memory_copy_text(value->valuestring);
-    else if (cJSON_IsNumber(value) || cJSON_IsBool(value))
-        text = memcpy(memory_new(length + 1, 1), start, length);
-    cJSON_Delete(value);
-    if (text) {
-        text_list_add(&parser->config->texts, text);
-        parser->at = end;
+static bool set_value(Call *call, const Option *option, cJSON *value, const char *written,
+                      Error *error) {
+    // The tree gets the digits as they are written, since a double would round a seed.
+    if (cJSON_IsNumber(value) || cJSON_IsBool(value)) {
+        size_t length = strcspn(written, JSON_SPACES ",]}");
+        value->valuestring = memcpy(memory_new(length + 1, 1), written, length);
     }
-    return text;
+    if (value->valuestring)
+        return call_set(call, option, value->valuestring, error);
+    return error_set(error, ERROR_INPUT,
+                     "expected a string in double quotes, a number, true or false");
 }
 
-static bool read_scalar(Parser *parser, Call *call, const Option *option, Error *error) {
-    const char *text = take_scalar(parser);
-    if (!text)
-        return expected(parser, "a string in double quotes, a number, true or false", error);
-    return call_set(call, option, text, error);
-}
-
-static bool read_value(Parser *parser, const Option *option, Error *error) {
-    Call *call = call_given(parser->call, option->name) ? &parser->spare : parser->call;
-    if (peek(parser) == 'n' && strncmp(parser->at, "null", 4) == 0) {
-        parser->at += 4;
-        return true;
-    }
-    if (option->type != OPTION_LIST || !take(parser, '['))
-        return read_scalar(parser, call, option, error);
-    for (int count = 0; !take(parser, ']'); count++) {
-        if (count == MAX_LIST_ITEMS)
-            return error_set(error, ERROR_INPUT, "a list may have %d items at most", count);
-        if (!read_scalar(parser, call, option, error))
+static bool set_option(Call *call, const Option *option, cJSON *value, char **at, Error *error) {
+    if (option->type != OPTION_LIST || !cJSON_IsArray(value))
+        return cJSON_IsNull(value) || set_value(call, option, value, *at, error);
+    if (cJSON_GetArraySize(value) > MAX_LIST_ITEMS)
+        return error_set(error, ERROR_INPUT, "a list may have %d items at most", MAX_LIST_ITEMS);
+    for (cJSON *item = value->child; item; item = item->next) {
+        *at = find_value(*at, "[,");
+        if (!set_value(call, option, item, *at, error))
             return false;
-        if (!take(parser, ',') && peek(parser) != ']')
-            return expected(parser, "',' or ']'", error);
     }
     return true;
 }
 
-static bool read_member(Parser *parser, Error *error) {
-    const char *key = peek(parser) == '"' ? take_scalar(parser) : NULL;
-    if (!key)
-        return expected(parser, "an option's name in double quotes", error);
-    if (strcmp(key, "config") == 0 || strcmp(key, "help") == 0)
-        return error_set(error, ERROR_INPUT, "'%s' works only as a flag; remove it", key);
-    const Option *option = call_find_option(parser->call, key, "", error);
-    if (!option)
-        return false;
-    if (text_list_has(&parser->keys, key))
-        return error_set(error, ERROR_INPUT, "'%s' is set twice; %s", key,
-                         option->type == OPTION_LIST ? "use one list" : "keep one");
-    text_list_add(&parser->keys, key);
-    if (!take(parser, ':'))
-        return expected(parser, "':'", error);
-    return read_value(parser, option, error) || error_prefix(error, "%s", key);
-}
-
-static bool read_object(Parser *parser, Error *error) {
-    if (!take(parser, '{'))
-        return expected(parser, "a JSON object such as {\"seed\": 7}", error);
-    while (!take(parser, '}')) {
-        if (!read_member(parser, error))
+// `spare` takes the values that flags override, so that they are checked too.
+static bool set_options(cJSON *object, Call *call, Call *spare, char **at, Error *error) {
+    for (cJSON *member = object->child; member; member = member->next) {
+        const char *key = member->string;
+        *at = find_mark(*at, ":");
+        if (strcmp(key, "config") == 0 || strcmp(key, "help") == 0)
+            return error_set(error, ERROR_INPUT, "'%s' works only as a flag; remove it", key);
+        const Option *option = call_find_option(call, key, "", error);
+        if (!option)
             return false;
-        if (!take(parser, ',') && peek(parser) != '}')
-            return expected(parser, "',' or '}'", error);
+        if (json_member(object, key) != member)
+            return error_set(error, ERROR_INPUT, "'%s' is set twice; %s", key,
+                             option->type == OPTION_LIST ? "use one list" : "keep one");
+        *at = find_value(*at, ":");
+        if (!set_option(call_given(call, option->name) ? spare : call, option, member, at, error))
+            return error_prefix(error, "%s", key);
     }
-    return (!peek(parser) && parser->at == parser->end) ||
-           expected(parser, "nothing after the closing '}'", error);
+    return true;
 }
 
 static int line_of(const char *text, const char *place) {
@@ -147,21 +132,20 @@ bool config_read(Config *config, const char *path, Call *call, Error *error) {
     Buffer file = {0};
     bool ok = read_text(path, call->common.encoding, &file, error);
     if (ok) {
-        const char *text = buffer_text(&file);
-        Parser parser = {.at = text, .end = text + file.size, .config = config, .call = call};
-        ok = call_parse(&parser.spare, call->command, (TextList){0}, error) &&
-             read_object(&parser, error);
+        buffer_put_u8(&file, 0);
+        char *text = (char *)file.data, *at = text;
+        Call spare = {0};
+        ok = call_parse(&spare, call->command, (TextList){0}, error) &&
+             parse_object(config, &at, error) &&
+             set_options(config->json, call, &spare, &at, error);
         if (!ok)
-            error_prefix(error, "%s:%d", path, line_of(text, parser.at));
-        call_free(&parser.spare);
-        free(parser.keys.items);
+            error_prefix(error, "%s:%d", path, line_of(text, at));
+        call_free(&spare);
     }
     buffer_free(&file);
     return ok;
 }
 
 void config_free(Config *config) {
-    for (size_t i = 0; i < config->texts.count; i++)
-        free((char *)config->texts.items[i]);
-    free(config->texts.items);
+    cJSON_Delete(config->json);
 }

@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "engine/formats/json_depth.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
 #include "engine/formats/title.h"
@@ -71,15 +70,15 @@ static bool refuse_syntax(const char *text, const char *end, Error *error) {
     const char *shown = text + text_cut(text, (size_t)MAX(0, end - text - SHOWN_BYTES));
     return error_set(error, ERROR_INPUT,
                      "the game is not one JSON object: see '%.*s'; write it like "
-                     "{\"moves\":\"f5d6\"}, with null for a missing value",
-                     (int)text_cut(shown, (size_t)2 * SHOWN_BYTES), shown);
+                     "{\"moves\":\"f5d6\"}, with null for a missing value and "
+                     "within the limit of %d levels",
+                     (int)text_cut(shown, (size_t)2 * SHOWN_BYTES), shown, CJSON_NESTING_LIMIT);
 }
 
 static bool parse_text(const char *text, TaggedGame *game, Error *error) {
     const char *end = text;
     cJSON *object = cJSON_ParseWithOpts(text, &end, true);
-    bool ok = object ? parse_object(object, game, error)
-                     : json_check_depth(text, end, error) && refuse_syntax(text, end, error);
+    bool ok = object ? parse_object(object, game, error) : refuse_syntax(text, end, error);
     cJSON_Delete(object);
     return ok;
 }

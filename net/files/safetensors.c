@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "engine/formats/json_depth.h"
 
 enum { MAX_HEADER_BYTES = 1 << 20 };
 
@@ -67,9 +66,12 @@ bool safetensors_open(const void *data, size_t size, Safetensors *file, Error *e
     const char *text = (const char *)reader_take(&file->data, length);
     if (!text)
         return error_set(error, ERROR_INPUT, "the file is cut short in its header; copy it again");
-    const char *end = text;
-    file->header = cJSON_ParseWithLengthOpts(text, length, &end, false);
-    return file->header || (json_check_depth(text, end, error) && refuse_header(error));
+    file->header = cJSON_ParseWithLength(text, length);
+    return file->header ||
+           error_set(error, ERROR_INPUT,
+                     "not flipfarm weights: its safetensors header is not JSON within the limit of "
+                     "%d levels",
+                     CJSON_NESTING_LIMIT);
 }
 
 void safetensors_close(Safetensors *file) {

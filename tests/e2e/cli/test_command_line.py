@@ -116,6 +116,14 @@ def test_a_path_in_a_config_file_keeps_its_unicode_spaces():
     assert Path(name).exists()
 
 
+def test_a_config_file_keeps_every_digit_and_the_marks_within_strings():
+    seed = 2**64 - 1
+    Path("c.json").write_text(f'{{"out": "a,]#:.txt", "size": null, "seed": {seed}, "games": 2,}}')
+    result = run_json(*GAMES, "--config", "c.json")
+    assert result["digest"] == run_json(*GAMES, "--games", 2, "--seed", seed)["digest"]
+    assert Path("a,]#:.txt").exists()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_config_file_equals_flags(encoding):
     seed = 2**53 + 1
@@ -134,15 +142,19 @@ def test_a_config_file_equals_flags(encoding):
         ('{"seed": 1,\n"Games": 2}', "c.json:2: unknown option 'Games'; did you mean 'games'?"),
         ('{"seed": 1,\n\n"seed": 2}', "c.json:3: 'seed' is set twice"),
         ('{"seed": 1}\n{"seed": 2}', "c.json:2: expected nothing after"),
-        ('{"seed": 1\n"size": 4}', "c.json:2: expected ',' or '}'"),
-        ('{\n"seed": 1,', "c.json:2: expected an option's name"),
+        ('{"seed": 1\n"size": 4}', "c.json:2: expected a JSON object"),
+        ('{\n"seed": 1,', "c.json:2: expected a JSON object"),
         ('{"games": "many"}', "c.json:1: games: expected a whole number"),
         ('{"seed": [1]}', "c.json:1: seed: expected a string"),
-        ('{"out": "a\\u0000b"}', "c.json:1: out: expected a string"),
+        ('{"out": "a\\u0000b"}', "c.json:1: a string may not hold"),
+        ('{"out": "a:\\",]",\n"worker": ["threads:1",\n"x:", \n{}]}', "c.json:4: worker: expected"),
+        ('{"seed": 1} # mine', "c.json:1: JSON has no comments"),
+        ('{"seed": 1,,}', "c.json:1: expected a JSON object"),
+        ('["seed"]', "c.json:1: expected a JSON object"),
         ('{"config": "c.json"}', "only as a flag"),
         ('{\n// mine\n"seed": 1}', "c.json:2: JSON has no comments"),
         ("", "c.json:1: expected a JSON object"),
-        pytest.param('{"worker": ' + "[" * 100_000, "c.json:1: worker:", id="deep"),
+        pytest.param('{"worker": ' + "[" * 100_000, "c.json:1: expected a JSON", id="deep"),
         pytest.param("{" + " \n" * 600_000 + "}", "limit", id="large"),
     ],
 )
