@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/option.h"
+#include "cloud/url.h"
 
 static const Option parameters[] = {
     {"threads", OPTION_INT, offsetof(GceAddress, threads), .min = 1, .max = 4096},
@@ -12,8 +12,7 @@ static const Option parameters[] = {
     {0},
 };
 
-static bool parse_parameter(char *text, GceAddress *address, Error *error) {
-    const char *name = strsep(&text, "=");
+static bool parse_parameter(const char *name, const char *text, GceAddress *address, Error *error) {
     const Option *option = option_find(parameters, name);
     if (!option && strcmp(name, "label") != 0)
         return error_set(error, ERROR_INPUT,
@@ -27,18 +26,18 @@ static bool parse_parameter(char *text, GceAddress *address, Error *error) {
 
 bool gce_address_parse(const char *text, GceAddress *address, Error *error) {
     *address = (GceAddress){0};
-    char *copy = memory_copy_text(text);
-    char *query = copy;
-    char *zones = strsep(&query, "?");
-    const char *project = strsep(&zones, "/");
-    if (zones && *zones && zones[strlen(zones) - 1] == '/')
-        zones[strlen(zones) - 1] = 0;
-    bool ok = scope_set_project(&address->scope, project, error) &&
-              scope_add_zones(&address->scope, zones ? zones : "", error);
-    while (ok && query) {
-        char *parameter = strsep(&query, "&");
-        ok = !*parameter || parse_parameter(parameter, address, error);
-    }
-    free(copy);
+    if (memchr(text, '@', strcspn(text, "?")))
+        return error_set(error, ERROR_INPUT, "expected PROJECT/ZONE, with no user or password");
+    // A project, such as example.com:name, is no host, so it is read as the start of a path.
+    Buffer whole = {0};
+    buffer_printf(&whole, "gce/%s", text);
+    Url url;
+    bool ok = url_parse(buffer_text(&whole), &url, error);
+    buffer_free(&whole);
+    char *zones = url.path, *query = url.query;
+    ok = ok && scope_set_project(&address->scope, strsep(&zones, "/"), error) &&
+         scope_add_zones(&address->scope, zones ? zones : "", error);
+    for (const char *name, *value; ok && url_next_setting(&query, &name, &value);)
+        ok = parse_parameter(name, value, address, error);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cloud/gce/http.h"
+#include "cloud/url.h"
 
 #define FIRST_PAUSE 0.05
 #define LONGEST_PAUSE 2.0

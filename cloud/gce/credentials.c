@@ -9,6 +9,7 @@
 #include "base/process/process.h"
 #include "base/text_file.h"
 #include "cloud/gce/jwt.h"
+#include "cloud/url.h"
 
 #define DEFAULT_TOKEN_URI "https://oauth2.googleapis.com/token"
 #define COMPUTE_SCOPE "https://www.googleapis.com/auth/compute"

@@ -1,7 +1,6 @@
 #include "cloud/gce/http.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
 #include <curl/curl.h>
 #include <stdio.h>
 #include <string.h>
@@ -64,11 +63,6 @@ bool url_check(const char *url, Error *error) {
     return secure || loopback ||
            error_set(error, ERROR_INPUT,
                      "plain http would expose credentials, so it is for loopback only; use https");
-}
-
-void url_escape(Buffer *url, const char *text) {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        buffer_printf(url, isalnum(*at) || strchr("-._~", *at) ? "%c" : "%%%02X", *at);
 }
 
 static size_t take_reply(char *data, size_t size, size_t count, void *context) {

@@ -31,6 +31,3 @@ void http_send(Http *http, HttpRequest *requests, size_t count, const atomic_boo
 
 // Whether a secret may be sent there: https, or http to this machine. The error does not quote it.
 bool url_check(const char *url, Error *error);
-
-// Appends `text`, percent-encoded.
-void url_escape(Buffer *url, const char *text);

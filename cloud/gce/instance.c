@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "cloud/gce/http.h"
+#include "cloud/url.h"
 
 enum { PAGE_SIZE = 200, MAX_PAGES = 2000 };
 

@@ -1,6 +1,5 @@
 #include "cloud/redis/address.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,22 +8,7 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
-enum { DEFAULT_PORT = 6379, MAX_PORT = 65535 };
-
-// Reads %XX as a byte; any other % stands for itself. False if the text does not fit.
-static bool copy_decoded(const char *text, const char *end, char *out, size_t capacity) {
-    size_t size = 0;
-    for (; text < end && size + 1 < capacity; size++) {
-        bool is_escape = *text == '%' && end - text > 2 && isxdigit((unsigned char)text[1]) &&
-                         isxdigit((unsigned char)text[2]);
-        out[size] = *text;
-        if (is_escape)
-            out[size] = (char)strtol((char[]){text[1], text[2], 0}, NULL, 16);
-        text += is_escape ? 3 : 1;
-    }
-    out[size] = 0;
-    return text == end;
-}
+enum { DEFAULT_PORT = 6379 };
 
 // Some clients read the word in WORD@HOST as a password. It is a user's name only if the password
 // comes from elsewhere.
@@ -38,40 +22,20 @@ static bool take_login(const char **text, bool has_other_password, RedisAddress 
         return error_set(error, ERROR_INPUT,
                          "put a colon before a password or after a user's name, as in "
                          ":PASSWORD@HOST or USER:@HOST");
-    if (!copy_decoded(*text, colon ? colon : at, address->user, sizeof address->user) ||
-        !copy_decoded(colon ? colon + 1 : at, at, address->password, sizeof address->password))
+    const char *user_end = colon ? colon : at, *password = colon ? colon + 1 : at;
+    if (!url_unescape(*text, (size_t)(user_end - *text), address->user, sizeof address->user) ||
+        !url_unescape(password, (size_t)(at - password), address->password,
+                      sizeof address->password))
         return error_set(error, ERROR_INPUT, "the user name or the password is too long");
     *text = at + 1;
     return true;
 }
 
-static bool take_host(const char **text, RedisAddress *address, Error *error) {
-    bool is_bracketed = **text == '[';
-    const char *host = *text + is_bracketed;
-    size_t size = strspn(host, is_bracketed ? "0123456789abcdefABCDEF:." : NAME_CHARACTERS);
-    if (size == 0 || size >= sizeof address->host || (is_bracketed && host[size] != ']'))
-        return error_set(error, ERROR_INPUT, "expected a host, such as redis://localhost");
-    memcpy(address->host, host, size);
-    *text = host + size + is_bracketed;
-    if (**text != ':')
-        return true;
-    char *end;
-    long port = strtol(*text + 1, &end, 10);
-    if (!isdigit((unsigned char)(*text)[1]) || port < 1 || port > MAX_PORT)
-        return error_set(error, ERROR_INPUT, "the port must be a number from 1 to %d", MAX_PORT);
-    address->port = (int)port;
-    *text = end;
-    return true;
-}
-
-static bool take_pool(const char *text, RedisAddress *address, Error *error) {
-    if (*text == '/')
-        text += text[1] == '0' ? 2 : 1; // other clients' way to name the default database
-    if (!*text)
-        return true;
-    if (strncmp(text, "?pool=", strlen("?pool=")) != 0)
+static bool take_pool(const Url *url, RedisAddress *address, Error *error) {
+    bool has_path = *url->path && strcmp(url->path, "0") != 0; // 0 is the default database
+    if (has_path || (*url->query && strncmp(url->query, "pool=", strlen("pool=")) != 0))
         return error_set(error, ERROR_INPUT, "only ?pool=NAME may follow the host and port");
-    text += strlen("?pool=");
+    const char *text = *url->query ? url->query + strlen("pool=") : "default";
     size_t size = strspn(text, NAME_CHARACTERS);
     if (size == 0 || size > MAX_POOL_NAME_BYTES || text[size])
         return error_set(error, ERROR_INPUT,
@@ -83,14 +47,17 @@ static bool take_pool(const char *text, RedisAddress *address, Error *error) {
 
 static bool address_parse(const char *url, bool has_other_password, RedisAddress *address,
                           Error *error) {
-    *address = (RedisAddress){.port = DEFAULT_PORT, .pool = "default"};
+    *address = (RedisAddress){0};
     if (strncmp(url, REDIS_PREFIX, strlen(REDIS_PREFIX)) != 0)
         return error_set(error, ERROR_INPUT,
                          "a URL must start with " REDIS_PREFIX " (TLS is not supported)");
     url += strlen(REDIS_PREFIX);
-    if (!take_login(&url, has_other_password, address, error) || !take_host(&url, address, error) ||
-        !take_pool(url, address, error))
+    Url parts;
+    if (!take_login(&url, has_other_password, address, error) || !url_parse(url, &parts, error) ||
+        !take_pool(&parts, address, error))
         return false;
+    memcpy(address->host, parts.host, sizeof address->host);
+    address->port = parts.port ? parts.port : DEFAULT_PORT;
     bool is_ipv6 = strchr(address->host, ':'), is_default = strcmp(address->pool, "default") == 0;
     char name[sizeof address->name];
     snprintf(name, sizeof name, REDIS_PREFIX "%s%s%s:%d%s%s", is_ipv6 ? "[" : "", address->host,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "cloud/url.h"
 
 #define REDIS_PREFIX "redis://"
 #define REDIS_FORM "redis://[:PASSWORD@]HOST[:PORT][?pool=NAME]"
@@ -11,7 +12,7 @@
 enum { MAX_SHARDS = 64, MAX_POOL_NAME_BYTES = 64, MAX_PASSWORD_BYTES = 1024 };
 
 typedef struct {
-    char host[256];
+    char host[MAX_HOST_BYTES + 1];
     int port;
     char pool[MAX_POOL_NAME_BYTES + 1];
     char user[128], password[MAX_PASSWORD_BYTES + 1]; // either may be empty

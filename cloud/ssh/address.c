@@ -13,7 +13,6 @@
 
 #define FIELD(name) offsetof(SshTarget, name)
 
-static const Option PORT = {"port", OPTION_INT, FIELD(port), .min = 1, .max = 65535};
 static const Option SETTINGS[] = {
     {"threads", OPTION_INT, FIELD(threads), .min = 1, .max = MAX_WORKER_THREADS},
     {"image", OPTION_TEXT, .offset = FIELD(image)},
@@ -25,15 +24,7 @@ static const Option SETTINGS[] = {
     {0},
 };
 
-// Ends `text` at the mark, and returns what followed it, or NULL.
-static char *cut_at(char *text, char mark) {
-    char *at = strchr(text, mark);
-    if (at)
-        *at++ = 0;
-    return at;
-}
-
-// A ProxyCommand puts hosts and users into a shell's command, and Docker reads -x as an option.
+// A ProxyCommand puts the user into a shell's command, and Docker reads -x as an option.
 static bool check_name(const char *what, const char *name, const char *marks, Error *error) {
     bool plain = *name && *name != '-';
     for (const char *at = name; *at; at++)
@@ -43,27 +34,16 @@ static bool check_name(const char *what, const char *name, const char *marks, Er
                               what, marks);
 }
 
-static bool is_ipv6(const char *text) {
-    struct in6_addr address;
-    return inet_pton(AF_INET6, text, &address) == 1;
-}
-
-static bool parse_host(char *text, SshTarget *target, Error *error) {
-    char *port = NULL;
-    if (*text == '[') {
-        char *rest = cut_at(++text, ']');
-        if (!rest || (*rest && *rest != ':') || !is_ipv6(text))
-            return error_set(error, ERROR_INPUT, "write an IPv6 address like [::1] or [::1]:22");
-        port = *rest ? rest + 1 : NULL;
-    } else if (!is_ipv6(text)) {
-        port = cut_at(text, ':');
-        if (!check_name("a host", text, ".-_", error))
-            return false;
-    }
-    target->host = text;
-    // Not quoted: it may be the start of a password that a # has cut.
-    return !port || option_parse(&PORT, port, target, error) ||
-           error_set(error, ERROR_INPUT, "the port must be a number from 1 to 65535");
+// An IPv6 address without a port may also come without brackets.
+static bool parse_host(const char *text, Url *url, Error *error) {
+    int size = (int)strcspn(text, "/?");
+    char whole[MAX_SSH_ADDRESS_BYTES + sizeof "[]"];
+    snprintf(whole, sizeof whole, "%.*s", size, text);
+    bool is_bare = inet_pton(AF_INET6, whole, &(struct in6_addr){0}) == 1;
+    snprintf(whole, sizeof whole, is_bare ? "[%.*s]%s" : "%.*s%s", size, text, text + size);
+    return url_parse(whole, url, error) &&
+           (!*url->path ||
+            error_set(error, ERROR_INPUT, "only ?SETTING=VALUE may follow the host and port"));
 }
 
 // Unlike the other settings, this one adds up.
@@ -73,23 +53,21 @@ static void allow_engine(SshAddress *address, const char *program) {
     address->target.allowed_engines = address->engines;
 }
 
-static bool parse_settings(char *text, SshAddress *address, Error *error) {
+static bool parse_settings(char *query, SshAddress *address, Error *error) {
     SshTarget *target = &address->target;
-    for (char *next; text && *text; text = next) {
-        next = cut_at(text, '&');
-        const char *value = cut_at(text, '=');
-        const Option *setting = option_find(SETTINGS, text);
+    for (const char *name, *value; url_next_setting(&query, &name, &value);) {
+        const Option *setting = option_find(SETTINGS, name);
         if (!setting)
             return error_set(error, ERROR_INPUT,
                              "unknown setting '%.100s'; use threads, image, cache-dir, cache-mb, "
                              "network, address or allow-engine",
-                             text);
+                             name);
         if (!value || !*value)
-            return error_set(error, ERROR_INPUT, "%s needs a value", text);
+            return error_set(error, ERROR_INPUT, "%s needs a value", name);
         if (setting->offset == FIELD(allowed_engines))
             allow_engine(address, value);
         else if (!option_parse(setting, value, target, error))
-            return error_prefix(error, "%s", text);
+            return error_prefix(error, "%s", name);
     }
     if (!target->network != !target->internal_address)
         return error_set(error, ERROR_INPUT, "give both network and address, or neither");
@@ -119,24 +97,19 @@ bool ssh_address_parse(const char *text, SshAddress *address, Error *error) {
                          "expected an SSH host, not a URL of another kind; that follows --worker");
     if (has_password(text))
         return error_set(error, ERROR_INPUT, "passwords are not used; log in with a key");
-    char *host = memcpy(address->text, text, strlen(text));
-    char *settings = cut_at(host, '?');
-    size_t length = strlen(host);
-    if (length > 0 && host[length - 1] == '/')
-        host[length - 1] = 0;
-    char *at = strrchr(host, '@');
-    if (at) {
-        *at = 0;
-        if (!check_name("a user", host, ".-_@", error))
-            return false;
-        address->target.user = host;
-        host = at + 1;
-    }
-    return parse_host(host, &address->target, error) && parse_settings(settings, address, error);
+    const char *at = memrchr(text, '@', strcspn(text, "?"));
+    if (at)
+        address->target.user = memcpy(address->user, text, (size_t)(at - text));
+    if ((at && !check_name("a user", address->user, ".-_@", error)) ||
+        !parse_host(at ? at + 1 : text, &address->url, error))
+        return false;
+    address->target.host = address->url.host;
+    address->target.port = address->url.port;
+    return parse_settings(address->url.query, address, error);
 }
 
 static char *bare_address(char *line) {
-    cut_at(line, '#');
+    line[strcspn(line, "#")] = 0;
     for (size_t end = strlen(line); end > 0 && isspace((unsigned char)line[end - 1]);)
         line[--end] = 0;
     line += strspn(line, " \t\f");

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "cloud/ssh/ssh_worker.h"
+#include "cloud/url.h"
 
 enum { MAX_SSH_ADDRESS_BYTES = 1000, MAX_LISTED_HOSTS = 4096 };
 
-// The target's texts point into `text`, so an address must not be copied.
+// The target's texts point into the other fields, so an address must not be copied.
 typedef struct {
     SshTarget target;
-    char text[MAX_SSH_ADDRESS_BYTES + 1];
+    Url url;
+    char user[MAX_SSH_ADDRESS_BYTES + 1];
     char engines[MAX_SSH_ADDRESS_BYTES + 1];
 } SshAddress;
 

@@ -144,9 +144,9 @@ def test_a_hosts_file(rig):
 @pytest.mark.parametrize(
     ("address", "saying"),
     [
-        ("", "is not a host"),
-        ("-oX", "is not a host"),
-        ("a;b", "is not a host"),
+        ("", "expected a host"),
+        ("-oX", "expected a host"),
+        ("a;b", "expected a host"),
         ("[::1", "IPv6"),
         ("127.0.0.1:70000", "the port"),
         ("me:secret@127.0.0.1", "passwords are not used"),
