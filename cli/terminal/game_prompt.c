@@ -248,18 +248,14 @@ static bool obey(GamePrompt *prompt, TypedLine *line, Error *error) {
     return !*word || refuse_word(prompt, word, error);
 }
 
-static bool ask_user(GamePrompt *prompt, Error *error) {
+static bool ask_user(GamePrompt *prompt, LineInput *input, Error *error) {
     if (!prompt->shown)
         show(prompt);
-    fprintf(prompt->screen, "%s> ",
-            position_is_over(&prompt->game.now) ? "" : colour_name(prompt->user));
-    if (fflush(prompt->screen) != 0)
-        return error_errno(error, "cannot write to the terminal");
+    char words[sizeof "Black> "];
+    snprintf(words, sizeof words, "%s> ",
+             position_is_over(&prompt->game.now) ? "" : colour_name(prompt->user));
     TypedLine line;
-    bool ok = typed_line_read(&line, prompt->call->stop, error);
-    // A terminal has echoed the line's ending.
-    if (!ok || line.ended || !isatty(STDIN_FILENO))
-        fputc('\n', prompt->screen);
+    bool ok = line_input_read(input, words, &line, error);
     prompt->done = line.ended;
     Error mistake;
     if (ok && !obey(prompt, &line, &mistake) && mistake.kind != ERROR_INTERRUPTED)
@@ -287,11 +283,13 @@ bool game_prompt_run(GamePrompt *prompt, Error *error) {
     fprintf(prompt->screen,
             "You are %s. Type a square marked *, or hint, undo, save FILE, help or quit.\n",
             colour_name(prompt->user));
+    LineInput *input = line_input_open(prompt->screen, prompt->call->stop);
     bool ok = true;
     while (ok && !prompt->done) {
         const Position *now = &prompt->game.now;
         bool users_turn = now->mover == prompt->user || position_is_over(now);
-        ok = users_turn ? ask_user(prompt, error) : ask_opponent(prompt, error);
+        ok = users_turn ? ask_user(prompt, input, error) : ask_opponent(prompt, error);
     }
+    line_input_close(input);
     return ok;
 }

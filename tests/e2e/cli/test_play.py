@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import select
+import termios
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from support import fails, run, run_json
 
 WHITE_THEN_FORCES_A_PASS = "d3c3b3b2f5a3a1"
 ONE_MOVE_FROM_A_WIPEOUT = "d3c3b3d2e1d6d7e3"
+UP, LEFT, BACKSPACE, CONTROL_D = "\033[A", "\033[D", "\x7f", b"\x04"
 PROMPT = re.compile(r"(^|\n)(Black|White|)> $")
 
 
@@ -28,6 +30,7 @@ class Terminal:
 
     def __init__(self, start, *arguments, **environment):
         self.master, slave = pty.openpty()
+        self.modes = termios.tcgetattr(slave)
         environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment}
         self.program = start("play", *arguments, stdin=slave, stdout=slave, env=environment)
         self.slave = slave
@@ -80,7 +83,7 @@ def test_a_whole_game_with_hints_undo_and_save(terminal):
     assert "by 10" in screen
     assert "the game is over" in game.type("a1")
     assert "Saved my game.ggf" in game.type("save 'my game.ggf'")
-    os.write(game.master, b"\x04")
+    os.write(game.master, CONTROL_D)
     played = moves_of(game.read_until(r"Moves: \w+\r\n"))
     game.program.finish()
     result = run_json("play", "random", "--from", "my game.ggf", "--colour", "white")
@@ -92,6 +95,37 @@ def test_no_color_and_ctrl_c(terminal):
     assert "\033" not in game.screen + game.type("f5")
     game.program.interrupt()
     assert moves_of(game.read_until(r"Moves: \w+\r\n")) == "f5f4"
+    assert termios.tcgetattr(game.slave) == game.modes
+
+
+@pytest.mark.parametrize("kind", ["xterm", "dumb"])
+def test_lines_can_be_edited_and_recalled(terminal, kind):
+    game = terminal("greedy", TERM=kind, LC_ALL="C")
+    assert "Black plays f5" in game.type(f"x5{LEFT}{BACKSPACE}f")
+    assert "Took back" in game.type("undo")
+    assert "Black plays f5" in game.type(UP + UP)
+    assert "Saved" in game.type(f"save 黒é{BACKSPACE}.txt")
+    assert "黒.txt exists" in game.type(UP)
+    os.write(game.master, CONTROL_D)
+    game.program.finish()
+    assert Path("黒.txt").read_text() == "f5f4\n"
+    assert termios.tcgetattr(game.slave) == game.modes
+
+
+def test_keys_that_are_typed_while_the_opponent_thinks_are_kept(terminal):
+    Path("engine").write_text(
+        "while read -r line; do case $line in genmove*) : >thinking;"
+        " until [ -e go ]; do sleep 0.02; done; printf '= f4\\n\\n';;"
+        " *) printf '=\\n\\n';; esac; done"
+    )
+    game = terminal("gtp:sh engine")
+    os.write(game.master, b"f5\n")
+    game.program.wait_for(Path("thinking").exists, "the request for a move")
+    os.write(game.master, b"save ahead.txt\n" + CONTROL_D)
+    game.read_until("ahead.txt")
+    Path("go").touch()
+    game.program.finish()
+    assert Path("ahead.txt").read_text() == "f5f4\n"
 
 
 def test_the_plain_board():
