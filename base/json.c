@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text_file.h"
+#include "base/utf8.h"
 
 enum { MAX_KEY_BYTES = 64 }; // within a path
 

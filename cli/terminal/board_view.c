@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/text_file.h"
+#include "base/utf8.h"
 #include "cli/output/console.h"
 #include "engine/formats/notation.h"
 

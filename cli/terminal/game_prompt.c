@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/text_file.h"
+#include "base/utf8.h"
 #include "cli/args/output_check.h"
 #include "cli/args/suggest.h"
 #include "cli/terminal/board_view.h"

@@ -10,7 +10,7 @@
 #include <wchar.h>
 
 #include "base/memory.h"
-#include "base/text_file.h"
+#include "base/utf8.h"
 
 enum { TICK_MILLISECONDS = 100, END = -1, CONTROL_D = 4, HISTORY_LINES = 1000 };
 

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "base/text_file.h"
+#include "base/utf8.h"
 
 SquareText square_text(int square, int size) {
     if (square == PASS)

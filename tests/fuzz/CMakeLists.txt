@@ -33,7 +33,7 @@ instrument(,trace-cmp
   cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c)
 # These loop over every byte, weight or move, where a call for each comparison would be slow.
 instrument(""
-  base/text_file.c engine/openings/openings.c net/model.c net/train/trainer.c net/files/float_file.c
+  base/text_file.c base/utf8.c engine/openings/openings.c net/model.c net/train/trainer.c net/files/float_file.c
   farm/protocol/frame.c farm/play/record.c)
 
 # The seeded pass of CI. scripts/fuzz makes the long runs.

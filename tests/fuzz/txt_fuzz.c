@@ -27,7 +27,7 @@ static void seed(void) {
     games_seed(FORMAT_TXT);
     seed_add(1 << 6, LITTLE, sizeof LITTLE);
     seed_add(2 << 6, BIG, sizeof BIG - 1);
-    seed_text(SKIP_BAD, "\xef\xbb\xbfMy games\r\n1. F5 D6 2. c3, d3 % 😀\rf5 pass\n\"f5\";;\n\x1a");
+    seed_text(SKIP_BAD, "\xef\xbb\xbfMy games\r\n1. F5 D6 2. c3, d3 % 😀\rf5 pass\n\"f5\";;\n");
     seed_text(3 << 6, "\x8d\x95\nf5-f6-e6\n");
     seed_text(DETECT,
               "3\nTiger Ｆ５　d6 +1.5\n1. f5 f6 2.\ne6 f4\n3. g5\n20-10\nGame #2: c4 (Cow)\n");
