@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "cli/players/stored_players.h"
 #include "farm/runs/run.h"
+#include "farm/runs/run_name.h"
 #include "farm/runs/run_open.h"
 
 // `net` is NULL unless the player is one of a run's nets.
@@ -34,13 +35,13 @@ static bool enter_all(Entrants *entrants, const TextList *names, Error *error) {
     return true;
 }
 
-// The length of the run's folder in "RUN,settings", or 0. A path may hold commas.
+// The length of the run's folder in "RUN,settings", or 0.
 static int run_name_length(const char *name) {
-    for (int length = (int)strnlen(name, PATH_MAX); length > 0; length--)
-        if ((!name[length] || name[length] == ',') &&
-            run_exists(path_format("%.*s", length, name).text))
-            return length;
-    return 0;
+    RunName source;
+    size_t length = run_name_find(name, &source);
+    return length > 0 && source.iteration == RUN_BEST && run_exists(source.folder.text)
+               ? (int)length
+               : 0;
 }
 
 // N if `stored` is `name`, which reads "RUN,settings", with @N after its RUN; otherwise -1.

@@ -194,7 +194,6 @@ static bool find_net(const RunName *source, Path *file, Error *error) {
 static bool load_net(NamedPlayer *named, const RunName *source, const char *settings,
                      Error *error) {
     Path file;
-    named->source_length = (int)(settings - named->name);
     if (!configure(named, PLAYER_NET, net_settings, settings, error) ||
         !find_net(source, &file, error))
         return false;
@@ -217,8 +216,7 @@ static bool refuse_name(const char *name, Error *error) {
                      "RUN, RUN@ITERATION, FILE.safetensors, gtp:COMMAND or nboard:DEPTH:COMMAND");
 }
 
-// A path may hold commas, so the longest part of the name that means something is the player, and
-// the rest its settings. A built-in name wins over a file that is called just that.
+// A built-in name wins over a file that is called just that.
 static bool load(NamedPlayer *named, Error *error) {
     const char *name = named->name;
     size_t head = strcspn(name, ",:");
@@ -228,17 +226,12 @@ static bool load(NamedPlayer *named, Error *error) {
             return load_outside(named, kind, name + head, error);
     if (strlen(name) >= PATH_MAX)
         return error_set(error, ERROR_INPUT, "a name may have %d bytes at most", PATH_MAX - 1);
-    for (size_t length = strlen(name); length > 0; length--) {
-        if (name[length] && name[length] != ',')
-            continue;
-        for (const BuiltIn *kind = built_ins; kind < built_ins + COUNT_OF(built_ins); kind++)
-            if (strlen(kind->name) == length && strncmp(name, kind->name, length) == 0)
-                return configure(named, kind->kind, kind->settings, name + length, error);
-        RunName source = run_name_parse(path_format("%.*s", (int)length, name).text);
-        if (path_exists(source.folder.text))
-            return load_net(named, &source, name + length, error);
-    }
-    return refuse_name(name, error);
+    RunName source;
+    size_t length = run_name_find(name, &source), word = strcspn(name, ",");
+    for (const BuiltIn *kind = built_ins; kind < built_ins + COUNT_OF(built_ins); kind++)
+        if (length <= word && strlen(kind->name) == word && strncmp(name, kind->name, word) == 0)
+            return configure(named, kind->kind, kind->settings, name + word, error);
+    return length > 0 ? load_net(named, &source, name + length, error) : refuse_name(name, error);
 }
 
 static bool agree_on_size(const Call *call, const NamedPlayer *players, size_t count, int *size,

@@ -11,9 +11,8 @@ enum { MAX_SOLVED_EMPTIES = 24 };
 typedef struct {
     const char *name; // borrowed
     Player player;
-    Model *model;      // NULL unless the player is a net
-    bool has_budget;   // the name sets depth=, sims= or time=
-    int source_length; // of the part of a net's name before its settings
+    Model *model;    // NULL unless the player is a net
+    bool has_budget; // the name sets depth=, sims= or time=
 } NamedPlayer;
 
 // Fills players[0..count), and *size with the board size that the weights and --size agree on.

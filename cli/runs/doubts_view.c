@@ -144,8 +144,8 @@ bool doubts_check(const Call *call, const Run *run, int iteration, Taking taking
 }
 
 bool doubts_check_start(const Call *call, const NamedPlayer *start, Error *error) {
-    RunName name = run_name_parse(path_format("%.*s", start->source_length, start->name).text);
-    if (!run_exists(name.folder.text))
+    RunName name;
+    if (run_name_find(start->name, &name) == 0 || !run_exists(name.folder.text))
         return true;
     Run *run = run_open(name.folder.text, DATABASE_READ, error);
     bool ok = run && doubts_check(call, run, name.iteration, TAKING_NET, error);

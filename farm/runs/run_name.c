@@ -14,3 +14,14 @@ RunName run_name_parse(const char *name) {
     *at = 0;
     return run_exists(split.folder.text) ? split : whole;
 }
+
+size_t run_name_find(const char *player, RunName *name) {
+    for (size_t length = strnlen(player, PATH_MAX - 1); length > 0; length--) {
+        if (player[length] && player[length] != ',')
+            continue;
+        *name = run_name_parse(path_format("%.*s", (int)length, player).text);
+        if (path_exists(name->folder.text))
+            return length;
+    }
+    return 0;
+}

@@ -15,7 +15,9 @@ static double file_positions(const TrainSettings *settings) {
 }
 
 static bool read_source_run(const char *from, double *positions, double *rate) {
-    RunName name = run_name_parse(from);
+    RunName name;
+    if (run_name_find(from, &name) == 0)
+        return false;
     Run *run = run_open(name.folder.text, DATABASE_READ, &(Error){0});
     int number = run && name.iteration == RUN_BEST ? run_latest(run)->best : name.iteration;
     bool found = run && number <= run_latest(run)->number;

@@ -48,6 +48,15 @@ def test_the_schedule_goes_on_through_a_line_of_runs():
     assert train("b", "--from", "a", iterations=2)["settings"]["from-positions"] == both
 
 
+def test_a_players_settings_do_not_hide_its_run():
+    first = train("a,b")["positions"]
+    both = train("a,b", iterations=2)["positions"]
+    for folder, start, positions in ("c", "a,b,sims=7", both), ("d", "a,b@1,sims=7,exact=2", first):
+        settings = train(folder, "--from", start)["settings"]
+        assert settings["from-positions"] == positions
+        assert settings["learning-rate"] == rate_after(positions)
+
+
 def test_a_low_rate_is_inherited_and_a_given_one_is_the_first():
     positions = train("a", "--learning-rate", 0.0001)["positions"]
     assert train("b", "--from", "a")["settings"]["learning-rate"] == rate_after(positions, 0.0001)
@@ -64,10 +73,11 @@ def test_a_file_counts_as_long_trained_unless_its_count_is_given():
     fails("train", "e", "--from-positions", 5, saying="add --from")
 
 
-def test_a_deployed_run_is_told_what_the_source_run_knows():
+@pytest.mark.parametrize("start", ["a", "a,sims=7"])
+def test_a_deployed_run_is_told_what_the_source_run_knows(start):
     train("a")
     local = train("b", "--from", "a")["settings"]
-    manifest = json.loads(run("deploy", "compose", "render", "demo", "--from", "a").stdout)
+    manifest = json.loads(run("deploy", "compose", "render", "demo", "--from", start).stdout)
     words = manifest["services"]["manager"]["entrypoint"]
     given = dict(word[2:].split("=") for word in words if word.startswith("--") and "=" in word)
     for name in ("from-positions", "learning-rate"):
