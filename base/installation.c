@@ -28,7 +28,11 @@ bool installation_find_worker(Path *file) {
     return true;
 }
 
+static bool holds_manual(const char *place, Path *folder) {
+    return holds(place, "README.md", folder) && holds(place, "docs", folder) &&
+           holds(place, "examples", folder);
+}
+
 bool installation_find_manual(Path *folder) {
-    static const char page[] = "docs/install.md";
-    return holds(FLIPFARM_MANUAL_FOLDER, page, folder) || holds("..", page, folder);
+    return holds_manual(FLIPFARM_MANUAL_FOLDER, folder) || holds_manual("..", folder);
 }
