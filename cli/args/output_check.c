@@ -170,6 +170,10 @@ bool output_check(const Call *call, const char *path, const char *spared, Error 
            check_writable(&output, error);
 }
 
+bool output_check_default(const Call *call, const char *path, Error *error) {
+    return call_given(call, "out") || output_check(call, path, NULL, error);
+}
+
 bool output_check_call(const Call *call, Error *error) {
     if (call->command->writes_last_argument)
         return output_check(call, call->arguments.items[call->arguments.count - 1], NULL, error);

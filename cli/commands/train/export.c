@@ -88,7 +88,7 @@ static bool export_store(const Call *call, const char *folder, Error *error) {
                          "%s is a store of matches, which has no iterations; leave out --last",
                          folder);
     uint64_t count;
-    if (!output_check(call, out.text, NULL, error) ||
+    if (!output_check_default(call, out.text, error) ||
         !store_export_games(folder, out.text, call->stop, &count, error))
         return false;
     if (call->common.json) {
@@ -112,7 +112,7 @@ static bool run_command(const Call *call, Error *error) {
     What what;
     Path out;
     Run *run =
-        settle(settings, &name, &what, &out, error) && output_check(call, out.text, NULL, error)
+        settle(settings, &name, &what, &out, error) && output_check_default(call, out.text, error)
             ? run_open(folder, DATABASE_READ, error)
             : NULL;
     Export task = {.run = run,

@@ -79,7 +79,7 @@ static bool run(const Call *call, Error *error) {
     const char *out = settings->out ? path_of_output(settings->out) : usual.text;
     report.kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
     bool ok = report.kernels && check_out(call, out, error) &&
-              output_check(call, out, NULL, error) &&
+              output_check_default(call, out, error) &&
               (!values || load_values(&report, values, error)) && gather(&report, error);
     if (ok) {
         json_add_text(report.data, "folder", report.folder);
