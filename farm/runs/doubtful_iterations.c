@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 
-// Workers from before these tables may have played in any iteration so far.
+// In a run of version 1, which lacks these tables, any worker may have played in any iteration so
+// far.
 static const char SCHEMA[] =
     "CREATE TABLE worker_spans (worker INTEGER PRIMARY KEY, first INTEGER, last INTEGER);"
     "CREATE TABLE doubts (iteration INTEGER PRIMARY KEY, digest TEXT);"

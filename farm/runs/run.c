@@ -15,10 +15,7 @@ static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS evaluations (iteration INTEGER, opponent TEXT, wins INTEGER,"
     " draws INTEGER, losses INTEGER, margin_sum INTEGER, pairs0 INTEGER, pairs1 INTEGER,"
     " pairs2 INTEGER, pairs3 INTEGER, pairs4 INTEGER, PRIMARY KEY (iteration, opponent));"
-    "CREATE TABLE IF NOT EXISTS dates (iteration INTEGER PRIMARY KEY, ended REAL);"
-    // Iterations that have no date are given one, as if the run had only just stopped.
-    "INSERT OR IGNORE INTO dates SELECT number,"
-    " round(strftime('%s') + elapsed - (SELECT max(elapsed) FROM iterations), 3) FROM iterations;";
+    "CREATE TABLE IF NOT EXISTS dates (iteration INTEGER PRIMARY KEY, ended REAL);";
 
 static const char VERSION_KEY[] = "format-version";
 
@@ -234,8 +231,8 @@ Run *run_load(const char *folder, RunAccess access, Error *error) {
     run->plan = plan_default();
     bool connected = access == RUN_WRITE ? connect_writer(run, error)
                                          : connect_reader(run, access == RUN_READ_FROZEN, error);
-    if (connected && database_query_table(ledger_database(run->ledger), "dates",
-                                          "SELECT * FROM dates", read_date, run, error))
+    if (connected && database_query(ledger_database(run->ledger), "SELECT * FROM dates", NULL,
+                                    read_date, run, error))
         return run;
     run_close(run);
     return NULL;

@@ -40,57 +40,15 @@ static bool read_entrant(void *context, sqlite3_stmt *row, Error *error) {
     return true;
 }
 
-static StoredMatch *add_match(StoreContents *store, size_t first, size_t second) {
-    store->matches = memory_resize(store->matches, store->match_count + 1, sizeof(StoredMatch));
-    StoredMatch *match = &store->matches[store->match_count++];
-    *match = (StoredMatch){.players = {first, second}};
-    return match;
-}
-
-static size_t first_twin(const StoreContents *store, size_t player) {
-    size_t twin = 0;
-    while (strcmp(store->players[twin].identity.text, store->players[player].identity.text) != 0)
-        twin++;
-    return twin;
-}
-
-// For jobs that the table `matches` lacks, as all do in stores from before it. Every command plays
-// a first part of the round robin, in order, and a pairing of equal players shares the earlier job.
-static bool infer_matches(StoreContents *store, Error *error) {
-    Database *database = ledger_database(store->ledger);
-    size_t count = store->player_count;
-    int64_t *jobs = memory_new(count * count, sizeof *jobs);
-    int64_t pairs, last = 0;
-    bool ok = database_integer(database, "SELECT pairs FROM store", NULL, &pairs, error);
-    size_t rows = strcmp(store->command, "tournament") == 0 ? count : 1;
-    for (size_t a = 0; ok && a < rows; a++) {
-        for (size_t b = a + 1; ok && b < count; b++) {
-            int64_t *job = &jobs[first_twin(store, a) * count + first_twin(store, b)];
-            if (*job == 0)
-                ok = database_integer(database,
-                                      "SELECT min(key) >> 32 FROM games WHERE key >= (? + 1) << 32",
-                                      VALUES(INT(last)), job, error);
-            last = MAX(last, *job);
-            if (*job != 0)
-                *add_match(store, a, b) = (StoredMatch){{a, b}, *job, .games = 2 * (uint32_t)pairs};
-        }
-    }
-    free(jobs);
-    return ok;
-}
-
 static bool read_match(void *context, sqlite3_stmt *row, Error *error) {
     StoreContents *store = context;
     size_t first = (size_t)sqlite3_column_int64(row, 0);
     size_t second = (size_t)sqlite3_column_int64(row, 1);
     if (first >= second || second >= store->player_count)
         return damaged(error);
-    size_t i = 0;
-    while (i < store->match_count &&
-           (store->matches[i].players[0] != first || store->matches[i].players[1] != second))
-        i++;
-    StoredMatch *match =
-        i < store->match_count ? &store->matches[i] : add_match(store, first, second);
+    store->matches = memory_resize(store->matches, store->match_count + 1, sizeof(StoredMatch));
+    StoredMatch *match = &store->matches[store->match_count++];
+    *match = (StoredMatch){.players = {first, second}};
     match->job = sqlite3_column_int64(row, 2);
     match->games = (uint32_t)sqlite3_column_int64(row, 3);
     match->sprt = (Sprt){sqlite3_column_double(row, 4), sqlite3_column_double(row, 5),
@@ -113,13 +71,11 @@ static bool read_contents(StoreContents *store, Error *error) {
     if (store->player_count < 2 || !size_is_valid(store->size))
         return damaged(error);
     store->anchor = store->player_count - 1;
-    return database_query_table(database, "entrants", "SELECT * FROM entrants", read_entrant, store,
-                                error) &&
-           infer_matches(store, error) &&
-           database_query_table(database, "matches",
-                                "SELECT first, second, id, games, elo0, elo1, alpha, beta "
-                                "FROM matches JOIN jobs ON name = job ORDER BY first, second",
-                                read_match, store, error);
+    return database_query(database, "SELECT * FROM entrants", NULL, read_entrant, store, error) &&
+           database_query(database,
+                          "SELECT first, second, id, games, elo0, elo1, alpha, beta "
+                          "FROM matches JOIN jobs ON name = job ORDER BY first, second",
+                          NULL, read_match, store, error);
 }
 
 bool store_contents_open(StoreContents *store, const char *folder, Error *error) {

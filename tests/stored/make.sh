@@ -21,9 +21,29 @@ for run in pattern resnet; do
     "$program" selfplay "$run" --games 4 --json >"said/$run-selfplay.json"
     "$program" export "$run" --out "said/$run.txt"
 done
+"$program" train outside --size 4 --games 6 --iterations 2 --eval-every 0 --batch 32 \
+    --net resnet:1x16 --trainer "sh -c 'cp \$1 \$2'" --json >said/outside.json
+"$program" export resnet --out samples.safetensors
 "$program" export resnet --what floats --out floats.safetensors
 "$program" duel pattern minimax,depth=1 --games 10 --store duel --json >said/duel.json
 # The first two players are one net, and so share their matches.
 "$program" tournament pattern@2 pattern greedy random --games 6 --store tournament --json \
     >said/tournament.json
+"$program" evaluate resnet --against random --against greedy --games 6 --store evaluate --json \
+    >said/evaluate.json
+"$program" duel minimax,depth=2 random --size 6 --games 200 --sprt 0,200 --store sprt --json \
+    >said/sprt.json
+
+# Nets for the full board. A pattern net packs small while few of its rows have learned.
+mkdir 8x8
+for net in pattern resnet:1x16; do
+    name=${net%:*}
+    "$program" train scratch --net "$net" --games 48 --sims 8 --iterations 1 --eval-every 0 --batch 32
+    mv scratch/nets/000001.safetensors "8x8/$name.safetensors"
+    rm -r scratch
+    "$program" selfplay "8x8/$name.safetensors,sims=16" --games 8 --json >"said/8x8-$name.json"
+done
+"$program" duel 8x8/pattern.safetensors,sims=100,root=puct,exact=10 8x8/resnet.safetensors,sims=0 \
+    --games 4 --json >said/8x8-duel.json
+
 tar --create --xz --file "$archive" --sort name --owner 0 --group 0 --numeric-owner -- *

@@ -7,9 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, page_data, run, run_json
+from support import ROOT, page_data, run, run_json, tensors
 
 ARCHIVES = sorted((ROOT / "tests/stored").glob("*.tar.xz"))
+# version-2.tar.xz was made before make.sh packed what these tests need.
+needs_all = pytest.mark.parametrize(
+    "_unpack",
+    [path for path in ARCHIVES if path.name != "version-2.tar.xz"],
+    ids=lambda path: path.name,
+    indirect=True,
+)
 INTERVALS = {"elo_low", "elo_high", "superiority"}
 TIMES = {"seconds", "workers"}
 
@@ -47,7 +54,7 @@ def test_a_run_has_its_history_games_and_nets(name):
 
 
 @pytest.mark.parametrize("name", ["pattern", "resnet"])
-def test_a_run_goes_on_with_its_trainer_and_gains_its_metrics(name):
+def test_a_run_goes_on_with_its_trainer_and_its_metrics(name):
     resumed = run("train", name, "--iterations", 3)
     assert "trainer" not in resumed.stderr
     lines = [json.loads(line) for line in Path(name, "metrics.jsonl").read_text().splitlines()]
@@ -62,11 +69,41 @@ def test_runs_from_and_after_a_stored_run_count_its_positions():
         "settings"
     ]
     assert settings["from-positions"] == said("pattern")["positions"]
-    if Path("onward").exists():
-        assert (
-            run_json("train", "onward", "--iterations", 3)["settings"]["from-positions"]
-            == settings["from-positions"]
-        )
+
+
+def test_a_run_from_a_net_keeps_its_schedule():
+    now, then = run_json("train", "onward", "--iterations", 3), said("onward")
+    assert now["iterations"] == 3
+    for name in "from-positions", "learning-rate":
+        assert now["settings"].get(name) == then["settings"].get(name)
+
+
+@needs_all
+def test_an_outside_trainer_gets_its_last_file_back():
+    last = Path("outside/exchange/000002.safetensors").read_bytes()
+    run("train", "outside", "--iterations", 3, "--trainer", "sh -c 'cp $1 $2; cp $1 given'")
+    assert Path("given").read_bytes() == last
+
+
+@needs_all
+def test_samples_and_floats_are_exported_as_they_were():
+    for what in "samples", "floats":
+        run("export", "resnet", "--what", what, "--out", "now.safetensors")
+        assert tensors.read("now.safetensors") == tensors.read(f"{what}.safetensors")
+
+
+@needs_all
+@pytest.mark.parametrize("evaluator", ["auto", "blas", "reference"])
+def test_games_on_8x8_have_their_digests(evaluator):
+    def digest(*words):
+        return run_json(*words, "--evaluator", evaluator)["digest"]
+
+    for name in "pattern", "resnet":
+        player = f"8x8/{name}.safetensors,sims=16"
+        assert digest("selfplay", player, "--games", 8) == said(f"8x8-{name}")["digest"]
+    then = said("8x8-duel")
+    assert then["size"] == 8
+    assert digest("duel", then["player"], then["opponent"], "--games", 4) == then["digest"]
 
 
 def test_float_weights_are_imported():
@@ -94,6 +131,32 @@ def test_a_tournament_is_reported_and_needs_no_game_again():
     assert results(again) == then
     assert sum(worker["games"] for it in again["matches"] for worker in it["workers"]) == 0
     assert results(page_data("tournament")) == then
+
+
+@needs_all
+def test_an_evaluation_is_reported_and_needs_no_game_again():
+    def results(result):
+        return [(it["opponent"], it["mean_margin"], it["pentanomial"]) for it in result["matches"]]
+
+    then = results(said("evaluate"))
+    assert len(then) == 2 and results(page_data("evaluate")) == then
+    against = "--against", "random", "--against", "greedy"
+    again = run_json("evaluate", "resnet", *against, "--games", 6, "--store", "evaluate")
+    assert results(again) == then
+    assert sum(worker["games"] for it in again["matches"] for worker in it["workers"]) == 0
+
+
+@needs_all
+def test_a_decided_test_keeps_its_verdict():
+    then = said("sprt")
+    assert then["games"] < 200
+    duel = "duel", "minimax,depth=2", "random", "--size", 6, "--games", 200, "--sprt", "0,200"
+    again = run_json(*duel, "--store", "sprt")
+    assert again["digest"] == then["digest"]
+    assert sum(worker["games"] for worker in again["workers"]) == 0
+    for result in again, page_data("sprt")["matches"][0]:
+        assert result["games"] == then["games"]
+        assert result["sprt"]["verdict"] == then["sprt"]["verdict"]
 
 
 def test_a_store_is_exported():

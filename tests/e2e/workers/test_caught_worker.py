@@ -81,7 +81,7 @@ def test_a_run_from_other_weights_is_mended(trainer):
     assert_honest(3, *options)
 
 
-def test_a_run_from_before_spans_were_recorded_is_mended_too():
+def test_a_run_of_version_1_which_has_no_spans_is_mended_too():
     run("train", "run", *RUN, "--iterations", 2, *faulty("wrong-games"), *UNAUDITED)
     with sqlite3.connect("run/ledger.sqlite") as ledger:
         for table in "worker_spans", "doubts", "affected":
