@@ -1,3 +1,4 @@
+// The time, for intervals and for dates.
 #pragma once
 
 #include <stdatomic.h>

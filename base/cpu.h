@@ -1,3 +1,4 @@
+// What this machine offers: its cores and its instruction sets.
 #pragma once
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+// flipfarm: finds the command, runs it, and turns its error into a message and an exit code.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

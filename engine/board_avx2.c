@@ -1,3 +1,4 @@
+// Moves and flips for CPUs with AVX2.
 #include "engine/board_kernels.h"
 
 uint64_t board_moves_avx2(Board board, int size) {

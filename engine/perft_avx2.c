@@ -1,3 +1,4 @@
+// perft() for CPUs with AVX2.
 #include "engine/perft.h"
 #include "engine/perft_count.h"
 

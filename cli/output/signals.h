@@ -1,3 +1,4 @@
+// Turns the signals that end a program into a flag, so that it can stop cleanly.
 #pragma once
 
 #include <stdatomic.h>

@@ -1,3 +1,4 @@
+// The data of a run's report.
 #include <math.h>
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+// The data of a match store's report.
 #include <math.h>
 #include <string.h>
 

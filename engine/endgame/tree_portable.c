@@ -1,3 +1,4 @@
+// The solver's search for any CPU.
 #include "engine/endgame/tree.h"
 
 int endgame_search_portable(Solver *solver, Board board, int alpha, int beta) {

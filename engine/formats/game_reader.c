@@ -1,3 +1,4 @@
+// The reading half of game_file.h.
 #include <strings.h>
 
 #include "base/file.h"

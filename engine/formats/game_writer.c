@@ -1,3 +1,4 @@
+// The writing half of game_file.h.
 #include <string.h>
 #include <strings.h>
 

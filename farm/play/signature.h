@@ -1,3 +1,4 @@
+// A known answer by which a worker shows that it plays as the manager does.
 #pragma once
 
 #include "base/hash.h"

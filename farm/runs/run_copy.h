@@ -1,3 +1,4 @@
+// `flipfarm copy`: an independent, checked copy of a run.
 #pragma once
 
 #include "farm/runs/run.h"

@@ -1,3 +1,5 @@
+// Files of a copy that wait to take their places.
+//
 // A copy of a run that was rewound has other nets under the names that the earlier copy still
 // needs. So its files wait in a folder inside the run, until the ledger that they go with is
 // committed.

@@ -1,3 +1,4 @@
+// The kernels for CPUs with AVX-512's VNNI.
 #include "net/kernels/arithmetic.h"
 
 #ifdef __x86_64__

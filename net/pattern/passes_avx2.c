@@ -1,3 +1,4 @@
+// passes.h for CPUs with AVX2.
 #include "net/pattern/backprop.h"
 #include "net/pattern/row_update.h"
 

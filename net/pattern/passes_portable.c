@@ -1,3 +1,4 @@
+// passes.h for any CPU.
 #include "net/pattern/backprop.h"
 #include "net/pattern/row_update.h"
 

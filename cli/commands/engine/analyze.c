@@ -1,3 +1,4 @@
+// `flipfarm analyze`: review games: each move's value, the best move and the discs lost.
 #include <limits.h>
 
 #include "cli/args/game_input.h"

@@ -1,3 +1,4 @@
+// `flipfarm bench`: measure this machine's speed, and print the signature.
 #include <stdio.h>
 
 #include "base/clock.h"

@@ -1,3 +1,4 @@
+// `flipfarm convert`: convert games between file formats.
 #include <stdio.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+// `flipfarm gtp`: act as an engine that speaks the Go Text Protocol.
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+// `flipfarm nboard`: act as an engine for the NBoard GUI.
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>

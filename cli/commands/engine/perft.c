@@ -1,3 +1,4 @@
+// `flipfarm perft`: count the leaves of the game tree.
 #include "engine/perft.h"
 
 #include <inttypes.h>

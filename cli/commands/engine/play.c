@@ -1,3 +1,4 @@
+// `flipfarm play`: play a game in the terminal.
 #include <limits.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+// `flipfarm solve`: find the exact scores of endgame positions.
 #include <inttypes.h>
 #include <stdio.h>
 

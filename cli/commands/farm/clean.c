@@ -1,3 +1,4 @@
+// `flipfarm clean`: remove cached weights and uploaded worker programs.
 #include "cloud/ssh/clean.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+// `flipfarm cloud create`: create Compute Engine VMs to work on.
 #include <stdlib.h>
 
 #include "base/memory.h"

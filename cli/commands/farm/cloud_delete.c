@@ -1,3 +1,4 @@
+// `flipfarm cloud delete`: delete VMs and their disks.
 #include "cli/gce/change_command.h"
 
 static bool run_command(const Call *call, Error *error) {

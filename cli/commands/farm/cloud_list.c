@@ -1,3 +1,4 @@
+// `flipfarm cloud list`: list the VMs that flipfarm made.
 #include <stdlib.h>
 
 #include "cli/gce/view.h"

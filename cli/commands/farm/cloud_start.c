@@ -1,3 +1,4 @@
+// `flipfarm cloud start`: start stopped VMs.
 #include "cli/gce/change_command.h"
 
 static bool run_command(const Call *call, Error *error) {

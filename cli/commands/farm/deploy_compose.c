@@ -1,3 +1,4 @@
+// `flipfarm deploy compose`: train in containers with Docker Compose.
 #include "cli/deploy/deploy.h"
 #include "cloud/deploy/compose/compose.h"
 

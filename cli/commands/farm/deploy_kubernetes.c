@@ -1,3 +1,4 @@
+// `flipfarm deploy kubernetes`: train on a Kubernetes cluster.
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+// `flipfarm worker`: play games for a manager.
 #include <stdlib.h>
 #include <unistd.h>
 

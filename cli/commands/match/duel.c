@@ -1,3 +1,4 @@
+// `flipfarm duel`: play a match between two players.
 #include <inttypes.h>
 
 #include "cli/match/match.h"

@@ -1,3 +1,4 @@
+// `flipfarm evaluate`: measure a player against fixed opponents or solved positions.
 #include <inttypes.h>
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+// `flipfarm openings`: make balanced openings for matches.
 #include <math.h>
 
 #include "cli/output/json.h"

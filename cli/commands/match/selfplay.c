@@ -1,3 +1,4 @@
+// `flipfarm selfplay`: let a player play itself, exploring as in training.
 #include <inttypes.h>
 
 #include "cli/match/job_session.h"

@@ -1,3 +1,4 @@
+// `flipfarm tournament`: rate several players, or a run's nets.
 #include <inttypes.h>
 
 #include "base/memory.h"

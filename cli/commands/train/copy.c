@@ -1,3 +1,4 @@
+// `flipfarm copy`: copy a run, even while it trains.
 #include "cli/args/command.h"
 #include "cli/runs/run_view.h"
 #include "farm/runs/run_copy.h"

@@ -1,3 +1,4 @@
+// `flipfarm export`: write a run's training samples, games or float weights.
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>

@@ -1,3 +1,4 @@
+// `flipfarm import`: quantise a resnet's float weights, so that it can play.
 #include <stdlib.h>
 
 #include "cli/args/command.h"

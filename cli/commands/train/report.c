@@ -1,3 +1,4 @@
+// `flipfarm report`: write a page about a run, a duel or a tournament.
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

@@ -1,3 +1,4 @@
+// `flipfarm status`: show how far a run has come.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

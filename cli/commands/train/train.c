@@ -1,3 +1,4 @@
+// `flipfarm train`: train a net by self-play.
 #include <math.h>
 #include <string.h>
 

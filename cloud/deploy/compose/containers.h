@@ -1,3 +1,4 @@
+// An experiment's containers, as Docker reports them.
 #pragma once
 
 #include "cloud/deploy/target.h"
