@@ -6,24 +6,26 @@ add_library(fuzz_support STATIC ${support_sources})
 target_link_libraries(fuzz_support PUBLIC cli)
 add_library(fuzz_replies OBJECT support/replies.c)
 
-file(GLOB_RECURSE targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.c)
-if(NOT (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND FLIPFARM_SANITIZE MATCHES "address"))
-  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${targets})
-  target_link_libraries(fuzz_targets PRIVATE cli)
-  set_target_properties(fuzz_support fuzz_replies PROPERTIES EXCLUDE_FROM_ALL ON)
-  return()
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND FLIPFARM_SANITIZE MATCHES "address")
+  set(can_fuzz ON)
 endif()
 
 # The other tests share these libraries, so only parsers tell the fuzzer what they cover.
+# Every build checks the names, since a file that has moved would be fuzzed blind.
 function(instrument coverage)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
-  file(GLOB sources ${ARGN})
-  set_property(SOURCE ${sources} DIRECTORY ${PROJECT_SOURCE_DIR} APPEND
-               PROPERTY COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table${coverage})
+  foreach(pattern ${ARGN})
+    file(GLOB sources ${PROJECT_SOURCE_DIR}/${pattern})
+    if(NOT sources)
+      message(FATAL_ERROR "tests/fuzz/CMakeLists.txt names ${pattern}, which matches no file")
+    elseif(can_fuzz)
+      set_property(SOURCE ${sources} DIRECTORY ${PROJECT_SOURCE_DIR} APPEND PROPERTY COMPILE_OPTIONS
+                   -fsanitize-coverage=inline-8bit-counters,pc-table${coverage})
+    endif()
+  endforeach()
 endfunction()
 
 instrument(,trace-cmp
-  base/option.c base/process/words.c engine/formats/*.c engine/formats/notation.c engine/formats/obf.c
+  base/option.c base/process/words.c engine/formats/*.c
   net/architecture/kind.c net/files/safetensors.c net/files/weight_file.c farm/protocol/protocol.c farm/protocol/site.c
   farm/player.c farm/play/job.c farm/engines/*_client.c farm/servers/*_server.c farm/engines/engine_io.c farm/engines/external.c
   cloud/url.c cloud/*/address.c cloud/gce/change.c cloud/gce/credentials.c cloud/gce/instance.c
@@ -35,6 +37,14 @@ instrument(,trace-cmp
 instrument(""
   base/text_file.c base/utf8.c engine/openings/openings.c net/model.c net/train/trainer.c net/files/float_file.c
   farm/protocol/frame.c farm/play/record.c)
+
+file(GLOB_RECURSE targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.c)
+if(NOT can_fuzz)
+  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${targets})
+  target_link_libraries(fuzz_targets PRIVATE cli)
+  set_target_properties(fuzz_support fuzz_replies PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
 
 # The seeded pass of CI. scripts/fuzz makes the long runs.
 set(runs 1000)
