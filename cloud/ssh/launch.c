@@ -152,11 +152,11 @@ static bool launch_open(Launch *launch, Error *error) {
     Session *session = launch->session;
     int code;
     while ((code = ssh_channel_open_session(launch->channel)) == SSH_AGAIN)
-        if (!session_wait(session, session_patience(session), error))
+        if (!session_wait(session, session_timeout(session), error))
             return false;
     if (code == SSH_OK)
         while ((code = ssh_channel_request_exec(launch->channel, "exec sh")) == SSH_AGAIN)
-            if (!session_wait(session, session_patience(session), error))
+            if (!session_wait(session, session_timeout(session), error))
                 return false;
     return code == SSH_OK || launch->closed ||
            session_fail(session, "cannot run a command over the connection", error);
@@ -193,10 +193,10 @@ static void launch_send(Launch *launch) {
         buffer_drop_front(outgoing, sent);
 }
 
-static double launch_patience(const Launch *launch) {
+static double launch_timeout(const Launch *launch) {
     if (connection_has_spoken(launch->session->connection))
         return INFINITY; // the farm keeps the time now
-    return launch->stage == STAGE_PULLING ? PULL_SECONDS : session_patience(launch->session);
+    return launch->stage == STAGE_PULLING ? PULL_SECONDS : session_timeout(launch->session);
 }
 
 // Returns true once the command has ended.
@@ -214,7 +214,7 @@ static bool launch_carry(Launch *launch, ssh_event events, Error *error) {
         if (launch->banner > MAX_BANNER_BYTES)
             return error_set(error, ERROR_INPUT, "its login prints more than %d bytes",
                              MAX_BANNER_BYTES);
-        if (!session_wait(session, launch_patience(launch), error))
+        if (!session_wait(session, launch_timeout(launch), error))
             return false;
     }
 }

@@ -18,7 +18,7 @@ static void offer(Login *login, ssh_key key) {
     int code;
     while ((code = key ? ssh_userauth_publickey(session->ssh, NULL, key)
                        : ssh_userauth_agent(session->ssh, NULL)) == SSH_AUTH_AGAIN) {
-        login->failed = !session_wait(session, session_patience(session), login->error);
+        login->failed = !session_wait(session, session_timeout(session), login->error);
         if (login->failed)
             return;
     }

@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-enum { TICK_MILLISECONDS = 100, LEAST_PATIENCE_SECONDS = 20 };
+enum { TICK_MILLISECONDS = 100, LEAST_TIMEOUT_SECONDS = 20 };
 
-double session_patience(const Session *session) {
-    return MAX(session->lease_seconds, LEAST_PATIENCE_SECONDS);
+double session_timeout(const Session *session) {
+    return MAX(session->lease_seconds, LEAST_TIMEOUT_SECONDS);
 }
 
 bool session_fail(const Session *session, const char *what, Error *error) {

@@ -23,7 +23,7 @@ typedef struct {
 } Session;
 
 // How long a host may be silent before its worker runs. Logging in is slow on a busy one.
-double session_patience(const Session *session);
+double session_timeout(const Session *session);
 
 // Waits a moment for libssh to have work. Fails if the connection is cut, or the host has been
 // silent for `limit` seconds.

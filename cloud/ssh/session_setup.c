@@ -133,7 +133,7 @@ static bool session_shake_hands(Session *session, Error *error) {
     session->heard = clock_seconds();
     int code;
     while ((code = ssh_connect(session->ssh)) == SSH_AGAIN)
-        if (!session_wait(session, session_patience(session), error))
+        if (!session_wait(session, session_timeout(session), error))
             break;
     if (code == SSH_OK)
         return true;

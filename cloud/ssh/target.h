@@ -24,6 +24,6 @@ typedef struct {
     const char *internal_address, *network;
 
     // For a host that may still be booting or be replaced: a refused key or a wrong host key is
-    // then retried like any other failure, and does not set the worker aside.
+    // then retried like any other failure, and does not disable the worker.
     bool keep_trying;
 } SshTarget;

@@ -28,7 +28,7 @@ typedef struct {
     MoveChooser *chooser;
     ExternalEngine *engine;
     Solver *solver;
-} Desk;
+} Grader;
 
 PuzzleStatus puzzle_from(const TaggedGame *game, Puzzle *puzzle) {
     memset(puzzle->move_scores, SCORE_UNKNOWN, sizeof puzzle->move_scores);
@@ -68,7 +68,7 @@ static bool can_grade(const Puzzle *puzzle, int solve_empties) {
     return !unlisted || board_empties(position->board, position->size) <= solve_empties;
 }
 
-static bool answer(Batch *batch, Desk *desk, size_t index, Error *error) {
+static bool answer(Batch *batch, Grader *grader, size_t index, Error *error) {
     const Grading *grading = batch->grading;
     const Puzzle *puzzle = &batch->puzzles[index];
     Board board = puzzle->game.now.board;
@@ -77,23 +77,23 @@ static bool answer(Batch *batch, Desk *desk, size_t index, Error *error) {
     *answer = (Answer){NAN, SCORE_UNKNOWN};
     int move;
     if (player_is_outside(grading->player)) {
-        if (!desk->engine &&
-            !(desk->engine = external_start(grading->player, size, grading->stop, error)))
+        if (!grader->engine &&
+            !(grader->engine = external_start(grading->player, size, grading->stop, error)))
             return false;
-        external_new_game(desk->engine);
-        if (!external_move(desk->engine, &puzzle->game, &move, error))
+        external_new_game(grader->engine);
+        if (!external_move(grader->engine, &puzzle->game, &move, error))
             return error_prefix(error, "position %zu", index + 1);
     } else {
         Random random = random_stream(grading->seed, index, 0);
-        move_chooser_forget(desk->chooser);
-        move = move_chooser_move(desk->chooser, board, size, &random);
-        float value = move_chooser_value(desk->chooser);
+        move_chooser_forget(grader->chooser);
+        move = move_chooser_move(grader->chooser, board, size, &random);
+        float value = move_chooser_value(grader->chooser);
         answer->discs = isnan(value) ? NAN : value_discs(value, size);
     }
     if (!*grading->stop && can_grade(puzzle, grading->solve_empties))
         answer->reached = puzzle->move_scores[move] != SCORE_UNKNOWN
                               ? puzzle->move_scores[move]
-                              : -solver_score(desk->solver, board_play(board, move), size);
+                              : -solver_score(grader->solver, board_play(board, move), size);
     return !*grading->stop ||
            error_set(error, ERROR_INTERRUPTED, "stopped after %zu of %zu positions",
                      (size_t)batch->done, batch->count);
@@ -103,18 +103,19 @@ static void grade_batch(void *context, int thread) {
     (void)thread;
     Batch *batch = context;
     const Grading *grading = batch->grading;
-    Desk desk = {move_chooser_new(grading->player, grading->model, grading->kernels, grading->stop),
-                 NULL, solver_new(grading->stop)};
+    Grader grader = {
+        move_chooser_new(grading->player, grading->model, grading->kernels, grading->stop), NULL,
+        solver_new(grading->stop)};
     Error error;
     for (size_t index; !batch->failed && (index = batch->next++) < batch->count;) {
-        if (answer(batch, &desk, index, &error))
+        if (answer(batch, &grader, index, &error))
             grading->progress(grading->context, ++batch->done, batch->count);
         else if (!atomic_exchange(&batch->failed, true))
             batch->error = error;
     }
-    solver_free(desk.solver);
-    external_close(desk.engine);
-    move_chooser_free(desk.chooser);
+    solver_free(grader.solver);
+    external_close(grader.engine);
+    move_chooser_free(grader.chooser);
 }
 
 static int sign(float discs) {

@@ -51,20 +51,20 @@ static bool offer_weights(const char *path, NetKind kind, Trainer *trainer, Erro
     return current || float_file_write(path, kind, trainer_weights(trainer), error);
 }
 
-static bool offer_samples(const TrainingSetup *setup, const Lesson *lesson, const char *path,
+static bool offer_samples(const TrainingSetup *setup, const TrainingData *data, const char *path,
                           Error *error) {
     const TrainSettings *settings = &setup->run->plan.settings;
     char texts[4][32];
-    snprintf(texts[0], sizeof texts[0], "%d", lesson->iteration);
+    snprintf(texts[0], sizeof texts[0], "%d", data->iteration);
     snprintf(texts[1], sizeof texts[1], "%d", settings->batch);
-    snprintf(texts[2], sizeof texts[2], "%.9g", lesson->rate);
+    snprintf(texts[2], sizeof texts[2], "%.9g", data->rate);
     snprintf(texts[3], sizeof texts[3], "%d", VALUE_WEIGHT);
     const Note notes[] = {{"iteration", texts[0]},
                           {"batch", texts[1]},
                           {"learning_rate", texts[2]},
                           {"value_weight", texts[3]},
                           {0}};
-    return sample_file_write(path, settings->size, &lesson->samples, notes, setup->stop, error);
+    return sample_file_write(path, settings->size, &data->samples, notes, setup->stop, error);
 }
 
 // Logs what it prints, until it ends or the user stops the run.
@@ -125,19 +125,19 @@ static bool take_weights(const char *path, NetKind kind, Trainer *trainer, Loss 
     return ok;
 }
 
-bool outside_trainer_run(const TrainingSetup *setup, const Lesson *lesson, Trainer *trainer,
+bool outside_trainer_run(const TrainingSetup *setup, const TrainingData *data, Trainer *trainer,
                          Loss *loss, Error *error) {
     const Run *run = setup->run;
     Path folder = run_exchange_folder(run);
     Path samples = path_format("%s/%s", folder.text, SAMPLES);
-    Path in = run_exchange_file(run, lesson->iteration - 1);
-    Path out = run_exchange_file(run, lesson->iteration);
+    Path in = run_exchange_file(run, data->iteration - 1);
+    Path out = run_exchange_file(run, data->iteration);
     NetKind kind;
     if (!settings_kind(&run->plan.settings, &kind, error) || !folder_make(folder.text, error))
         return false;
-    delete_spent(folder.text, lesson->iteration);
+    delete_spent(folder.text, data->iteration);
     if (!offer_weights(in.text, kind, trainer, error) ||
-        !offer_samples(setup, lesson, samples.text, error))
+        !offer_samples(setup, data, samples.text, error))
         return false;
     // The program's file holds its optimiser's state, which a resumed run hands back.
     if (run_program(setup, (const char *[]){samples.text, in.text, out.text, NULL}, error) &&
@@ -145,5 +145,5 @@ bool outside_trainer_run(const TrainingSetup *setup, const Lesson *lesson, Train
         path_sync(folder.text, error))
         return unlink(samples.text), true;
     return error->kind != ERROR_INTERRUPTED &&
-           error_prefix(error, "--trainer failed in iteration %d", lesson->iteration);
+           error_prefix(error, "--trainer failed in iteration %d", data->iteration);
 }

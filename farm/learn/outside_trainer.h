@@ -10,10 +10,10 @@ typedef struct {
     int iteration;
     Batch samples; // all of them, in the order of the steps
     double rate;
-} Lesson;
+} TrainingData;
 
 // Replaces the trainer's weights with the program's, and gives the mean losses that it noted.
-bool outside_trainer_run(const TrainingSetup *setup, const Lesson *lesson, Trainer *trainer,
+bool outside_trainer_run(const TrainingSetup *setup, const TrainingData *data, Trainer *trainer,
                          Loss *loss, Error *error);
 
 // Whether the run's latest net came from such a program.

@@ -234,9 +234,9 @@ static bool train_outside(Training *training, Draw draw, uint64_t steps, double 
                          "an iteration has more than the %d samples that --trainer can be given; "
                          "start a run with fewer --games or --uses",
                          MAX_SAMPLES);
-    Lesson lesson = {training->learned, {draw_in_series, &draw, (int)steps * draw.batch}, rate};
+    TrainingData data = {training->learned, {draw_in_series, &draw, (int)steps * draw.batch}, rate};
     return steps == 0 ||
-           outside_trainer_run(&training->setup, &lesson, training->trainer, mean, error);
+           outside_trainer_run(&training->setup, &data, training->trainer, mean, error);
 }
 
 static bool train_here(Training *training, Draw draw, uint64_t steps, double rate, Loss *mean,

@@ -49,7 +49,7 @@ static bool check_earlier(const Run *old, const Run *source, bool *dropped, Erro
 }
 
 // Leaves the bytes in copy->partial, to be checked. The caller discards `copy` in any case.
-static bool start_copy(const Held *source, const char *path, AtomicFile *copy, Error *error) {
+static bool start_copy(const HeldFile *source, const char *path, AtomicFile *copy, Error *error) {
     if (!atomic_file_open(copy, path, error))
         return false;
     ssize_t sent = 1;
@@ -58,7 +58,7 @@ static bool start_copy(const Held *source, const char *path, AtomicFile *copy, E
     return sent == 0 || error_errno(error, "cannot copy %s to %s", source->path.text, path);
 }
 
-static bool refuse(const Held *held, const char *advice, Error *error) {
+static bool refuse(const HeldFile *held, const char *advice, Error *error) {
     return error_set(error, ERROR_INPUT,
                      "%s is damaged, or is not the file that this run wrote, so the run was not "
                      "copied; %s",
@@ -90,7 +90,7 @@ static bool copy_state(const Snapshot *source, const Path *waiting, Error *error
     return ok;
 }
 
-static bool copy_exchanged(const Held *source, const Run *target, Error *error) {
+static bool copy_exchanged(const HeldFile *source, const Run *target, Error *error) {
     if (source->file < 0)
         return true;
     AtomicFile copy = {0};
@@ -110,7 +110,7 @@ static bool has_other_names(const char *path) {
     return stat(path, &info) == 0 && info.st_nlink > 1;
 }
 
-static bool copy_net(const Run *source, const Held *net, const Run *target, Error *error) {
+static bool copy_net(const Run *source, const HeldFile *net, const Run *target, Error *error) {
     Hash hash = source->iterations[net->iteration].weights;
     Path path = run_net_file(target, net->iteration), moved;
     bool is_sound = file_has_hash(path.text, hash);
@@ -140,7 +140,7 @@ static bool copy_net(const Run *source, const Held *net, const Run *target, Erro
 
 // A net that the run has pruned may still be shared with another backup.
 static bool copy_older_net(const Run *source, int number, const Run *target, Error *error) {
-    Held net;
+    HeldFile net;
     Path kept = run_net_file(target, number);
     bool ok =
         held_open(&net, staged_copy_find(source, run_net_file(source, number)), number, error);

@@ -12,12 +12,12 @@
 
 enum { ATTEMPTS = 20 };
 
-bool held_open(Held *held, Path path, int iteration, Error *error) {
-    *held = (Held){path, open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC), iteration};
+bool held_open(HeldFile *held, Path path, int iteration, Error *error) {
+    *held = (HeldFile){path, open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC), iteration};
     return held->file >= 0 || errno == ENOENT || error_errno(error, "cannot read %s", path.text);
 }
 
-void held_close(const Held *held) {
+void held_close(const HeldFile *held) {
     if (held->file >= 0)
         close(held->file);
 }
@@ -31,7 +31,7 @@ void snapshot_close(Snapshot *snapshot) {
     run_close(snapshot->run);
 }
 
-static bool is_replaced(const Held *held) {
+static bool is_replaced(const HeldFile *held) {
     struct stat now, then;
     return stat(held->path.text, &now) == 0 &&
            (fstat(held->file, &then) != 0 || now.st_ino != then.st_ino);
@@ -65,7 +65,7 @@ static bool try_snapshot(Snapshot *snapshot, const char *folder, bool *overtaken
     for (int number = latest; number >= 0; number--) {
         if (!run_net_is_needed(run, number))
             continue;
-        Held *net = &snapshot->nets[snapshot->net_count++];
+        HeldFile *net = &snapshot->nets[snapshot->net_count++];
         if (!held_open(net, staged_copy_find(run, run_net_file(run, number)), number, error))
             return false;
         if ((*overtaken = net->file < 0))

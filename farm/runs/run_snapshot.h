@@ -8,17 +8,17 @@ typedef struct {
     Path path;
     int file; // -1 if it is missing
     int iteration;
-} Held;
+} HeldFile;
 
-bool held_open(Held *held, Path path, int iteration, Error *error);
-void held_close(const Held *held);
+bool held_open(HeldFile *held, Path path, int iteration, Error *error);
+void held_close(const HeldFile *held);
 
 // The ledger, and the files that training needs to go on from it.
 typedef struct {
     Run *run;
-    Held state;
-    Held exchanged[2];      // an outside trainer's last files
-    Held nets[MAX_LAG + 2]; // the needed ones
+    HeldFile state;
+    HeldFile exchanged[2];      // an outside trainer's last files
+    HeldFile nets[MAX_LAG + 2]; // the needed ones
     int net_count;
 } Snapshot;
 
