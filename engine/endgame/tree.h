@@ -7,6 +7,9 @@
 // about every child before any is searched.
 enum { SORT_EMPTIES = 7, TABLE_EMPTIES = 7, PEEK_EMPTIES = 11 };
 
+// From here up, ordering one node's moves can take as long as thousands of the nodes below.
+enum { CLOCK_EMPTIES = 19 };
+
 static int search_node(Solver *solver, Board board, int alpha, int beta);
 
 ALWAYS_INLINE int search_window(Solver *solver, Board board, int alpha, int beta) {
@@ -90,6 +93,8 @@ static int search_node(Solver *solver, Board board, int alpha, int beta) {
     Bucket *bucket = NULL;
     int hint = PASS;
     if (empties >= TABLE_EMPTIES) {
+        if (empties >= CLOCK_EMPTIES)
+            solver_check_clock(solver);
         if (solver_is_stopped(solver))
             return 0;
         bucket = table_bucket(solver, board);

@@ -168,7 +168,17 @@ START_TEST(a_deadline_ends_a_call_and_leaves_nothing_wrong) {
 }
 END_TEST
 
+START_TEST(a_past_deadline_is_seen_before_any_costly_node) {
+    Solver *solver = solver_new(NULL);
+    int score;
+    ck_assert(!solver_score_until(solver, board_start(), 8, clock_seconds(), &score));
+    ck_assert_uint_le(solver_nodes(solver), 1);
+    solver_free(solver);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_past_deadline_is_seen_before_any_costly_node);
     tcase_add_test(tests, a_deadline_ends_a_call_and_leaves_nothing_wrong);
     tcase_add_test(tests, matches_naive_negamax);
     tcase_add_test(tests, matches_plain_alpha_beta);
