@@ -5,7 +5,9 @@ import contextlib
 import fcntl
 import importlib.util
 import os
+import shutil
 import socket
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,7 @@ from support import (  # noqa: E402
     images,
     installing,
     need,
+    run,
     sshd,
 )
 
@@ -31,19 +34,32 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture(autouse=True)
-def _work_in_scratch_folder(tmp_path, monkeypatch):
+def _work_in_scratch_folder(tmp_path, monkeypatch, request):
+    """Only a failed test's files are kept. Those of a whole suite would be gigabytes."""
+    failures = request.session.testsfailed
     monkeypatch.chdir(tmp_path)
+    yield
+    if request.session.testsfailed == failures:
+        shutil.rmtree(tmp_path, ignore_errors=True)
+        tmp_path.mkdir(exist_ok=True)  # so that no later test gets the same path
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """new_folder() gives an empty one. pytest's own mktemp() lists all earlier ones each time."""
+    parent = tmp_path_factory.mktemp("folders")
+    return lambda: Path(tempfile.mkdtemp(dir=parent))
 
 
 @pytest.fixture(autouse=True)
-def _keep_out_of_the_real_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+def _keep_out_of_the_real_cache(new_folder, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(new_folder()))
 
 
 @pytest.fixture(autouse=True)
-def _keep_away_from_google(tmp_path_factory, monkeypatch):
+def _keep_away_from_google(new_folder, monkeypatch):
     """No test finds the user's credentials, and the API is a port of ours that refuses."""
-    config = tmp_path_factory.mktemp("config")
+    config = new_folder()
     monkeypatch.setenv("XDG_CONFIG_HOME", str(config))
     monkeypatch.setenv("CLOUDSDK_CONFIG", str(config / "gcloud"))
     monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(config / "no-credentials.json"))
@@ -126,14 +142,30 @@ def image():
 
 
 @pytest.fixture(scope="session")
-def clone_prefix(tmp_path_factory):
-    """Where installing.install_clone() has installed. Parallel workers share the one build."""
+def made_once(tmp_path_factory):
+    """made_once(name, make) gives a path that make(path) has filled, once for all workers."""
     folder = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         folder = folder.parent
-    prefix = folder / "clone-prefix"
-    with (folder / "clone.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not prefix.exists():
-            installing.install_clone(tmp_path_factory.mktemp("clone"), prefix)
-    return prefix
+
+    def find(name, make):
+        with (folder / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (folder / f"{name}.done").exists():
+                make(folder / name)
+                (folder / f"{name}.done").touch()
+        return folder / name
+
+    return find
+
+
+@pytest.fixture
+def short_run(made_once):
+    """Eight iterations on 8x8 with the default settings. Tests must not change it."""
+    return made_once("short-run", lambda path: run("train", path, "--iterations", 8))
+
+
+@pytest.fixture(scope="session")
+def clone_prefix(made_once, new_folder):
+    """Where installing.install_clone() has installed."""
+    return made_once("clone-prefix", lambda path: installing.install_clone(new_folder(), path))

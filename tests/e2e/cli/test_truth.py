@@ -44,10 +44,9 @@ def test_the_figures_of_a_small_file():
 
 
 @pytest.mark.slow
-def test_theoretical_scores_are_read_from_the_movers_side(data_file, grhino):
-    run("train", "run", "--iterations", 6)
+def test_theoretical_scores_are_read_from_the_movers_side(data_file, grhino, short_run):
     games = data_file("WTH_2025.wtb")
-    result = grade("run,sims=16", games)
+    result = grade(f"{short_run}@6,sims=16", games)
     assert result["positions"] + result["already_over"] == 2010
     assert result["right_result"] > 0.65
     outside = grade(grhino(1), games, "--limit", 1, "--solve-empties", 24)

@@ -6,17 +6,20 @@ from pathlib import Path
 
 
 def trainer(body):
-    """The body changes `floats`, and may read `samples` and `notes`."""
+    """The body changes `floats`, and may read `samples` and `notes`.
+
+    It starts hundreds of times, so it loads neither the package `support`, with pytest, nor `site`.
+    """
     program = f"""
 import sys
-sys.path.insert(0, {str(Path(__file__).parents[1])!r})
-from support import tensors
+sys.path.append({str(Path(__file__).parent)!r})
+import tensors
 samples, notes = tensors.read(sys.argv[1])
 floats, _ = tensors.read(sys.argv[2])
 {body}
 tensors.write(sys.argv[3], floats, {{"policy_loss": "0.5", "value_loss": "0.25"}})
 """
-    return ["--trainer", shlex.join([sys.executable, "-B", "-c", program])]
+    return ["--trainer", shlex.join([sys.executable, "-BS", "-c", program])]
 
 
 COUNTING = trainer("""

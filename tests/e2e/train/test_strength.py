@@ -41,9 +41,10 @@ class Engine:
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sims", [0, 32])
-def test_a_4x4_net_wins_as_white_against_every_reply_without_the_solver(sims):
-    run("train", "run", "--size", 4, "--exact", 0, "--iterations", 12)
-    words = command_line("gtp", f"run,sims={sims},exact=0")
+def test_a_4x4_net_wins_as_white_against_every_reply_without_the_solver(made_once, sims):
+    settings = ["--size", 4, "--exact", 0, "--iterations", 12]
+    folder = made_once("4x4-run", lambda path: run("train", path, *settings))
+    words = command_line("gtp", f"{folder},sims={sims},exact=0")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(words, text=True, **pipes) as process:
         scores = list(Engine(process).endings([]))
@@ -52,8 +53,8 @@ def test_a_4x4_net_wins_as_white_against_every_reply_without_the_solver(sims):
 
 
 @pytest.mark.slow
-def test_a_short_run_beats_grhino(grhino, data_file):
-    run("train", "run", "--iterations", 8)
+def test_a_short_run_beats_grhino(grhino, data_file, short_run):
+    player = f"{short_run},sims=400,exact=12"
     openings = ["--openings", data_file("xot-large.txt")]
-    result = run_json("duel", "run,sims=400,exact=12", grhino(3), "--games", 40, *openings)
+    result = run_json("duel", player, grhino(3), "--games", 40, *openings)
     assert result["score"] >= 0.75
