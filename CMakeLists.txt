@@ -32,6 +32,7 @@ flipfarm_library(net engine PkgConfig::OPENBLAS)
 flipfarm_library(farm net PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::XXHASH PkgConfig::ISAL)
 flipfarm_library(cloud farm PkgConfig::SSH PkgConfig::CURL PkgConfig::HIREDIS)
 flipfarm_library(cli cloud PkgConfig::EDIT)
+flipfarm_cold(cloud cli)
 
 # Lets a library include each FILE as "FILE.inc", the bytes of a C string.
 function(flipfarm_embed library)

@@ -26,7 +26,14 @@ endif()
 set(FLIPFARM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 if(FLIPFARM_SANITIZE)
   add_compile_options(-fsanitize=${FLIPFARM_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+                      -fno-omit-frame-pointer -g1)
   add_compile_definitions(FLIPFARM_SANITIZED)
   add_link_options(-fsanitize=${FLIPFARM_SANITIZE})
 endif()
+
+# For targets without hot loops. Optimising their sanitizer checks takes longer than running them.
+function(flipfarm_cold)
+  if(FLIPFARM_SANITIZE)
+    set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O0)
+  endif()
+endfunction()
