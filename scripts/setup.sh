@@ -13,9 +13,10 @@ TEST_PACKAGES=(check strace time python3-pytest python3-pytest-xdist openssh-ser
     python3-xxhash)
 # Without these, the quickstart takes another opponent and some tests are skipped.
 OPTIONAL_PACKAGES=(grhino)
-CI_PACKAGES=(ca-certificates debootstrap clang clang-format clang-tidy libclang-rt-dev lld
-    ninja-build python3-venv shellcheck gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-    chromium-headless-shell fonts-dejavu-core git "${DEB_PACKAGES[@]}")
+CI_PACKAGES=(ca-certificates mmdebstrap clang clang-format clang-tidy libclang-rt-dev lld
+    ninja-build python3-venv shellcheck chromium-headless-shell fonts-dejavu-core
+    "${DEB_PACKAGES[@]}")
+TOOLCHAIN_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user git)
 
 # Tests run in other folders.
 if [[ -n ${FLIPFARM_TEST_DATA:-} ]]; then
@@ -99,6 +100,8 @@ run_e2e_tests() {
     # Debian's pytest belongs to Debian's Python, which need not be the first in the PATH.
     "$python" -c 'import pytest' 2>/dev/null || python=python3
     # By default, OpenBLAS's idle threads spin for a while in each of the many short-lived programs.
-    OPENBLAS_THREAD_TIMEOUT=4 FLIPFARM=$PWD/$folder/flipfarm \
-        "$python" -m pytest -q -n "$(nproc)" -m "$markers" tests/e2e
+    # Without bytecode, each of pytest's workers would compile every test file in every run.
+    # Tests wait about half of their time, so there are two workers for each core.
+    OPENBLAS_THREAD_TIMEOUT=4 PYTHONDONTWRITEBYTECODE='' FLIPFARM=$PWD/$folder/flipfarm \
+        "$python" -m pytest -q -n $((2 * $(nproc))) -m "$markers" tests/e2e
 }

@@ -130,6 +130,7 @@ def test_the_package_works_in_a_clean_system_and_leaves_nothing(rig):
 
 
 @pytest.mark.slow
+@pytest.mark.toolchain
 def test_an_install_from_a_clone_works_elsewhere_and_through_a_link(clone_prefix, rig):
     with images.container(images.make_runtime()) as container:
         images.docker("cp", clone_prefix, f"{container}:/opt/farm")

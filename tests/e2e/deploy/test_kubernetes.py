@@ -207,6 +207,7 @@ def test_missing_kubectl_is_named():
 
 
 @pytest.mark.slow
+@pytest.mark.toolchain
 def test_server_accepts_every_manifest(space, cluster):
     def check(namespace, text):
         flags = ["--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-"]
@@ -225,6 +226,7 @@ def test_server_accepts_every_manifest(space, cluster):
 
 
 @pytest.mark.slow
+@pytest.mark.toolchain
 def test_two_experiments_go_up_scale_and_go_down(space):
     space.deploy("up", "a", "--env", f"TEXT={HOSTILE}")
     space.deploy("up", "b", "--workers", 1)
@@ -255,6 +257,7 @@ def test_two_experiments_go_up_scale_and_go_down(space):
 
 
 @pytest.mark.slow
+@pytest.mark.toolchain
 def test_manager_is_restarted_only_when_it_should_be(space):
     space.deploy("up", "a", "--iterations", 2)
     first, password = space.job()["metadata"]["uid"], space.password()
@@ -278,6 +281,7 @@ def test_manager_is_restarted_only_when_it_should_be(space):
 
 
 @pytest.mark.slow
+@pytest.mark.toolchain
 def test_status_explains_pods_in_another_context(space, cluster):
     there = Space(cluster, "elsewhere")
     run(*DEPLOY, "up", "a", "--context", "elsewhere", "--workers", 6)
@@ -315,6 +319,7 @@ def test_status_explains_pods_in_another_context(space, cluster):
 
 
 @pytest.mark.slow
+@pytest.mark.toolchain
 def test_existing_redis_and_refused_pods(space):
     Path("password").write_text('se"same $1\n')
     space.deploy("up", "a")
@@ -329,6 +334,7 @@ def test_existing_redis_and_refused_pods(space):
 
 
 @pytest.mark.slow
+@pytest.mark.toolchain
 def test_run_is_carried_in_and_fetched(space, spy):
     trained = run_json("train", "old", "--size", 4, "--iterations", 1, "--games", 8, "--sims", 4)
     space.deploy("up", "a", "--from-run", "old", "--iterations", 3)

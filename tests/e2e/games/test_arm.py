@@ -9,11 +9,11 @@ import pytest
 
 from support import ROOT, need, run, run_json
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
 
 COMPILER, EMULATOR = "aarch64-linux-gnu-gcc", "qemu-aarch64"
-# Debian's libssl-dev for Arm, as .ci/run unpacks it.
-OPENSSL = ROOT / "build-arm/usr"
+# Debian's libraries for Arm, as `.ci/run full` unpacks them.
+LIBRARIES = ROOT / "build-arm/usr"
 
 
 def build_worker():
@@ -21,8 +21,8 @@ def build_worker():
         "CMAKE_SYSTEM_NAME": "Linux",
         "CMAKE_SYSTEM_PROCESSOR": "aarch64",
         "CMAKE_C_COMPILER": COMPILER,
-        "CMAKE_C_FLAGS": shlex.quote(f"-I{OPENSSL}/include/aarch64-linux-gnu"),
-        "CMAKE_EXE_LINKER_FLAGS": shlex.quote(f"-L{OPENSSL}/lib/aarch64-linux-gnu"),
+        "CMAKE_C_FLAGS": shlex.quote(f"-I{LIBRARIES}/include/aarch64-linux-gnu"),
+        "CMAKE_EXE_LINKER_FLAGS": shlex.quote(f"-L{LIBRARIES}/lib/aarch64-linux-gnu"),
         "PKG_CONFIG_EXECUTABLE": shutil.which("pkg-config"),
         "FLIPFARM_WERROR": "ON",
     }
@@ -35,7 +35,7 @@ def build_worker():
 
 def test_neon_gives_the_same_signature_and_games():
     need(shutil.which(COMPILER) and shutil.which(EMULATOR), f"this needs {COMPILER}, {EMULATOR}")
-    need(OPENSSL.exists(), f"{OPENSSL} is missing; `.ci/run slow` makes it")
+    need(LIBRARIES.exists(), f"{LIBRARIES} is missing; `.ci/run full` makes it")
     worker = build_worker()
     said = subprocess.check_output([*worker.split(), "--signature"], text=True)
     assert said.split() == [run_json("bench", "--time", "1ms")["signature"], "neon"]

@@ -7,7 +7,7 @@ import pytest
 from support import run, run_json
 from support.installing import output_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
 
 
 @pytest.fixture

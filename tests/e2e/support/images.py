@@ -37,13 +37,14 @@ def one_maker_at_a_time():
 
 
 def bootstrap():
-    need(os.getuid() == 0 and shutil.which("debootstrap"), "this needs root and debootstrap")
-    with tempfile.TemporaryDirectory() as root:
-        words = ["debootstrap", "--variant=minbase", "bookworm", root]
-        subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
-        archive = ["tar", "-C", root, "--exclude=*.deb", "--exclude=*_Packages", "-c", "."]
-        with subprocess.Popen(archive, stdout=subprocess.PIPE) as tar:
-            docker("import", "-", BASE, stdin=tar.stdout)
+    """As in Debian's own image, dpkg does not sync and apt fetches no translations."""
+    need(os.getuid() == 0 and shutil.which("mmdebstrap"), "this needs root and mmdebstrap")
+    options = ["--dpkgopt=force-unsafe-io", '--aptopt=Acquire::Languages "none"']
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "base.tar")
+        words = ["mmdebstrap", "--variant=minbase", *options, "bookworm", archive]
+        subprocess.run(words, stdin=subprocess.DEVNULL, check=True)
+        docker("import", archive, BASE)
 
 
 def make_base():

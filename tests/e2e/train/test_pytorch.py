@@ -10,7 +10,7 @@ import pytest
 
 from support import PATIENCE, PROGRAM, ROOT, need, run_json, train_until_it_beats
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
 
 PYTHON = Path(os.environ.get("FLIPFARM_TEST_PYTHON") or ROOT / "build-torch/bin/python")
 
