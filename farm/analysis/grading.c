@@ -21,7 +21,7 @@ typedef struct {
     atomic_size_t next, done;
     atomic_bool failed;
     Error error; // of the thread that set `failed`
-} Batch;
+} Work;
 
 // One thread's player and solver.
 typedef struct {
@@ -68,12 +68,12 @@ static bool can_grade(const Puzzle *puzzle, int solve_empties) {
     return !unlisted || board_empties(position->board, position->size) <= solve_empties;
 }
 
-static bool answer(Batch *batch, Grader *grader, size_t index, Error *error) {
-    const Grading *grading = batch->grading;
-    const Puzzle *puzzle = &batch->puzzles[index];
+static bool answer(Work *work, Grader *grader, size_t index, Error *error) {
+    const Grading *grading = work->grading;
+    const Puzzle *puzzle = &work->puzzles[index];
     Board board = puzzle->game.now.board;
     int size = puzzle->game.now.size;
-    Answer *answer = &batch->answers[index];
+    Answer *answer = &work->answers[index];
     *answer = (Answer){NAN, SCORE_UNKNOWN};
     int move;
     if (player_is_outside(grading->player)) {
@@ -96,22 +96,22 @@ static bool answer(Batch *batch, Grader *grader, size_t index, Error *error) {
                               : -solver_score(grader->solver, board_play(board, move), size);
     return !*grading->stop ||
            error_set(error, ERROR_INTERRUPTED, "stopped after %zu of %zu positions",
-                     (size_t)batch->done, batch->count);
+                     (size_t)work->done, work->count);
 }
 
-static void grade_batch(void *context, int thread) {
+static void grade_puzzles(void *context, int thread) {
     (void)thread;
-    Batch *batch = context;
-    const Grading *grading = batch->grading;
+    Work *work = context;
+    const Grading *grading = work->grading;
     Grader grader = {
         move_chooser_new(grading->player, grading->model, grading->kernels, grading->stop), NULL,
         solver_new(grading->stop)};
     Error error;
-    for (size_t index; !batch->failed && (index = batch->next++) < batch->count;) {
-        if (answer(batch, &grader, index, &error))
-            grading->progress(grading->context, ++batch->done, batch->count);
-        else if (!atomic_exchange(&batch->failed, true))
-            batch->error = error;
+    for (size_t index; !work->failed && (index = work->next++) < work->count;) {
+        if (answer(work, &grader, index, &error))
+            grading->progress(grading->context, ++work->done, work->count);
+        else if (!atomic_exchange(&work->failed, true))
+            work->error = error;
     }
     solver_free(grader.solver);
     external_close(grader.engine);
@@ -143,14 +143,14 @@ bool grading_run(const Grading *grading, const Puzzle *puzzles, size_t count, Gr
     ThreadPool *pool = thread_pool_new(grading->threads, error);
     if (!pool)
         return false;
-    Batch batch = {.grading = grading, .puzzles = puzzles, .count = count};
-    batch.answers = memory_new(count, sizeof *batch.answers);
-    thread_pool_run(pool, grading->threads, grade_batch, &batch);
+    Work work = {.grading = grading, .puzzles = puzzles, .count = count};
+    work.answers = memory_new(count, sizeof *work.answers);
+    thread_pool_run(pool, grading->threads, grade_puzzles, &work);
     thread_pool_free(pool);
-    for (size_t i = 0; !batch.failed && i < count; i++)
-        grades_add(grades, &puzzles[i], batch.answers[i]);
-    free(batch.answers);
-    if (batch.failed)
-        *error = batch.error;
-    return !batch.failed;
+    for (size_t i = 0; !work.failed && i < count; i++)
+        grades_add(grades, &puzzles[i], work.answers[i]);
+    free(work.answers);
+    if (work.failed)
+        *error = work.error;
+    return !work.failed;
 }
