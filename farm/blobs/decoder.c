@@ -1,5 +1,6 @@
 #include "farm/blobs/decoder.h"
 
+#include <string.h>
 #include <zstd.h>
 
 #include "base/memory.h"
@@ -12,10 +13,11 @@ struct Decoder {
     Buffer input; // all of it
     size_t used;  // of the input; 0 until the header is read
     ZSTD_DCtx *zstd;
+    uint8_t *sparse; // of one block
     Blob *base;
     bool lacks_base;
 
-    uint8_t *output;
+    uint8_t *output; // starts as zeros
     size_t size, done;
     Hasher hasher;
     Blob *blob; // takes over the output
@@ -23,8 +25,12 @@ struct Decoder {
 
 Decoder *decoder_new(Hash hash, size_t max_bytes, MemoryCache *cache) {
     Decoder *decoder = memory_new(1, sizeof *decoder);
-    *decoder = (Decoder){hash, MIN(max_bytes, (size_t)MAX_BLOB_BYTES), cache,
-                         .zstd = ZSTD_createDCtx(), .hasher = hasher_start()};
+    *decoder = (Decoder){hash,
+                         MIN(max_bytes, (size_t)MAX_BLOB_BYTES),
+                         cache,
+                         .zstd = ZSTD_createDCtx(),
+                         .sparse = memory_new(MAX_SPARSE_BLOCK_BYTES, 1),
+                         .hasher = hasher_start()};
     if (!decoder->zstd)
         memory_exhausted();
     return decoder;
@@ -37,6 +43,7 @@ void decoder_free(Decoder *decoder) {
     ZSTD_freeDCtx(decoder->zstd);
     blob_release(decoder->base);
     blob_release(decoder->blob);
+    free(decoder->sparse);
     free(decoder->output);
     free(decoder);
 }
@@ -67,11 +74,6 @@ static bool decoder_read_header(Decoder *decoder, Error *error) {
     return true;
 }
 
-static void add(uint8_t *restrict bytes, const uint8_t *base, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(bytes[i] + base[i]);
-}
-
 // Each frame has room for its own block and no more, whatever size it claims.
 static bool decoder_read_blocks(Decoder *decoder, Error *error) {
     while (decoder->done < decoder->size) {
@@ -86,10 +88,12 @@ static bool decoder_read_blocks(Decoder *decoder, Error *error) {
             return true;
         uint8_t *block = decoder->output + decoder->done;
         size_t size = MIN(decoder->size - decoder->done, (size_t)BLOCK_BYTES);
-        if (ZSTD_decompressDCtx(decoder->zstd, block, size, frame, length) != size)
-            return error_set(error, ERROR_SYSTEM, "a block is corrupt");
         if (kind == BLOCK_DIFFERENCE)
-            add(block, blob_bytes(decoder->base).data + decoder->done, size);
+            memcpy(block, blob_bytes(decoder->base).data + decoder->done, size);
+        size_t kept = ZSTD_decompressDCtx(decoder->zstd, decoder->sparse, MAX_SPARSE_BLOCK_BYTES,
+                                          frame, length);
+        if (ZSTD_isError(kept) || !sparse_add(reader_of(decoder->sparse, kept), block, size))
+            return error_set(error, ERROR_SYSTEM, "a block is corrupt");
         hasher_add(&decoder->hasher, block, size);
         decoder->done += size;
         decoder->used += BLOCK_HEADER_BYTES + length;

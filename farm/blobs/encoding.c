@@ -3,13 +3,18 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#define ZSTD_STATIC_LINKING_ONLY // for the name of ZSTD_c_literalCompressionMode
 #include <zstd.h>
 
 #include "base/memory.h"
 
-enum { LEVEL = 1, BLOCK_SAMPLE_STEP = 61, DISTANCE_SAMPLES = 4096 };
+// What is left of a difference is small numbers that do not repeat. A level far below zero spares
+// the search for repeats, and Huffman codes, which such levels turn off, are turned on again.
+enum { PLAIN_LEVEL = 1, DIFFERENCE_LEVEL = -1000, ALWAYS_HUFFMAN = 1 };
+enum { BLOCK_SAMPLE_STEP = 61, DISTANCE_SAMPLES = 4096 };
 
-_Static_assert(ENCODING_HEADER_BYTES + BLOCK_HEADER_BYTES + ZSTD_COMPRESSBOUND(BLOCK_BYTES) <=
+_Static_assert(ENCODING_HEADER_BYTES + BLOCK_HEADER_BYTES +
+                       ZSTD_COMPRESSBOUND(MAX_SPARSE_BLOCK_BYTES) <=
                    MAX_ENCODED_BLOCK_BYTES,
                "a block that does not shrink still fits");
 
@@ -24,7 +29,7 @@ struct Encoding {
     Blob *blob, *base;
     size_t done; // bytes of the blob
     ZSTD_CCtx *zstd;
-    uint8_t *difference; // of one block
+    uint8_t *difference, *sparse; // of one block
 };
 
 static Encoding *encoding_blank(Hash hash) {
@@ -47,6 +52,8 @@ Encoding *encoding_new(Blob *blob, Blob *base) {
     encoding->zstd = ZSTD_createCCtx();
     if (!encoding->zstd)
         memory_exhausted();
+    ZSTD_CCtx_setParameter(encoding->zstd, ZSTD_c_literalCompressionMode, ALWAYS_HUFFMAN);
+    encoding->sparse = memory_new(MAX_SPARSE_BLOCK_BYTES, 1);
     buffer_put_u32(&encoding->bytes, (uint32_t)size);
     buffer_put(&encoding->bytes, encoding->base_hash.bytes, HASH_SIZE);
     return encoding;
@@ -65,9 +72,10 @@ static void encoding_finish(Encoding *encoding) {
     blob_release(encoding->base);
     ZSTD_freeCCtx(encoding->zstd);
     free(encoding->difference);
+    free(encoding->sparse);
     encoding->blob = encoding->base = NULL;
     encoding->zstd = NULL;
-    encoding->difference = NULL;
+    encoding->difference = encoding->sparse = NULL;
 }
 
 Encoding *encoding_retain(Encoding *encoding) {
@@ -121,11 +129,13 @@ static void encoding_add_block(Encoding *encoding) {
         }
     }
     Buffer *out = &encoding->bytes;
-    size_t room = ZSTD_compressBound(size);
+    size_t kept = sparse_pack(block, size, encoding->sparse), room = ZSTD_compressBound(kept);
+    ZSTD_CCtx_setParameter(encoding->zstd, ZSTD_c_compressionLevel,
+                           kind == BLOCK_PLAIN ? PLAIN_LEVEL : DIFFERENCE_LEVEL);
     buffer_put_u8(out, (uint8_t)kind);
     uint8_t *place = buffer_extend(out, sizeof(uint32_t) + room);
     size_t written =
-        ZSTD_compressCCtx(encoding->zstd, place + sizeof(uint32_t), room, block, size, LEVEL);
+        ZSTD_compress2(encoding->zstd, place + sizeof(uint32_t), room, encoding->sparse, kept);
     if (ZSTD_isError(written))
         memory_exhausted(); // with that much room, nothing else can fail
     memcpy(place, &(uint32_t){(uint32_t)written}, sizeof(uint32_t));

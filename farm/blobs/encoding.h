@@ -1,19 +1,22 @@
 // The form in which a blob travels, whatever carries it. No I/O.
 //
 //   header   the blob's size (u32), and the hash of its base, or zeros
-//   blocks   one for every BLOCK_BYTES of the blob: a BlockKind (u8), a size (u32), a zstd frame
+//   blocks   one for every BLOCK_BYTES of the blob: a BlockKind (u8), a size (u32), and a zstd
+//            frame of its sparse form
 //
 // A base is a blob of the same size that the receiver has. Blocks stand alone, so the first is on
 // its way while the second is compressed, and no call takes more than about a millisecond.
 #pragma once
 
 #include "farm/blobs/blob.h"
+#include "farm/blobs/sparse.h"
 
 enum {
     BLOCK_BYTES = 1 << 17,
+    MAX_SPARSE_BLOCK_BYTES = SPARSE_BOUND(BLOCK_BYTES),
     ENCODING_HEADER_BYTES = 4 + HASH_SIZE,
     BLOCK_HEADER_BYTES = 1 + 4,
-    MAX_ENCODED_BLOCK_BYTES = BLOCK_BYTES + 1024,
+    MAX_ENCODED_BLOCK_BYTES = BLOCK_BYTES + 2048,
 };
 
 typedef enum {

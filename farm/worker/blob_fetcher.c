@@ -236,8 +236,7 @@ void blob_fetcher_request(BlobFetcher *fetcher, Hash hash) {
 }
 
 void blob_fetcher_upload(BlobFetcher *fetcher, Blob *blob, Reader then) {
-    if (fetcher->owns_memory)
-        memory_cache_put(fetcher->memory, blob);
+    memory_cache_put(fetcher->memory, blob);
     blob_uploader_add(&fetcher->uploader, blob, then);
     waker_wake(fetcher->waker);
 }

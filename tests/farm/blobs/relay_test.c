@@ -13,6 +13,7 @@
 #include "farm/play/signature.h"
 #include "farm/protocol/channel.h"
 #include "farm/worker/worker.h"
+#include "tests/support/blobs.h"
 #include "tests/support/suite.h"
 
 enum { SIZE = 6, GAMES = 40 };
@@ -21,11 +22,7 @@ static const atomic_bool NEVER = false;
 
 static Buffer encoded(Model *model) {
     Blob *blob = blob_of_model(model);
-    Encoding *encoding = encoding_new(blob, NULL);
-    Buffer bytes = {0};
-    while (encoding_read(encoding, bytes.size, &bytes))
-        continue;
-    encoding_release(encoding);
+    Buffer bytes = blob_encoded(blob, NULL);
     blob_release(blob);
     return bytes;
 }
@@ -80,6 +77,36 @@ START_TEST(a_port_serves_its_address_and_token_once) {
     memory_cache_free(cache);
     blob_release(blob);
     model_release(model);
+}
+END_TEST
+
+// In the last case the receiver's base is damaged, which only a difference brings to light.
+START_TEST(a_difference_is_relayed_if_both_sides_have_the_base) {
+    Error error;
+    Blob *base = blob_random(1000, 1), *blob = blob_near(base, 2), *damaged = blob_damaged(base);
+    bool source_has = _i >= 2, receiver_has = _i != 0 && _i != 2;
+    Server server = {{{{7}}, blob_hash(blob), 1000, 60000, "127.0.0.1", 0, blob_hash(base)},
+                     blob,
+                     .cache = memory_cache_new()};
+    MemoryCache *cache = memory_cache_new();
+    if (source_has)
+        memory_cache_put(server.cache, base);
+    if (receiver_has)
+        memory_cache_put(cache, _i == 4 ? damaged : base);
+    server.listener = relay_listen(&server.relay, &error);
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, server_main, &server), 0);
+    Blob *copy = relay_fetch(&server.relay, cache, &NEVER, &error);
+    pthread_join(thread, NULL);
+    if (_i == 4)
+        ASSERT_FAILS(copy, ERROR_SYSTEM, "match their hash");
+    else
+        ASSERT_OK(copy);
+    memory_cache_free(cache);
+    memory_cache_free(server.cache);
+    Blob *blobs[] = {base, blob, damaged, copy};
+    for (size_t i = 0; i < COUNT_OF(blobs); i++)
+        blob_release(blobs[i]);
 }
 END_TEST
 
@@ -278,6 +305,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_port_serves_its_address_and_token_once, 0, 2);
+    tcase_add_loop_test(tests, a_difference_is_relayed_if_both_sides_have_the_base, 0, 5);
     tcase_add_test(tests, a_source_without_a_free_descriptor_says_so);
     tcase_add_test(tests, only_the_address_of_one_host_is_taken);
     tcase_add_loop_test(tests, a_failed_relay_is_named_and_changes_nothing, 0, FAULTS);
