@@ -52,7 +52,7 @@ static bool shard_stock(const Shard *shard, Blob *blob, Hash base_hash, Error *e
     return true;
 }
 
-// Moves the last item into its place.
+// Moves the last session into its place.
 static void stock_remove(Stock *stock, size_t index, Client *client, const RedisAddress *address) {
     Hash hash = stock->items[index].hash;
     client_queue(client, "DEL %s %s", key_of_weights(address, hash).text,

@@ -48,8 +48,8 @@ Key key_of_games(const RedisAddress *address, Id term) {
     return key_join(address, "games:", term.text);
 }
 
-Key key_of_work(const RedisAddress *address, Id visit) {
-    return key_join(address, "work:", visit.text);
+Key key_of_work(const RedisAddress *address, Id session) {
+    return key_join(address, "work:", session.text);
 }
 
 Key key_of_weights(const RedisAddress *address, Hash hash) {
@@ -60,13 +60,13 @@ Key key_of_difference(const RedisAddress *address, Hash hash) {
     return key_join(address, "difference:", hash_text(hash).text);
 }
 
-bool member_name_check(const char *name, Error *error) {
-    bool ok = *name && strlen(name) <= MAX_MEMBER_NAME_BYTES;
+bool worker_name_check(const char *name, Error *error) {
+    bool ok = *name && strlen(name) <= MAX_WORKER_NAME_BYTES;
     for (size_t length = 0; ok && *name; name += length) {
         length = text_character_length(name);
         ok = length > 0 && (unsigned char)*name >= ' ' && *name != ':' && *name != '\x7f';
     }
     return ok || error_set(error, ERROR_INPUT,
                            "a worker's name is 1 to %d bytes of printable text without ':'",
-                           MAX_MEMBER_NAME_BYTES);
+                           MAX_WORKER_NAME_BYTES);
 }

@@ -11,7 +11,7 @@ enum { BATCH_LETTERS = 256, BLOCK_MILLISECONDS = 2000, SILENCE_SECONDS = 15 };
 
 // XADD that makes no stream, which would never expire. Redis has NOMKSTREAM only from 6.2.
 static const char POST[] = "if redis.call('PTTL', KEYS[1]) ~= -2 then "
-                           "  return redis.call('XADD', KEYS[1], '*', 'visit', unpack(ARGV)) "
+                           "  return redis.call('XADD', KEYS[1], '*', 'session', unpack(ARGV)) "
                            "end";
 
 static const char *const KIND_NAMES[] = {"join", "frames", "refusal"};
@@ -50,7 +50,7 @@ int mailbox_descriptor(const Mailbox *mailbox) {
     return mailbox->reader.context->fd;
 }
 
-// `fields` reads: "visit", the visit, the kind, the data.
+// `fields` reads: "session", the session, the kind, the data.
 static bool letter_decode(const redisReply *fields, Letter *letter) {
     if (!fields || fields->elements != 4 || !reply_text(fields, 1) || !reply_text(fields, 2) ||
         !reply_text(fields, 3))
@@ -71,7 +71,7 @@ static const redisReply *entries_of(const redisReply *streams) {
     return reply_element(reply_element(streams, 0), 1);
 }
 
-void letters_visit(const redisReply *streams, LetterHandler handle, void *context) {
+void letters_each(const redisReply *streams, LetterHandler handle, void *context) {
     const redisReply *entries = entries_of(streams);
     Letter letter;
     for (size_t i = 0; entries && i < entries->elements; i++)
@@ -98,7 +98,7 @@ static void mailbox_discard(Mailbox *mailbox, const redisReply *entries) {
 bool mailbox_read(Mailbox *mailbox, LetterHandler handle, void *context, Error *error) {
     if (!client_wait(&mailbox->reader, error))
         return false;
-    letters_visit(mailbox->reader.reply, handle, context);
+    letters_each(mailbox->reader.reply, handle, context);
     const redisReply *entries = entries_of(mailbox->reader.reply);
     if (entries)
         mailbox_discard(mailbox, entries);
@@ -113,13 +113,13 @@ bool mailbox_renew(Mailbox *mailbox, Error *error) {
 }
 
 void mailbox_post(Mailbox *mailbox, Key to, Letter letter) {
-    client_queue(&mailbox->client, "EVAL %s 1 %s %s %s %b", POST, to.text, letter.visit.text,
+    client_queue(&mailbox->client, "EVAL %s 1 %s %s %s %b", POST, to.text, letter.session.text,
                  KIND_NAMES[letter.kind], letter.data, letter.size);
 }
 
-void mailbox_post_frames(Mailbox *mailbox, Key to, Id visit, Buffer *frames) {
+void mailbox_post_frames(Mailbox *mailbox, Key to, Id session, Buffer *frames) {
     if (frames->size > 0)
         mailbox_post(mailbox, to,
-                     (Letter){LETTER_FRAMES, visit, buffer_text(frames), frames->size});
+                     (Letter){LETTER_FRAMES, session, buffer_text(frames), frames->size});
     buffer_clear(frames);
 }

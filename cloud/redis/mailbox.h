@@ -13,7 +13,7 @@ typedef enum {
 
 typedef struct {
     LetterKind kind;
-    Id visit;
+    Id session;
     const char *data; // a zero byte follows it
     size_t size;
 } Letter;
@@ -21,7 +21,7 @@ typedef struct {
 typedef void (*LetterHandler)(void *context, const Letter *letter);
 
 // Handles the well-formed letters in a reply to XREADGROUP.
-void letters_visit(const redisReply *streams, LetterHandler handle, void *context);
+void letters_each(const redisReply *streams, LetterHandler handle, void *context);
 
 // {0} is closed.
 typedef struct {
@@ -51,4 +51,4 @@ bool mailbox_renew(Mailbox *mailbox, Error *error);
 void mailbox_post(Mailbox *mailbox, Key to, Letter letter);
 
 // Posts `frames`, unless it is empty, and clears it.
-void mailbox_post_frames(Mailbox *mailbox, Key to, Id visit, Buffer *frames);
+void mailbox_post_frames(Mailbox *mailbox, Key to, Id session, Buffer *frames);

@@ -9,88 +9,88 @@
 
 enum { WAIT_MILLISECONDS = 100, OWN_WAITS = 2, MAX_BACKLOG_MEGABYTES = 64 };
 
-struct Guest {
-    Id visit;
-    MemberName name;
+struct ManagerSession {
+    Id id;
+    WorkerName name;
     Channel channel; // to the farm
 };
 
-static void guests_refuse(Guests *guests, Id visit, const char *cause) {
-    mailbox_post(guests->mailbox, key_of_work(guests->address, visit),
-                 (Letter){LETTER_REFUSAL, visit, cause, strlen(cause)});
+static void sessions_refuse(ManagerSessions *sessions, Id session, const char *cause) {
+    mailbox_post(sessions->mailbox, key_of_work(sessions->address, session),
+                 (Letter){LETTER_REFUSAL, session, cause, strlen(cause)});
 }
 
 // Tells a worker that it is set aside, or else that it may come again.
-static void guests_see_off(Guests *guests, const Guest *guest) {
-    if (farm_worker_state(guests->farm, guest->name.text) != WORKER_SET_ASIDE) {
-        client_queue(&guests->mailbox->client, "DEL %s",
-                     key_of_work(guests->address, guest->visit).text);
+static void sessions_notify(ManagerSessions *sessions, const ManagerSession *item) {
+    if (farm_worker_state(sessions->farm, item->name.text) != WORKER_SET_ASIDE) {
+        client_queue(&sessions->mailbox->client, "DEL %s",
+                     key_of_work(sessions->address, item->id).text);
         return;
     }
     size_t count;
-    WorkerReport *reports = farm_workers(guests->farm, &count);
+    WorkerReport *reports = farm_workers(sessions->farm, &count);
     for (size_t i = 0; i < count; i++)
-        if (strcmp(reports[i].name, guest->name.text) == 0)
-            guests_refuse(guests, guest->visit, reports[i].last_error);
+        if (strcmp(reports[i].name, item->name.text) == 0)
+            sessions_refuse(sessions, item->id, reports[i].last_error);
     free(reports);
 }
 
-// Moves the last guest into its place.
-static void guests_remove(Guests *guests, size_t index) {
-    Guest *guest = &guests->items[index];
+// Moves the last session into its place.
+static void sessions_remove(ManagerSessions *sessions, size_t index) {
+    ManagerSession *item = &sessions->items[index];
     Error ignored; // the farm may have closed its end
-    channel_send(&guest->channel, &(Message){.type = MESSAGE_ERROR,
-                                             .error = {ERROR_INTERRUPTED, "its visit is over"}});
-    channel_flush(&guest->channel, &ignored);
-    close(guest->channel.input);
-    channel_free(&guest->channel);
-    guests_see_off(guests, guest);
-    register_leave(guests->names, guest->visit);
-    *guest = guests->items[--guests->count];
+    channel_send(&item->channel, &(Message){.type = MESSAGE_ERROR,
+                                            .error = {ERROR_INTERRUPTED, "its session is over"}});
+    channel_flush(&item->channel, &ignored);
+    close(item->channel.input);
+    channel_free(&item->channel);
+    sessions_notify(sessions, item);
+    names_leave(sessions->names, item->id);
+    *item = sessions->items[--sessions->count];
 }
 
-static void guests_admit(Guests *guests, Id visit, const char *name) {
-    for (size_t i = guests->count; i-- > 0;)
-        if (id_same_process(guests->items[i].visit, visit))
-            guests_remove(guests, i);
+static void sessions_admit(ManagerSessions *sessions, Id session, const char *name) {
+    for (size_t i = sessions->count; i-- > 0;)
+        if (id_same_process(sessions->items[i].id, session))
+            sessions_remove(sessions, i);
     Error error;
     int ends[2];
-    if (!member_name_check(name, &error)) {
-        guests_refuse(guests, visit, error.message);
+    if (!worker_name_check(name, &error)) {
+        sessions_refuse(sessions, session, error.message);
     } else if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         error_errno(&error, "the manager has no room for it; raise its ulimit -n");
-        farm_report(guests->farm, name, WORKER_LOST, &error); // it tries again after a silence
+        farm_report(sessions->farm, name, WORKER_LOST, &error); // it tries again after a silence
     } else {
-        Guest guest = {visit, register_enter(guests->names, visit, name),
-                       channel_open(ends[0], ends[0])};
-        guests->items =
-            memory_reserve(guests->items, &guests->capacity, guests->count + 1, sizeof guest);
-        guests->items[guests->count++] = guest;
-        farm_attach(guests->farm, guest.name.text, ends[1]); // a refusal shows as a closed stream
+        ManagerSession item = {session, names_enter(sessions->names, session, name),
+                               channel_open(ends[0], ends[0])};
+        sessions->items =
+            memory_reserve(sessions->items, &sessions->capacity, sessions->count + 1, sizeof item);
+        sessions->items[sessions->count++] = item;
+        farm_attach(sessions->farm, item.name.text, ends[1]); // a refusal shows as a closed stream
     }
 }
 
 // A stream cannot hold a worker back as a pipe does, so one that outruns the farm is sent away.
-static void guests_take_frames(Guests *guests, size_t index, const Letter *letter) {
-    Guest *guest = &guests->items[index];
-    if (guest->channel.unsent.size + letter->size <= (size_t)MAX_BACKLOG_MEGABYTES << 20) {
-        buffer_put(&guest->channel.unsent, letter->data, letter->size);
+static void sessions_take_frames(ManagerSessions *sessions, size_t index, const Letter *letter) {
+    ManagerSession *item = &sessions->items[index];
+    if (item->channel.unsent.size + letter->size <= (size_t)MAX_BACKLOG_MEGABYTES << 20) {
+        buffer_put(&item->channel.unsent, letter->data, letter->size);
         return;
     }
     Error cause;
     error_set(&cause, ERROR_SYSTEM, "its unread messages are over the limit of %d MiB",
               MAX_BACKLOG_MEGABYTES);
-    farm_report(guests->farm, guest->name.text, WORKER_LOST, &cause);
-    guests_remove(guests, index);
+    farm_report(sessions->farm, item->name.text, WORKER_LOST, &cause);
+    sessions_remove(sessions, index);
 }
 
-static void guests_take_letter(void *context, const Letter *letter) {
-    Guests *guests = context;
+static void sessions_take_letter(void *context, const Letter *letter) {
+    ManagerSessions *sessions = context;
     if (letter->kind == LETTER_JOIN)
-        guests_admit(guests, letter->visit, letter->data);
-    for (size_t i = 0; letter->kind == LETTER_FRAMES && i < guests->count; i++)
-        if (strcmp(guests->items[i].visit.text, letter->visit.text) == 0)
-            guests_take_frames(guests, i, letter);
+        sessions_admit(sessions, letter->session, letter->data);
+    for (size_t i = 0; letter->kind == LETTER_FRAMES && i < sessions->count; i++)
+        if (strcmp(sessions->items[i].id.text, letter->session.text) == 0)
+            sessions_take_frames(sessions, i, letter);
 }
 
 static bool gather_message(void *frames, const Message *message, Error *error) {
@@ -100,42 +100,43 @@ static bool gather_message(void *frames, const Message *message, Error *error) {
 }
 
 // False once the farm has dropped the worker.
-static bool guests_forward(Guests *guests, Guest *guest) {
+static bool sessions_forward(ManagerSessions *sessions, ManagerSession *item) {
     Buffer frames = {0};
     Error ignored; // the farm knows why
-    bool ok = channel_receive(&guest->channel, gather_message, &frames, &ignored);
-    mailbox_post_frames(guests->mailbox, key_of_work(guests->address, guest->visit), guest->visit,
+    bool ok = channel_receive(&item->channel, gather_message, &frames, &ignored);
+    mailbox_post_frames(sessions->mailbox, key_of_work(sessions->address, item->id), item->id,
                         &frames);
     buffer_free(&frames);
-    return ok && !guest->channel.ended;
+    return ok && !item->channel.ended;
 }
 
-bool guests_exchange(Guests *guests, int waker, Error *error) {
-    size_t count = guests->count;
-    struct pollfd *waits = guests->waits =
-        memory_reserve(guests->waits, &guests->wait_capacity, count + OWN_WAITS, sizeof *waits);
+bool manager_sessions_exchange(ManagerSessions *sessions, int waker, Error *error) {
+    size_t count = sessions->count;
+    struct pollfd *waits = sessions->waits =
+        memory_reserve(sessions->waits, &sessions->wait_capacity, count + OWN_WAITS, sizeof *waits);
     for (size_t i = 0; i < count; i++) {
-        Channel *channel = &guests->items[i].channel;
+        Channel *channel = &sessions->items[i].channel;
         if (!channel_flush(channel, error))
             return false;
         waits[i] = (struct pollfd){.fd = channel->input,
                                    .events = channel->unsent.size > 0 ? POLLIN | POLLOUT : POLLIN};
     }
-    waits[count] = (struct pollfd){.fd = mailbox_descriptor(guests->mailbox), .events = POLLIN};
+    waits[count] = (struct pollfd){.fd = mailbox_descriptor(sessions->mailbox), .events = POLLIN};
     waits[count + 1] = (struct pollfd){.fd = waker, .events = POLLIN};
     if (poll(waits, count + OWN_WAITS, WAIT_MILLISECONDS) < 0)
         return errno == EINTR || error_errno(error, "cannot wait");
     for (size_t i = count; i-- > 0;)
-        if ((waits[i].revents & ~POLLOUT) && !guests_forward(guests, &guests->items[i]))
-            guests_remove(guests, i);
+        if ((waits[i].revents & ~POLLOUT) && !sessions_forward(sessions, &sessions->items[i]))
+            sessions_remove(sessions, i);
     return !waits[count].revents ||
-           mailbox_read(guests->mailbox, guests_take_letter, guests, error);
+           mailbox_read(sessions->mailbox, sessions_take_letter, sessions, error);
 }
 
-void guests_dismiss(Guests *guests) {
-    while (guests->count > 0)
-        guests_remove(guests, guests->count - 1);
-    free(guests->items);
-    free(guests->waits);
-    *guests = (Guests){guests->farm, guests->names, guests->address, .mailbox = guests->mailbox};
+void manager_sessions_end(ManagerSessions *sessions) {
+    while (sessions->count > 0)
+        sessions_remove(sessions, sessions->count - 1);
+    free(sessions->items);
+    free(sessions->waits);
+    *sessions = (ManagerSessions){sessions->farm, sessions->names, sessions->address,
+                                  .mailbox = sessions->mailbox};
 }

@@ -1,4 +1,4 @@
-// The manager's end of the visits on one shard: each is a socket pair that the farm takes for a
+// The manager's end of the sessions on one shard: each is a socket pair that the farm takes for a
 // worker of its own. Commands are only queued on the mailbox's client.
 #pragma once
 
@@ -8,23 +8,23 @@
 #include "cloud/redis/names.h"
 #include "farm/manager/transport.h"
 
-typedef struct Guest Guest;
+typedef struct ManagerSession ManagerSession;
 
 // Fill in the first four fields, which are borrowed.
 typedef struct {
     Farm *farm;
-    Register *names;
+    Names *names;
     const RedisAddress *address;
     Mailbox *mailbox;
 
-    Guest *items;
+    ManagerSession *items;
     size_t count, capacity;
     struct pollfd *waits;
     size_t wait_capacity;
-} Guests;
+} ManagerSessions;
 
 // Waits a moment for the farm, the mailbox or `waker`, then carries messages both ways.
-bool guests_exchange(Guests *guests, int waker, Error *error);
+bool manager_sessions_exchange(ManagerSessions *sessions, int waker, Error *error);
 
-// Ends every visit. The farm takes back the games without blaming the workers.
-void guests_dismiss(Guests *guests);
+// Ends every session. The farm takes back the games without blaming the workers.
+void manager_sessions_end(ManagerSessions *sessions);

@@ -7,41 +7,41 @@
 #include "base/memory.h"
 
 typedef struct {
-    Id visit;
-    MemberName name;
+    Id session;
+    WorkerName name;
 } Entry;
 
-struct Register {
+struct Names {
     pthread_mutex_t mutex;
     Entry *entries;
     size_t count, capacity;
 };
 
-Register *register_new(void) {
-    Register *names = memory_new(1, sizeof *names);
+Names *names_new(void) {
+    Names *names = memory_new(1, sizeof *names);
     pthread_mutex_init(&names->mutex, NULL);
     return names;
 }
 
-void register_free(Register *names) {
+void names_free(Names *names) {
     pthread_mutex_destroy(&names->mutex);
     free(names->entries);
     free(names);
 }
 
-static bool register_is_taken(const Register *names, const Entry *entry) {
+static bool names_is_taken(const Names *names, const Entry *entry) {
     for (size_t i = 0; i < names->count; i++)
         if (strcmp(names->entries[i].name.text, entry->name.text) == 0 &&
-            !id_same_process(names->entries[i].visit, entry->visit))
+            !id_same_process(names->entries[i].session, entry->session))
             return true;
     return false;
 }
 
-MemberName register_enter(Register *names, Id visit, const char *wanted) {
-    Entry entry = {.visit = visit};
+WorkerName names_enter(Names *names, Id session, const char *wanted) {
+    Entry entry = {.session = session};
     pthread_mutex_lock(&names->mutex);
     snprintf(entry.name.text, sizeof entry.name.text, "%s", wanted);
-    for (int rank = 2; register_is_taken(names, &entry); rank++)
+    for (int rank = 2; names_is_taken(names, &entry); rank++)
         snprintf(entry.name.text, sizeof entry.name.text, "%s#%d", wanted, rank);
     names->entries =
         memory_reserve(names->entries, &names->capacity, names->count + 1, sizeof entry);
@@ -50,10 +50,10 @@ MemberName register_enter(Register *names, Id visit, const char *wanted) {
     return entry.name;
 }
 
-void register_leave(Register *names, Id visit) {
+void names_leave(Names *names, Id session) {
     pthread_mutex_lock(&names->mutex);
     for (size_t i = names->count; i-- > 0;)
-        if (strcmp(names->entries[i].visit.text, visit.text) == 0)
+        if (strcmp(names->entries[i].session.text, session.text) == 0)
             names->entries[i] = names->entries[--names->count];
     pthread_mutex_unlock(&names->mutex);
 }

@@ -1,18 +1,18 @@
 // Which process goes by which name in a pool, so that two workers given one name are told apart.
-// Threads may share a register.
+// Threads may share them.
 #pragma once
 
 #include "cloud/redis/keys.h"
 
-typedef struct Register Register;
+typedef struct Names Names;
 
 typedef struct {
-    char text[MAX_MEMBER_NAME_BYTES + 16];
-} MemberName;
+    char text[MAX_WORKER_NAME_BYTES + 16];
+} WorkerName;
 
-Register *register_new(void);
-void register_free(Register *names);
+Names *names_new(void);
+void names_free(Names *names);
 
 // `wanted`, or while another process has that, "WANTED#2" and so on.
-MemberName register_enter(Register *names, Id visit, const char *wanted);
-void register_leave(Register *names, Id visit);
+WorkerName names_enter(Names *names, Id session, const char *wanted);
+void names_leave(Names *names, Id session);

@@ -26,7 +26,7 @@ typedef struct {
     Id term;
     bool in_term, has_served;
     Mailbox mailbox;
-    Guests guests;
+    ManagerSessions sessions;
     Stock stock;
     double renewed;
     Error reported; // since the shard last worked
@@ -35,7 +35,7 @@ typedef struct {
 struct Pool {
     Farm *farm;
     Id process;
-    Register *names;
+    Names *names;
     int waker; // readable once `closing` is set
     atomic_bool closing, run_has_ended;
     Hurry hurry;
@@ -61,7 +61,7 @@ static bool shard_begin_term(Shard *shard, Error *error) {
 }
 
 static void shard_end_term(Shard *shard) {
-    guests_dismiss(&shard->guests);
+    manager_sessions_end(&shard->sessions);
     stock_clear(&shard->stock, &shard->mailbox.client, &shard->address); // or else it expires
     mailbox_close(&shard->mailbox);
     shard->in_term = false;
@@ -71,7 +71,7 @@ static bool shard_turn(Shard *shard, Error *error) {
     Client *client = &shard->mailbox.client;
     double now = clock_seconds();
     bool renew = now - shard->renewed >= RENEW_SECONDS;
-    if (!guests_exchange(&shard->guests, shard->pool->waker, error) ||
+    if (!manager_sessions_exchange(&shard->sessions, shard->pool->waker, error) ||
         !stock_update(&shard->stock, client, &shard->address, farm_blobs(shard->pool->farm), renew,
                       error) ||
         !client_wait(client, error))
@@ -159,7 +159,8 @@ static void *shard_main(void *context) {
 
 static bool shard_start(Shard *shard, Error *error) {
     Pool *pool = shard->pool;
-    shard->guests = (Guests){pool->farm, pool->names, &shard->address, .mailbox = &shard->mailbox};
+    shard->sessions =
+        (ManagerSessions){pool->farm, pool->names, &shard->address, .mailbox = &shard->mailbox};
     farm_report(pool->farm, shard->address.name, WORKER_CONNECTING, NULL);
     int code = pthread_create(&shard->thread, NULL, shard_main, shard);
     shard->has_thread = code == 0;
@@ -188,7 +189,7 @@ Pool *pool_open(Farm *farm, RedisAddresses addresses, const atomic_bool *stop, L
     Pool *pool = memory_new(1, sizeof *pool);
     *pool = (Pool){farm,
                    id_random(),
-                   register_new(),
+                   names_new(),
                    waker,
                    .hurry = {stop, &pool->closing},
                    log,
@@ -216,7 +217,7 @@ void pool_close(Pool *pool, bool run_has_ended) {
         if (pool->shards[i].has_thread)
             pthread_join(pool->shards[i].thread, NULL);
     sem_destroy(&pool->tried);
-    register_free(pool->names);
+    names_free(pool->names);
     close(pool->waker);
     free(pool->shards);
     free(pool);

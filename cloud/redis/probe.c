@@ -10,10 +10,10 @@ bool probe_with(Mailbox *mailbox, const RedisAddress *address, Error *error) {
     return client_call(client, error, "MGET %s", nothing.text);
 }
 
-bool probe_alone(const RedisAddress *address, Id visit, Hurry hurry, Error *error) {
+bool probe_alone(const RedisAddress *address, Id session, Hurry hurry, Error *error) {
     Mailbox mailbox;
     bool ok = mailbox_connect(&mailbox, address, hurry, error) &&
-              mailbox_listen(&mailbox, key_of_work(address, visit), error) &&
+              mailbox_listen(&mailbox, key_of_work(address, session), error) &&
               probe_with(&mailbox, address, error);
     mailbox_close(&mailbox);
     return ok;

@@ -7,5 +7,5 @@
 // With a mailbox that listens, which gets an empty letter.
 bool probe_with(Mailbox *mailbox, const RedisAddress *address, Error *error);
 
-// With a mailbox of its own, named as that of a visit.
-bool probe_alone(const RedisAddress *address, Id visit, Hurry hurry, Error *error);
+// With a mailbox of its own, named as that of a session.
+bool probe_alone(const RedisAddress *address, Id session, Hurry hurry, Error *error);

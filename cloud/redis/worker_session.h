@@ -1,5 +1,5 @@
-// A worker's stay with one manager on one shard: worker_serve() runs on a thread, and the caller's
-// carries its messages to and from Redis.
+// A worker's session with one manager on one shard: worker_serve() runs on a thread, and the
+// caller's carries its messages to and from Redis.
 #pragma once
 
 #include "cloud/redis/keys.h"
@@ -10,8 +10,8 @@ typedef struct {
     Id term, id;
     const char *name;
     WorkerSetup worker; // but for its descriptors
-} VisitSetup;
+} WorkerSessionSetup;
 
-// Returns when the visit is over, saying why. ERROR_INPUT means that this manager will not have
+// Returns when the session is over, saying why. ERROR_INPUT means that this manager will not have
 // the worker again.
-void visit_pay(const VisitSetup *setup, Error *cause);
+void worker_session_run(const WorkerSessionSetup *setup, Error *cause);

@@ -67,12 +67,12 @@ static void check_letter(void *context, const Letter *letter) {
     (void)context;
     REQUIRE(letter->data[letter->size] == 0);
     Error error = {0};
-    accepted(member_name_check(letter->data, &error), &error);
+    accepted(worker_name_check(letter->data, &error), &error);
 }
 
 static void parse_letters(const cJSON *json) {
     redisReply *reply = reply_new(json_get(json, "reply"));
-    letters_visit(reply, check_letter, NULL);
+    letters_each(reply, check_letter, NULL);
     freeReplyObject(reply);
 }
 
@@ -126,7 +126,7 @@ static void seed(void) {
                    "'containerStatuses':[{'restartCount':2,'ready':true,'state':{'waiting':"
                    "{'reason':'ErrImagePull'}},'lastState':{'terminated':{'exitCode':137}}}]}},"
                    "'events':{'items':[{'involvedObject':{'uid':'u'},'message':'m'}]}}");
-    seed_json(LETTERS, "{'reply':[['key',[['1-0',['visit','v','join','box']],['2-0',null]]]]}");
+    seed_json(LETTERS, "{'reply':[['key',[['1-0',['session','v','join','box']],['2-0',null]]]]}");
     seed_text(POD_OPTIONS, "\6/a=claim:b\nworker:/c=nfs:d:/e\n/f=host:/g\n/h=empty\n/i=secret:j");
     seed_text(POD_OPTIONS, "\1A=$(B)\nworker:A=c");
     seed_text(POD_OPTIONS, "\2key=value:NoSchedule\nredis:key");

@@ -39,18 +39,18 @@ static Path default_name(void) {
 static bool serve_pool(const Call *call, const Kernels *kernels, Error *error) {
     const Settings *settings = call->settings;
     Path name = default_name();
-    PoolMemberSetup setup = {
+    PoolWorkerSetup setup = {
         .name = settings->name ? settings->name : name.text,
         .waits_after_run = settings->after_run == AFTER_RUN_WAIT,
         .worker = serve_setup(&settings->serve, kernels, call->stop),
         .log = console_log(call->console),
     };
-    if (!member_name_check(setup.name, error))
+    if (!worker_name_check(setup.name, error))
         return error_prefix(error, "--name");
     PasswordFile file = {settings->password_file, call->common.encoding};
     if (!redis_addresses_parse(settings->urls, &file, &setup.addresses, error))
         return error_prefix(error, "--redis");
-    bool ok = pool_member_serve(&setup, error);
+    bool ok = pool_worker_serve(&setup, error);
     free(setup.addresses.items);
     return ok;
 }

@@ -103,15 +103,15 @@ START_TEST(shards_are_distinct_and_of_one_pool) {
 END_TEST
 
 START_TEST(a_name_belongs_to_one_process_at_a_time) {
-    Register *names = register_new();
+    Names *names = names_new();
     Id first = id_random(), second = id_random();
-    ck_assert(strcmp(register_enter(names, id_make(first, 0, 1), "w").text, "w") == 0);
-    ck_assert(strcmp(register_enter(names, id_make(first, 1, 2), "w").text, "w") == 0);
-    register_leave(names, id_make(first, 0, 1));
-    ck_assert(strcmp(register_enter(names, id_make(second, 0, 1), "w").text, "w#2") == 0);
-    register_leave(names, id_make(first, 1, 2));
-    ck_assert(strcmp(register_enter(names, id_make(id_random(), 0, 1), "w").text, "w") == 0);
-    register_free(names);
+    ck_assert(strcmp(names_enter(names, id_make(first, 0, 1), "w").text, "w") == 0);
+    ck_assert(strcmp(names_enter(names, id_make(first, 1, 2), "w").text, "w") == 0);
+    names_leave(names, id_make(first, 0, 1));
+    ck_assert(strcmp(names_enter(names, id_make(second, 0, 1), "w").text, "w#2") == 0);
+    names_leave(names, id_make(first, 1, 2));
+    ck_assert(strcmp(names_enter(names, id_make(id_random(), 0, 1), "w").text, "w") == 0);
+    names_free(names);
 }
 END_TEST
 

@@ -5,7 +5,7 @@
 #include "tests/support/suite.h"
 
 #define STREAM_OF(count) "*1\r\n*2\r\n+key\r\n*" #count "\r\n"
-#define JOIN "*2\r\n+1-0\r\n*4\r\n+visit\r\n+v\r\n+join\r\n+box\r\n"
+#define JOIN "*2\r\n+1-0\r\n*4\r\n+session\r\n+v\r\n+join\r\n+box\r\n"
 
 static const struct {
     const char *reply, *letters;
@@ -15,13 +15,13 @@ static const struct {
     {"*1\r\n+key\r\n", ""},
     {"*1\r\n*1\r\n+key\r\n", ""},
     {STREAM_OF(2) ":7\r\n" JOIN, "v:box "},
-    {STREAM_OF(1) "*2\r\n+1-0\r\n*4\r\n+visit\r\n:1\r\n+join\r\n+box\r\n", ""},
-    {STREAM_OF(1) "*2\r\n+1-0\r\n*4\r\n+visit\r\n+v\r\n$-1\r\n+box\r\n", ""},
-    {STREAM_OF(1) "*2\r\n+1-0\r\n*4\r\n+visit\r\n+v\r\n+join\r\n$-1\r\n", ""},
+    {STREAM_OF(1) "*2\r\n+1-0\r\n*4\r\n+session\r\n:1\r\n+join\r\n+box\r\n", ""},
+    {STREAM_OF(1) "*2\r\n+1-0\r\n*4\r\n+session\r\n+v\r\n$-1\r\n+box\r\n", ""},
+    {STREAM_OF(1) "*2\r\n+1-0\r\n*4\r\n+session\r\n+v\r\n+join\r\n$-1\r\n", ""},
 };
 
 static void note_letter(void *letters, const Letter *letter) {
-    buffer_printf(letters, "%s:%s ", letter->visit.text, letter->data);
+    buffer_printf(letters, "%s:%s ", letter->session.text, letter->data);
 }
 
 START_TEST(only_well_formed_letters_are_handled) {
@@ -31,7 +31,7 @@ START_TEST(only_well_formed_letters_are_handled) {
     redisReaderGetReply(reader, &reply);
     ck_assert_ptr_nonnull(reply);
     Buffer letters = {0};
-    letters_visit(reply, note_letter, &letters);
+    letters_each(reply, note_letter, &letters);
     ck_assert_str_eq(buffer_text(&letters), REPLIES[_i].letters);
     buffer_free(&letters);
     freeReplyObject(reply);

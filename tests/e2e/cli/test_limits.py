@@ -280,7 +280,7 @@ def test_a_worker_that_outruns_the_manager_in_a_pool_is_dropped(start, tmp_path)
         program = start(*GAMES, "--worker", redis.url(), **capped(4 * CAP))
         stream = wait_for(lambda: redis.call("KEYS", "*:games:*"), "the manager's stream")[0]
         for kind, data in ("join", "loud"), ("frames", "a" * (64 * MIB + 1)):
-            redis.call("XADD", stream, "*", "visit", "v", kind, data)
+            redis.call("XADD", stream, "*", "session", "v", kind, data)
         program.wait_for(lambda: "limit of 64 MiB" in program.stderr, "the loss")
 
 

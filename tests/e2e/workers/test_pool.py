@@ -440,7 +440,7 @@ def test_a_silent_redis_does_not_delay_an_interruption(new_redis, start, join, c
         urls = [shard.url() for shard in shards]
         games = ["selfplay", "random", "--size", 4, "--games", 100 * ENDLESS]
         manager, worker = start(*games, *through(*urls)), join("anna", *urls)
-        manager.wait_for(lambda: any(it.call("KEYS", "*:work:*") for it in shards), "a visit")
+        manager.wait_for(lambda: any(it.call("KEYS", "*:work:*") for it in shards), "a session")
         with contextlib.ExitStack() as stack:
             freeze(stack, shards)
             manager.process.send_signal(signal.SIGINT)
