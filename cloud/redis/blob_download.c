@@ -95,7 +95,7 @@ bool download_handle(Download *download, const Message *message) {
     return true;
 }
 
-// The request to work on next, or NULL.
+// The request to work on next, or NULL. Each waits for the last to arrive, which may be its base.
 static Request *download_next(const Download *download) {
     if (download->worker->unsent.size >= CHUNK_BYTES)
         return NULL;
@@ -104,7 +104,9 @@ static Request *download_next(const Download *download) {
     Request *next = NULL;
     for (size_t i = 0; i < download->count; i++) {
         Request *request = &download->requests[i];
-        if (!request->is_sent && (!next || request->resume < next->resume))
+        if (request->is_sent)
+            return NULL;
+        if (!next || request->resume < next->resume)
             next = request;
     }
     return next;

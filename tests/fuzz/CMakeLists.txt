@@ -36,7 +36,7 @@ instrument(,trace-cmp
 # These loop over every byte, weight or move, where a call for each comparison would be slow.
 instrument(""
   base/text_file.c base/utf8.c engine/openings/openings.c net/model.c net/train/trainer.c net/files/float_file.c
-  farm/protocol/frame.c farm/play/record.c)
+  farm/blobs/decoder.c farm/blobs/sparse.c farm/protocol/frame.c farm/play/record.c)
 
 file(GLOB_RECURSE targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.c)
 if(NOT can_fuzz)

@@ -1,16 +1,18 @@
 """Real SSH hosts on one network pass weights to each other."""
 
 import json
+import shlex
 import subprocess
 
 import pytest
 
-from support import PATIENCE, command_line, need, run_json, sshd, wait_for
+from support import PATIENCE, PROGRAM, command_line, need, run_json, sshd, wait_for
 from support import lan as lans
 
 pytestmark = pytest.mark.slow
 
 TRAIN = ["--size", 6, "--games", 400, "--sims", 16, "--exact", 4, "--uses", 1, "--eval-every", 0]
+WORKER = f"{shlex.quote(str(PROGRAM))} worker --stdio --threads 1"
 
 
 @pytest.fixture
@@ -43,6 +45,10 @@ def train_on(lan, iterations, *options):
     return result, ended.stderr
 
 
+def sent(result):
+    return sum(worker["weight_bytes"] for worker in result["workers"])
+
+
 def caches(lan):
     return [
         {file.name: file.stat().st_size for file in host.home.glob(".cache/flipfarm/weights/*")}
@@ -65,7 +71,8 @@ def test_the_manager_sends_about_one_copy_to_eight_hosts(lan):
     assert len(files) >= 5
     assert all(caches(lan)), log
     assert all(worker["games"] > 0 for worker in result["workers"])
-    assert sum(worker["weight_bytes"] for worker in result["workers"]) <= 1.2 * sum(files.values())
+    settings = [*TRAIN, "--iterations", 6, "--worker", f"exec:{WORKER}"]
+    assert sent(result) <= 1.5 * sent(run_json("train", "alone", *settings))
 
 
 def test_a_firewall_between_the_hosts_costs_only_the_relay(lan):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, fails, need, run_json, sshd, wait_for
+from support import PROGRAM, fails, need, run, run_json, sshd, wait_for
 from support.ssh_jobs import SHORT, digest, on, play
 
 WORKER = PROGRAM.with_name("flipfarm-worker")
@@ -248,7 +248,7 @@ def island():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("during", ["upload", "results"])
+@pytest.mark.parametrize("during", ["upload", "weights", "results"])
 @pytest.mark.parametrize("dropped", [["dport"], ["sport"], ["dport", "sport"]], ids="+".join)
 def test_a_silent_partition(rig, island, tmp_path, during, dropped):
     def nft(rules):
@@ -256,7 +256,12 @@ def test_a_silent_partition(rig, island, tmp_path, during, dropped):
 
     # The partition begins once so many bytes have gone up, or come down.
     host = rig.add_host(prefix=island)
-    way = "dport" if during == "upload" else "sport"
+    way = "sport" if during == "results" else "dport"
+    games = LONG
+    if during == "weights":
+        run("train", tmp_path / "run", "--iterations", 1, "--sims", 2, "--eval-every", 0)
+        games = ("selfplay", f"{tmp_path / 'run'},sims=2", "--games", 20)
+        subprocess.run([*island, PROGRAM, *map(str, SHORT), *on(rig, host)], check=True)
     nft(f"""table inet cut {{
         set begun {{ type inet_service; flags dynamic; }}
         chain input {{
@@ -265,7 +270,7 @@ def test_a_silent_partition(rig, island, tmp_path, during, dropped):
             {"; ".join(f"tcp {side} @begun drop" for side in dropped)}
         }}
     }}""")
-    command = [*island, PROGRAM, *map(str, LONG), *on(rig, host), "--lease", "2s", "--json"]
+    command = [*island, PROGRAM, *map(str, games), *on(rig, host), "--lease", "2s", "--json"]
     log = tmp_path / "log"
     with (
         log.open("w") as errors,
@@ -277,6 +282,6 @@ def test_a_silent_partition(rig, island, tmp_path, during, dropped):
             wait_for(lambda: not host.processes(), "the orphan to end")
             assert len(copies(host)) == (0 if during == "upload" else 1)
             nft("delete table inet cut")
-            assert json.load(job.stdout)["digest"] == digest(LONG)
+            assert json.load(job.stdout)["digest"] == digest(games)
         finally:
             job.kill()
