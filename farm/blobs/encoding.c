@@ -8,9 +8,11 @@
 
 #include "base/memory.h"
 
-// What is left of a difference is small numbers that do not repeat. A level far below zero spares
-// the search for repeats, and Huffman codes, which such levels turn off, are turned on again.
-enum { PLAIN_LEVEL = 1, DIFFERENCE_LEVEL = -1000, ALWAYS_HUFFMAN = 1 };
+// Weights are small numbers that hardly repeat, so zstd's search for repeats takes most of the time
+// and gains nothing. A level far below zero spares it, with the Huffman codes that such levels turn
+// off turned on again. Other blobs may gain much, so every so often some bytes are tried both ways.
+enum { SEARCHING_LEVEL = 1, QUICK_LEVEL = -1000, ALWAYS_HUFFMAN = 1 };
+enum { TRIAL_BLOCKS = 16, TRIAL_BYTES = 1 << 15 };
 enum { BLOCK_SAMPLE_STEP = 61, DISTANCE_SAMPLES = 4096 };
 
 _Static_assert(ENCODING_HEADER_BYTES + BLOCK_HEADER_BYTES +
@@ -29,6 +31,7 @@ struct Encoding {
     Blob *blob, *base;
     size_t done; // bytes of the blob
     ZSTD_CCtx *zstd;
+    int level;
     uint8_t *difference, *sparse; // of one block
 };
 
@@ -115,6 +118,16 @@ static void subtract(uint8_t *restrict out, const uint8_t *bytes, const uint8_t 
         out[i] = (uint8_t)(bytes[i] - base[i]);
 }
 
+// Compresses the first `size` bytes of the sparse form into `out`, which has room for any result.
+static size_t encoding_compress(Encoding *encoding, int level, size_t size, uint8_t *out) {
+    ZSTD_CCtx_setParameter(encoding->zstd, ZSTD_c_compressionLevel, level);
+    size_t written =
+        ZSTD_compress2(encoding->zstd, out, ZSTD_compressBound(size), encoding->sparse, size);
+    if (ZSTD_isError(written))
+        memory_exhausted(); // nothing else can fail
+    return written;
+}
+
 static void encoding_add_block(Encoding *encoding) {
     Reader whole = blob_bytes(encoding->blob);
     const uint8_t *block = whole.data + encoding->done;
@@ -130,14 +143,15 @@ static void encoding_add_block(Encoding *encoding) {
     }
     Buffer *out = &encoding->bytes;
     size_t kept = sparse_pack(block, size, encoding->sparse), room = ZSTD_compressBound(kept);
-    ZSTD_CCtx_setParameter(encoding->zstd, ZSTD_c_compressionLevel,
-                           kind == BLOCK_PLAIN ? PLAIN_LEVEL : DIFFERENCE_LEVEL);
     buffer_put_u8(out, (uint8_t)kind);
-    uint8_t *place = buffer_extend(out, sizeof(uint32_t) + room);
-    size_t written =
-        ZSTD_compress2(encoding->zstd, place + sizeof(uint32_t), room, encoding->sparse, kept);
-    if (ZSTD_isError(written))
-        memory_exhausted(); // with that much room, nothing else can fail
+    uint8_t *place = buffer_extend(out, sizeof(uint32_t) + room), *frame = place + sizeof(uint32_t);
+    if (encoding->done / BLOCK_BYTES % TRIAL_BLOCKS == 0) {
+        size_t trial = MIN(kept, (size_t)TRIAL_BYTES);
+        size_t searched = encoding_compress(encoding, SEARCHING_LEVEL, trial, frame);
+        size_t quick = encoding_compress(encoding, QUICK_LEVEL, trial, frame);
+        encoding->level = searched + searched / 8 < quick ? SEARCHING_LEVEL : QUICK_LEVEL;
+    }
+    size_t written = encoding_compress(encoding, encoding->level, kept, frame);
     memcpy(place, &(uint32_t){(uint32_t)written}, sizeof(uint32_t));
     out->size -= room - written;
     encoding->done += size;

@@ -88,6 +88,19 @@ START_TEST(a_close_base_saves_much_and_an_unrelated_one_costs_nothing) {
 }
 END_TEST
 
+START_TEST(repeats_are_found_where_there_are_any) {
+    Blob *piece = blob_random(1000, 1);
+    Buffer bytes = {0};
+    while (bytes.size < LARGE)
+        buffer_put(&bytes, blob_bytes(piece).data, blob_bytes(piece).left);
+    Blob *blob = blob_of_bytes(bytes.data, bytes.size);
+    ck_assert_uint_lt(assert_round_trip(blob, NULL, SIZE_MAX), bytes.size / 50);
+    blob_release(blob);
+    blob_release(piece);
+    buffer_free(&bytes);
+}
+END_TEST
+
 START_TEST(readers_at_different_places_share_one_encoding) {
     Blob *blob = blob_random(LARGE, 1);
     MemoryCache *cache = memory_cache_new();
@@ -189,6 +202,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, any_size_comes_back_in_pieces_of_any_size, 0, COUNT_OF(SIZES));
     tcase_add_test(tests, a_close_base_saves_much_and_an_unrelated_one_costs_nothing);
+    tcase_add_test(tests, repeats_are_found_where_there_are_any);
     tcase_add_test(tests, readers_at_different_places_share_one_encoding);
     tcase_add_test(tests, each_fault_is_named);
     tcase_add_test(tests, no_flipped_bit_gives_other_bytes);
