@@ -86,8 +86,14 @@ bool stock_update(Stock *stock, Client *client, const RedisAddress *address, Mem
             stock_remove(stock, i, client, address);
     double deadline = clock_seconds() + TURN_SECONDS;
     bool ok = true;
-    for (size_t i = 0; ok && i < blobs.count && clock_seconds() < deadline; i++) {
-        Blob *blob = blobs.items[i];
+    size_t first = stock->resume;
+    stock->resume = 0;
+    for (size_t i = first; ok && i < first + blobs.count; i++) {
+        if (clock_seconds() > deadline) {
+            stock->resume = i % blobs.count;
+            break;
+        }
+        Blob *blob = blobs.items[i % blobs.count];
         const Stocked *stocked = stock_find(stock, blob_hash(blob));
         if (stocked && !renew)
             continue;

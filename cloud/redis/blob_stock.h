@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Stocked *items;
     size_t count, capacity;
+    size_t resume; // where in the pinned blobs an update ran out of time
 } Stock;
 
 // Brings the shard in line with the cache's pinned blobs, over several calls if they are large.
