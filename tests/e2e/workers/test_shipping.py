@@ -109,10 +109,13 @@ def test_clean_empties_the_cache_and_spares_other_files(nets, monkeypatch):
     size = cached()[0].stat().st_size
     notes = local_cache() / "weights" / "notes"
     notes.touch()
+    foreign = notes.with_name("0" * 64)
+    foreign.write_text("another program's")
+    notes.with_name(hashlib.sha256(b"no net").hexdigest()).write_bytes(b"FFBLno net")
     assert run_json("clean")["hosts"] == [
-        {"name": "this machine", "files": 1, "bytes": size, "error": None}
+        {"name": "this machine", "files": 2, "bytes": size + 10, "error": None}
     ]
-    assert list(notes.parent.iterdir()) == [notes]
+    assert set(notes.parent.iterdir()) == {notes, foreign}
     assert "removed 0 files" in run("clean").stdout
     fails("clean", *worker(), saying="only ssh:// hosts")
 
