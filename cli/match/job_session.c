@@ -37,10 +37,10 @@ typedef struct {
     Console *console;
     const char *label;
     const Order *order;
-    Ticket *ticket;
+    GameJob *job;
     WorkerPoster *poster; // NULL without a store
-    double start;
-    uint32_t stored; // these were there at the start, and say nothing of the speed
+    double start;         // of the measure of speed; 0 before the first update
+    uint32_t early;       // the games that were there by then
 } Meter;
 
 static void format_standing(const Order *order, const MatchScore *score, Buffer *line) {
@@ -56,14 +56,18 @@ static void show_progress(void *context, uint32_t done, uint32_t total) {
         worker_status_refresh(meter->poster);
     Buffer line = {0};
     buffer_printf(&line, "%u/%u games", done, total);
-    MatchStanding standing = farm_standing(meter->ticket);
+    MatchStanding standing = game_job_standing(meter->job);
     if (standing.score.games > 0) {
         buffer_printf(&line, ", ");
         format_standing(meter->order, &standing.score, &line);
     }
+    if (meter->start == 0) {
+        meter->start = clock_seconds();
+        meter->early = done;
+    }
     double seconds = clock_seconds() - meter->start;
-    if (done > meter->stored && seconds > 0) {
-        double rate = (done - meter->stored) / seconds;
+    if (done > meter->early && seconds > 0) {
+        double rate = (done - meter->early) / seconds;
         buffer_printf(&line, ", %.*f games/s", rate < 10 ? 2 : 0, rate);
         if (!sprt_is_set(&meter->order->sprt))
             buffer_printf(&line, ", %s left", duration_text((total - done) / rate).text);
@@ -97,39 +101,34 @@ static bool note_games(JobSession *session, const Order *order, uint32_t end, Jo
     return true;
 }
 
-bool job_session_play(JobSession *session, const Order *order, const char *label, JobGames *games,
-                      Outcome *outcome, Error *error) {
-    *outcome = (Outcome){0};
-    if (!out_file_holds(&session->out, order, error))
-        return false;
-    size_t count_before;
-    WorkerReport *before = farm_workers(session->farm, &count_before);
-    Meter meter = {.console = session->call->console,
-                   .label = label,
-                   .order = order,
-                   .start = clock_seconds()};
-    meter.poster = session->store ? &session->poster : NULL;
-    meter.ticket = farm_submit(session->farm, order);
-    meter.stored = farm_stored(meter.ticket);
-    if (meter.stored > 0)
-        log_line(console_log(meter.console), "%s: %u games are already stored", label,
-                 meter.stored);
-    bool ok =
-        farm_wait(session->farm, meter.ticket, (Progress){show_progress, &meter}, outcome, error);
+GameJob *job_session_submit(JobSession *session, const Order *order, const char *label,
+                            Error *error) {
+    GameJob *job = out_file_holds(&session->out, order, error)
+                       ? game_job_submit(session->farm, order, error)
+                       : NULL;
+    uint32_t stored = job ? farm_job_stored(game_job_in_farm(job)) : 0;
+    if (stored > 0)
+        log_line(console_log(session->call->console), "%s: %u games are already stored", label,
+                 stored);
+    return job;
+}
+
+bool job_session_wait(JobSession *session, GameJob *job, const Order *order, const char *label,
+                      JobGames *games, Outcome *outcome, Error *error) {
+    Meter meter = {session->call->console, label, order, job,
+                   .poster = session->store ? &session->poster : NULL};
+    bool ok = game_job_wait(job, (Progress){show_progress, &meter}, outcome, error);
+    const WorkerReport *workers = farm_job_workers(game_job_in_farm(job), &session->worker_count);
+    session->workers = memory_resize(session->workers, session->worker_count + 1, sizeof *workers);
+    for (size_t i = 0; i < session->worker_count; i++)
+        session->workers[i] = workers[i];
+    game_job_release(job);
     console_clear(meter.console);
     if (meter.poster)
         worker_status_post(meter.poster);
     Error unsynced;
     if (session->store && !database_sync(ledger_database(session->ledger), ok ? error : &unsynced))
         ok = false;
-
-    free(session->workers);
-    session->workers = farm_workers(session->farm, &session->worker_count);
-    for (size_t i = 0; i < MIN(count_before, session->worker_count); i++) {
-        session->workers[i].games -= before[i].games;
-        session->workers[i].weight_bytes -= before[i].weight_bytes;
-    }
-    free(before);
     if (ok)
         return note_games(session, order, outcome->games, games, error);
     *outcome = (Outcome){.standing = outcome->standing, .seconds = outcome->seconds};

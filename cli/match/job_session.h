@@ -18,7 +18,7 @@ typedef struct {
     OutFile out;
     uint64_t finished; // the games of all the jobs, once job_session_save() has had to keep them
     Path games_file;   // that job_session_save() wrote; empty if none
-    WorkerReport *workers; // after job_session_play(), with the games of that job alone
+    WorkerReport *workers; // after job_session_wait(), with the games of that job alone
     size_t worker_count;
 } JobSession;
 
@@ -29,11 +29,15 @@ bool job_session_open(JobSession *session, const Call *call, const char *out_pat
 // Closes it, with the result of workers_finish().
 bool job_session_finish(JobSession *session, bool ok, Error *error);
 
-// Plays the order with a progress line that starts with `label`. The caller sets the names in
-// `games`, which must outlive the session, and this fills in the rest. After a failure the outcome
-// still counts the finished games and their cost, but has no digest.
-bool job_session_play(JobSession *session, const Order *order, const char *label, JobGames *games,
-                      Outcome *outcome, Error *error);
+// Queues the order, which must outlive the job. NULL on failure.
+GameJob *job_session_submit(JobSession *session, const Order *order, const char *label,
+                            Error *error);
+
+// Waits with a progress line that starts with `label`, and releases the job. The caller sets the
+// names in `games`, which must outlive the session, and this fills in the rest. After a failure the
+// outcome still counts the finished games and their cost, but has no digest.
+bool job_session_wait(JobSession *session, GameJob *job, const Order *order, const char *label,
+                      JobGames *games, Outcome *outcome, Error *error);
 
 // Call it once, after the last job. If all were `played`, their games go to --out. Otherwise
 // `error` says why not, the finished games are kept, the user is told where, and it returns false.

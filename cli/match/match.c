@@ -1,7 +1,5 @@
 #include "cli/match/match.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "cli/args/game_input.h"
 #include "cli/output/score_json.h"
@@ -96,84 +94,40 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     return true;
 }
 
-typedef struct {
-    Match *match;
-    uint64_t *fingerprints; // of each game's start and moves
-    bool *used;             // by opening
-    MatchScore pairs;       // of the games whose partner has finished too
-    uint32_t last_index;
-    int last_margin;
-} Tally;
-
-static bool tally_game(void *context, const GameRecord *record, Error *error) {
+static bool tally_game(void *tally, const GameRecord *record, Error *error) {
     (void)error;
-    Tally *tally = context;
-    Match *match = tally->match;
-    if (match->score.games == match->outcome.games)
-        return true;
-    Buffer bytes = {0};
-    game_encode(&record->game, &bytes);
-    Hash hash = hash_of(bytes.data, bytes.size);
-    buffer_free(&bytes);
-    memcpy(&tally->fingerprints[match->score.games], hash.bytes, sizeof(uint64_t));
-    bool *used = &tally->used[record->index / 2 % match->order.openings.count];
-    match->openings += !*used;
-    *used = true;
-
-    int margin = record_first_margin(record);
-    if (record->index % 2 == 1 && match->score.games > 0 &&
-        tally->last_index == record->index - 1) {
-        match_add(&tally->pairs, tally->last_margin);
-        match_add(&tally->pairs, margin);
-    }
-    tally->last_index = record->index;
-    tally->last_margin = margin;
-    match_add(&match->score, margin);
-    match_add(&match->by_colour[record_first_colour(record)], margin);
+    match_tally_add(tally, record->index, game_summary(record));
     return true;
 }
 
-static int compare_fingerprints(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(uint64_t));
+// For a match that is not complete. A failure here is not the cause of that, so it is not told.
+static void tally_stored(const JobSession *session, Match *match) {
+    MatchTally tally = {0};
+    job_games_each(session->ledger, &match->games, tally_game, &tally, &(Error){0});
+    match->outcome.counts = match_tally_finish(&tally, match->order.openings.count);
 }
 
-static bool tally_match(const JobSession *session, Match *match, Error *error) {
-    uint32_t games = match->outcome.games;
-    match->score = match->by_colour[BLACK] = match->by_colour[WHITE] = (MatchScore){0};
-    match->openings = match->distinct_games = 0;
-    Tally tally = {.match = match,
-                   .fingerprints = memory_new(games, sizeof(uint64_t)),
-                   .used = memory_new(match->order.openings.count, sizeof(bool))};
-    bool ok = job_games_each(session->ledger, &match->games, tally_game, &tally, error);
-    memcpy(match->score.pentanomial, tally.pairs.pentanomial, sizeof tally.pairs.pentanomial);
-    qsort(tally.fingerprints, games, sizeof(uint64_t), compare_fingerprints);
-    for (uint32_t i = 0; i < games; i++)
-        match->distinct_games += i == 0 || tally.fingerprints[i] != tally.fingerprints[i - 1];
-    free(tally.fingerprints);
-    free(tally.used);
-    return ok;
+static size_t player_number(const MatchPlan *plan, const Match *match, int side) {
+    return (size_t)(match->players[side] - plan->players);
 }
 
 // A store knows a job by what it is, so that a later command finds it.
-static bool name_job(JobSession *session, const MatchPlan *plan, Match *match, Error *error) {
+static void name_job(const JobSession *session, const MatchPlan *plan, Match *match) {
     Order *order = &match->order;
-    size_t first = (size_t)(match->players[0] - plan->players);
-    size_t second = (size_t)(match->players[1] - plan->players);
     order->name = match->job_name.text;
     if (!session->store) {
-        snprintf(match->job_name.text, sizeof match->job_name.text, "match %zu-%zu", first + 1,
-                 second + 1);
+        size_t second = player_number(plan, match, 1);
+        snprintf(match->job_name.text, sizeof match->job_name.text, "match %zu-%zu",
+                 player_number(plan, match, 0) + 1, second + 1);
         if (second == 1)
             order->name = "match";
-        return true;
+        return;
     }
     Buffer bytes = {0};
     job_encode(&order->job, &bytes);
     match->job_name = hash_text(hash_of(bytes.data, bytes.size));
     buffer_free(&bytes);
     order->openings_are_kept = true;
-    return store_check_edition(session->ledger, plan->store_edition, error) &&
-           store_note_match(session->ledger, first, second, order, error);
 }
 
 // Only `random` is known to play another game when an opening comes again. With `exact` it may not.
@@ -181,8 +135,8 @@ static bool plays_at_random(const Player *player) {
     return player->kind == PLAYER_RANDOM && player->exact == 0;
 }
 
-bool match_play(JobSession *session, const MatchPlan *plan, const NamedPlayer *first,
-                const NamedPlayer *second, Match *match, Error *error) {
+void match_prepare(const JobSession *session, const MatchPlan *plan, const NamedPlayer *first,
+                   const NamedPlayer *second, Match *match) {
     *match = (Match){.players = {first, second}, .games.names = {first->name, second->name}};
     match->order = (Order){
         .job = {.kind = JOB_MATCH,
@@ -198,19 +152,33 @@ bool match_play(JobSession *session, const MatchPlan *plan, const NamedPlayer *f
                              !plays_at_random(&first->player) && !plays_at_random(&second->player);
     if (match->out_of_openings)
         match->order.games = 2 * (uint32_t)plan->openings.count;
-    char label[48];
-    snprintf(label, sizeof label, "against %s", second->name);
-    bool played =
-        name_job(session, plan, match, error) &&
-        job_session_play(session, &match->order, label, &match->games, &match->outcome, error);
+    snprintf(match->label, sizeof match->label, "against %s", second->name);
+    name_job(session, plan, match);
+}
+
+bool match_begin(JobSession *session, const MatchPlan *plan, Match *match, Error *error) {
+    if (!session->store || (store_check_edition(session->ledger, plan->store_edition, error) &&
+                            store_note_match(session->ledger, player_number(plan, match, 0),
+                                             player_number(plan, match, 1), &match->order, error)))
+        match->job = job_session_submit(session, &match->order, match->label, error);
+    return match->job != NULL;
+}
+
+bool match_wait(JobSession *session, Match *match, Error *error) {
+    match->complete = job_session_wait(session, match->job, &match->order, match->label,
+                                       &match->games, &match->outcome, error);
+    match->job = NULL;
     match->workers = worker_reports_json(session->workers, session->worker_count);
-    if (played) {
+    if (match->complete)
         match->order.games = match->outcome.games;
-        match->complete = tally_match(session, match, error);
-    } else if (match->outcome.games > 0) {
-        tally_match(session, match, &(Error){0}); // the first failure is the cause
-    }
+    else
+        tally_stored(session, match);
     return match->complete;
+}
+
+bool match_play(JobSession *session, const MatchPlan *plan, Match *match, Error *error) {
+    match_prepare(session, plan, &plan->players[0], &plan->players[1], match);
+    return match_begin(session, plan, match, error) && match_wait(session, match, error);
 }
 
 void match_free(Match *match) {
@@ -222,7 +190,7 @@ bool match_recount(const JobSession *session, Match *match) {
     uint32_t before = outcome->games;
     Error ignored;
     job_games_count(session->ledger, &match->games, &outcome->games, &outcome->cost, &ignored);
-    tally_match(session, match, &ignored);
+    tally_stored(session, match);
     match->complete &= outcome->games == before;
     return outcome->games < before;
 }
@@ -253,19 +221,20 @@ cJSON *match_json(const Match *match) {
     json_add_text(result, "player", match->players[0]->name);
     json_add_text(result, "opponent", match->players[1]->name);
     json_add_count(result, "size", (uint64_t)match->order.job.size);
-    json_add_score(result, &match->score);
+    json_add_score(result, &match->outcome.counts.score);
     cJSON *sprt = sprt_json(&match->order.sprt, &match->outcome.standing);
     if (cJSON_IsObject(sprt))
         json_add_text(sprt, "stopped_by", stop_reason(match));
     json_add(result, "sprt", sprt);
-    json_add(result, "as_black", colour_json(&match->by_colour[BLACK]));
-    json_add(result, "as_white", colour_json(&match->by_colour[WHITE]));
+    json_add(result, "as_black", colour_json(&match->outcome.counts.by_colour[BLACK]));
+    json_add(result, "as_white", colour_json(&match->outcome.counts.by_colour[WHITE]));
     json_add_real(result, "player_seconds", match_thinking_seconds(match, 0));
     json_add_real(result, "opponent_seconds", match_thinking_seconds(match, 1));
-    json_add_count(result, "openings", match->openings);
-    json_add_count(result, "distinct_games", match->distinct_games);
+    json_add_count(result, "openings", match->outcome.counts.openings);
+    json_add_count(result, "distinct_games", match->outcome.counts.distinct_games);
     json_add_real(result, "seconds", match->outcome.seconds);
     json_add_digest(result, &match->order.job, &match->outcome, match->complete);
-    json_add(result, "workers", cJSON_Duplicate(match->workers, true));
+    json_add(result, "workers",
+             match->workers ? cJSON_Duplicate(match->workers, true) : cJSON_CreateArray());
     return result;
 }

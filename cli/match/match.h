@@ -37,21 +37,26 @@ typedef struct {
     const NamedPlayer *players[2];
     Order order; // once complete, with only the games that count
     HashText job_name;
+    GameJob *job; // between match_begin() and match_wait()
+    char label[48];
     JobGames games;
     Outcome outcome;
     cJSON *workers; // their parts in this match
     bool complete;
-    size_t openings; // distinct ones that were played
-    MatchScore score;
-    MatchScore by_colour[2]; // their pairs mean nothing
-    bool out_of_openings;    // an SPRT was cut short, since more games would repeat earlier ones
-    uint64_t distinct_games; // as sequences of moves, whoever played them
+    bool out_of_openings; // an SPRT was cut short, since more games would repeat earlier ones
 } Match;
+
+// Fills in the match, which must then stay in its place. Its job has a name but is not queued.
+void match_prepare(const JobSession *session, const MatchPlan *plan, const NamedPlayer *first,
+                   const NamedPlayer *second, Match *match);
+bool match_begin(JobSession *session, const MatchPlan *plan, Match *match, Error *error);
 
 // After a failure the match holds the games that have finished, if any. A game whose partner is
 // missing counts in the score, but not in the pairs and so not in the Elo.
-bool match_play(JobSession *session, const MatchPlan *plan, const NamedPlayer *first,
-                const NamedPlayer *second, Match *match, Error *error);
+bool match_wait(JobSession *session, Match *match, Error *error);
+
+// All three steps, for the plan's first two players.
+bool match_play(JobSession *session, const MatchPlan *plan, Match *match, Error *error);
 
 void match_free(Match *match); // whatever the result
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/file.h"
+#include "farm/games/game_job.h"
 #include "farm/ledger/job_games.h"
-#include "farm/manager/farm.h"
 
 // Starts as {0}.
 typedef struct {

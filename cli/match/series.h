@@ -1,4 +1,5 @@
-// The matches of `evaluate` or `tournament`, played one after another.
+// The matches of `evaluate` or `tournament`, queued together so that each fills the tail of the
+// last.
 #pragma once
 
 #include "cli/match/match.h"
@@ -11,11 +12,11 @@ struct Series {
     const MatchPlan *plan;
     Pairing *pairings; // of the plan's players; their scores are filled in
     size_t count;
-    // Called when a match has ended or stopped with some games, and again if those change.
+    // Called in order when a match has ended or stopped with some games, and again if those change.
     void (*announce)(const Series *series, size_t index, const Match *match);
 
     // The result.
-    size_t begun;   // the first pairings, which have been played in full or in part
+    size_t begun;   // the pairings up to the last that has been played in full or in part
     size_t failed;  // the pairing in which it stopped
     cJSON *matches; // their duel objects, which the caller frees
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "farm/manager/farm.h"
+#include "farm/games/match_tally.h"
 
 void json_add_elo(cJSON *parent, EloEstimate elo); // `elo`, `elo_low` and `elo_high`
 

@@ -51,7 +51,7 @@ static bool count_game(void *context, const StoredResult *game, Error *error) {
         return false;
     if (!record_decode(game->record, game->size, &record, error))
         return error_prefix(error, "game %u in %s", game->index + 1, count->report->folder);
-    standing_add(standing, &count->match->sprt, &record);
+    standing_add(standing, &count->match->sprt, record_first_margin(&record));
     if (game->index < count->samples && record.game.start.size == count->store->size)
         add_sample(count, &record);
     if (count->curve && game->index % 2 == 1 && (double)standing->score.games >= count->next_point)

@@ -9,7 +9,7 @@ static const Option farm_options[] = {
     {"patience", OPTION_DURATION, FIELD(patience_seconds), "D", "5m",
      "Fail once no worker has been ready for this long", 0.1, 1e7},
     {"audit-every", OPTION_INT, FIELD(audit_every), "N", "100",
-     "Replay a worker's first game of each job and one in N here; 0 trusts it", 0, 1e9},
+     "Replay a worker's first game and one in N on another; 0 trusts it", 0, 1e9},
     {0},
 };
 

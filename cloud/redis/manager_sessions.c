@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "farm/manager/farm.h"
 
 enum { WAIT_MILLISECONDS = 100, OWN_WAITS = 2, MAX_BACKLOG_MEGABYTES = 64 };
 

@@ -6,18 +6,29 @@
 #include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/run_nets.h"
 
-enum { DEFAULT_SPRT_GAMES = 2000 };
+enum {
+    DEFAULT_SPRT_GAMES = 2000,
+    MATCH_PRIORITY = 1, // the loop waits for a match, and self-play fills its tail
+};
 
 // The strongest comes last, and is the one that progress lines show.
 static const struct {
-    const char *name;
+    const char *name, *job;
     PlayerKind kind;
     int depth;
-} OPPONENTS[] = {{"greedy", PLAYER_GREEDY, 0}, {"minimax,depth=4", PLAYER_MINIMAX, 4}};
+} OPPONENTS[] = {{"greedy", "evaluation against greedy", PLAYER_GREEDY, 0},
+                 {"minimax,depth=4", "evaluation", PLAYER_MINIMAX, 4}};
 
-// Takes the order's players, models and number of games, and fills in the rest.
-static bool play_match(const EvaluationSetup *setup, Order *order, int iteration,
-                       int seed_iteration, MatchStanding *standing, Error *error) {
+// Starts as {0}.
+typedef struct {
+    const char *name;
+    Openings openings;
+    GameJob *job;
+} RunMatch;
+
+// Takes the order's name, players, models and number of games, and fills in the rest.
+static bool run_match_begin(RunMatch *match, const EvaluationSetup *setup, Order *order,
+                            int seed_iteration, Error *error) {
     const TrainSettings *settings = &setup->run->plan.settings;
     Job *job = &order->job;
     job->kind = JOB_MATCH;
@@ -25,16 +36,26 @@ static bool play_match(const EvaluationSetup *setup, Order *order, int iteration
     job->seed = settings_seed(settings, seed_iteration, SEED_MATCH);
     order->openings = openings_generate(job->size, (order->games + 1) / 2, job->seed);
     order->games = 2 * (uint32_t)order->openings.count;
+    order->priority = MATCH_PRIORITY;
     order->keeps_caught_games = true;
     order->is_replay = setup->replays;
-    Outcome outcome = {0};
-    Ticket *ticket = farm_submit(setup->farm, order);
-    bool ok = farm_wait(setup->farm, ticket, setup->progress, &outcome, error) &&
-              doubts_note_job(setup->run, order->name, outcome.games, iteration, error);
+    *match = (RunMatch){order->name, order->openings, game_job_submit(setup->farm, order, error)};
+    return match->job != NULL;
+}
+
+static bool run_match_wait(const RunMatch *match, const EvaluationSetup *setup, int iteration,
+                           MatchStanding *standing, Error *error) {
+    Outcome outcome;
+    bool ok = game_job_wait(match->job, setup->progress, &outcome, error) &&
+              doubts_note_job(setup->run, match->name, outcome.games, iteration, error);
     *standing = outcome.standing;
     *setup->seconds += outcome.seconds;
-    openings_free(&order->openings);
     return ok;
+}
+
+static void run_match_free(RunMatch *match) {
+    game_job_release(match->job);
+    openings_free(&match->openings);
 }
 
 // Each kind of match reuses one name in the ledger, so the next one replaces its games.
@@ -50,8 +71,12 @@ bool evaluation_duel(const EvaluationSetup *setup, Model *candidate, Model *best
         .models = {candidate, best},
     };
     MatchStanding standing;
-    if (!settings_sprt(settings, &order.sprt, error) ||
-        !play_match(setup, &order, iteration->number, iteration->number, &standing, error))
+    RunMatch match = {0};
+    bool ok = settings_sprt(settings, &order.sprt, error) &&
+              run_match_begin(&match, setup, &order, iteration->number, error) &&
+              run_match_wait(&match, setup, iteration->number, &standing, error);
+    run_match_free(&match);
+    if (!ok)
         return false;
     iteration->promotion_score = match_score(&standing.score);
     if (standing.verdict == VERDICT_UNDECIDED
@@ -76,27 +101,39 @@ bool evaluation_is_complete(const Run *run) {
     return true;
 }
 
-static bool evaluate(const EvaluationSetup *setup, Model *model, size_t opponent, uint32_t games,
-                     Evaluation *evaluation, Error *error) {
+// Always on the same openings, so that iterations can be compared.
+static bool evaluation_begin(RunMatch *match, const EvaluationSetup *setup, Model *model,
+                             size_t opponent, uint32_t games, Error *error) {
     Order order = {
-        .name = "evaluation",
+        .name = OPPONENTS[opponent].job,
         .job.players = {settings_match_player(&setup->run->plan.settings, model),
                         {.kind = OPPONENTS[opponent].kind, .depth = OPPONENTS[opponent].depth}},
         .games = games,
         .models = {model},
     };
-    // Always the same openings, so that iterations can be compared.
+    return run_match_begin(match, setup, &order, 0, error);
+}
+
+static bool evaluation_wait(const RunMatch *match, const EvaluationSetup *setup,
+                            Evaluation *evaluation, Error *error) {
     MatchStanding standing;
-    bool ok = play_match(setup, &order, evaluation->iteration, 0, &standing, error);
+    bool ok = run_match_wait(match, setup, evaluation->iteration, &standing, error);
     evaluation->score = standing.score;
     return ok;
 }
 
 bool evaluation_repeat(const EvaluationSetup *setup, Model *model, Evaluation *evaluation,
                        Error *error) {
-    for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++)
-        if (strcmp(evaluation->opponent, OPPONENTS[i].name) == 0)
-            return evaluate(setup, model, i, (uint32_t)evaluation->score.games, evaluation, error);
+    for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++) {
+        if (strcmp(evaluation->opponent, OPPONENTS[i].name) != 0)
+            continue;
+        RunMatch match;
+        bool ok =
+            evaluation_begin(&match, setup, model, i, (uint32_t)evaluation->score.games, error) &&
+            evaluation_wait(&match, setup, evaluation, error);
+        run_match_free(&match);
+        return ok;
+    }
     return error_set(error, ERROR_INPUT, "the run has the unknown opponent %s; upgrade flipfarm",
                      evaluation->opponent);
 }
@@ -105,13 +142,18 @@ bool evaluation_play(const EvaluationSetup *setup, Model *latest, Error *error) 
     Run *run = setup->run;
     Evaluation evaluation = {.iteration = run_latest(run)->number};
     Model *model = latest ? model_retain(latest) : run_net_read(run, evaluation.iteration, error);
+    RunMatch matches[COUNT_OF(OPPONENTS)] = {0};
     bool ok = model != NULL;
-    for (size_t i = 0; ok && i < COUNT_OF(OPPONENTS); i++) {
-        if (has_evaluation(run, evaluation.iteration, OPPONENTS[i].name))
-            continue;
+    for (size_t i = 0; ok && i < COUNT_OF(OPPONENTS); i++)
+        ok = has_evaluation(run, evaluation.iteration, OPPONENTS[i].name) ||
+             evaluation_begin(&matches[i], setup, model, i, (uint32_t)run->plan.limits.eval_games,
+                              error);
+    for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++) {
         snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", OPPONENTS[i].name);
-        ok = evaluate(setup, model, i, (uint32_t)run->plan.limits.eval_games, &evaluation, error) &&
-             run_add_evaluation(run, &evaluation, error);
+        if (ok && matches[i].job)
+            ok = evaluation_wait(&matches[i], setup, &evaluation, error) &&
+                 run_add_evaluation(run, &evaluation, error);
+        run_match_free(&matches[i]);
     }
     model_release(model);
     return ok;

@@ -1,7 +1,7 @@
 // The matches of a run: promotion duels, and evaluations against fixed opponents.
 #pragma once
 
-#include "farm/manager/farm.h"
+#include "farm/games/game_job.h"
 #include "farm/runs/run.h"
 
 typedef struct {

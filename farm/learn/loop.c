@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
     LoopSetup setup;
     Training *training;
-    Model *best;                  // of the latest iteration
-    Ticket *tickets[MAX_LAG + 1]; // of submitted self-play, by iteration in a ring
+    Model *best;                    // of the latest iteration
+    GameJob *selfplay[MAX_LAG + 1]; // submitted, by iteration in a ring; or NULL
     int submitted;
     double match_seconds; // the workers', since the latest iteration was recorded
     WorkerPoster poster;
@@ -121,8 +121,8 @@ static TrainingSetup training_setup(Loop *loop, const char *phase) {
         setup->trainer, farm_clock(setup->farm)};
 }
 
-static Ticket **ticket_of(Loop *loop, int iteration) {
-    return &loop->tickets[(size_t)iteration % COUNT_OF(loop->tickets)];
+static GameJob **selfplay_of(Loop *loop, int iteration) {
+    return &loop->selfplay[(size_t)iteration % COUNT_OF(loop->selfplay)];
 }
 
 static EvaluationSetup evaluation_setup(Loop *loop, const char *phase) {
@@ -143,20 +143,24 @@ static bool submit_selfplay(Loop *loop, Error *error) {
             net == run_latest(run)->best ? model_retain(loop->best) : run_net_read(run, net, error);
         if (!model)
             return false;
-        *ticket_of(loop, number) = selfplay_submit(run, loop->setup.farm, number, model);
-        loop->submitted = number;
+        *selfplay_of(loop, number) = selfplay_submit(run, loop->setup.farm, number, model, error);
         model_release(model);
+        if (!*selfplay_of(loop, number))
+            return false;
+        loop->submitted = number;
     }
     return true;
 }
 
+static void release_selfplay(Loop *loop, int iteration) {
+    game_job_release(*selfplay_of(loop, iteration));
+    *selfplay_of(loop, iteration) = NULL;
+}
+
 // The games that are recorded so far stay in the ledger.
 static void cancel_selfplay(Loop *loop) {
-    Ticket *tickets[COUNT_OF(loop->tickets)];
-    size_t count = 0;
     for (; loop->submitted > run_latest(loop->setup.run)->number; loop->submitted--)
-        tickets[count++] = *ticket_of(loop, loop->submitted);
-    farm_cancel(loop->setup.farm, tickets, count);
+        release_selfplay(loop, loop->submitted);
 }
 
 static bool judge(Loop *loop, Model *model, Iteration *iteration, Error *error) {
@@ -175,9 +179,10 @@ static bool iterate(Loop *loop, Error *error) {
     loop->progress.iteration = next.number;
     Outcome outcome;
     if (!submit_selfplay(loop, error) ||
-        !selfplay_wait(run, loop->setup.farm, next.number, *ticket_of(loop, next.number),
+        !selfplay_wait(run, next.number, *selfplay_of(loop, next.number),
                        enter_phase(loop, "playing"), &outcome, error))
         return false;
+    release_selfplay(loop, next.number);
     next.games = before.games + outcome.games;
 
     enter_phase(loop, "training");
@@ -222,7 +227,7 @@ static bool run_iterations(Loop *loop, Error *error) {
         if (!iterate(loop, error))
             return false;
         bool last = loop_is_finished(run);
-        if (!evaluate_if_due(loop, error) || !(last || submit_selfplay(loop, error)))
+        if (!(last || submit_selfplay(loop, error)) || !evaluate_if_due(loop, error))
             return false;
         enter_phase(loop, "training");
         if (last)
@@ -238,7 +243,6 @@ static bool run_iterations(Loop *loop, Error *error) {
         if (!training_save(loop->training, last, error))
             return false;
     }
-    cancel_selfplay(loop);
     return true;
 }
 
@@ -253,6 +257,7 @@ static bool review_and_train(Loop *loop, Error *error) {
     run_nets_prune(run);
     bool ok =
         evaluate_if_due(loop, error) && (loop_is_finished(run) || run_iterations(loop, error));
+    cancel_selfplay(loop);
     training_close(loop->training);
     model_release(loop->best);
     loop->training = NULL;

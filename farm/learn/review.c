@@ -57,9 +57,11 @@ static bool replay_selfplay(const Review *review, Hash learned, Finding *finding
     if (!model)
         return true;
     Outcome outcome;
-    bool ok = doubts_keep_digest(run, number, &learned, error) &&
-              selfplay_wait(run, farm, number, selfplay_submit(run, farm, number, model),
-                            review->matches.progress, &outcome, error);
+    GameJob *job = doubts_keep_digest(run, number, &learned, error)
+                       ? selfplay_submit(run, farm, number, model, error)
+                       : NULL;
+    bool ok = job && selfplay_wait(run, number, job, review->matches.progress, &outcome, error);
+    game_job_release(job);
     finding->wrong = ok && !hash_equal(outcome.digest, learned);
     model_release(model);
     return ok;

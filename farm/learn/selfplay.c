@@ -2,7 +2,7 @@
 
 #include "farm/runs/doubtful_iterations.h"
 
-Ticket *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model) {
+GameJob *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model, Error *error) {
     const TrainSettings *settings = &run->plan.settings;
     JobName name = run_selfplay_job(iteration);
     Order order = {
@@ -16,11 +16,11 @@ Ticket *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model)
         .models = {model},
         .keeps_caught_games = true,
     };
-    return farm_submit(farm, &order);
+    return game_job_submit(farm, &order, error);
 }
 
-bool selfplay_wait(const Run *run, Farm *farm, int iteration, Ticket *ticket, Progress progress,
-                   Outcome *outcome, Error *error) {
-    return farm_wait(farm, ticket, progress, outcome, error) &&
+bool selfplay_wait(const Run *run, int iteration, GameJob *job, Progress progress, Outcome *outcome,
+                   Error *error) {
+    return game_job_wait(job, progress, outcome, error) &&
            doubts_note_job(run, run_selfplay_job(iteration).text, outcome->games, iteration, error);
 }

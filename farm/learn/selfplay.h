@@ -1,12 +1,12 @@
 // An iteration's self-play, as a job of the farm.
 #pragma once
 
-#include "farm/manager/farm.h"
+#include "farm/games/game_job.h"
 #include "farm/runs/run.h"
 
 // `model` is the net of run_selfplay_net().
-Ticket *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model);
+GameJob *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model, Error *error);
 
-// As farm_wait(), and notes who played.
-bool selfplay_wait(const Run *run, Farm *farm, int iteration, Ticket *ticket, Progress progress,
-                   Outcome *outcome, Error *error);
+// As game_job_wait(), and notes who played.
+bool selfplay_wait(const Run *run, int iteration, GameJob *job, Progress progress, Outcome *outcome,
+                   Error *error);

@@ -23,7 +23,7 @@ bool caught_add(Ledger *ledger, int64_t worker, bool keeps_games, Error *error) 
                      "INSERT OR IGNORE INTO caught_jobs SELECT key >> 32, max(key & 0xffffffff)"
                      " FROM games WHERE worker = ? GROUP BY 1",
                      VALUES(INT(worker)), error) &&
-        (keeps_games || ledger_drop_all_results_of(ledger, worker, error));
+        (keeps_games || ledger_drop_results_of(ledger, worker, error));
     return database_end(database, ok, error);
 }
 

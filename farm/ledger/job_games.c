@@ -5,20 +5,38 @@
 typedef struct {
     GameVisitor visit;
     void *context;
+    const char *job; // its name, if no game may be missing
+    uint32_t next;
 } Walk;
 
+static bool walk_missing(const Walk *walk, Error *error) {
+    return error_set(error, ERROR_SYSTEM, "the ledger lacks game %u of %s", walk->next + 1,
+                     walk->job);
+}
+
 static bool decode_game(void *context, const StoredResult *game, Error *error) {
-    const Walk *walk = context;
+    Walk *walk = context;
+    if (walk->job && game->index != walk->next)
+        return walk_missing(walk, error);
+    walk->next++;
     GameRecord record;
     if (!record_decode(game->record, game->size, &record, error))
-        return error_prefix(error, "game %u in the ledger", game->index + 1);
+        return error_prefix(error, "game %u of %s in the ledger", game->index + 1,
+                            walk->job ? walk->job : "a job");
     return walk->visit(walk->context, &record, error);
+}
+
+bool ledger_each_game(Ledger *ledger, const char *job, uint32_t count, GameVisitor visit,
+                      void *context, Error *error) {
+    Walk walk = {visit, context, .job = job};
+    return ledger_each_stored_of(ledger, job, count, decode_game, &walk, error) &&
+           (walk.next == count || walk_missing(&walk, error));
 }
 
 bool job_games_each(Ledger *ledger, const JobGames *games, GameVisitor visit, void *context,
                     Error *error) {
     return ledger_each_stored(ledger, games->job, 0, games->end, decode_game,
-                              &(Walk){visit, context}, error);
+                              &(Walk){.visit = visit, .context = context}, error);
 }
 
 typedef struct {
@@ -30,10 +48,7 @@ static bool add_game(void *context, const StoredResult *game, Error *error) {
     (void)error;
     Sum *sum = context;
     sum->count++;
-    sum->cost.simulations += game->cost.simulations;
-    sum->cost.evaluations += game->cost.evaluations;
-    for (int i = 0; i < 2; i++)
-        sum->cost.microseconds[i] += game->cost.microseconds[i];
+    task_cost_add(&sum->cost, &game->cost);
     return true;
 }
 

@@ -3,6 +3,13 @@
 
 #include "engine/formats/game_file.h"
 #include "farm/ledger/ledger.h"
+#include "farm/play/record.h"
+
+typedef bool (*GameVisitor)(void *context, const GameRecord *record, Error *error);
+
+// Visits the first `count` games of a job in index order. It fails if one is missing.
+bool ledger_each_game(Ledger *ledger, const char *job, uint32_t count, GameVisitor visit,
+                      void *context, Error *error);
 
 typedef struct {
     int64_t job;          // its number in the ledger

@@ -10,10 +10,11 @@
 
 enum {
     APPLICATION_ID = 0x466c6970, // "Flip"
-    PAGE_GAMES = 256,            // read at one go
+    PAGE_RESULTS = 256,          // read at one go
+    PAGE_BYTES = 4 << 20,
 };
 
-// A game's key is its job's number times 2^32 plus its index, so the table needs no other index.
+// A result's key is its job's number times 2^32 plus its index, so the table needs no other index.
 static const char SCHEMA[] =
     "CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     " identity BLOB NOT NULL);"
@@ -28,7 +29,7 @@ struct Ledger {
     Path lock_path;
 };
 
-static int64_t game_key(int64_t job, uint32_t index) {
+static int64_t result_key(int64_t job, uint32_t index) {
     return (int64_t)((uint64_t)job << 32 | index);
 }
 
@@ -148,10 +149,10 @@ static bool find_job(Ledger *ledger, const char *name, int64_t *job, Error *erro
 
 bool ledger_drop_job(Ledger *ledger, const char *job, Error *error) {
     int64_t id;
-    // Games go first: a stop between the two steps leaves a job with nothing played.
+    // Results go first: a stop between the two steps leaves a job with nothing done.
     return find_job(ledger, job, &id, error) &&
            database_run(ledger->database, "DELETE FROM games WHERE key BETWEEN ? AND ?",
-                        VALUES(INT(game_key(id, 0)), INT(game_key(id, UINT32_MAX))), error) &&
+                        VALUES(INT(result_key(id, 0)), INT(result_key(id, UINT32_MAX))), error) &&
            database_run(ledger->database, "DELETE FROM jobs WHERE id = ?", VALUES(INT(id)), error);
 }
 
@@ -174,23 +175,17 @@ bool ledger_worker(Ledger *ledger, const char *name, int64_t *worker, Error *err
                             VALUES(TEXT(name)), worker, error);
 }
 
-bool ledger_put_result(Ledger *ledger, int64_t job, const StoredResult *game, Error *error) {
-    const TaskCost *cost = &game->cost;
+bool ledger_put_result(Ledger *ledger, int64_t job, const StoredResult *result, Error *error) {
+    const TaskCost *cost = &result->cost;
     return database_run(
         ledger->database, "INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?, ?, ?, ?)",
-        VALUES(INT(game_key(job, game->index)), INT(game->worker), INT(cost->simulations),
+        VALUES(INT(result_key(job, result->index)), INT(result->worker), INT(cost->simulations),
                INT(cost->evaluations), INT(cost->microseconds[0]), INT(cost->microseconds[1]),
-               BLOB(game->record, game->size)),
+               BLOB(result->record, result->size)),
         error);
 }
 
-bool ledger_drop_results_of(Ledger *ledger, int64_t job, int64_t worker, Error *error) {
-    return database_run(
-        ledger->database, "DELETE FROM games WHERE key BETWEEN ? AND ? AND worker = ?",
-        VALUES(INT(game_key(job, 0)), INT(game_key(job, UINT32_MAX)), INT(worker)), error);
-}
-
-bool ledger_drop_all_results_of(Ledger *ledger, int64_t worker, Error *error) {
+bool ledger_drop_results_of(Ledger *ledger, int64_t worker, Error *error) {
     return database_run(ledger->database, "DELETE FROM games WHERE worker = ?", VALUES(INT(worker)),
                         error);
 }
@@ -203,8 +198,9 @@ bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, Stor
 }
 
 typedef struct {
-    StoredResult games[PAGE_GAMES];
+    StoredResult results[PAGE_RESULTS];
     int count;
+    bool is_full;
     Buffer records; // one after another
 } Page;
 
@@ -214,7 +210,7 @@ static bool page_add(void *context, sqlite3_stmt *row, Error *error) {
     const void *record = sqlite3_column_blob(row, 6);
     size_t size = (size_t)sqlite3_column_bytes(row, 6);
     buffer_put(&page->records, record, size);
-    page->games[page->count++] = (StoredResult){
+    page->results[page->count++] = (StoredResult){
         .index = (uint32_t)sqlite3_column_int64(row, 0),
         .worker = sqlite3_column_int64(row, 1),
         .cost = {.simulations = (uint64_t)sqlite3_column_int64(row, 2),
@@ -223,7 +219,8 @@ static bool page_add(void *context, sqlite3_stmt *row, Error *error) {
                                   (uint64_t)sqlite3_column_int64(row, 5)}},
         .size = size,
     };
-    return true;
+    page->is_full = page->count == PAGE_RESULTS || page->records.size >= PAGE_BYTES;
+    return !page->is_full; // which ends the query
 }
 
 bool ledger_each_stored(Ledger *ledger, int64_t job, uint32_t first, uint32_t end,
@@ -232,48 +229,20 @@ bool ledger_each_stored(Ledger *ledger, int64_t job, uint32_t first, uint32_t en
     bool ok = true;
     while (ok && first < end) {
         page.count = 0;
+        page.is_full = false;
         buffer_clear(&page.records);
-        ok = database_query(
-            ledger->database, "SELECT * FROM games WHERE key >= ? AND key < ? ORDER BY key LIMIT ?",
-            VALUES(INT(game_key(job, first)), INT(game_key(job, end)), INT(PAGE_GAMES)), page_add,
-            &page, error);
+        ok = database_query(ledger->database,
+                            "SELECT * FROM games WHERE key >= ? AND key < ? ORDER BY key",
+                            VALUES(INT(result_key(job, first)), INT(result_key(job, end))),
+                            page_add, &page, error) ||
+             page.is_full;
         Reader records = reader_of(page.records.data, page.records.size);
         for (int i = 0; ok && i < page.count; i++) {
-            page.games[i].record = reader_take(&records, page.games[i].size);
-            ok = visit(context, &page.games[i], error);
+            page.results[i].record = reader_take(&records, page.results[i].size);
+            ok = visit(context, &page.results[i], error);
         }
-        first = page.count == PAGE_GAMES ? page.games[PAGE_GAMES - 1].index + 1 : end;
+        first = page.is_full ? page.results[page.count - 1].index + 1 : end;
     }
     buffer_free(&page.records);
     return ok;
-}
-
-typedef struct {
-    const char *job;
-    uint32_t next;
-    GameVisitor visit;
-    void *context;
-} Walk;
-
-static bool walk_missing(const Walk *walk, Error *error) {
-    return error_set(error, ERROR_SYSTEM, "the ledger lacks game %u of %s", walk->next + 1,
-                     walk->job);
-}
-
-static bool walk_game(void *context, const StoredResult *game, Error *error) {
-    Walk *walk = context;
-    if (game->index != walk->next)
-        return walk_missing(walk, error);
-    walk->next++;
-    GameRecord record;
-    if (!record_decode(game->record, game->size, &record, error))
-        return error_prefix(error, "game %u of %s in the ledger", game->index + 1, walk->job);
-    return walk->visit(walk->context, &record, error);
-}
-
-bool ledger_each_game(Ledger *ledger, const char *job, uint32_t count, GameVisitor visit,
-                      void *context, Error *error) {
-    Walk walk = {.job = job, .visit = visit, .context = context};
-    return ledger_each_stored_of(ledger, job, count, walk_game, &walk, error) &&
-           (walk.next == count || walk_missing(&walk, error));
 }

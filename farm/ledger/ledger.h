@@ -1,9 +1,11 @@
-// The only authority on which games have been played: one row for each game of each job.
+// The only authority on which tasks have been run: one row for the result of each task of each job.
+// Their table is named `games`, whatever their kind.
 #pragma once
 
+#include "base/hash.h"
 #include "farm/ledger/database.h"
 #include "farm/ledger/manager_presence.h"
-#include "farm/play/record.h"
+#include "farm/task_cost.h"
 
 enum { LEDGER_VERSION = 1 };
 
@@ -21,13 +23,7 @@ Database *ledger_database(Ledger *ledger);
 void ledger_show_running(Ledger *ledger);
 Presence ledger_presence(const Ledger *ledger);
 
-typedef bool (*GameVisitor)(void *context, const GameRecord *record, Error *error);
-
-// Visits the first `count` games of a job in index order. It fails if one is missing.
-bool ledger_each_game(Ledger *ledger, const char *job, uint32_t count, GameVisitor visit,
-                      void *context, Error *error);
-
-// Deletes a job and its games, if it is there; later games reuse the space.
+// Deletes a job and its results, if it is there; later ones reuse the space.
 bool ledger_drop_job(Ledger *ledger, const char *job, Error *error);
 
 // The rest is for the manager, which knows jobs and workers by their numbers in the ledger.
@@ -40,24 +36,23 @@ typedef struct {
     size_t size;
 } StoredResult;
 
-typedef bool (*StoredVisitor)(void *context, const StoredResult *game, Error *error);
+typedef bool (*StoredVisitor)(void *context, const StoredResult *result, Error *error);
 
 // Finds or makes the job of this name. One with another identity is dropped first.
 bool ledger_open_job(Ledger *ledger, const char *name, Hash identity, int64_t *job, Error *error);
 bool ledger_worker(Ledger *ledger, const char *name, int64_t *worker, Error *error);
 
-// Replaces any game with that index. Put many in one transaction: the commit is what costs.
-bool ledger_put_result(Ledger *ledger, int64_t job, const StoredResult *game, Error *error);
+// Replaces any result with that index. Put many in one transaction: the commit is what costs.
+bool ledger_put_result(Ledger *ledger, int64_t job, const StoredResult *result, Error *error);
 
-// Visits in order whichever games from `first` to `end` - 1 are stored. Other threads can use the
+// Visits in order whichever results from `first` to `end` - 1 are stored. Other threads can use the
 // ledger while `visit` runs.
 bool ledger_each_stored(Ledger *ledger, int64_t job, uint32_t first, uint32_t end,
                         StoredVisitor visit, void *context, Error *error);
 
-// The same by the job's name, from game 0.
+// The same by the job's name, from task 0.
 bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, StoredVisitor visit,
                            void *context, Error *error);
 
-// These delete the games that one worker played, of a job or of all.
-bool ledger_drop_results_of(Ledger *ledger, int64_t job, int64_t worker, Error *error);
-bool ledger_drop_all_results_of(Ledger *ledger, int64_t worker, Error *error);
+// Deletes one worker's results, of all jobs.
+bool ledger_drop_results_of(Ledger *ledger, int64_t worker, Error *error);

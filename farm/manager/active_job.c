@@ -3,321 +3,285 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "farm/manager/match_tally.h"
-#include "farm/play/runner.h"
+#include "farm/protocol/protocol.h"
 
 enum { MAX_BATCH_BYTES = 1 << 20 };
 
-_Static_assert((int)MAX_LEASE_GAMES <= (int)MAX_ASSIGN_GAMES, "a lease travels in one message");
+static bool plan_check(const JobPlan *plan, Error *error) {
+    if (plan->shape.tasks > MAX_JOB_TASKS)
+        return error_set(error, ERROR_INPUT, "a job has at most %d %ss", MAX_JOB_TASKS,
+                         plan->kind->noun);
+    return (plan->spec.left <= MAX_SPEC_BYTES && plan->blob_count <= MAX_JOB_BLOBS &&
+            plan->max_result_bytes <= MAX_BLOB_BYTES) ||
+           error_set(error, ERROR_INPUT,
+                     "a job has at most %d bytes of settings, %d files and %d bytes in a result",
+                     MAX_SPEC_BYTES, MAX_JOB_BLOBS, MAX_BLOB_BYTES);
+}
 
-static bool order_check(const Order *order, const Buffer *encoded_job, Error *error) {
-    Job decoded;
-    Reader reader = reader_of(encoded_job->data, encoded_job->size);
-    if (!job_decode(&reader, &decoded, error))
-        return false;
-    if (order->games > MAX_JOB_GAMES)
-        return error_set(error, ERROR_INPUT, "a job has at most %d games", MAX_JOB_GAMES);
-    if (order->job.kind == JOB_MATCH && order->openings.count == 0)
-        return error_set(error, ERROR_INPUT, "a match needs at least one opening");
-    for (int i = 0; i < job_player_count(&order->job); i++) {
-        const Player *player = &order->job.players[i];
-        const Model *model = order->models[i];
-        if (player->kind != PLAYER_NET)
-            continue;
-        if (!model || !hash_equal(model_hash(model), player->model))
-            return error_set(error, ERROR_SYSTEM, "player %d lacks its weights", i + 1);
-        if (model_board_size(model) != order->job.size)
-            return error_set(error, ERROR_INPUT, "the weights are for size %d, not %d",
-                             model_board_size(model), order->job.size);
-    }
+ActiveJob *active_job_new(const FarmSetup *setup, const JobPlan *plan) {
+    ActiveJob *job = memory_new(1, sizeof *job);
+    job->setup = setup;
+    job->plan = *plan;
+    job->plan.name = memory_copy_text(plan->name);
+    Buffer spec = {0};
+    buffer_put(&spec, plan->spec.data, plan->spec.left);
+    job->plan.spec = reader_of(spec.data, spec.size);
+    Blob **blobs = (Blob **)memory_new(plan->blob_count + 1, sizeof(Blob *));
+    for (size_t i = 0; i < plan->blob_count; i++)
+        blobs[i] = blob_retain(plan->blobs[i]);
+    job->plan.blobs = blobs;
+    Error error;
+    if (!plan_check(plan, &error) ||
+        !ledger_open_job(setup->ledger, plan->name, plan->identity, &job->id, &error))
+        active_job_fail(job, &error);
+    else if (plan->hooks.count)
+        job->summaries = memory_new(plan->shape.tasks + 1, sizeof *job->summaries);
+    return job;
+}
+
+void active_job_free(ActiveJob *job) {
+    for (size_t i = 0; i < job->plan.blob_count; i++)
+        blob_release(job->plan.blobs[i]);
+    free((void *)job->plan.blobs);
+    free((void *)job->plan.spec.data);
+    free((void *)job->plan.name);
+    schedule_free(job->schedule);
+    audits_free(&job->audits);
+    buffer_free(&job->batch);
+    free(job->summaries);
+    free(job->report);
+    free(job->recorded);
+    free(job->announced);
+    free(job);
+}
+
+void active_job_fail(ActiveJob *job, const Error *error) {
+    if (!active_job_failed(job))
+        job->error = *error;
+}
+
+bool active_job_failed(const ActiveJob *job) {
+    return job->error.kind != ERROR_NONE;
+}
+
+bool active_job_may_go_on(const ActiveJob *job, Error *error) {
+    return keep_going(job->setup->stop, error) && keep_going(&job->cancelled, error);
+}
+
+void active_job_add_worker(ActiveJob *job, int worker) {
+    if ((size_t)worker < job->worker_count)
+        return;
+    size_t count = 2 * (size_t)worker + 1;
+    job->recorded = memory_resize(job->recorded, count, sizeof *job->recorded);
+    job->announced = memory_resize(job->announced, count, sizeof *job->announced);
+    for (; job->worker_count < count; job->worker_count++)
+        job->recorded[job->worker_count] = job->announced[job->worker_count] = false;
+}
+
+static void active_job_each_stored(ActiveJob *job, uint32_t first, uint32_t end,
+                                   StoredVisitor visit, void *context) {
+    Error error;
+    if (!ledger_each_stored(job->setup->ledger, job->id, first, end, visit, context, &error))
+        active_job_fail(job, &error);
+}
+
+static void active_job_count(ActiveJob *job) {
+    const JobHooks *hooks = &job->plan.hooks;
+    Schedule *schedule = job->schedule;
+    for (; hooks->count && !schedule->halted && job->counted < schedule->shape.tasks &&
+           schedule_is_done(schedule, job->counted);
+         job->counted++)
+        schedule->halted =
+            !hooks->count(hooks->context, job->counted, job->summaries[job->counted]);
+}
+
+static void active_job_recount(ActiveJob *job) {
+    if (job->plan.hooks.restart)
+        job->plan.hooks.restart(job->plan.hooks.context);
+    job->counted = 0;
+    job->schedule->halted = false;
+    active_job_count(job);
+    job->done = job->schedule->done_count;
+}
+
+bool active_job_check(const ActiveJob *job, const StoredResult *result, uint64_t *summary,
+                      Error *error) {
+    const JobPlan *plan = &job->plan;
+    if (result->index >= plan->shape.tasks)
+        return error_set(error, ERROR_SYSTEM, "the job has no %s %llu", plan->kind->noun,
+                         result->index + 1ULL);
+    if (result->size > plan->max_result_bytes)
+        return error_set(error, ERROR_SYSTEM, "%s %u is over the limit of %zu bytes",
+                         plan->kind->noun, result->index + 1, plan->max_result_bytes);
+    return plan->hooks.check(plan->hooks.context, result->index,
+                             reader_of(result->record, result->size), summary, error);
+}
+
+static Claim stored_claim(const StoredResult *result) {
+    return (Claim){result->index, hash_of(result->record, result->size), .author = result->worker};
+}
+
+typedef struct {
+    ActiveJob *job;
+    CaughtList caught, returned;
+    Buffer seen; // the numbers of workers
+} Loading;
+
+static bool is_first_of_worker(Loading *loading, const StoredResult *result) {
+    for (Reader seen = reader_of(loading->seen.data, loading->seen.size); seen.left > 0;)
+        if (reader_u64(&seen) == (uint64_t)result->worker)
+            return false;
+    buffer_put_u64(&loading->seen, (uint64_t)result->worker);
     return true;
 }
 
-// The count of games is left out, so that a longer job goes on from a shorter one.
-static Hash ticket_identity(const Ticket *ticket) {
-    Hasher hasher = hasher_start();
-    hasher_add(&hasher, ticket->encoded_job.data, ticket->encoded_job.size);
-    Buffer bytes = {0};
-    for (size_t i = 0; !ticket->order.openings_are_kept && i < ticket->order.openings.count; i++) {
-        buffer_clear(&bytes);
-        game_encode(&ticket->order.openings.games[i], &bytes);
-        hasher_add(&hasher, bytes.data, bytes.size);
-    }
-    buffer_free(&bytes);
-    return hasher_finish(hasher);
+static bool load_result(void *context, const StoredResult *result, Error *error) {
+    Loading *loading = context;
+    ActiveJob *job = loading->job;
+    if (caught_has(&loading->caught, result->worker))
+        return true;
+    if (job->summaries && !active_job_check(job, result, &job->summaries[result->index], error))
+        return error_prefix(error, "%s %u in the ledger", job->plan.kind->noun, result->index + 1);
+    schedule_set_done(job->schedule, result->index, true);
+    if (job->plan.shape.is_pure &&
+        ((result->index < job->suspect_end && caught_has(&loading->returned, result->worker)) ||
+         (job->setup->audit_every > 0 && is_first_of_worker(loading, result))))
+        claims_push(&job->audits.waiting, stored_claim(result));
+    return active_job_may_go_on(job, error);
 }
 
-static bool ticket_each_stored(const Ticket *ticket, StoredVisitor visit, void *context,
-                               Error *error) {
-    return ledger_each_stored(ticket->setup->ledger, ticket->id, 0, ticket->order.games, visit,
-                              context, error);
-}
-
-bool ticket_may_go_on(const Ticket *ticket, Error *error) {
-    return keep_going(ticket->setup->stop, error) && keep_going(&ticket->cancelled, error);
-}
-
-static bool mark_stored(void *context, const StoredResult *game, Error *error) {
-    Ticket *ticket = context;
-    scheduler_set_done(ticket->scheduler, game->index, !caught_has(&ticket->caught, game->worker));
-    return ticket_may_go_on(ticket, error);
-}
-
-Ticket *ticket_new(const FarmSetup *setup, const Order *order, uint64_t tag) {
-    Ticket *ticket = memory_new(1, sizeof *ticket);
-    ticket->setup = setup;
-    ticket->tag = tag;
-    pthread_mutex_init(&ticket->standing_mutex, NULL);
-    ticket->order = *order;
-    ticket->order.name = ticket->name = memory_copy_text(order->name);
-    model_retain(order->models[0]);
-    model_retain(order->models[1]);
-    job_encode(&order->job, &ticket->encoded_job);
-    bool pure = job_is_pure(&order->job);
-    ticket->scheduler = scheduler_new(&(SchedulerSetup){
-        .games = MIN(order->games, (uint32_t)MAX_JOB_GAMES),
-        .games_at_once = pure ? RUNNER_GAMES : 1,
-        .may_duplicate = pure, // otherwise a race would favour quick games
-        .lease_seconds = setup->lease_seconds,
-    });
+void active_job_load(ActiveJob *job) {
+    JobShape shape = job->plan.shape;
+    shape.tasks = active_job_failed(job) ? 0 : shape.tasks;
+    schedule_free(job->schedule);
+    job->schedule = schedule_new(&shape, job);
+    Loading loading = {.job = job};
     Error error;
-    if (!order_check(order, &ticket->encoded_job, &error) ||
-        !ledger_open_job(setup->ledger, order->name, ticket_identity(ticket), &ticket->id,
-                         &error) ||
-        (order->keeps_caught_games && !caught_read(setup->ledger, &ticket->caught, &error)) ||
-        !ticket_each_stored(ticket, mark_stored, ticket, &error))
-        ticket_fail(ticket, &error);
-    ticket->done = ticket->stored = scheduler_done(ticket->scheduler);
-    standing_advance(ticket);
-    return ticket;
+    active_job_find_suspects(job);
+    if (caught_read(job->setup->ledger, &loading.caught, &error) &&
+        caught_read_returned(job->setup->ledger, &loading.returned, &error))
+        active_job_each_stored(job, 0, shape.tasks, load_result, &loading);
+    else
+        active_job_fail(job, &error);
+    caught_free(&loading.caught);
+    caught_free(&loading.returned);
+    buffer_free(&loading.seen);
+    active_job_recount(job);
 }
 
-void ticket_free(Ticket *ticket) {
-    model_release(ticket->order.models[0]);
-    model_release(ticket->order.models[1]);
-    scheduler_free(ticket->scheduler);
-    buffer_free(&ticket->encoded_job);
-    buffer_free(&ticket->batch);
-    caught_free(&ticket->caught);
-    caught_free(&ticket->suspects);
-    pthread_mutex_destroy(&ticket->standing_mutex);
-    free(ticket->name);
-    free(ticket);
+void active_job_store(ActiveJob *job, const StoredResult *result, uint64_t summary) {
+    buffer_put(&job->batch, result, sizeof *result);
+    buffer_put(&job->batch, result->record, result->size);
+    if (job->batch.size >= MAX_BATCH_BYTES)
+        active_job_commit(job);
+    if (job->summaries)
+        job->summaries[result->index] = summary;
+    active_job_count(job);
 }
 
-void ticket_fail(Ticket *ticket, const Error *error) {
-    if (!ticket_failed(ticket))
-        ticket->error = *error;
-}
-
-bool ticket_failed(const Ticket *ticket) {
-    return ticket->error.kind != ERROR_NONE;
-}
-
-bool ticket_is_complete(const Ticket *ticket) {
-    return ticket->standing.verdict != VERDICT_UNDECIDED ||
-           scheduler_done(ticket->scheduler) == ticket->order.games;
-}
-
-void ticket_assign(Ticket *ticket, Range range, Channel *channel) {
-    ticket->started = true;
-    Buffer openings = {0};
-    for (uint32_t i = 0; ticket->order.job.kind == JOB_MATCH && i < range.count; i++)
-        game_encode(order_opening(&ticket->order, range.first + i), &openings);
-    Assign assign = {range.first, range.count,
-                     reader_of(ticket->encoded_job.data, ticket->encoded_job.size),
-                     reader_of(openings.data, openings.size)};
-    channel_send(channel, &(Message){.type = MESSAGE_ASSIGN, .tag = ticket->tag, .assign = assign});
-    buffer_free(&openings);
-}
-
-bool ticket_check_game(const Ticket *ticket, StoredResult *game, Error *error) {
-    const Order *order = &ticket->order;
-    GameRecord record;
-    if (!record_decode(game->record, game->size, &record, error))
-        return false;
-    if (record.index >= order->games)
-        return error_set(error, ERROR_SYSTEM, "the job has no game %llu", record.index + 1ULL);
-    game->index = record.index;
-    return record_fits(&record, &order->job, order_opening(order, record.index), error);
-}
-
-void ticket_store(Ticket *ticket, const StoredResult *game) {
-    buffer_put(&ticket->batch, game, sizeof *game);
-    buffer_put(&ticket->batch, game->record, game->size);
-    if (ticket->batch.size >= MAX_BATCH_BYTES)
-        ticket_commit(ticket);
-}
-
-static bool ticket_write_batch(const Ticket *ticket, Error *error) {
-    Ledger *ledger = ticket->setup->ledger;
+static bool active_job_write_batch(const ActiveJob *job, Error *error) {
+    Ledger *ledger = job->setup->ledger;
     if (!database_begin(ledger_database(ledger), error))
         return false;
     bool ok = true;
-    for (Reader batch = reader_of(ticket->batch.data, ticket->batch.size); ok && batch.left > 0;) {
-        StoredResult game;
-        reader_copy(&batch, &game, sizeof game);
-        game.record = reader_take(&batch, game.size);
-        ok = ledger_put_result(ledger, ticket->id, &game, error);
+    for (Reader batch = reader_of(job->batch.data, job->batch.size); ok && batch.left > 0;) {
+        StoredResult result;
+        reader_copy(&batch, &result, sizeof result);
+        result.record = reader_take(&batch, result.size);
+        ok = ledger_put_result(ledger, job->id, &result, error);
     }
     return database_end(ledger_database(ledger), ok, error);
 }
 
-void ticket_commit(Ticket *ticket) {
+void active_job_commit(ActiveJob *job) {
     Error error;
-    if (ticket->batch.size > 0 && !ticket_write_batch(ticket, &error))
-        ticket_fail(ticket, &error);
-    buffer_clear(&ticket->batch);
-    if (!ticket_failed(ticket))
-        ticket->done = scheduler_done(ticket->scheduler);
-    standing_advance(ticket);
+    if (job->batch.size > 0 && !active_job_write_batch(job, &error))
+        active_job_fail(job, &error);
+    buffer_clear(&job->batch);
+    if (!active_job_failed(job))
+        job->done = job->schedule->done_count;
 }
 
-void ticket_audit(Ticket *ticket, const StoredResult *game) {
+void active_job_refer(ActiveJob *job, Claim claim) {
     Error error;
-    Claim claim = {game->index, game->worker, hash_of(game->record, game->size)};
-    if (job_is_pure(&ticket->order.job) && !auditor_submit(ticket->auditor, claim, &error))
-        ticket_fail(ticket, &error);
+    if (!referee_submit(job->referee, claim, &error))
+        active_job_fail(job, &error);
 }
 
-void ticket_find_suspects(Ticket *ticket) {
-    Ledger *ledger = ticket->setup->ledger;
-    Error error;
-    caught_free(&ticket->suspects);
-    ticket->suspect_end = ticket->order.games;
-    if (!(ticket->order.is_replay ||
-          caught_reach(ledger, ticket->id, &ticket->suspect_end, &error)) ||
-        (ticket->suspect_end > 0 && !caught_read_returned(ledger, &ticket->suspects, &error)))
-        ticket_fail(ticket, &error);
-}
-
-bool ticket_suspects(const Ticket *ticket, const StoredResult *game) {
-    return game->index < ticket->suspect_end && caught_has(&ticket->suspects, game->worker);
-}
-
-typedef struct {
-    Ticket *ticket;
-    Buffer seen; // the numbers of workers
-} FirstGames;
-
-static bool is_first(FirstGames *firsts, const StoredResult *game) {
-    for (Reader seen = reader_of(firsts->seen.data, firsts->seen.size); seen.left > 0;)
-        if (reader_u64(&seen) == (uint64_t)game->worker)
-            return false;
-    buffer_put_u64(&firsts->seen, (uint64_t)game->worker);
-    return true;
-}
-
-static bool audit_if_due(void *context, const StoredResult *game, Error *error) {
-    FirstGames *firsts = context;
-    Ticket *ticket = firsts->ticket;
-    if (ticket_suspects(ticket, game) ||
-        (ticket->setup->audit_every > 0 && !caught_has(&ticket->caught, game->worker) &&
-         is_first(firsts, game)))
-        ticket_audit(ticket, game);
-    return ticket_may_go_on(ticket, error);
-}
-
-void ticket_audit_stored(Ticket *ticket) {
-    FirstGames firsts = {ticket, {0}};
-    Error error;
-    if ((ticket->setup->audit_every > 0 || ticket->suspects.count > 0) && ticket->done > 0 &&
-        !ticket_each_stored(ticket, audit_if_due, &firsts, &error))
-        ticket_fail(ticket, &error);
-    buffer_free(&firsts.seen);
-}
-
-typedef struct {
-    Ticket *ticket;
-    const StoredResult *duplicate;
-} Comparison;
-
-static bool compare_stored(void *context, const StoredResult *game, Error *error) {
+static bool take_claim(void *claim, const StoredResult *result, Error *error) {
     (void)error;
-    const Comparison *comparison = context;
-    const StoredResult *duplicate = comparison->duplicate;
-    if (game->size != duplicate->size || memcmp(game->record, duplicate->record, game->size) != 0) {
-        ticket_audit(comparison->ticket, game);
-        ticket_audit(comparison->ticket, duplicate);
-    }
+    *(Claim *)claim = stored_claim(result);
     return true;
 }
 
-void ticket_compare(Ticket *ticket, const StoredResult *duplicate) {
-    ticket_commit(ticket);
-    Error error;
-    if (!ledger_each_stored(ticket->setup->ledger, ticket->id, duplicate->index,
-                            duplicate->index + 1, compare_stored, &(Comparison){ticket, duplicate},
-                            &error))
-        ticket_fail(ticket, &error);
+void active_job_compare(ActiveJob *job, Claim later) {
+    active_job_commit(job);
+    Claim stored = later;
+    active_job_each_stored(job, later.index, later.index + 1, take_claim, &stored);
+    if (hash_equal(stored.result, later.result))
+        return;
+    active_job_refer(job, stored);
+    active_job_refer(job, later);
 }
 
 typedef struct {
-    Scheduler *scheduler;
+    Schedule *schedule;
     int64_t worker;
 } Revocation;
 
-static bool revoke_stored(void *context, const StoredResult *game, Error *error) {
+static bool revoke_result(void *context, const StoredResult *result, Error *error) {
     (void)error;
     const Revocation *revocation = context;
-    if (game->worker == revocation->worker)
-        scheduler_set_done(revocation->scheduler, game->index, false);
+    if (result->worker == revocation->worker)
+        schedule_set_done(revocation->schedule, result->index, false);
     return true;
 }
 
-uint32_t ticket_reopen(Ticket *ticket, int64_t worker) {
-    ticket_commit(ticket);
-    uint32_t before = scheduler_done(ticket->scheduler);
-    Error error;
-    if (!ticket_each_stored(ticket, revoke_stored, &(Revocation){ticket->scheduler, worker},
-                            &error))
-        ticket_fail(ticket, &error);
-    standing_recount(ticket);
-    return before - scheduler_done(ticket->scheduler);
+uint32_t active_job_reopen(ActiveJob *job, int64_t worker) {
+    active_job_commit(job);
+    uint32_t before = job->schedule->done_count;
+    active_job_each_stored(job, 0, job->schedule->shape.tasks, revoke_result,
+                           &(Revocation){job->schedule, worker});
+    active_job_recount(job);
+    audits_drop(&job->audits, worker);
+    referee_drop(job->referee, worker);
+    job->catches++;
+    return before - job->schedule->done_count;
 }
 
-uint32_t ticket_revoke(Ticket *ticket, int64_t worker) {
-    uint32_t games = ticket_reopen(ticket, worker);
+void active_job_find_suspects(ActiveJob *job) {
     Error error;
-    if (!ticket->order.keeps_caught_games &&
-        !ledger_drop_results_of(ticket->setup->ledger, ticket->id, worker, &error))
-        ticket_fail(ticket, &error);
-    return games;
+    job->suspect_end = job->plan.shape.tasks;
+    if (!job->plan.is_replay &&
+        !caught_reach(job->setup->ledger, job->id, &job->suspect_end, &error))
+        active_job_fail(job, &error);
 }
 
 typedef struct {
-    const Ticket *ticket;
-    Outcome *outcome;
+    const ActiveJob *job;
+    JobOutcome *outcome;
     Hasher hasher;
-} Tally;
+} Sum;
 
-static bool tally_stored(void *context, const StoredResult *game, Error *error) {
-    Tally *tally = context;
-    hasher_add(&tally->hasher, game->record, game->size);
-    tally->outcome->games++;
-    TaskCost *cost = &tally->outcome->cost;
-    cost->simulations += game->cost.simulations;
-    cost->evaluations += game->cost.evaluations;
-    cost->microseconds[0] += game->cost.microseconds[0];
-    cost->microseconds[1] += game->cost.microseconds[1];
-    return ticket_may_go_on(tally->ticket, error);
+static bool sum_result(void *context, const StoredResult *result, Error *error) {
+    Sum *sum = context;
+    hasher_add(&sum->hasher, result->record, result->size);
+    sum->outcome->tasks++;
+    task_cost_add(&sum->outcome->cost, &result->cost);
+    return keep_going(sum->job->setup->stop, error);
 }
 
-bool ticket_outcome(const Ticket *ticket, Outcome *outcome, Error *error) {
-    *outcome = (Outcome){.standing = ticket->standing, .seconds = ticket->seconds};
-    if (ticket_failed(ticket)) {
-        *error = ticket->error;
+bool active_job_outcome(const ActiveJob *job, JobOutcome *outcome, Error *error) {
+    *outcome = (JobOutcome){.seconds = job->seconds};
+    if (active_job_failed(job)) {
+        *error = job->error;
         return false;
     }
-    Tally tally = {ticket, outcome, hasher_start()};
-    uint32_t games = ticket->standing.verdict == VERDICT_UNDECIDED
-                         ? ticket->order.games
-                         : (uint32_t)ticket->standing.score.games;
-    if (!ledger_each_stored(ticket->setup->ledger, ticket->id, 0, games, tally_stored, &tally,
-                            error))
-        return false;
-    outcome->digest = hasher_finish(tally.hasher);
-    return outcome->games == games ||
-           error_set(error, ERROR_SYSTEM, "the ledger holds %u of the %u games of %s",
-                     outcome->games, games, ticket->name);
+    Sum sum = {job, outcome, hasher_start()};
+    uint32_t tasks = job->schedule->halted ? job->counted : job->plan.shape.tasks;
+    bool ok = ledger_each_stored(job->setup->ledger, job->id, 0, tasks, sum_result, &sum, error);
+    outcome->digest = hasher_finish(sum.hasher);
+    return ok && (outcome->tasks == tasks ||
+                  error_set(error, ERROR_SYSTEM, "the ledger holds %u of the %u %ss of %s",
+                            outcome->tasks, tasks, job->plan.kind->noun, job->plan.name));
 }

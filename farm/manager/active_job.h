@@ -1,74 +1,81 @@
-// One job in the farm: its schedule, and its games on their way into the ledger. The submitting
+// One job in the farm: its schedule, and its results on their way into the ledger. The submitting
 // thread makes it, the manager's thread has it until it is over, and the waiting thread ends it.
 #pragma once
 
-#include <pthread.h>
-
 #include "farm/ledger/caught.h"
-#include "farm/manager/auditor.h"
-#include "farm/manager/scheduler.h"
-#include "farm/protocol/channel.h"
+#include "farm/manager/farm_setup.h"
+#include "farm/manager/referee.h"
+#include "farm/manager/roster.h"
 
-struct Ticket {
+typedef struct ActiveJob ActiveJob;
+
+struct ActiveJob {
     const FarmSetup *setup;
-    Order order;
-    char *name; // the order's
-    Buffer encoded_job;
+    JobPlan plan; // with copies of what it points to
     int64_t id;   // in the ledger
     uint64_t tag; // in messages
-    Scheduler *scheduler;
-    Auditor *auditor; // while it is being played
+    Schedule *schedule;
+    size_t catches; // how many of the farm's catches the schedule allows for
 
-    Buffer batch; // games not yet committed: each a StoredGame, then its record
+    uint64_t *summaries; // by index, if the plan counts them
+    uint32_t counted;
+
+    Audits audits;
+    Referee *referee;     // while the manager has the job
+    uint32_t suspect_end; // all results before it by a worker that was once caught are audited
+
+    Buffer batch; // results not yet committed: each a StoredResult, then its bytes
     double committed, seconds;
-    bool started; // a game has been assigned
+    bool started;         // a task has been assigned
+    Error refusal;        // the latest worker's reason to decline the job
+    double unrefused;     // when a worker that had not declined it was last there
+    Error error;          // the first failure, or of kind ERROR_NONE
+    WorkerReport *report; // of each worker's part, once it is over
+    size_t report_count;
+
+    // By worker.
+    uint64_t *recorded;
+    bool *announced;
+    size_t worker_count;
+
+    uint32_t stored;       // tasks found in the ledger at first
+    _Atomic uint32_t done; // committed tasks
     atomic_bool cancelled;
-    CaughtList caught;   // when it was made, if the order keeps their games
-    CaughtList suspects; // all their games before `suspect_end` are audited
-    uint32_t suspect_end;
-    Error error; // the first failure, or of kind ERROR_NONE
-
-    MatchStanding standing; // written under the mutex, for farm_standing()
-    pthread_mutex_t standing_mutex;
-
-    uint32_t stored;       // games found in the ledger
-    _Atomic uint32_t done; // committed games
-    Ticket *next;          // under the farm's mutex, as is `over`
+    ActiveJob *next; // under the farm's mutex, as is `over`
     bool over;
 };
 
-// Finds the job's stored games. A failure is kept in the ticket.
-Ticket *ticket_new(const FarmSetup *setup, const Order *order, uint64_t tag);
-void ticket_free(Ticket *ticket);
+// These keep any failure in the job.
+ActiveJob *active_job_new(const FarmSetup *setup, const JobPlan *plan);
+void active_job_free(ActiveJob *job);
 
-void ticket_fail(Ticket *ticket, const Error *error);
-bool ticket_failed(const Ticket *ticket);
-bool ticket_may_go_on(const Ticket *ticket, Error *error); // fails once it is told to stop
+// Makes a new schedule from the ledger. A kill may have cut audits short, so each worker's first
+// stored result is audited, as is every suspect one.
+void active_job_load(ActiveJob *job);
 
-// Whether no more games are needed, unless an audit revokes some.
-bool ticket_is_complete(const Ticket *ticket);
+void active_job_fail(ActiveJob *job, const Error *error);
+bool active_job_failed(const ActiveJob *job);
+bool active_job_may_go_on(const ActiveJob *job, Error *error); // fails once it is told to stop
 
-void ticket_assign(Ticket *ticket, Range range, Channel *channel);
+void active_job_add_worker(ActiveJob *job, int worker); // makes room in the arrays by worker
 
-// Fails unless the bytes are a game that the job could have given, and sets the game's index.
-bool ticket_check_game(const Ticket *ticket, StoredResult *game, Error *error);
+// Fails unless the job could have given the result.
+bool active_job_check(const ActiveJob *job, const StoredResult *result, uint64_t *summary,
+                      Error *error);
 
-// These keep any failure of their own in the ticket.
-void ticket_store(Ticket *ticket, const StoredResult *game);
-void ticket_commit(Ticket *ticket);
-void ticket_audit(Ticket *ticket, const StoredResult *game);
-void ticket_compare(Ticket *ticket, const StoredResult *duplicate); // audits both if they differ
-void ticket_find_suspects(Ticket *ticket); // anew, after a worker is caught or numbered
+// For a task's first result, once the schedule has it as done.
+void active_job_store(ActiveJob *job, const StoredResult *result, uint64_t summary);
+void active_job_commit(ActiveJob *job);
 
-// Each worker's first game and every suspect one, since a kill may have cut audits short.
-void ticket_audit_stored(Ticket *ticket);
+// Has the referee rule on a claim.
+void active_job_refer(ActiveJob *job, Claim claim);
 
-// Whether a worker that was once caught has played this in the place of a caught worker's game.
-bool ticket_suspects(const Ticket *ticket, const StoredResult *game);
+// Refers both the stored result and a later one for the same task, if they differ.
+void active_job_compare(ActiveJob *job, Claim later);
 
-// These have a worker's games played again, and return how many there were. Revoking also deletes
-// them, unless the order keeps them.
-uint32_t ticket_reopen(Ticket *ticket, int64_t worker);
-uint32_t ticket_revoke(Ticket *ticket, int64_t worker);
+// Has a caught worker's tasks run again, and returns how many there were. Call
+// active_job_find_suspects() once the ledger knows of the catch.
+uint32_t active_job_reopen(ActiveJob *job, int64_t worker);
+void active_job_find_suspects(ActiveJob *job);
 
-bool ticket_outcome(const Ticket *ticket, Outcome *outcome, Error *error);
+bool active_job_outcome(const ActiveJob *job, JobOutcome *outcome, Error *error);

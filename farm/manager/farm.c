@@ -10,12 +10,14 @@
 
 #include "base/memory.h"
 #include "farm/manager/manager.h"
+#include "farm/manager/transport.h"
 #include "farm/worker/worker.h"
 
 enum { UPDATE_NANOSECONDS = 100000000, SECOND_NANOSECONDS = 1000000000 };
 
 typedef struct Arrival {
-    int number, stream;
+    char *name;
+    int stream;
     bool in_process;
     struct Arrival *next;
 } Arrival;
@@ -33,10 +35,10 @@ struct Farm {
     atomic_bool closing;
     _Atomic uint64_t next_tag;
 
-    pthread_mutex_t mutex; // guards the lists, which are all oldest first
+    pthread_mutex_t mutex; // guards the lists
     pthread_cond_t job_over;
-    Ticket *tickets;
-    Arrival *arrivals;
+    ActiveJob *waiting; // that the manager has not begun, in the order in which it will
+    Arrival *arrivals;  // oldest first
     ThreadWorker *thread_workers;
 };
 
@@ -55,36 +57,36 @@ static void farm_take_arrivals(Farm *farm) {
     pthread_mutex_unlock(&farm->mutex);
     while (arrival) {
         Arrival *next = arrival->next;
-        manager_attach(&farm->manager, arrival->number, arrival->stream, arrival->in_process);
+        manager_attach(&farm->manager, arrival->name, arrival->stream, arrival->in_process);
+        free(arrival->name);
         free(arrival);
         arrival = next;
     }
 }
 
-// Hands a ticket, unless it is NULL, to its waiter, and finds the next to play.
-static Ticket *farm_next_ticket(Farm *farm, Ticket *ended) {
+static ActiveJob *farm_take_job(Farm *farm) {
     pthread_mutex_lock(&farm->mutex);
-    if (ended) {
-        ended->over = true;
-        pthread_cond_broadcast(&farm->job_over);
-    }
-    Ticket *ticket = farm->tickets;
-    while (ticket && ticket->over)
-        ticket = ticket->next;
+    ActiveJob *job = farm->waiting;
+    if (job && manager_wants_job(&farm->manager, job->plan.shape.priority))
+        farm->waiting = job->next;
+    else
+        job = NULL;
     pthread_mutex_unlock(&farm->mutex);
-    return ticket;
+    return job;
 }
 
+// The next job is begun before the last is ended, so that blobs that both use stay on offer.
 static void farm_advance_jobs(Farm *farm) {
-    Manager *manager = &farm->manager;
-    while (!manager->ticket || manager_tend_job(manager)) {
-        Ticket *ended = manager->ticket;
-        if (ended)
-            manager_end_job(manager);
-        Ticket *next = farm_next_ticket(farm, ended);
-        if (!next)
+    for (;;) {
+        ActiveJob *job;
+        while ((job = farm_take_job(farm)))
+            manager_begin_job(&farm->manager, job);
+        if (!(job = manager_tend_jobs(&farm->manager)))
             return;
-        manager_begin_job(manager, next);
+        pthread_mutex_lock(&farm->mutex);
+        job->over = true;
+        pthread_cond_broadcast(&farm->job_over);
+        pthread_mutex_unlock(&farm->mutex);
     }
 }
 
@@ -102,6 +104,7 @@ static void *farm_main(void *context) {
 
 static void farm_free(Farm *farm) {
     blob_sender_free(farm->manager.sender);
+    scheduler_free(farm->manager.scheduler);
     roster_free(farm->manager.roster);
     close(farm->manager.waker);
     awake_clock_free(farm->manager.clock);
@@ -129,6 +132,7 @@ Farm *farm_open(const FarmSetup *setup, Error *error) {
         .setup = &farm->setup, .roster = roster_new(setup->log), .clock = clock, .waker = waker};
     farm->manager.sender =
         blob_sender_new(farm->manager.roster, setup->log, farm->setup.lease_seconds);
+    farm->manager.scheduler = scheduler_new(farm->setup.lease_seconds);
     // Tags start at the time of day, so that results meant for an earlier process match no job.
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -160,17 +164,12 @@ void farm_close(Farm *farm) {
         pthread_join(worker->thread, NULL);
         free(worker);
     }
-    while (farm->tickets) {
-        Ticket *ticket = farm->tickets;
-        farm->tickets = ticket->next;
-        ticket_free(ticket);
-    }
     farm_free(farm);
 }
 
-static void farm_add_arrival(Farm *farm, int number, int stream, bool in_process) {
+static void farm_add_arrival(Farm *farm, const char *name, int stream, bool in_process) {
     Arrival *arrival = memory_new(1, sizeof *arrival);
-    *arrival = (Arrival){number, stream, in_process, NULL};
+    *arrival = (Arrival){memory_copy_text(name), stream, in_process, NULL};
     pthread_mutex_lock(&farm->mutex);
     LIST_APPEND(Arrival, farm->arrivals, arrival);
     pthread_mutex_unlock(&farm->mutex);
@@ -182,18 +181,16 @@ bool farm_attach(Farm *farm, const char *name, int stream) {
         close(stream);
         return false;
     }
-    farm_add_arrival(farm, roster_number(farm->manager.roster, name), stream, false);
+    farm_add_arrival(farm, name, stream, false);
     return true;
 }
 
 void farm_locate(Farm *farm, const char *name, const Site *site) {
-    Roster *roster = farm->manager.roster;
-    roster_set_site(roster, roster_number(roster, name), site);
+    roster_locate(farm->manager.roster, name, site);
 }
 
 void farm_report(Farm *farm, const char *name, WorkerState state, const Error *cause) {
-    Roster *roster = farm->manager.roster;
-    roster_set_state(roster, roster_number(roster, name), state, cause);
+    roster_tell(farm->manager.roster, name, state, cause);
 }
 
 MemoryCache *farm_blobs(Farm *farm) {
@@ -201,8 +198,7 @@ MemoryCache *farm_blobs(Farm *farm) {
 }
 
 WorkerState farm_worker_state(Farm *farm, const char *name) {
-    Roster *roster = farm->manager.roster;
-    return roster_state(roster, roster_number(roster, name));
+    return roster_state_of(farm->manager.roster, name);
 }
 
 static void *thread_worker_main(void *context) {
@@ -214,7 +210,7 @@ static void *thread_worker_main(void *context) {
 }
 
 // Workers with equal counts are told apart as "threads:2", "threads:2#2" and so on.
-static int farm_enrol_threads(Farm *farm, ThreadWorker *worker) {
+static void farm_enrol_threads(Farm *farm, ThreadWorker *worker, int stream) {
     int threads = worker->setup.threads, rank = 1;
     pthread_mutex_lock(&farm->mutex);
     for (const ThreadWorker *other = farm->thread_workers; other; other = other->next)
@@ -226,7 +222,8 @@ static int farm_enrol_threads(Farm *farm, ThreadWorker *worker) {
         snprintf(name, sizeof name, "threads:%d", threads);
     else
         snprintf(name, sizeof name, "threads:%d#%d", threads, rank);
-    return roster_number(farm->manager.roster, name);
+    farm_report(farm, name, WORKER_CONNECTING, NULL);
+    farm_add_arrival(farm, name, stream, true);
 }
 
 bool farm_add_threads(Farm *farm, int threads, Error *error) {
@@ -240,7 +237,8 @@ bool farm_add_threads(Farm *farm, int threads, Error *error) {
                                   .output = ends[1],
                                   .threads = threads,
                                   .kernels = farm->setup.kernels,
-                                  .shared_blobs = farm_blobs(farm)};
+                                  .shared_blobs = farm_blobs(farm),
+                                  .kinds = farm->setup.kinds};
     int code = pthread_create(&worker->thread, NULL, thread_worker_main, &worker->setup);
     if (code != 0) {
         close(ends[0]);
@@ -248,64 +246,103 @@ bool farm_add_threads(Farm *farm, int threads, Error *error) {
         free(worker);
         return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
     }
-    farm_add_arrival(farm, farm_enrol_threads(farm, worker), ends[0], true);
+    farm_enrol_threads(farm, worker, ends[0]);
     return true;
 }
 
-Ticket *farm_submit(Farm *farm, const Order *order) {
-    Ticket *ticket = ticket_new(&farm->setup, order, farm->next_tag++);
+static bool comes_before(const ActiveJob *job, const ActiveJob *other) {
+    int priority = job->plan.shape.priority, others = other->plan.shape.priority;
+    return priority != others ? priority > others : job->tag < other->tag;
+}
+
+static void farm_load(Farm *farm, ActiveJob *job) {
+    job->catches = farm->manager.caught;
+    active_job_load(job);
+}
+
+static void farm_queue(Farm *farm, ActiveJob *job) {
     pthread_mutex_lock(&farm->mutex);
-    LIST_APPEND(Ticket, farm->tickets, ticket);
+    ActiveJob **link = &farm->waiting;
+    while (*link && comes_before(*link, job))
+        link = &(*link)->next;
+    job->next = *link;
+    job->over = false;
+    *link = job;
     pthread_mutex_unlock(&farm->mutex);
     waker_wake(farm->manager.waker);
-    return ticket;
 }
 
-uint32_t farm_stored(const Ticket *ticket) {
-    return ticket->stored;
+ActiveJob *farm_submit(Farm *farm, const JobPlan *plan) {
+    ActiveJob *job = active_job_new(&farm->setup, plan);
+    job->tag = farm->next_tag++;
+    farm_load(farm, job);
+    job->stored = job->done;
+    farm_queue(farm, job);
+    return job;
 }
 
-// Waits a little while. If the ticket is over by then, it leaves the list.
-static bool farm_collect_ticket(Farm *farm, Ticket *ticket) {
+// Waits a little while, and returns whether the job is over by then.
+static bool farm_await(Farm *farm, const ActiveJob *job) {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_nsec += UPDATE_NANOSECONDS;
     until.tv_sec += until.tv_nsec / SECOND_NANOSECONDS;
     until.tv_nsec %= SECOND_NANOSECONDS;
     pthread_mutex_lock(&farm->mutex);
-    if (!ticket->over)
-        pthread_cond_timedwait(&farm->job_over, &farm->mutex, &until);
-    bool over = ticket->over;
-    if (over) {
-        Ticket **link = &farm->tickets;
-        while (*link != ticket)
-            link = &(*link)->next;
-        *link = ticket->next;
-    }
+    while (!job->over && pthread_cond_timedwait(&farm->job_over, &farm->mutex, &until) == 0)
+        continue;
+    bool over = job->over;
     pthread_mutex_unlock(&farm->mutex);
     return over;
 }
 
-bool farm_wait(Farm *farm, Ticket *ticket, Progress progress, Outcome *outcome, Error *error) {
-    for (bool over = false; !over;) {
-        over = farm_collect_ticket(farm, ticket);
-        if (progress.update)
-            progress.update(progress.context, ticket->done, ticket->order.games);
+bool farm_wait(Farm *farm, ActiveJob *job, Progress progress, JobOutcome *outcome, Error *error) {
+    for (;;) {
+        for (bool over = false; !over;) {
+            over = farm_await(farm, job);
+            if (progress.update)
+                progress.update(progress.context, job->done, job->plan.shape.tasks);
+        }
+        bool ok = active_job_outcome(job, outcome, error);
+        if (active_job_failed(job) || job->catches == farm->manager.catching)
+            return ok;
+        // A worker was caught while the manager did not have the job.
+        farm_load(farm, job);
+        farm_queue(farm, job);
+        if (job->cancelled)
+            farm_cancel(farm, job);
     }
-    bool ok = ticket_outcome(ticket, outcome, error);
-    ticket_free(ticket);
-    return ok;
 }
 
-void farm_cancel(Farm *farm, Ticket *const *tickets, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        tickets[i]->cancelled = true;
-    waker_wake(farm->manager.waker);
-    for (size_t i = 0; i < count; i++) {
-        while (!farm_collect_ticket(farm, tickets[i]))
-            continue;
-        ticket_free(tickets[i]);
+void farm_cancel(Farm *farm, ActiveJob *job) {
+    job->cancelled = true;
+    pthread_mutex_lock(&farm->mutex);
+    ActiveJob **link = &farm->waiting;
+    while (*link && *link != job)
+        link = &(*link)->next;
+    if (*link) {
+        *link = job->next;
+        job->over = true;
+        keep_going(&job->cancelled, &job->error);
     }
+    pthread_mutex_unlock(&farm->mutex);
+    waker_wake(farm->manager.waker);
+}
+
+void farm_release(Farm *farm, ActiveJob *job) {
+    farm_cancel(farm, job);
+    while (!farm_await(farm, job))
+        continue;
+    active_job_free(job);
+}
+
+uint32_t farm_job_stored(const ActiveJob *job) {
+    return job->stored;
+}
+
+const WorkerReport *farm_job_workers(const ActiveJob *job, size_t *count) {
+    *count = job->report_count;
+    return job->report;
 }
 
 size_t farm_caught(Farm *farm) {

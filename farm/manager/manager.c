@@ -1,35 +1,30 @@
 #include "farm/manager/manager.h"
 
 #include "base/memory.h"
-#include "farm/ledger/caught.h"
 
-enum { BUSY_MILLISECONDS = 25, IDLE_MILLISECONDS = 250 };
+enum {
+    BUSY_MILLISECONDS = 25,
+    IDLE_MILLISECONDS = 250,
+    REMEMBERED_LEASES = 10, // for so many, a worker that has gone is not forgotten
+};
 
 static const double COMMIT_SECONDS = 0.1;
-static const double LONG_STOP_SECONDS = 2, EXCUSED_SECONDS = 3;
-static const double ADVANCING_SECONDS = 1.5 * HEARTBEAT_SECONDS;
 
-bool manager_was_stopped(Manager *manager) {
-    double stopped = awake_clock_stopped_seconds(manager->clock);
-    if (stopped - manager->stopped >= LONG_STOP_SECONDS)
-        manager->excused = manager_now(manager) + EXCUSED_SECONDS;
-    manager->stopped = stopped;
-    return manager_now(manager) < manager->excused;
-}
-
-void manager_attach(Manager *manager, int number, int stream, bool in_process) {
-    manager->peers =
-        memory_reserve(manager->peers, &manager->peer_capacity, (size_t)number + 1, sizeof(Peer *));
+void manager_attach(Manager *manager, const char *name, int stream, bool in_process) {
+    int number = roster_connect(manager->roster, name);
+    manager->peers = (Peer **)memory_reserve((void *)manager->peers, &manager->peer_capacity,
+                                             (size_t)number + 1, sizeof(Peer *));
     for (; manager->peer_count <= (size_t)number; manager->peer_count++) {
         Peer *added = manager->peers[manager->peer_count] = memory_new(1, sizeof *added);
         *added = (Peer){.manager = manager, .number = (int)manager->peer_count};
     }
     Peer *peer = manager->peers[number];
-    if (peer->connected)
+    if (peer->connection)
         peer_receive(peer); // it may have said why it ended
-    if (peer->connected)
+    if (peer->connection)
         peer_drop(peer, WORKER_LOST, &(Error){ERROR_SYSTEM, "its connection was replaced"});
-    peer->connected = true;
+    roster_connect(manager->roster, name); // either may have disconnected it
+    peer->connection = ++manager->connections;
     peer->in_process = in_process;
     peer->heard = manager_now(manager);
     peer->channel = channel_open(stream, stream);
@@ -39,161 +34,106 @@ void manager_attach(Manager *manager, int number, int stream, bool in_process) {
     roster_set_state(manager->roster, number, WORKER_CONNECTING, NULL);
 }
 
-void manager_begin_job(Manager *manager, Ticket *ticket) {
-    manager->ticket = ticket;
-    manager->staffed = manager->tended = manager->worked = ticket->committed = manager_now(manager);
-    ticket->auditor = auditor_new(&ticket->order, manager->setup->kernels, manager->waker);
-    ticket_find_suspects(ticket);
-    ticket_audit_stored(ticket);
-    for (int i = 0; i < 2; i++) {
-        manager->offered[i] =
-            ticket->order.models[i] ? blob_of_model(ticket->order.models[i]) : NULL;
-        if (manager->offered[i])
-            blob_sender_offer(manager->sender, manager->offered[i]);
-    }
-    for (size_t i = 0; i < manager->peer_count; i++) {
-        manager->peers[i]->recorded = 0;
-        manager->peers[i]->idle_until = 0;
-        if (manager->peers[i]->threads > 0)
-            peer_join_job(manager->peers[i]);
+static void manager_forget(Manager *manager, int worker, int heir) {
+    scheduler_forget(manager->scheduler, worker);
+    blob_sender_forget(manager->sender, worker);
+    if ((size_t)worker < manager->peer_count)
+        *manager->peers[worker] = (Peer){.manager = manager, .number = worker};
+    ActiveJob *job;
+    for (size_t i = 0; (job = manager_job(manager, i)); i++) {
+        active_job_add_worker(job, MAX(worker, heir));
+        job->recorded[heir] += job->recorded[worker];
+        job->recorded[worker] = 0;
     }
 }
 
-uint32_t manager_catch(Manager *manager, int64_t worker) {
-    Ticket *ticket = manager->ticket;
-    Ledger *ledger = manager->setup->ledger;
-    Error error;
-    uint32_t games = ticket_reopen(ticket, worker);
-    if (!caught_add(ledger, worker, ticket->order.keeps_caught_games, &error))
-        ticket_fail(ticket, &error);
-    ticket_find_suspects(ticket);
-    auditor_forget(ticket->auditor, worker);
-    manager->caught++;
-    return games;
-}
-
-// The worker may be one of an earlier process, known only to the ledger.
-static void manager_punish(Manager *manager, Claim claim) {
-    Error cause;
-    error_set(&cause, ERROR_SYSTEM, "its game %u differs from a replay here", claim.index + 1);
-    for (size_t i = 0; i < manager->peer_count; i++) {
-        if (manager->peers[i]->id == claim.worker) {
-            peer_catch(manager->peers[i]);
-            peer_drop(manager->peers[i], WORKER_SET_ASIDE, &cause);
-            return;
-        }
-    }
-    uint32_t games = manager_catch(manager, claim.worker);
-    if (games > 0)
-        log_line(manager->setup->log, "playing again the %u games of an earlier worker: %s", games,
-                 cause.message);
-}
-
-// A broken worker may be in a long game that clears it, so its time counts only once it fails.
-// One that has stalled stops the count only while it shows progress.
-static double manager_unstaffed_seconds(Manager *manager, double now) {
-    double until = now;
-    bool advancing = false;
-    for (size_t i = 0; i < manager->peer_count; i++) {
-        const Peer *peer = manager->peers[i];
-        if (peer->threads > 0 && peer->stalled) {
-            advancing |= now - peer->advanced < ADVANCING_SECONDS;
-        } else if (peer->threads > 0) {
-            until = manager->dropped;
-            if (!scheduler_is_broken(manager->ticket->scheduler, peer->number))
-                manager->staffed = now;
-        }
-    }
-    if (advancing)
-        manager->staffed = MIN(now, manager->staffed + now - manager->tended);
-    return until - manager->staffed;
-}
-
-static bool manager_check_workers(Manager *manager, double now, Error *error) {
-    double unstaffed = manager_unstaffed_seconds(manager, now);
-    uint32_t culprit;
-    bool has_culprit = scheduler_culprit(manager->ticket->scheduler, &culprit);
-    bool spent = roster_is_spent(manager->roster);
-    double patience = manager->setup->patience_seconds;
-    if (!has_culprit && !spent && unstaffed <= patience)
-        return true;
-
-    *error = roster_last_failure(manager->roster);
-    if (error->kind == ERROR_NONE)
-        error_set(error, ERROR_SYSTEM, "none has connected");
-    if (has_culprit)
-        return error_prefix(error, "game %u of %s brings down every worker that plays it",
-                            culprit + 1, manager->ticket->name);
-    if (spent)
-        return error_prefix(error, "no worker is left");
-    return error_prefix(error, "no worker has been ready for %g seconds", patience);
-}
-
-// The time since the last look counts as the job was found then.
-static void manager_count_time(Manager *manager, double now, bool complete) {
-    Ticket *ticket = manager->ticket;
-    if (manager->lacks_workers)
-        manager->seconds_without_workers = manager->seconds_without_workers + now - manager->tended;
-    else if (ticket->started)
-        ticket->seconds += now - manager->tended;
-    manager->tended = now;
-    if (manager->lacks_workers)
-        manager->worked = now;
-    bool lacks = !complete;
-    for (size_t i = 0; lacks && i < manager->peer_count; i++)
-        lacks = manager->peers[i]->threads == 0;
-    manager->lacks_workers = lacks;
-}
-
-void manager_count_stall(Manager *manager) {
-    Ticket *ticket = manager->ticket;
-    double idle = manager->tended - manager->worked;
-    if (!ticket || idle < ADVANCING_SECONDS || ticket_is_complete(ticket))
+// A pool's workers come under new names for as long as a run lasts.
+static void manager_forget_gone(Manager *manager, double now) {
+    double lease = manager->setup->lease_seconds;
+    if (now - manager->tidied < lease)
         return;
-    for (size_t i = 0; i < manager->peer_count; i++)
-        if (manager->peers[i]->in_process && manager->peers[i]->threads > 0)
-            return;
-    manager->seconds_without_workers = manager->seconds_without_workers + idle;
-    ticket->seconds = MAX(0, ticket->seconds - idle);
-    manager->worked = manager->tended;
+    manager->tidied = now;
+    int worker, heir;
+    while (roster_forget(manager->roster, REMEMBERED_LEASES * lease, &worker, &heir))
+        manager_forget(manager, worker, heir);
 }
 
-bool manager_tend_job(Manager *manager) {
-    Ticket *ticket = manager->ticket;
-    Claim claim;
-    while (auditor_take_false(ticket->auditor, &claim))
-        manager_punish(manager, claim);
-    double now = manager_now(manager);
-    if (now - ticket->committed >= COMMIT_SECONDS) {
-        ticket_commit(ticket);
-        ticket->committed = manager_now(manager);
+bool manager_wants_job(const Manager *manager, int priority) {
+    const ActiveJob *job;
+    size_t count = 0;
+    for (; (job = manager_job(manager, count)); count++)
+        if (!job->started && !schedule_is_complete(job->schedule) &&
+            job->plan.shape.priority >= priority)
+            return false;
+    return count < MAX_OPEN_JOBS;
+}
+
+void manager_begin_job(Manager *manager, ActiveJob *job) {
+    staffing_count_time(manager);
+    job->committed = manager_now(manager);
+    job->referee = referee_new(&job->plan, manager->setup->kernels, manager->waker);
+    intake_discount(manager, job);
+    for (size_t i = 0; i < job->plan.blob_count; i++)
+        blob_sender_offer(manager->sender, job->plan.blobs[i]);
+    // The limit never falls, since a result may come after its job is over.
+    manager->max_result_bytes = MAX(manager->max_result_bytes, job->plan.max_result_bytes);
+    if (manager->max_result_bytes > MAX_INLINE_RESULT_BYTES)
+        blob_sender_limit_uploads(manager->sender, manager->max_result_bytes);
+    scheduler_add(manager->scheduler, job->schedule);
+}
+
+// Returns whether it is over.
+static bool manager_tend_job(Manager *manager, ActiveJob *job) {
+    if (manager->tended - job->committed >= COMMIT_SECONDS) {
+        active_job_commit(job);
+        job->committed = manager_now(manager);
     }
     // Ctrl-C reaches child processes too, so it outranks the failures that it causes.
-    if (!ticket_may_go_on(ticket, &ticket->error))
+    if (!active_job_may_go_on(job, &job->error))
         return true;
-    bool complete = ticket_is_complete(ticket);
+    bool complete = schedule_is_complete(job->schedule);
     Error error;
-    if (!complete && !manager_check_workers(manager, now, &error))
-        ticket_fail(ticket, &error);
-    manager_count_time(manager, now, complete);
-    return ticket_failed(ticket) || (complete && auditor_backlog(ticket->auditor) == 0);
+    if (!complete && !staffing_check(manager, job, &error))
+        active_job_fail(job, &error);
+    return active_job_failed(job) ||
+           (complete && job->audits.waiting.count + job->audits.leased_count == 0 &&
+            !referee_is_busy(job->referee));
 }
 
-void manager_end_job(Manager *manager) {
-    Ticket *ticket = manager->ticket;
-    ticket_commit(ticket);
-    manager_count_time(manager, manager_now(manager), true);
-    auditor_free(ticket->auditor);
-    for (size_t i = 0; i < manager->peer_count; i++)
-        if (manager->peers[i]->threads > 0)
-            channel_send(&manager->peers[i]->channel,
-                         &(Message){.type = MESSAGE_CANCEL, .tag = ticket->tag});
-    for (int i = 0; i < 2; i++) {
-        if (manager->offered[i])
-            blob_sender_withdraw(manager->sender, manager->offered[i]);
-        blob_release(manager->offered[i]);
+static void manager_end_job(Manager *manager, ActiveJob *job) {
+    active_job_commit(job);
+    staffing_count_time(manager);
+    if (job->started) {
+        job->seconds += manager->unbooked;
+        manager->unbooked = 0;
     }
-    manager->ticket = NULL;
+    referee_free(job->referee);
+    scheduler_remove(manager->scheduler, job->schedule, manager_now(manager));
+    for (size_t i = 0; i < job->worker_count; i++) {
+        if (job->announced[i])
+            channel_send(&manager->peers[i]->channel,
+                         &(Message){.type = MESSAGE_CANCEL, .tag = job->tag});
+        job->announced[i] = false;
+    }
+    for (size_t i = 0; i < job->plan.blob_count; i++)
+        blob_sender_withdraw(manager->sender, job->plan.blobs[i]);
+    free(job->report);
+    job->report =
+        roster_job_reports(manager->roster, job->recorded, job->worker_count, &job->report_count);
+}
+
+ActiveJob *manager_tend_jobs(Manager *manager) {
+    ActiveJob *job;
+    for (size_t i = 0; (job = manager_job(manager, i)); i++)
+        intake_rulings(manager, job);
+    staffing_count_time(manager);
+    for (size_t i = 0; (job = manager_job(manager, i)); i++) {
+        if (manager_tend_job(manager, job)) {
+            manager_end_job(manager, job);
+            break;
+        }
+    }
+    return job;
 }
 
 // Only connected peers are waited for: poll() refuses more entries than a process may have files.
@@ -204,46 +144,49 @@ static size_t manager_list_waits(Manager *manager) {
     manager->waits[count++] = (struct pollfd){.fd = manager->waker, .events = POLLIN};
     for (size_t i = 0; i < manager->peer_count; i++) {
         const Peer *peer = manager->peers[i];
-        bool writes = peer->channel.unsent.size > 0 ||
-                      (peer->connected && blob_sender_is_sending(manager->sender, peer->number));
-        if (peer->connected)
-            manager->waits[count++] = (struct pollfd){.fd = peer->channel.input,
-                                                      .events = writes ? POLLIN | POLLOUT : POLLIN};
+        if (!peer->connection)
+            continue;
+        bool writes =
+            peer->channel.unsent.size > 0 || blob_sender_is_sending(manager->sender, peer->number);
+        manager->waits[count++] = (struct pollfd){.fd = peer->channel.input,
+                                                  .events = writes ? POLLIN | POLLOUT : POLLIN};
     }
     return count;
 }
 
 void manager_exchange(Manager *manager) {
+    // With a job begun, the next should be ready for the workers that have room left.
+    int milliseconds = manager_job(manager, 0) ? BUSY_MILLISECONDS : IDLE_MILLISECONDS;
+    if (dispatch_tasks(manager))
+        milliseconds = 0;
     blob_sender_advance(manager->sender, manager_now(manager));
     for (size_t i = 0; i < manager->peer_count; i++)
-        if (manager->peers[i]->connected)
+        if (manager->peers[i]->connection)
             peer_send(manager->peers[i]);
     size_t count = manager_list_waits(manager);
     // Workers are judged by a time from before the wait, so a busy spell of this thread harms none.
     double now = manager_now(manager);
-    manager_was_stopped(manager);
-    if (!wait_for_any(manager->waits, count,
-                      manager->ticket ? BUSY_MILLISECONDS : IDLE_MILLISECONDS))
+    staffing_was_stopped(manager);
+    if (!wait_for_any(manager->waits, count, milliseconds))
         return;
     const struct pollfd *wait = manager->waits;
     if (wait->revents)
         waker_clear(manager->waker);
     for (size_t i = 0; i < manager->peer_count; i++) {
         Peer *peer = manager->peers[i];
-        if (peer->connected && ((++wait)->revents & ~POLLOUT))
+        if (peer->connection && ((++wait)->revents & ~POLLOUT))
             peer_receive(peer);
-        if (peer->connected)
+        if (peer->connection)
             peer_check_time(peer, now);
     }
+    manager_forget_gone(manager, now);
 }
 
 void manager_shut_down(Manager *manager) {
-    if (manager->ticket)
-        manager_end_job(manager);
     for (size_t i = 0; i < manager->peer_count; i++)
         peer_disconnect(manager->peers[i]);
     for (size_t i = 0; i < manager->peer_count; i++)
         free(manager->peers[i]);
-    free(manager->peers);
+    free((void *)manager->peers);
     free(manager->waits);
 }

@@ -1,54 +1,66 @@
-// The state of the manager's thread, for manager.c (jobs and the loop) and peer.c (one worker).
+// The state of the manager's thread, for manager.c (jobs and the loop), peer.c (one worker's
+// connection), dispatch.c (tasks going out), intake.c (results coming in) and staffing.c (time).
 #pragma once
 
 #include <poll.h>
 
+#include "base/awake_clock.h"
 #include "farm/manager/active_job.h"
 #include "farm/manager/blob_sender.h"
+#include "farm/manager/scheduler.h"
 
 typedef struct Manager Manager;
 
-// A worker's connection.
+// A worker, as the manager knows it.
 typedef struct {
     Manager *manager;
-    int number; // in the roster and the scheduler
+    int number;      // in the roster and the scheduler
+    int64_t id;      // in the ledger; 0 until there is a job for it
+    bool was_caught; // under this name, in an earlier command
+    bool is_caught;
+    bool stalled; // a lease of its has run out since its last result
+
+    // The rest is of its present connection.
+    uint64_t connection; // a serial number; 0 without one
     bool in_process;
-    bool connected;
-    int64_t id; // in the ledger; 0 until it first plays
     Channel channel;
     int threads; // 0 until its hello
     uint64_t progress;
     double heard, advanced; // when it last sent anything, and when its progress last grew
-    bool stalled;           // a lease of its has run out since its last game, on any connection
-    double idle_until;      // when its messages without a game would have ended at the allowed rate
-    uint64_t recorded;      // games of the present job
-    WorkerState fate;       // what a failure of the message at hand makes of it
+    double idle_until; // when its messages without a result would have ended at the allowed rate
+    uint64_t useful;   // its results that were asked for
+    uint64_t sampled, trusted; // the features of its results that were audited, and that passed
+    uint64_t unaudited;        // its results since the last that was
+    WorkerState fate;          // what a failure of the message at hand makes of it
 } Peer;
 
 struct Manager {
     const FarmSetup *setup;
     Roster *roster;
     BlobSender *sender;
-    Blob *offered[2];  // of the present job
-    AwakeClock *clock; // of all the times here, so that a stop of this process harms no worker
+    Scheduler *scheduler; // it has the list of jobs
+    AwakeClock *clock;    // of all the times here, so that a stop of this process harms no worker
     int waker;
 
     Peer **peers; // by number
     size_t peer_count, peer_capacity;
+    uint64_t connections;
     struct pollfd *waits;
-    size_t wait_capacity;
-    Ticket *ticket; // being played, or NULL
-    double staffed; // when the job last had a worker that was not broken
-    double dropped; // when a worker that had said hello last left
-    double tended;  // when the job was last looked after
-    double worked;  // when the job last advanced, or was counted as waiting for workers
-    double stopped; // the clock's stopped seconds at the latest look
-    double excused; // until then, a lost worker is put down to a stop of this process
+    size_t wait_capacity, max_result_bytes;
     bool has_signature;
     Hash signature;
 
+    double staffed;  // when the jobs last had a worker that was not broken
+    double dropped;  // when a worker that had said hello last left
+    double tended;   // when time was last counted
+    double worked;   // when the jobs last advanced, or were counted as waiting for workers
+    double unbooked; // seconds of work that go to the job of the next result
+    double stopped;  // the clock's stopped seconds at the latest look
+    double excused;  // until then, a lost worker is put down to a stop of this process
+    double tidied;   // when workers that have gone were last forgotten
+
     // For other threads: see farm.h.
-    atomic_size_t caught;
+    atomic_size_t catching, caught; // raised before and after the ledger knows of a catch
     atomic_bool lacks_workers;
     _Atomic double seconds_without_workers;
 };
@@ -57,35 +69,53 @@ static inline double manager_now(const Manager *manager) {
     return awake_clock_seconds(manager->clock);
 }
 
-// Records that a worker, by its number in the ledger, has sent a wrong game of the present job.
-// Returns how many of the job's games are to be played again.
-uint32_t manager_catch(Manager *manager, int64_t worker);
+// The jobs in the order in which they are served; NULL after the last.
+static inline ActiveJob *manager_job(const Manager *manager, size_t place) {
+    Schedule *schedule = scheduler_job(manager->scheduler, place);
+    return schedule ? schedule->owner : NULL;
+}
 
-// For when a lease runs out. If no worker has advanced the job meanwhile, it was waiting for them.
-void manager_count_stall(Manager *manager);
+void manager_attach(Manager *manager, const char *name, int stream, bool in_process);
 
-// Whether this process has just woken from a long stop, in which workers may have given up on it.
-bool manager_was_stopped(Manager *manager);
+// One job that no worker has begun is enough to keep ready, unless another outranks it.
+bool manager_wants_job(const Manager *manager, int priority);
+void manager_begin_job(Manager *manager, ActiveJob *job);
 
-void manager_attach(Manager *manager, int number, int stream, bool in_process);
-void manager_begin_job(Manager *manager, Ticket *ticket);
-
-// Deals with the job's audits, commits and failures. Returns whether it is over.
-bool manager_tend_job(Manager *manager);
-void manager_end_job(Manager *manager);
+// Deals with the jobs' rulings, commits and failures. Gives one that it has ended, or else NULL.
+ActiveJob *manager_tend_jobs(Manager *manager);
 
 // Sends what is due, waits briefly for workers or the waker, and handles what has come.
 void manager_exchange(Manager *manager);
 
-// Drops every worker.
+// Drops every worker. There must be no job.
 void manager_shut_down(Manager *manager);
 
-void peer_join_job(Peer *peer);
 void peer_send(Peer *peer);
 void peer_receive(Peer *peer);
 void peer_check_time(Peer *peer, double now);
 
-// Ends the connection, if any, and takes back its games. With a NULL cause it is not at fault.
+// Ends the connection, if any, and takes back its tasks. With a NULL cause it is not at fault.
 void peer_drop(Peer *peer, WorkerState state, const Error *cause);
-void peer_catch(Peer *peer); // see manager_catch(); peer_drop() must follow
 void peer_disconnect(Peer *peer);
+
+// Hands out tasks and audits until every worker has enough. Returns whether a job was begun.
+bool dispatch_tasks(Manager *manager);
+
+// A failure means that the worker must be dropped, with its `fate`.
+bool intake_results(Peer *peer, ActiveJob *job, Reader results, Error *error);
+void intake_rulings(Manager *manager, ActiveJob *job);
+
+// Takes caught workers' results out of the counts of their work.
+void intake_discount(Manager *manager, ActiveJob *job);
+
+// Counts the time since the last call as the jobs were found then. Call it before they change.
+void staffing_count_time(Manager *manager);
+
+// For when a lease runs out. If no worker has advanced the jobs meanwhile, they were waiting.
+void staffing_count_stall(Manager *manager);
+
+// Fails if the job, which is not complete, should give up on its workers.
+bool staffing_check(Manager *manager, ActiveJob *job, Error *error);
+
+// Whether this process has just woken from a long stop, in which workers may have given up on it.
+bool staffing_was_stopped(Manager *manager);

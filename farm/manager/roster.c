@@ -4,22 +4,28 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 static const char *const STATE_NAMES[] = {"connecting", "ready", "lost", "set aside"};
 
+static const char HEIR[] = "earlier workers";
+
 typedef struct {
-    char *name; // whole, where the report's may be cut
+    char *name; // whole, where the report's may be cut; NULL if the number is free
     WorkerState state;
     WorkerReport report;
     Site site;
+    bool connected;
+    double heard_of;
+    uint64_t job_bytes; // of the report's bytes, those that jobs have reported
 } Entry;
 
 struct Roster {
     Log log;
     pthread_mutex_t mutex;
     Entry *entries;
-    size_t count, capacity, set_aside;
+    size_t count, capacity, named, set_aside;
     Error last_failure;
 };
 
@@ -38,30 +44,33 @@ void roster_free(Roster *roster) {
     free(roster);
 }
 
-int roster_number(Roster *roster, const char *name) {
-    pthread_mutex_lock(&roster->mutex);
-    size_t number = 0;
-    while (number < roster->count && strcmp(roster->entries[number].name, name) != 0)
-        number++;
-    if (number == roster->count) {
+// Under the mutex.
+static Entry *roster_find(Roster *roster, const char *name) {
+    size_t number = roster->count;
+    for (size_t i = roster->count; i-- > 0;) {
+        if (!roster->entries[i].name)
+            number = i;
+        else if (strcmp(roster->entries[i].name, name) == 0)
+            return &roster->entries[i];
+    }
+    if (number == roster->count)
         roster->entries =
             memory_reserve(roster->entries, &roster->capacity, ++roster->count, sizeof(Entry));
-        Entry *entry = &roster->entries[number];
-        *entry = (Entry){memory_copy_text(name), .report.state = STATE_NAMES[WORKER_CONNECTING]};
-        snprintf(entry->report.name, sizeof entry->report.name, "%s", name);
-    }
-    pthread_mutex_unlock(&roster->mutex);
-    return (int)number;
+    Entry *entry = &roster->entries[number];
+    *entry = (Entry){memory_copy_text(name), .report.state = STATE_NAMES[WORKER_CONNECTING]};
+    snprintf(entry->report.name, sizeof entry->report.name, "%s", name);
+    roster->named++;
+    return entry;
 }
 
-void roster_set_state(Roster *roster, int worker, WorkerState state, const Error *cause) {
-    pthread_mutex_lock(&roster->mutex);
-    Entry *entry = &roster->entries[worker];
-    const char *name = entry->name;
+// Called under the mutex, which it gives up.
+static void roster_change(Roster *roster, Entry *entry, const char *name, WorkerState state,
+                          const Error *cause) {
     bool changes = entry->state != WORKER_SET_ASIDE;
     if (changes) {
         entry->state = state;
         entry->report.state = STATE_NAMES[state];
+        entry->heard_of = clock_seconds();
         roster->set_aside += state == WORKER_SET_ASIDE;
     }
     if (changes && cause) {
@@ -74,6 +83,46 @@ void roster_set_state(Roster *roster, int worker, WorkerState state, const Error
     pthread_mutex_unlock(&roster->mutex);
     if (changes && cause)
         log_line(roster->log, "worker %s is %s: %s", name, STATE_NAMES[state], cause->message);
+}
+
+void roster_tell(Roster *roster, const char *name, WorkerState state, const Error *cause) {
+    pthread_mutex_lock(&roster->mutex);
+    roster_change(roster, roster_find(roster, name), name, state, cause);
+}
+
+void roster_set_state(Roster *roster, int worker, WorkerState state, const Error *cause) {
+    pthread_mutex_lock(&roster->mutex);
+    roster_change(roster, &roster->entries[worker], roster->entries[worker].name, state, cause);
+}
+
+WorkerState roster_state_of(Roster *roster, const char *name) {
+    pthread_mutex_lock(&roster->mutex);
+    WorkerState state = roster_find(roster, name)->state;
+    pthread_mutex_unlock(&roster->mutex);
+    return state;
+}
+
+void roster_locate(Roster *roster, const char *name, const Site *site) {
+    pthread_mutex_lock(&roster->mutex);
+    Entry *entry = roster_find(roster, name);
+    entry->site = *site;
+    entry->heard_of = clock_seconds();
+    pthread_mutex_unlock(&roster->mutex);
+}
+
+int roster_connect(Roster *roster, const char *name) {
+    pthread_mutex_lock(&roster->mutex);
+    Entry *entry = roster_find(roster, name);
+    entry->connected = true;
+    int number = (int)(entry - roster->entries);
+    pthread_mutex_unlock(&roster->mutex);
+    return number;
+}
+
+void roster_disconnect(Roster *roster, int worker) {
+    pthread_mutex_lock(&roster->mutex);
+    roster->entries[worker].connected = false;
+    pthread_mutex_unlock(&roster->mutex);
 }
 
 WorkerState roster_state(Roster *roster, int worker) {
@@ -103,12 +152,6 @@ void roster_add_weight_bytes(Roster *roster, int worker, uint64_t bytes) {
     pthread_mutex_unlock(&roster->mutex);
 }
 
-void roster_set_site(Roster *roster, int worker, const Site *site) {
-    pthread_mutex_lock(&roster->mutex);
-    roster->entries[worker].site = *site;
-    pthread_mutex_unlock(&roster->mutex);
-}
-
 Site roster_site(Roster *roster, int worker) {
     pthread_mutex_lock(&roster->mutex);
     Site site = roster->entries[worker].site;
@@ -123,19 +166,75 @@ WorkerReport roster_report(Roster *roster, int worker) {
     return report;
 }
 
+// The number of the one that went first, if too many have gone; or else -1.
+static int roster_first_gone(const Roster *roster) {
+    int first = -1, gone = 0;
+    for (int i = 0; (size_t)i < roster->count; i++) {
+        const Entry *entry = &roster->entries[i];
+        if (!entry->name || entry->connected || entry->state != WORKER_LOST ||
+            strcmp(entry->name, HEIR) == 0)
+            continue;
+        gone++;
+        if (first < 0 || entry->heard_of < roster->entries[first].heard_of)
+            first = i;
+    }
+    return gone > ROSTER_KEPT ? first : -1;
+}
+
+bool roster_forget(Roster *roster, double seconds, int *worker, int *heir) {
+    pthread_mutex_lock(&roster->mutex);
+    *worker = roster_first_gone(roster);
+    bool forgets = *worker >= 0 && clock_seconds() - roster->entries[*worker].heard_of > seconds;
+    if (forgets) {
+        Entry *all = roster_find(roster, HEIR), *entry = &roster->entries[*worker];
+        all->state = entry->state;
+        all->report.state = entry->report.state;
+        all->report.games += entry->report.games;
+        all->report.failures += entry->report.failures;
+        all->report.weight_bytes += entry->report.weight_bytes;
+        all->job_bytes += entry->job_bytes;
+        *heir = (int)(all - roster->entries);
+        free(entry->name);
+        entry->name = NULL;
+        roster->named--;
+    }
+    pthread_mutex_unlock(&roster->mutex);
+    return forgets;
+}
+
 WorkerReport *roster_reports(Roster *roster, size_t *count) {
     pthread_mutex_lock(&roster->mutex);
-    WorkerReport *reports = memory_new(roster->count + 1, sizeof *reports);
+    WorkerReport *reports = memory_new(roster->named + 1, sizeof *reports);
+    *count = 0;
     for (size_t i = 0; i < roster->count; i++)
-        reports[i] = roster->entries[i].report;
-    *count = roster->count;
+        if (roster->entries[i].name)
+            reports[(*count)++] = roster->entries[i].report;
+    pthread_mutex_unlock(&roster->mutex);
+    return reports;
+}
+
+WorkerReport *roster_job_reports(Roster *roster, const uint64_t *games, size_t numbers,
+                                 size_t *count) {
+    pthread_mutex_lock(&roster->mutex);
+    WorkerReport *reports = memory_new(roster->named + 1, sizeof *reports);
+    *count = 0;
+    for (size_t i = 0; i < roster->count; i++) {
+        Entry *entry = &roster->entries[i];
+        if (!entry->name)
+            continue;
+        WorkerReport *report = &reports[(*count)++];
+        *report = entry->report;
+        report->games = i < numbers ? games[i] : 0;
+        report->weight_bytes -= entry->job_bytes;
+        entry->job_bytes = entry->report.weight_bytes;
+    }
     pthread_mutex_unlock(&roster->mutex);
     return reports;
 }
 
 bool roster_is_spent(Roster *roster) {
     pthread_mutex_lock(&roster->mutex);
-    bool spent = roster->count > 0 && roster->set_aside == roster->count;
+    bool spent = roster->named > 0 && roster->set_aside == roster->named;
     pthread_mutex_unlock(&roster->mutex);
     return spent;
 }
@@ -156,7 +255,7 @@ const char *roster_state_name(const char *name) {
 
 size_t roster_usable(Roster *roster) {
     pthread_mutex_lock(&roster->mutex);
-    size_t usable = roster->count - roster->set_aside;
+    size_t usable = roster->named - roster->set_aside;
     pthread_mutex_unlock(&roster->mutex);
     return usable;
 }

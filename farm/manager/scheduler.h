@@ -1,61 +1,58 @@
-// Decides who plays which games of one job. A state machine without I/O: events and a time in
-// seconds go in, and ranges to assign come out. Workers are small numbers chosen by the caller; a
-// host that reconnects keeps its number.
+// Decides who runs which tasks of which job. A state machine without I/O: events and a time in
+// seconds go in, and assignments come out. Workers are small numbers chosen by the caller; a host
+// that reconnects keeps its number.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-enum { MAX_LEASE_GAMES = 64 };
+#include "farm/manager/member.h"
 
 typedef struct Scheduler Scheduler;
 
-typedef struct {
-    uint32_t games;
-    int games_at_once;    // that one thread plays
-    bool may_duplicate;   // whether two workers may race for one game
-    double lease_seconds; // how long a worker may hold games without progress
-} SchedulerSetup;
-
-typedef struct {
-    uint32_t first, count;
-} Range;
-
-Scheduler *scheduler_new(const SchedulerSetup *setup);
+// `lease_seconds` is how long a worker may hold tasks without progress.
+Scheduler *scheduler_new(double lease_seconds);
 void scheduler_free(Scheduler *scheduler);
 
-// For games that are already stored, and for stored ones that turn out to be wrong.
-void scheduler_set_done(Scheduler *scheduler, uint32_t index, bool done);
+// The schedule is borrowed between the two calls.
+void scheduler_add(Scheduler *scheduler, Schedule *job);
+void scheduler_remove(Scheduler *scheduler, Schedule *job, double now);
+
+// The jobs in the order in which they are served; NULL after the last.
+Schedule *scheduler_job(const Scheduler *scheduler, size_t place);
 
 void scheduler_join(Scheduler *scheduler, int worker, int threads);
 
-// Takes back the worker's games, if it had joined. With `failed` they come under suspicion.
+// Takes back the worker's tasks, if it had joined. With `failed` they come under suspicion.
 void scheduler_leave(Scheduler *scheduler, int worker, bool failed);
 
-// The worker's games have advanced, which renews its leases.
+// The number of a worker that has left is free for another.
+void scheduler_forget(Scheduler *scheduler, int worker);
+
+// Takes back the worker's tasks of a job, of which it gets no more until it joins again.
+void scheduler_decline(Scheduler *scheduler, Schedule *job, int worker);
+
+// The worker's tasks have advanced, which renews its leases.
 void scheduler_progress(Scheduler *scheduler, int worker, double now);
 
-// A valid result came. Returns whether it is the first for that game.
-bool scheduler_result(Scheduler *scheduler, int worker, uint32_t index, double now);
+// A valid result came. Returns whether it is the first for that task.
+bool scheduler_result(Scheduler *scheduler, Schedule *job, int worker, uint32_t index, double now);
 
-// Leases the worker more games, if it should have any. Ask until the answer is no.
-bool scheduler_next(Scheduler *scheduler, int worker, double now, Range *range);
+// Leases the worker more tasks, if it should have any. Ask the workers in turn until all say no.
+bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *assignment);
+
+// Leases the worker a finished task for an audit, unless it is unfit for that.
+bool scheduler_repeat(Scheduler *scheduler, Schedule *job, int worker, uint32_t index, double now);
 
 // Whether the worker's leases have run out, so that it should be dropped.
 bool scheduler_expired(const Scheduler *scheduler, int worker, double now);
 
-// Whether a game has used up its attempts, which fails the job.
-bool scheduler_culprit(const Scheduler *scheduler, uint32_t *index);
+double scheduler_rate(const Scheduler *scheduler, int worker); // tasks a second; 0 if not yet known
 
-uint32_t scheduler_done(const Scheduler *scheduler);
-uint32_t scheduler_first_missing(const Scheduler *scheduler,
-                                 uint32_t from);               // or the count of games
-double scheduler_rate(const Scheduler *scheduler, int worker); // games a second; 0 if not yet known
+// How long a task that is leased now may take before its worker is overdue.
+double scheduler_overdue_seconds(const Scheduler *scheduler, Schedule *job, int worker);
 
-// Whether a worker that has joined keeps failing, although the job's games can be finished. It is
-// cleared by its next result.
+// Whether a worker that has joined keeps failing, although tasks can be finished. It then only
+// repeats finished ones, and is cleared by its next result.
 bool scheduler_is_broken(const Scheduler *scheduler, int worker);
 
-// Whether a worker keeps failing without finishing any game. Left to go on alone while others are
-// away, it would use up a game's attempts.
+// Whether a worker keeps failing and has never finished a task. Left to go on alone while others
+// are away, it would use up a task's attempts.
 bool scheduler_is_hopeless(const Scheduler *scheduler, int worker);

@@ -3,10 +3,9 @@
 #pragma once
 
 #include "farm/blobs/memory_cache.h"
-#include "farm/manager/farm.h"
-#include "farm/protocol/site.h"
+#include "farm/manager/roster.h"
 
-typedef enum { WORKER_CONNECTING, WORKER_READY, WORKER_LOST, WORKER_SET_ASIDE } WorkerState;
+typedef struct Farm Farm;
 
 // Takes over `stream`, a descriptor to read and write, such as one end of a socket pair. The farm
 // closes it on dropping the worker, and the transport may then attach another under the same name;

@@ -5,12 +5,12 @@
 
 #include "net/model.h"
 
-static void put_part(Buffer *out, Reader part) {
+void part_put(Buffer *out, Reader part) {
     buffer_put_u32(out, (uint32_t)part.left);
     buffer_put(out, part.data, part.left);
 }
 
-static Reader take_part(Reader *reader) {
+Reader part_take(Reader *reader) {
     size_t size = reader_u32(reader);
     const uint8_t *data = reader_take(reader, size);
     return reader_of(data, data ? size : 0);
@@ -47,8 +47,13 @@ void message_encode(const Message *message, Buffer *out) {
     case MESSAGE_ASSIGN:
         buffer_put_u32(out, message->assign.first);
         buffer_put_u32(out, message->assign.count);
-        put_part(out, message->assign.job);
-        put_part(out, message->assign.openings);
+        part_put(out, message->assign.inputs);
+        break;
+    case MESSAGE_JOB:
+        buffer_put_string(out, message->job.kind);
+        buffer_put_u32(out, (uint32_t)message->job.priority);
+        part_put(out, message->job.spec);
+        part_put(out, message->job.blobs);
         break;
     case MESSAGE_NEED_BLOB:
     case MESSAGE_HAVE_BLOB:
@@ -66,10 +71,10 @@ void message_encode(const Message *message, Buffer *out) {
     case MESSAGE_CHUNK:
         buffer_put(out, message->chunk.hash.bytes, HASH_SIZE);
         buffer_put_u32(out, message->chunk.offset);
-        put_part(out, message->chunk.bytes);
+        part_put(out, message->chunk.bytes);
         break;
     case MESSAGE_RESULT:
-        put_part(out, message->results);
+        part_put(out, message->results);
         break;
     case MESSAGE_HEARTBEAT:
         buffer_put_u64(out, message->progress);
@@ -78,6 +83,7 @@ void message_encode(const Message *message, Buffer *out) {
         break;
     case MESSAGE_ERROR:
     case MESSAGE_WARNING:
+    case MESSAGE_DECLINE:
         error_encode(&message->error, out);
         break;
     case MESSAGE_SERVE:
@@ -106,16 +112,27 @@ static bool hello_decode(Reader *reader, Hello *hello) {
 static bool assign_decode(Reader *reader, Assign *assign) {
     assign->first = reader_u32(reader);
     assign->count = reader_u32(reader);
-    assign->job = take_part(reader);
-    assign->openings = take_part(reader);
-    return assign->count >= 1 && assign->count <= MAX_ASSIGN_GAMES &&
-           assign->first <= MAX_JOB_GAMES - assign->count;
+    Reader inputs = assign->inputs = part_take(reader);
+    bool ok = assign->count >= 1 && assign->count <= MAX_ASSIGN_TASKS &&
+              assign->first <= MAX_JOB_TASKS - assign->count;
+    for (uint32_t i = 0; ok && i < assign->count; i++)
+        ok = part_take(&inputs).left <= MAX_INPUT_BYTES;
+    return ok && reader_done(&inputs);
+}
+
+static bool job_notice_decode(Reader *reader, JobNotice *job) {
+    reader_string(reader, job->kind, sizeof job->kind);
+    job->priority = (int32_t)reader_u32(reader);
+    job->spec = part_take(reader);
+    job->blobs = part_take(reader);
+    return job->spec.left <= MAX_SPEC_BYTES && job->blobs.left % HASH_SIZE == 0 &&
+           job->blobs.left / HASH_SIZE <= MAX_JOB_BLOBS;
 }
 
 static bool chunk_decode(Reader *reader, Chunk *chunk) {
     reader_copy(reader, chunk->hash.bytes, HASH_SIZE);
     chunk->offset = reader_u32(reader);
-    chunk->bytes = take_part(reader);
+    chunk->bytes = part_take(reader);
     return true;
 }
 
@@ -156,6 +173,8 @@ static bool body_decode(Reader *reader, Message *message) {
         return hello_decode(reader, &message->hello);
     case MESSAGE_ASSIGN:
         return assign_decode(reader, &message->assign);
+    case MESSAGE_JOB:
+        return job_notice_decode(reader, &message->job);
     case MESSAGE_NEED_BLOB:
     case MESSAGE_HAVE_BLOB:
         return notice_decode(reader, &message->blob);
@@ -168,7 +187,7 @@ static bool body_decode(Reader *reader, Message *message) {
     case MESSAGE_CHUNK:
         return chunk_decode(reader, &message->chunk);
     case MESSAGE_RESULT:
-        message->results = take_part(reader);
+        message->results = part_take(reader);
         return true;
     case MESSAGE_HEARTBEAT:
         message->progress = reader_u64(reader);
@@ -177,6 +196,7 @@ static bool body_decode(Reader *reader, Message *message) {
         return true;
     case MESSAGE_ERROR:
     case MESSAGE_WARNING:
+    case MESSAGE_DECLINE:
         return error_decode(reader, &message->error);
     case MESSAGE_SERVE:
     case MESSAGE_SERVING:
@@ -199,24 +219,31 @@ bool message_decode(Frame frame, Message *message, Error *error) {
            error_set(error, ERROR_SYSTEM, "a message of type %d is malformed", frame.type);
 }
 
-void result_put(Buffer *results, const GameRecord *record, const TaskCost *cost) {
-    buffer_put_u64(results, cost->simulations);
-    buffer_put_u64(results, cost->evaluations);
-    buffer_put_u64(results, cost->microseconds[0]);
-    buffer_put_u64(results, cost->microseconds[1]);
-    buffer_put_u32(results, 0);
-    size_t start = results->size;
-    record_encode(record, results);
-    uint32_t size = (uint32_t)(results->size - start);
-    memcpy(results->data + start - sizeof size, &size, sizeof size);
+void result_put(Buffer *results, const TaskResult *result) {
+    buffer_put_u32(results, result->index);
+    buffer_put_u64(results, result->cost.simulations);
+    buffer_put_u64(results, result->cost.evaluations);
+    buffer_put_u64(results, result->cost.microseconds[0]);
+    buffer_put_u64(results, result->cost.microseconds[1]);
+    buffer_put_u8(results, result->is_blob);
+    if (result->is_blob)
+        buffer_put(results, result->blob.bytes, HASH_SIZE);
+    else
+        part_put(results, result->bytes);
 }
 
-bool result_take(Reader *results, TaskCost *cost, Reader *record, Error *error) {
-    cost->simulations = reader_u64(results);
-    cost->evaluations = reader_u64(results);
-    cost->microseconds[0] = reader_u64(results);
-    cost->microseconds[1] = reader_u64(results);
-    *record = take_part(results);
-    return (!results->failed && record->left <= MAX_RECORD_BYTES) ||
+bool result_take(Reader *results, TaskResult *result, Error *error) {
+    *result = (TaskResult){.index = reader_u32(results)};
+    result->cost.simulations = reader_u64(results);
+    result->cost.evaluations = reader_u64(results);
+    result->cost.microseconds[0] = reader_u64(results);
+    result->cost.microseconds[1] = reader_u64(results);
+    int is_blob = reader_u8(results);
+    result->is_blob = is_blob;
+    if (is_blob)
+        reader_copy(results, result->blob.bytes, HASH_SIZE);
+    else
+        result->bytes = part_take(results);
+    return (!results->failed && is_blob <= 1 && result->bytes.left <= MAX_INLINE_RESULT_BYTES) ||
            error_set(error, ERROR_SYSTEM, "a result is malformed");
 }

@@ -1,14 +1,21 @@
 // The messages between a manager and a worker, whatever carries them. No I/O.
 #pragma once
 
-#include "farm/play/record.h"
+#include "base/hash.h"
 #include "farm/protocol/frame.h"
 #include "farm/protocol/site.h"
+#include "farm/task_cost.h"
 
 enum {
     MAX_WORKER_THREADS = 4096,
-    MAX_ASSIGN_GAMES = 64,
-    CHUNK_BYTES = 1 << 17, // about; no more is queued while this much is unsent
+    MAX_OPEN_JOBS = 256,
+    MAX_JOB_TASKS = 100000000,
+    MAX_JOB_BLOBS = 64,
+    MAX_SPEC_BYTES = 1 << 16,
+    MAX_ASSIGN_TASKS = 64,
+    MAX_INPUT_BYTES = 1 << 12,
+    MAX_INLINE_RESULT_BYTES = 1 << 16, // a larger one travels as a blob
+    CHUNK_BYTES = 1 << 17,             // about; no more is queued while this much is unsent
     MAX_HELD_BLOBS = 4,
     HEARTBEAT_SECONDS = 1,
 };
@@ -16,10 +23,10 @@ enum {
 // These numbers are sent: add new types at the end.
 typedef enum {
     MESSAGE_HELLO = 1,     // worker: first of all
-    MESSAGE_ASSIGN,        // manager: play these games
+    MESSAGE_ASSIGN,        // manager: run these tasks
     MESSAGE_NEED_BLOB,     // worker
     MESSAGE_CHUNK,         // both: the next bytes of a blob's encoding
-    MESSAGE_RESULT,        // worker: some finished games
+    MESSAGE_RESULT,        // worker: some finished tasks
     MESSAGE_HEARTBEAT,     // both
     MESSAGE_CANCEL,        // manager: the job is over
     MESSAGE_ERROR,         // worker: the job failed here, or with tag 0 the worker is ending
@@ -32,6 +39,8 @@ typedef enum {
     MESSAGE_WARNING,       // worker: for the user; it goes on
     MESSAGE_BLOB_REJECTED, // worker: the chunks did not make the blob
     MESSAGE_CHUNK_TAKEN,   // manager: one more chunk of an upload may be sent
+    MESSAGE_JOB,           // manager: before a job's first tasks
+    MESSAGE_DECLINE,       // worker: it leaves the job to others
 } MessageType;
 
 typedef struct {
@@ -40,11 +49,16 @@ typedef struct {
     uint32_t threads;
 } Hello;
 
-// All that is needed to play the games, except the weights.
+typedef struct {
+    char kind[32];
+    int32_t priority;
+    Reader spec;
+    Reader blobs; // their hashes
+} JobNotice;
+
 typedef struct {
     uint32_t first, count;
-    Reader job;      // job_encode()
-    Reader openings; // of a match: game_encode() for each game of the range
+    Reader inputs; // part_put() for each task
 } Assign;
 
 // What a worker has in memory, the latest used first. Differences from these are of use to it.
@@ -97,16 +111,17 @@ typedef struct {
 // A decoded message points into its frame.
 typedef struct {
     MessageType type;
-    uint64_t tag; // of the job, in assign, result, cancel and error
+    uint64_t tag; // of the job, in job, assign, result, cancel, decline and error
     union {
         Hello hello;
+        JobNotice job;
         Assign assign;
         BlobNotice blob; // in need-blob and have-blob
         Rejection rejection;
         Chunk chunk;
-        Reader results;      // result_put() for each game
-        uint64_t progress;   // a worker's heartbeat: grows while its games or downloads advance
-        Error error;         // or a warning
+        Reader results;      // result_put() for each task
+        uint64_t progress;   // a worker's heartbeat: grows while its tasks or downloads advance
+        Error error;         // or a warning, or why it declines
         RelayTransfer relay; // in serve, serving and fetch
         RelayFailure failure;
         Token token; // in relay-cancel
@@ -117,5 +132,17 @@ typedef struct {
 void message_encode(const Message *message, Buffer *out);
 bool message_decode(Frame frame, Message *message, Error *error);
 
-void result_put(Buffer *results, const GameRecord *record, const TaskCost *cost);
-bool result_take(Reader *results, TaskCost *cost, Reader *record, Error *error);
+// Bytes with their length.
+void part_put(Buffer *out, Reader part);
+Reader part_take(Reader *reader);
+
+typedef struct {
+    uint32_t index;
+    TaskCost cost;
+    bool is_blob; // the bytes have just been uploaded, and only their hash is here
+    Reader bytes;
+    Hash blob;
+} TaskResult;
+
+void result_put(Buffer *results, const TaskResult *result);
+bool result_take(Reader *results, TaskResult *result, Error *error);

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "farm/ledger/ledger.h"
+#include "farm/ledger/job_games.h"
 #include "farm/runs/settings.h"
 #include "farm/stats/match.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "farm/manager/farm.h"
+#include "farm/games/game_job.h"
 
 // Version 1 has the same tables and no copies of its nets. It gains them when its command is
 // repeated.

@@ -1,29 +1,31 @@
-// A worker's runner threads, which share one queue of games of one job at a time.
+// A worker's threads, and the queues of tasks that they share. A thread takes its tasks from the
+// first job, by priority and then by tag, that is ready and has any.
 // One thread, the worker's own, makes all of these calls.
 #pragma once
 
-#include "farm/protocol/protocol.h"
-#include "net/kernels/kernels.h"
-#include "net/model.h"
+#include "farm/worker/worker_job.h"
 
-typedef struct Crew Crew;
+typedef struct TaskThreads TaskThreads;
 
 // `waker` is woken when results or an error should be collected without delay.
-Crew *crew_start(int threads, const Kernels *kernels, int waker, Error *error);
-void crew_stop(Crew *crew);
+TaskThreads *task_threads_start(int count, const Kernels *kernels, int waker, Error *error);
+void task_threads_stop(TaskThreads *threads); // drops the jobs that are left
 
-// Drops the present job, with its queued games and results. Games can then be queued for the next.
-void crew_cancel(Crew *crew);
+// Takes over the job's reference. Dropping it also drops its tasks and results.
+void task_threads_add(TaskThreads *threads, WorkerJob *job);
+void task_threads_drop(TaskThreads *threads, WorkerJob *job);
 
-// `openings` has one for each game, or is NULL for episodes.
-void crew_queue(Crew *crew, uint32_t first, uint32_t count, const Game *openings);
-size_t crew_queued(const Crew *crew); // games that no thread has taken yet
+// The jobs in order; NULL after the last.
+WorkerJob *task_threads_job(const TaskThreads *threads, size_t place);
 
-// Starts playing, once after each cancel. The job is copied and the models are retained.
-void crew_play(Crew *crew, const Job *job, Model *const models[2]);
+// Lets the threads begin a job, whose blobs must all be there.
+void task_threads_begin(TaskThreads *threads, WorkerJob *job);
 
-// Appends result messages for the finished games, and an error message if a runner has failed.
-// Returns whether any games are still queued or being played.
-bool crew_collect(Crew *crew, uint64_t tag, Buffer *out);
+void task_threads_queue(TaskThreads *threads, WorkerJob *job, Assign assign);
+size_t task_threads_queued(const TaskThreads *threads); // tasks that no thread has taken yet
 
-uint64_t crew_progress(Crew *crew);
+// Whether any tasks are queued or running. Call it before each round of collecting.
+bool task_threads_are_busy(TaskThreads *threads);
+TaskOutput task_threads_collect(TaskThreads *threads, WorkerJob *job);
+
+uint64_t task_threads_progress(const TaskThreads *threads);

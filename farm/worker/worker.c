@@ -6,9 +6,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "farm/engines/allowlist.h"
+#include "farm/play/job.h"
 #include "farm/play/signature.h"
 #include "farm/protocol/channel.h"
+#include "farm/tasks/kinds.h"
 #include "farm/worker/blob_fetcher.h"
 #include "farm/worker/task_threads.h"
 
@@ -18,7 +19,7 @@ enum {
     IDLE_MILLISECONDS = 200,
     PARTING_SECONDS = 2,
     LONGEST_TURN_SECONDS = 1,      // in a longer one, this process was stopped
-    MAX_QUEUED_PER_THREAD = 16384, // games; eight times what a scheduler hands out
+    MAX_QUEUED_PER_THREAD = 16384, // tasks; twice what a scheduler hands out
     MAX_UNSENT_BYTES = 16 << 20,   // beyond it, a manager that does not read is not heard
 };
 
@@ -26,96 +27,136 @@ typedef struct {
     const WorkerSetup *setup;
     Channel channel;
     int waker;
-    Crew *crew;
+    TaskThreads *threads;
     BlobFetcher *fetcher;
-
-    uint64_t tag; // of the present job, or 0
-    Job job;
-    Model *models[2];
-    bool playing; // the job has its models
+    uint64_t missed; // jobs that ended before their blobs had come, which is no sign of a hang
 
     double looked;  // the clock's reading at the end of the latest turn
     double silence; // seconds since the manager was heard
 } Worker;
 
-static void worker_drop_job(Worker *worker) {
-    crew_cancel(worker->crew);
-    for (int i = 0; i < 2; i++) {
-        model_release(worker->models[i]);
-        worker->models[i] = NULL;
-    }
-    worker->tag = 0;
-    worker->playing = false;
+static WorkerJob *worker_find_job(const Worker *worker, uint64_t tag) {
+    WorkerJob *job;
+    for (size_t i = 0; (job = task_threads_job(worker->threads, i)) && job->tag != tag; i++)
+        continue;
+    return job;
 }
 
-static bool worker_lacks_model(const Worker *worker, int player) {
-    return player < job_player_count(&worker->job) &&
-           worker->job.players[player].kind == PLAYER_NET && !worker->models[player];
+// Another job may hold a blob that the cache has let go of.
+static Blob *worker_find_blob(const Worker *worker, Hash hash) {
+    Blob *blob = blob_fetcher_get(worker->fetcher, hash);
+    const WorkerJob *job;
+    for (size_t i = 0; !blob && (job = task_threads_job(worker->threads, i)); i++)
+        for (size_t k = 0; !blob && k < job->blob_count; k++)
+            if (hash_equal(job->hashes[k], hash))
+                blob = blob_retain(job->blobs[k]);
+    return blob;
 }
 
-static bool worker_play_if_ready(Worker *worker, Error *error) {
-    if (worker->tag == 0 || worker->playing)
-        return true;
-    for (int i = 0; i < 2; i++) {
-        Blob *blob = worker_lacks_model(worker, i)
-                         ? blob_fetcher_get(worker->fetcher, worker->job.players[i].model)
-                         : NULL;
-        if (!blob)
-            continue;
-        worker->models[i] = blob_model(blob, error);
-        blob_release(blob);
-        if (!worker->models[i])
-            return false;
+static void worker_begin_if_ready(Worker *worker, WorkerJob *job) {
+    bool ready = true;
+    for (size_t i = 0; i < job->blob_count; i++) {
+        if (!job->blobs[i])
+            job->blobs[i] = worker_find_blob(worker, job->hashes[i]);
+        ready &= job->blobs[i] != NULL;
     }
-    worker->playing = !worker_lacks_model(worker, 0) && !worker_lacks_model(worker, 1);
-    if (worker->playing)
-        crew_play(worker->crew, &worker->job, worker->models);
+    if (ready)
+        task_threads_begin(worker->threads, job);
+}
+
+static bool worker_take_job(Worker *worker, uint64_t tag, const JobNotice *notice, Error *error) {
+    const WorkerSetup *setup = worker->setup;
+    if (tag == 0 || worker_find_job(worker, tag))
+        return error_set(error, ERROR_SYSTEM, "the manager sent a job without a new tag");
+    if (task_threads_job(worker->threads, MAX_OPEN_JOBS - 1))
+        return error_set(error, ERROR_SYSTEM, "the manager sent more than the limit of %d jobs",
+                         MAX_OPEN_JOBS);
+    const TaskKind *kind = task_kind_find(setup->kinds, notice->kind);
+    if (!kind)
+        error_set(error, ERROR_SYSTEM,
+                  "it does not know this kind of task; use one version of flipfarm everywhere");
+    if (!kind ||
+        !kind->admit(notice->spec, setup->shared_blobs ? NULL : &setup->allowed_engines, error)) {
+        if (error->kind != ERROR_INPUT)
+            channel_send(&worker->channel, &(Message){MESSAGE_DECLINE, tag, .error = *error});
+        return error->kind != ERROR_INPUT;
+    }
+    WorkerJob *job = worker_job_new(tag, kind, notice);
+    task_threads_add(worker->threads, job);
+    worker_begin_if_ready(worker, job);
+    for (size_t i = 0; i < job->blob_count; i++)
+        if (!job->blobs[i])
+            blob_fetcher_request(worker->fetcher, job->hashes[i]);
     return true;
 }
 
-static void worker_ask_for_models(Worker *worker) {
-    for (int i = 0; i < 2; i++)
-        if (worker_lacks_model(worker, i))
-            blob_fetcher_request(worker->fetcher, worker->job.players[i].model);
-}
-
-static bool worker_take_assign(Worker *worker, uint64_t tag, Assign assign, Error *error) {
-    bool is_new = tag != worker->tag;
-    if (is_new) {
-        worker_drop_job(worker);
-        if (!job_decode(&assign.job, &worker->job, error))
-            return false;
-        const WorkerSetup *setup = worker->setup;
-        for (int i = 0; !setup->shared_blobs && i < job_player_count(&worker->job); i++)
-            if (!allowlist_check(setup->allowed_engines, &worker->job.players[i], error))
-                return false;
-        worker->tag = tag;
-    }
-    Game openings[MAX_ASSIGN_GAMES];
-    bool is_match = worker->job.kind == JOB_MATCH;
-    for (uint32_t i = 0; is_match && i < assign.count; i++)
-        if (!game_decode(&assign.openings, &openings[i]) ||
-            openings[i].start.size != worker->job.size)
-            return error_set(error, ERROR_SYSTEM, "game %u has a bad opening",
-                             assign.first + i + 1);
+static bool worker_take_tasks(Worker *worker, WorkerJob *job, Assign assign, Error *error) {
     size_t limit = (size_t)worker->setup->threads * MAX_QUEUED_PER_THREAD;
-    if (crew_queued(worker->crew) + assign.count > limit)
+    if (task_threads_queued(worker->threads) + assign.count > limit)
         return error_set(error, ERROR_SYSTEM,
-                         "the manager sent more than the limit of %zu waiting games", limit);
-    crew_queue(worker->crew, assign.first, assign.count, is_match ? openings : NULL);
-    if (is_new)
-        worker_ask_for_models(worker);
+                         "the manager sent more than the limit of %zu waiting tasks", limit);
+    task_threads_queue(worker->threads, job, assign);
     return true;
 }
 
 static bool worker_handle(void *context, const Message *message, Error *error) {
     Worker *worker = context;
-    if (message->type == MESSAGE_ASSIGN && message->tag != 0)
-        return worker_take_assign(worker, message->tag, message->assign, error);
-    if (message->type == MESSAGE_CANCEL && message->tag == worker->tag)
-        worker_drop_job(worker);
-    return message->type == MESSAGE_CANCEL || message->type == MESSAGE_HEARTBEAT ||
-           blob_fetcher_handle(worker->fetcher, message, error);
+    WorkerJob *job = worker_find_job(worker, message->tag); // none if it was declined
+    switch (message->type) {
+    case MESSAGE_JOB:
+        return worker_take_job(worker, message->tag, &message->job, error);
+    case MESSAGE_ASSIGN:
+        return !job || worker_take_tasks(worker, job, message->assign, error);
+    case MESSAGE_CANCEL:
+        worker->missed += job && !job->begun;
+        if (job)
+            task_threads_drop(worker->threads, job);
+        return true;
+    case MESSAGE_HEARTBEAT:
+        return true;
+    default:
+        return blob_fetcher_handle(worker->fetcher, message, error);
+    }
+}
+
+// Splits the results into messages well within a frame's limit.
+static void put_results(const Buffer *results, uint64_t tag, Buffer *out) {
+    Reader rest = reader_of(results->data, results->size);
+    while (rest.left > 0) {
+        Message message = {MESSAGE_RESULT, tag, .results = rest};
+        TaskResult result;
+        Error unused;
+        while (rest.left > 0 && message.results.left - rest.left < MAX_FRAME_BYTES / 4)
+            result_take(&rest, &result, &unused);
+        message.results.left -= rest.left;
+        message_encode(&message, out);
+    }
+}
+
+static void worker_upload(Worker *worker, uint64_t tag, const struct LargeResult *large) {
+    Buffer result = {0}, frame = {0};
+    result_put(&result, &large->result);
+    put_results(&result, tag, &frame);
+    blob_fetcher_upload(worker->fetcher, large->blob, reader_of(frame.data, frame.size));
+    buffer_free(&result);
+    buffer_free(&frame);
+}
+
+// Begins the jobs whose blobs have come, and sends what the others have made.
+static void worker_tend_jobs(Worker *worker) {
+    WorkerJob *job;
+    for (size_t i = 0; (job = task_threads_job(worker->threads, i)); i++) {
+        if (!job->begun)
+            worker_begin_if_ready(worker, job);
+        TaskOutput output = task_threads_collect(worker->threads, job);
+        put_results(&output.results, job->tag, &worker->channel.unsent);
+        for (size_t k = 0; k < output.large_count; k++)
+            worker_upload(worker, job->tag, &output.large[k]);
+        if (output.failure.kind != ERROR_NONE)
+            channel_send(&worker->channel,
+                         &(Message){MESSAGE_ERROR, job->tag, .error = output.failure});
+        task_output_free(&output);
+    }
 }
 
 // One turn of the loop: send, wait, receive.
@@ -123,11 +164,11 @@ static bool worker_turn(Worker *worker, Error *error) {
     const WorkerSetup *setup = worker->setup;
     Channel *channel = &worker->channel;
     blob_fetcher_tend(worker->fetcher);
-    if (!worker_play_if_ready(worker, error))
-        return false;
-    bool busy = crew_collect(worker->crew, worker->tag, &channel->unsent);
+    bool busy = task_threads_are_busy(worker->threads);
+    worker_tend_jobs(worker);
     if (channel_is_due_beat(channel))
-        channel_beat(channel, crew_progress(worker->crew) + blob_fetcher_progress(worker->fetcher));
+        channel_beat(channel, task_threads_progress(worker->threads) +
+                                  blob_fetcher_progress(worker->fetcher) + worker->missed);
     if (!channel_flush(channel, error))
         return false;
 
@@ -155,8 +196,8 @@ static bool worker_turn(Worker *worker, Error *error) {
 // Tells the manager why the worker ends, if it is listening.
 static void worker_part(Worker *worker, const Error *cause) {
     Channel *channel = &worker->channel;
-    if (worker->crew)
-        crew_collect(worker->crew, worker->tag, &channel->unsent);
+    if (worker->threads)
+        worker_tend_jobs(worker);
     channel_send(channel, &(Message){.type = MESSAGE_ERROR, .error = *cause});
     Error ignored;
     double deadline = clock_seconds() + PARTING_SECONDS;
@@ -172,8 +213,8 @@ static bool worker_run(Worker *worker, Error *error) {
     worker->waker = waker_open(error);
     if (worker->waker < 0)
         return false;
-    worker->crew = crew_start(setup->threads, setup->kernels, worker->waker, error);
-    if (!worker->crew)
+    worker->threads = task_threads_start(setup->threads, setup->kernels, worker->waker, error);
+    if (!worker->threads)
         return false;
     worker->fetcher =
         blob_fetcher_new(setup->shared_blobs, &setup->disk, &worker->channel, worker->waker);
@@ -200,10 +241,8 @@ bool worker_serve(const WorkerSetup *setup, Error *error) {
     if (!worker.channel.ended)
         worker_part(&worker, ok ? &(Error){ERROR_INTERRUPTED, "it was told to stop"} : error);
 
-    if (worker.crew) {
-        worker_drop_job(&worker);
-        crew_stop(worker.crew);
-    }
+    if (worker.threads)
+        task_threads_stop(worker.threads);
     blob_fetcher_free(worker.fetcher);
     if (worker.waker >= 0)
         close(worker.waker);

@@ -6,7 +6,7 @@
 #include "base/option.h"
 #include "farm/blobs/disk_cache.h"
 #include "farm/blobs/memory_cache.h"
-#include "net/kernels/kernels.h"
+#include "farm/tasks/task_kind.h"
 
 typedef struct {
     int input, output; // borrowed, and possibly the same
@@ -14,7 +14,7 @@ typedef struct {
     const Kernels *kernels;
     double silence_seconds; // how long the manager may be silent; 0 for the default
 
-    // Once set, the worker sends its finished games, hands back the rest and ends. May be NULL.
+    // Once set, the worker sends its results, hands back the rest and ends. May be NULL.
     const atomic_bool *stop;
 
     // Only for a worker in the manager's process, which then copies no weights and never times out.
@@ -24,6 +24,8 @@ typedef struct {
 
     // See allowlist_check(). A worker in the manager's process runs any engine.
     TextList allowed_engines;
+
+    const TaskKind *const *kinds; // see task_kind_find()
 } WorkerSetup;
 
 // Serves a manager until its input ends or *stop is set. Fails if the manager falls silent,

@@ -1,37 +1,44 @@
 // The worker protocol: frames, messages, and the jobs, openings and game records in them.
+#include "farm/play/record.h"
 #include "farm/protocol/protocol.h"
 #include "tests/fuzz/support/games.h"
 
 // Any other first byte is a message's type; its payload is framed here, with the right checksums.
 enum { STREAM = 0 };
 
-static void check_assign(Assign assign) {
+static void check_spec(Reader spec) {
     Job job;
     Error error = {0};
-    Reader start = assign.job;
-    if (accepted_or(ERROR_SYSTEM, job_decode(&assign.job, &job, &error), &error)) {
+    Reader start = spec;
+    if (accepted_or(ERROR_SYSTEM, job_decode(&spec, &job, &error), &error)) {
         Buffer again = {0};
         job_encode(&job, &again);
-        REQUIRE(again.size <= start.left - assign.job.left); // a zero byte ends a command
+        REQUIRE(again.size <= start.left - spec.left); // a zero byte ends a command
         Reader encoded = buffer_reader(&again);
         require_ok(job_decode(&encoded, &job, &error), &error);
         REQUIRE(reader_done(&encoded));
         buffer_free(&again);
     }
-    Game opening;
-    for (uint32_t i = 0; i < assign.count && game_decode(&assign.openings, &opening); i++)
-        require_legal(&opening);
+}
+
+static void check_assign(Assign assign) {
+    for (uint32_t i = 0; i < assign.count; i++) {
+        Reader input = part_take(&assign.inputs);
+        Game opening;
+        if (game_decode(&input, &opening))
+            require_legal(&opening);
+    }
+    REQUIRE(reader_done(&assign.inputs));
 }
 
 static void check_results(Reader results) {
     Error error = {0};
-    TaskCost cost;
-    Reader bytes;
+    TaskResult result;
     GameRecord record;
     while (results.left > 0 &&
            accepted_or(ERROR_SYSTEM,
-                       result_take(&results, &cost, &bytes, &error) &&
-                           record_decode(bytes.data, bytes.left, &record, &error),
+                       result_take(&results, &result, &error) &&
+                           record_decode(result.bytes.data, result.bytes.left, &record, &error),
                        &error)) {
         require_legal(&record.game);
         Job job = {.size = 4, .players[0].kind = PLAYER_NET, .exploration.opening_moves = 2};
@@ -48,11 +55,14 @@ static void check_frame(Frame frame) {
     Error error = {0};
     if (!accepted_or(ERROR_SYSTEM, message_decode(frame, &message, &error), &error))
         return;
+    if (message.type == MESSAGE_JOB)
+        check_spec(message.job.spec);
     if (message.type == MESSAGE_ASSIGN)
         check_assign(message.assign);
     if (message.type == MESSAGE_RESULT)
         check_results(message.results);
-    if (message.type == MESSAGE_ERROR || message.type == MESSAGE_WARNING)
+    if (message.type == MESSAGE_ERROR || message.type == MESSAGE_WARNING ||
+        message.type == MESSAGE_DECLINE)
         REQUIRE(!strpbrk(message.error.message, "\x1b\r\x7f"));
     Buffer first = {0}, second = {0};
     message_encode(&message, &first);
@@ -113,10 +123,16 @@ static void seed_assign(JobKind kind, PlayerKind first, PlayerKind second) {
     Buffer encoded = {0}, openings = {0};
     job_encode(&job, &encoded);
     Game opening = random_game(4, 3), position = game_from(opening.now);
-    game_encode(&opening, &openings);
-    game_encode(&position, &openings);
-    seed_message((Message){.type = MESSAGE_ASSIGN,
-                           .assign = {0, 2, buffer_reader(&encoded), buffer_reader(&openings)}});
+    Hash net = {{0}};
+    seed_message(
+        (Message){.type = MESSAGE_JOB,
+                  .job = {"games", 1, buffer_reader(&encoded), reader_of(net.bytes, HASH_SIZE)}});
+    for (int i = 0; i < 2; i++) {
+        buffer_clear(&encoded);
+        game_encode(i ? &position : &opening, &encoded);
+        part_put(&openings, buffer_reader(&encoded));
+    }
+    seed_message((Message){.type = MESSAGE_ASSIGN, .assign = {0, 2, buffer_reader(&openings)}});
     buffer_free(&encoded);
     buffer_free(&openings);
 }
@@ -127,8 +143,11 @@ static void seed_result(bool has_targets) {
         Game prefix = game_prefix(&record.game, ply);
         record.targets[ply].moves = (uint8_t)bits_count(position_moves(&prefix.now));
     }
-    Buffer results = {0};
-    result_put(&results, &record, &(TaskCost){0});
+    Buffer bytes = {0}, results = {0};
+    record_encode(&record, &bytes);
+    result_put(&results, &(TaskResult){.bytes = buffer_reader(&bytes)});
+    result_put(&results, &(TaskResult){.is_blob = true});
+    buffer_free(&bytes);
     seed_message((Message){.type = MESSAGE_RESULT, .results = buffer_reader(&results)});
     buffer_free(&results);
 }
@@ -147,6 +166,7 @@ static void seed(void) {
         (Message){.type = MESSAGE_CHUNK, .chunk = {.offset = 9, .bytes = reader_of("ab", 2)}});
     seed_message((Message){.type = MESSAGE_HEARTBEAT});
     seed_message((Message){.type = MESSAGE_CANCEL});
+    seed_message((Message){.type = MESSAGE_DECLINE, .error = error});
     seed_message((Message){.type = MESSAGE_ERROR, .error = error});
     seed_message((Message){.type = MESSAGE_FETCH, .relay.address = "192.0.2.1"});
     seed_message((Message){.type = MESSAGE_RELAY_FAILED, .failure.cause = error});

@@ -13,7 +13,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
+#include "farm/play/record.h"
 #include "farm/play/signature.h"
 #include "farm/protocol/channel.h"
 #include "farm/worker/worker.h"
@@ -24,8 +27,8 @@ typedef struct {
     const char *fault;
     Channel manager, worker;
     MemoryCache *models;
-    uint64_t tag; // of the latest job
-    long jobs;    // so far
+    uint64_t tags[MAX_OPEN_JOBS]; // of the first jobs
+    long jobs;                    // so far
 } Proxy;
 
 static bool is(const Proxy *proxy, const char *fault) {
@@ -33,9 +36,12 @@ static bool is(const Proxy *proxy, const char *fault) {
     return length == strlen(fault) && strncmp(proxy->fault, fault, length) == 0;
 }
 
-static bool is_biding(const Proxy *proxy) {
+static bool is_biding(const Proxy *proxy, uint64_t tag) {
     const char *colon = strchr(proxy->fault, ':');
-    return colon && proxy->jobs <= strtol(colon + 1, NULL, 10);
+    for (long i = 0; colon && i < MIN(strtol(colon + 1, NULL, 10), MAX_OPEN_JOBS); i++)
+        if (proxy->tags[i] == tag)
+            return true;
+    return false;
 }
 
 static void mark_harm(void) {
@@ -56,45 +62,51 @@ static bool from_manager(void *context, const Message *message, Error *error) {
     Message copy = *message;
     Buffer encoded = {0};
     Job job;
-    if (copy.type == MESSAGE_ASSIGN && job_decode(&copy.assign.job, &job, error)) {
-        proxy->jobs += copy.tag != proxy->tag;
-        proxy->tag = copy.tag;
+    Hash net;
+    if (copy.type == MESSAGE_JOB && job_decode(&copy.job.spec, &job, error)) {
+        if (proxy->jobs < MAX_OPEN_JOBS)
+            proxy->tags[proxy->jobs++] = copy.tag;
         job.seed += is(proxy, "wrong-games");
         if (is(proxy, "wrong-then-illegal") ||
             (is(proxy, "wrong-matches-then-illegal") && job.kind == JOB_MATCH))
             spoil_job(&job);
         if (is(proxy, "wrong-weights")) {
             Model *other = model_synthetic(job.size, OTHER_WEIGHTS_SEED);
-            job.players[0].model = model_hash(other);
+            job.players[0].model = net = model_hash(other);
+            copy.job.blobs = reader_of(net.bytes, HASH_SIZE);
             Blob *blob = blob_of_model(other);
             memory_cache_put(proxy->models, blob);
             blob_release(blob);
             model_release(other);
         }
         job_encode(&job, &encoded);
-        copy.assign.job = reader_of(encoded.data, encoded.size);
+        copy.job.spec = reader_of(encoded.data, encoded.size);
     }
     channel_send(&proxy->worker, &copy);
     buffer_free(&encoded);
     return true;
 }
 
-static bool spoil_games(const Proxy *proxy, Reader results, Buffer *spoiled, Error *error) {
+static bool spoil_games(const Proxy *proxy, uint64_t tag, Reader results, Buffer *spoiled,
+                        Error *error) {
     while (results.left > 0) {
-        TaskCost cost;
-        Reader bytes;
+        TaskResult result;
         GameRecord record;
-        if (!result_take(&results, &cost, &bytes, error) ||
-            !record_decode(bytes.data, bytes.left, &record, error))
+        if (!result_take(&results, &result, error) ||
+            !record_decode(result.bytes.data, result.bytes.left, &record, error))
             return false;
         if (is(proxy, "crash") || (is(proxy, "poison") && record.index == POISONED_GAME))
             _exit(EXIT_FAILURE);
-        if (strstr(proxy->fault, "illegal") && !is_biding(proxy))
+        if (strstr(proxy->fault, "illegal") && !is_biding(proxy, tag))
             record.game.moves[1] = record.game.moves[0];
         if (is(proxy, "one-wrong-game") && record.index == POISONED_GAME && record.has_targets)
             for (int ply = 0; ply < SQUARES; ply++)
                 record.targets[ply].value /= 2;
-        result_put(spoiled, &record, &cost);
+        Buffer bytes = {0};
+        record_encode(&record, &bytes);
+        result.bytes = reader_of(bytes.data, bytes.size);
+        result_put(spoiled, &result);
+        buffer_free(&bytes);
     }
     return true;
 }
@@ -130,10 +142,13 @@ static bool from_worker(void *context, const Message *message, Error *error) {
         channel_send(&proxy->manager, &copy);
         return true;
     }
-    if (!is_biding(proxy))
+    // A pause lets the manager's caller take the earlier jobs for finished.
+    if (strchr(proxy->fault, ':') && !is_biding(proxy, copy.tag) && !path_exists("harmed"))
+        clock_sleep(0.3);
+    if (!is_biding(proxy, copy.tag))
         mark_harm();
     Buffer spoiled = {0};
-    bool ok = spoil_games(proxy, copy.results, &spoiled, error);
+    bool ok = spoil_games(proxy, copy.tag, copy.results, &spoiled, error);
     if (ok && !is(proxy, "no-games") && !is(proxy, "only-heartbeats")) {
         size_t start = proxy->manager.unsent.size;
         copy.results = reader_of(spoiled.data, spoiled.size);

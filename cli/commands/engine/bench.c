@@ -7,7 +7,7 @@
 #include "cli/output/json.h"
 #include "cli/players/players.h"
 #include "engine/simple_players.h"
-#include "farm/manager/farm.h"
+#include "farm/games/game_job.h"
 #include "farm/play/signature.h"
 #include "farm/runs/settings.h"
 #include "net/kernels/blas.h"
@@ -82,7 +82,7 @@ static bool selfplay_rates(const Bench *bench, int threads, Rates *rates, Error 
     Outcome outcome = {0};
     while (ok && outcome.seconds < 0.6 * bench->seconds) {
         order.job.seed++;
-        ok = farm_wait(farm, farm_submit(farm, &order), (Progress){0}, &outcome, error);
+        ok = game_job_play(farm, &order, (Progress){0}, &outcome, error);
         double seconds = MAX(outcome.seconds, 1e-6);
         *rates = (Rates){(double)outcome.cost.simulations / seconds, outcome.games / seconds};
         order.games = (uint32_t)MIN(rates->games * bench->seconds + 1, MAX_JOB_GAMES);

@@ -65,21 +65,21 @@ static void print_sprt(const Match *match) {
 }
 
 static void print_match(const Match *match) {
-    const MatchScore *score = &match->score;
+    const MatchScore *score = &match->outcome.counts.score;
     const uint64_t *pairs = score->pentanomial;
     EloText elo = elo_text(score);
     int size = match->order.job.size;
     console_print(stdout, "%s against %s on %dx%d\n", match->players[0]->name,
                   match->players[1]->name, size, size);
     print_score("score", score);
-    print_score("  as Black", &match->by_colour[BLACK]);
-    print_score("  as White", &match->by_colour[WHITE]);
+    print_score("  as Black", &match->outcome.counts.by_colour[BLACK]);
+    print_score("  as White", &match->outcome.counts.by_colour[WHITE]);
     printf("Elo          %s at 95%%\n", elo.text);
     printf("superiority  %.1f%% chance that A is stronger\n", 100 * match_superiority(score));
     printf("mean margin  %+.1f discs\n", match_mean_margin(score));
     printf("games        %" PRIu64 " (%" PRIu64 " distinct) from %zu opening%s, in %.1f s\n",
-           score->games, match->distinct_games, match->openings, match->openings == 1 ? "" : "s",
-           match->outcome.seconds);
+           score->games, match->outcome.counts.distinct_games, match->outcome.counts.openings,
+           match->outcome.counts.openings == 1 ? "" : "s", match->outcome.seconds);
     printf("pairs        %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64
            " with 0, 0.5, 1, 1.5 and 2 points\n",
            pairs[0], pairs[1], pairs[2], pairs[3], pairs[4]);
@@ -103,10 +103,10 @@ static bool run(const Call *call, Error *error) {
     Match match = {0};
     bool ok = match_plan(call, &chosen, players, 2, size, &plan, error) &&
               job_session_open(&session, call, settings->out, error) &&
-              match_play(&session, &plan, &players[0], &players[1], &match, error);
+              match_play(&session, &plan, &match, error);
     ok = job_session_save(&session, ok, error);
     // The result is worth having even if it is not complete, or the games cannot be saved.
-    if (match.score.games > 0) {
+    if (match.outcome.counts.score.games > 0) {
         if (call->common.json) {
             job_session_print_json(&session, match_json(&match));
         } else {

@@ -38,7 +38,7 @@ static void print_heading(const Match *match) {
 }
 
 static void print_row(const Match *match) {
-    const MatchScore *score = &match->score;
+    const MatchScore *score = &match->outcome.counts.score;
     EloText elo = elo_text(score);
     console_print(stdout, "%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s",
                   100 * match_score(score), score->wins, score->draws, score->losses,
@@ -52,7 +52,7 @@ static void print_row(const Match *match) {
 static void announce(const Series *series, size_t index, const Match *match) {
     if (series->session->call->common.json)
         return;
-    if (index == 0)
+    if (index == 0 || series->begun == 0)
         print_heading(match);
     print_row(match);
 }

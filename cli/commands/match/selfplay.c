@@ -71,9 +71,12 @@ static bool run(const Call *call, Error *error) {
     JobSession session = {0};
     Outcome outcome = {0};
     JobGames games = {.names = {player.name, player.name}};
-    bool complete = player_check_reach(&player, board_empties(board_start(), size), error) &&
-                    job_session_open(&session, call, settings->out, error) &&
-                    job_session_play(&session, &order, "selfplay", &games, &outcome, error);
+    GameJob *job = player_check_reach(&player, board_empties(board_start(), size), error) &&
+                           job_session_open(&session, call, settings->out, error)
+                       ? job_session_submit(&session, &order, "selfplay", error)
+                       : NULL;
+    bool complete =
+        job && job_session_wait(&session, job, &order, "selfplay", &games, &outcome, error);
     bool ok = job_session_save(&session, complete, error);
     if (outcome.games > 0) {
         if (call->common.json)

@@ -63,7 +63,7 @@ static Path match_title(const Series *series, size_t index) {
 static void announce(const Series *series, size_t index, const Match *match) {
     if (match->complete)
         log_line(console_log(series->session->call->console), "%s: %.1f%%",
-                 match_title(series, index).text, 100 * match_score(&match->score));
+                 match_title(series, index).text, 100 * match_score(&match->outcome.counts.score));
 }
 
 static void print_result(const Tournament *tournament, const Series *series, bool complete) {

@@ -187,11 +187,16 @@ def hello():
     return frames.first_frame(worker_output(b"", 0))
 
 
-def assign(count):
+def job(tag=1):
     """Episodes of a net that never comes, so that they stay in the queue."""
     net = struct.pack("<BBBIBf32sfI", 4, 0, 0, 1, 0, 1, bytes(32), 0, 0)
-    job = struct.pack("<IBBQ", 1, 0, 4, 0) + net + bytes(10)
-    body = struct.pack("<II", 0, count) + frames.part(job) + frames.part(b"")
+    spec = struct.pack("<IBBQ", 1, 0, 4, 0) + net + bytes(10)
+    body = frames.part(b"games") + bytes(4) + frames.part(spec) + frames.part(bytes(32))
+    return frames.frame(frames.JOB, body, tag)
+
+
+def assign(count):
+    body = struct.pack("<II", 0, count) + frames.part(frames.part(b"") * count)
     return frames.frame(frames.ASSIGN, body, tag=1)
 
 
@@ -199,7 +204,8 @@ FROM_MANAGER = {
     "banner": (b"a" * 65 * KIB, b"over 65536 bytes"),
     "frame": (frames.header(frames.HEARTBEAT, 2**32 - 1), b"over the limit of 1048576"),
     "assign": (assign(65), b"malformed"),
-    "queue": (assign(64) * 257, b"limit of 16384 waiting games"),
+    "queue": (job() + assign(64) * 257, b"limit of 16384 waiting tasks"),
+    "jobs": (b"".join(map(job, range(1, 258))), b"limit of 256 jobs"),
 }
 
 

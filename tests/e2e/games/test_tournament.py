@@ -129,7 +129,8 @@ def test_a_caught_workers_earlier_matches_are_played_again(command):
     assert digests(*liar, *honest_after("harmed")) == digests()
     # With nobody left to play them again, they are left out.
     alone = fails(*command, *SMALL, *liar, "--json", code=1, saying="no worker is left")
-    assert {it["games"] for it in json.loads(alone.stdout)["matches"]} == {0}
+    # There is no result at all if it is caught before the first match is announced.
+    assert not alone.stdout or {it["games"] for it in json.loads(alone.stdout)["matches"]} == {0}
     assert not list(Path().glob("*partial*"))
 
 

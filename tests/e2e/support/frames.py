@@ -6,7 +6,7 @@ from xxhash import xxh3_64_intdigest as checksum
 
 VERSION = 3
 HEADER_BYTES = 24
-ASSIGN, CHUNK, RESULT, HEARTBEAT, ERROR, SERVE, WARNING = 2, 4, 5, 6, 8, 10, 15
+ASSIGN, CHUNK, RESULT, HEARTBEAT, ERROR, SERVE, WARNING, JOB = 2, 4, 5, 6, 8, 10, 15, 18
 
 
 def header(kind, size, payload=b""):

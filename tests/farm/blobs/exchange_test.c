@@ -45,9 +45,10 @@ static Rig *rig_new(bool relays) {
     rig->waker = waker_open(&error);
     for (int i = 0; i < HOSTS; i++) {
         Link *link = &rig->links[i];
-        ck_assert_int_eq(roster_number(rig->roster, i == 0 ? "first" : "second"), i);
+        const char *name = i == 0 ? "first" : "second";
+        ck_assert_int_eq(roster_connect(rig->roster, name), i);
         if (relays)
-            roster_set_site(rig->roster, i, &(Site){"lan", "127.0.0.1"});
+            roster_locate(rig->roster, name, &(Site){"lan", "127.0.0.1"});
         link->cache = memory_cache_new();
         link->fetcher = blob_fetcher_new(link->cache, &(DiskCache){0}, &link->up, rig->waker);
         blob_sender_join(rig->sender, i, &link->down);

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "farm/blobs/relay_transfer.h"
+#include "farm/games/game_job.h"
 #include "farm/manager/transport.h"
 #include "farm/play/signature.h"
 #include "farm/protocol/channel.h"
@@ -240,10 +241,11 @@ static void *worker_main(void *setup) {
     return NULL;
 }
 
-static Hash digest_of(Farm *farm, Ticket *ticket) {
+static Hash digest_of(GameJob *job) {
     Error error;
     Outcome outcome;
-    ASSERT_OK(farm_wait(farm, ticket, (Progress){0}, &outcome, &error));
+    ASSERT_OK(job && game_job_wait(job, (Progress){0}, &outcome, &error));
+    game_job_release(job);
     return outcome.digest;
 }
 
@@ -263,7 +265,7 @@ START_TEST(a_failed_relay_is_named_and_changes_nothing) {
     Farm *farm =
         farm_open(&(FarmSetup){ledger,
                                kernels_builtin(),
-                               {keep_line, &log},
+                               .log = {keep_line, &log},
                                .lease_seconds = _i == FAULT_FROZEN || _i == FAULT_STALLS ? 12 : 0},
                   &error);
     ASSERT_OK(farm);
@@ -272,13 +274,13 @@ START_TEST(a_failed_relay_is_named_and_changes_nothing) {
     Source source = {(Fault)_i, model, channel_open(stream, stream), .listener = -1};
     pthread_t threads[2];
     ck_assert_int_eq(pthread_create(&threads[0], NULL, source_main, &source), 0);
-    Ticket *ticket = farm_submit(farm, &order);
+    GameJob *job = game_job_submit(farm, &order, &error);
     while (!source.has_joined)
         clock_sleep(0.001);
     stream = attach(farm, "receiver");
     WorkerSetup setup = {stream, stream, 1, .kernels = kernels_builtin()};
     ck_assert_int_eq(pthread_create(&threads[1], NULL, worker_main, &setup), 0);
-    Hash digest = digest_of(farm, ticket);
+    Hash digest = digest_of(job);
 
     size_t count;
     WorkerReport *reports = farm_workers(farm, &count);
@@ -295,7 +297,7 @@ START_TEST(a_failed_relay_is_named_and_changes_nothing) {
     farm = farm_open(&(FarmSetup){ledger, .kernels = kernels_builtin()}, &error);
     ASSERT_OK(farm && farm_add_threads(farm, 1, &error));
     order.name = "undisturbed";
-    ck_assert(hash_equal(digest, digest_of(farm, farm_submit(farm, &order))));
+    ck_assert(hash_equal(digest, digest_of(game_job_submit(farm, &order, &error))));
     farm_close(farm);
     ledger_close(ledger);
     buffer_free(&log);

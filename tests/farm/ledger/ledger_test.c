@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "farm/ledger/job_games.h"
 #include "tests/support/suite.h"
 
 static Ledger *open_ledger(const char *path, DatabaseMode mode) {
@@ -61,11 +62,11 @@ START_TEST(games_stay_until_the_identity_changes) {
     ledger = open_ledger(path, DATABASE_WRITE);
     int64_t job = open_job(ledger, "a", "one");
     ck_assert_int_eq(count_games(ledger, job), 600);
-    ASSERT_OK(ledger_drop_results_of(ledger, job, 1, &error));
+    ASSERT_OK(ledger_drop_results_of(ledger, 1, &error));
     ck_assert_int_eq(count_games(ledger, job), 300);
     ck_assert_int_eq(count_games(ledger, open_job(ledger, "a", "two")), 0);
     ck_assert_int_eq(count_games(ledger, job), 0);
-    ck_assert_int_eq(count_games(ledger, open_job(ledger, "b", "one")), 10);
+    ck_assert_int_eq(count_games(ledger, open_job(ledger, "b", "one")), 5);
     ASSERT_FAILS(ledger_each_game(ledger, "a", 1, NULL, NULL, &error), ERROR_SYSTEM, "game 1 of a");
     ledger_close(ledger);
 }

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "farm/games/game_job.h"
 #include "farm/manager/transport.h"
 #include "farm/play/runner.h"
 #include "farm/play/signature.h"
@@ -75,10 +76,11 @@ static GameRecord play_alone(const Order *order, uint32_t index) {
 }
 
 // The job must end with the digest of its games played one by one, without a farm.
-static void assert_finishes(Rig rig, Ticket *ticket, const Order *order) {
+static void assert_finishes(GameJob *job, const Order *order) {
     Error error;
     Outcome outcome;
-    ASSERT_OK(farm_wait(rig.farm, ticket, (Progress){0}, &outcome, &error));
+    ASSERT_OK(game_job_wait(job, (Progress){0}, &outcome, &error));
+    game_job_release(job);
     Buffer records = {0};
     for (uint32_t i = 0; i < order->games; i++) {
         GameRecord record = play_alone(order, i);
@@ -89,13 +91,20 @@ static void assert_finishes(Rig rig, Ticket *ticket, const Order *order) {
     buffer_free(&records);
 }
 
+static GameJob *submit(Rig rig, const Order *order) {
+    Error error;
+    GameJob *job = game_job_submit(rig.farm, order, &error);
+    ASSERT_OK(job);
+    return job;
+}
+
 static void assert_plays(Rig rig, const Order *order) {
-    assert_finishes(rig, farm_submit(rig.farm, order), order);
+    assert_finishes(submit(rig, order), order);
 }
 
 static bool play(Rig rig, const Order *order, Progress progress, Error *error) {
     Outcome outcome;
-    return farm_wait(rig.farm, farm_submit(rig.farm, order), progress, &outcome, error);
+    return game_job_play(rig.farm, order, progress, &outcome, error);
 }
 
 static WorkerReport first_worker(Rig rig) {
@@ -109,9 +118,9 @@ static WorkerReport first_worker(Rig rig) {
 START_TEST(queued_jobs_give_one_digest_with_any_threads) {
     Rig rig = rig_open((FarmSetup){0}, (int[]){1, 2, 7}[_i]);
     Order episodes = random_episodes(300), match = net_match("match");
-    Ticket *first = farm_submit(rig.farm, &episodes), *second = farm_submit(rig.farm, &match);
-    assert_finishes(rig, second, &match);
-    assert_finishes(rig, first, &episodes);
+    GameJob *first = submit(rig, &episodes), *second = submit(rig, &match);
+    assert_finishes(second, &match);
+    assert_finishes(first, &episodes);
     ck_assert_uint_eq(first_worker(rig).games, 300 + GAMES);
     rig_close(rig);
     order_free(&match);
@@ -146,7 +155,7 @@ START_TEST(a_stop_keeps_the_recorded_games) {
     Order order = random_episodes(MAX_JOB_GAMES), never_waited_for = net_match("match");
     ASSERT_FAILS(play(rig, &order, (Progress){stop_once_started, &stop}, &error), ERROR_INTERRUPTED,
                  "interrupted");
-    farm_submit(rig.farm, &never_waited_for);
+    game_job_release(submit(rig, &never_waited_for));
     uint64_t played = first_worker(rig).games;
     int64_t stored;
     ASSERT_OK(database_integer(ledger_database(rig.ledger), "SELECT count(*) FROM games", NULL,
@@ -278,8 +287,10 @@ static void fake_send_game(Fake *fake, uint64_t tag, uint32_t index, bool honest
     GameRecord record = play_alone(&order, index);
     if (!honest && fake->fault == FAULT_ILLEGAL)
         record.game.moves[1] = record.game.moves[0];
-    Buffer results = {0};
-    result_put(&results, &record, &(TaskCost){0});
+    Buffer bytes = {0}, results = {0};
+    record_encode(&record, &bytes);
+    result_put(&results, &(TaskResult){index, .bytes = reader_of(bytes.data, bytes.size)});
+    buffer_free(&bytes);
     channel_send(&fake->channel,
                  &(Message){MESSAGE_RESULT, tag, .results = reader_of(results.data, results.size)});
     buffer_free(&results);
@@ -323,14 +334,14 @@ START_TEST(a_faulty_worker_is_named_and_changes_nothing) {
                        0);
     int stream = attach(rig, "fake");
     farm_report(rig.farm, "late", WORKER_CONNECTING, NULL); // so that the job waits
-    Ticket *ticket = farm_submit(rig.farm, &fake.order);
+    GameJob *job = submit(rig, &fake.order);
     fake.channel = channel_open(stream, stream);
     fake_serve(&fake, hello);
     while (first_worker(rig).failures == 0)
         clock_sleep(0.001);
 
     ASSERT_OK(farm_add_threads(rig.farm, 2, &error));
-    assert_finishes(rig, ticket, &fake.order);
+    assert_finishes(job, &fake.order);
     WorkerReport report = first_worker(rig);
     ck_assert_str_eq(report.state, VERDICTS[_i].state);
     ck_assert_msg(strstr(report.last_error, VERDICTS[_i].cause), "%s", report.last_error);

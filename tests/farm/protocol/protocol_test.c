@@ -8,15 +8,17 @@
 #include "net/model.h"
 #include "tests/support/suite.h"
 
-enum { SAMPLES = 17 };
+enum { SAMPLES = 19 };
 
 static Buffer sample_stream(void) {
     Hash hash = hash_of("x", 1);
     Reader text = reader_of("some bytes", 10);
     Token token = {{1, 2, 3}};
     Message messages[SAMPLES] = {
-        {MESSAGE_HELLO, .hello = {BEHAVIOUR_VERSION, hash, 7}},
-        {MESSAGE_ASSIGN, 5, .assign = {100, 64, text, reader_of("ab", 2)}},
+        {MESSAGE_HELLO, .hello = {1, hash, 7}},
+        {MESSAGE_JOB, 5, .job = {"games", -1, text, reader_of(hash.bytes, HASH_SIZE)}},
+        {MESSAGE_ASSIGN, 5, .assign = {100, 2, reader_of("\1\0\0\0a\0\0\0\0", 9)}},
+        {MESSAGE_DECLINE, 5, .error = {ERROR_SYSTEM, "too little memory"}},
         {MESSAGE_NEED_BLOB, .blob = {hash, {{hash, hash}, 2}}},
         {MESSAGE_CHUNK, .chunk = {hash, 20, text}},
         {MESSAGE_RESULT, 5, .results = text},
@@ -133,12 +135,18 @@ START_TEST(another_version_or_program_is_named) {
 END_TEST
 
 START_TEST(values_out_of_range_are_refused) {
+    static const uint8_t zeros[MAX_SPEC_BYTES + 1];
     Message messages[] = {
         {.type = 77},
         {MESSAGE_HELLO, .hello.threads = 0},
         {MESSAGE_HELLO, .hello.threads = MAX_WORKER_THREADS + 1},
-        {MESSAGE_ASSIGN, .assign.count = MAX_ASSIGN_GAMES + 1},
-        {MESSAGE_ASSIGN, .assign = {.first = UINT32_MAX, .count = 2}},
+        {MESSAGE_ASSIGN,
+         .assign = {0, MAX_ASSIGN_TASKS + 1, reader_of(zeros, (size_t)4 * (MAX_ASSIGN_TASKS + 1))}},
+        {MESSAGE_ASSIGN, .assign = {UINT32_MAX, 2, reader_of(zeros, 8)}},
+        {MESSAGE_ASSIGN, .assign = {0, 2, reader_of(zeros, 4)}},
+        {MESSAGE_JOB, .job.spec = reader_of(zeros, MAX_SPEC_BYTES + 1)},
+        {MESSAGE_JOB, .job.blobs = reader_of(zeros, HASH_SIZE + 1)},
+        {MESSAGE_JOB, .job.blobs = reader_of(zeros, (size_t)HASH_SIZE * (MAX_JOB_BLOBS + 1))},
         {MESSAGE_FETCH, .relay.size = MAX_MODEL_BYTES + 1},
         {MESSAGE_ERROR, .error.kind = ERROR_NONE},
     };

@@ -1,0 +1,40 @@
+// What the games of a match add up to, from the side of its first player.
+#pragma once
+
+#include "farm/play/record.h"
+#include "farm/stats/sprt.h"
+
+// Over the games before the first that is missing, and no further than a verdict.
+typedef struct {
+    MatchScore score;
+    Verdict verdict;
+} MatchStanding;
+
+// Counts the next game. There must be no verdict yet.
+void standing_add(MatchStanding *standing, const Sprt *sprt, int margin);
+
+// A game's margin and a fingerprint of its moves: all that a tally needs of it.
+uint64_t game_summary(const GameRecord *record);
+int game_summary_margin(uint64_t summary);
+
+typedef struct {
+    MatchScore score;        // a game whose partner is missing is in no pair
+    MatchScore by_colour[2]; // their pairs mean nothing
+    size_t openings;         // distinct ones that were played
+    uint64_t distinct_games; // as sequences of moves, whoever played them
+} MatchCounts;
+
+// Starts as {0}.
+typedef struct {
+    struct TalliedGame {
+        uint32_t index;
+        uint64_t summary;
+    } * games;
+    size_t count, capacity;
+} MatchTally;
+
+// In index order, but there may be gaps.
+void match_tally_add(MatchTally *tally, uint32_t index, uint64_t summary);
+
+// Frees the tally. Pair k has played opening k modulo `openings`.
+MatchCounts match_tally_finish(MatchTally *tally, size_t openings);

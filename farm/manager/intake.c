@@ -1,0 +1,170 @@
+// Results on their way in from workers: checked, recorded once, and sampled for audits.
+#include "base/memory.h"
+#include "farm/manager/manager.h"
+
+enum { MAX_WAITING_AUDITS = 8 }; // beyond it, samples are put off
+
+void intake_discount(Manager *manager, ActiveJob *job) {
+    for (size_t i = 0; i < MIN(manager->peer_count, job->worker_count); i++) {
+        if (manager->peers[i]->is_caught) {
+            roster_add_games(manager->roster, (int)i, -(int64_t)job->recorded[i], 0);
+            job->recorded[i] = 0;
+        }
+    }
+}
+
+// Records that a worker, by its number in the ledger, has sent a wrong result of `job`. Returns how
+// many tasks are to be run again.
+static uint32_t catch_worker(Manager *manager, ActiveJob *job, int64_t worker) {
+    // It may have vouched for others, so everyone is audited anew.
+    for (size_t i = 0; i < manager->peer_count; i++) {
+        Peer *peer = manager->peers[i];
+        peer->is_caught |= peer->id == worker;
+        peer->sampled = peer->trusted = 0;
+    }
+    uint32_t tasks = 0;
+    ActiveJob *other;
+    for (size_t i = 0; (other = manager_job(manager, i)); i++) {
+        tasks += active_job_reopen(other, worker);
+        intake_discount(manager, other);
+    }
+    Error error;
+    manager->catching++;
+    if (!caught_add(job->setup->ledger, worker, job->plan.keeps_caught_results, &error))
+        active_job_fail(job, &error);
+    manager->caught++;
+    for (size_t i = 0; (other = manager_job(manager, i)); i++)
+        active_job_find_suspects(other);
+    return tasks;
+}
+
+static void trust_author(Manager *manager, const ActiveJob *job, Claim claim) {
+    for (size_t i = 0; claim.connection != 0 && i < manager->peer_count; i++) {
+        Peer *peer = manager->peers[i];
+        if (peer->connection == claim.connection && !peer->was_caught)
+            peer->trusted |= job->plan.features;
+    }
+}
+
+// The author may be a worker of an earlier command, known only to the ledger.
+static void punish_author(Manager *manager, ActiveJob *job, Claim claim) {
+    const char *noun = job->plan.kind->noun;
+    Error cause;
+    error_set(&cause, ERROR_SYSTEM, "its %s %u differs from a replay here", noun, claim.index + 1);
+    uint32_t tasks = catch_worker(manager, job, claim.author);
+    for (size_t i = 0; i < manager->peer_count; i++) {
+        if (manager->peers[i]->id == claim.author) {
+            peer_drop(manager->peers[i], WORKER_SET_ASIDE, &cause);
+            return;
+        }
+    }
+    if (tasks > 0)
+        log_line(manager->setup->log, "playing again the %u %ss of an earlier worker: %s", tasks,
+                 noun, cause.message);
+}
+
+void intake_rulings(Manager *manager, ActiveJob *job) {
+    Ruling ruling;
+    while (referee_take_ruling(job->referee, &ruling)) {
+        if (ruling.failure.kind != ERROR_NONE)
+            active_job_fail(job, &ruling.failure);
+        else if (ruling.holds)
+            trust_author(manager, job, ruling.claim);
+        else
+            punish_author(manager, job, ruling.claim);
+    }
+}
+
+static Claim peer_claim(const Peer *peer, const StoredResult *result) {
+    return (Claim){result->index, hash_of(result->record, result->size), peer->id,
+                   peer->connection};
+}
+
+static bool peer_is_due_audit(Peer *peer, const ActiveJob *job, uint32_t index) {
+    if (peer->was_caught && index < job->suspect_end)
+        return true;
+    uint64_t every = (uint64_t)job->setup->audit_every;
+    return !peer->in_process && every > 0 &&
+           ((job->plan.features & ~peer->sampled) ||
+            (++peer->unaudited >= every && job->audits.waiting.count < MAX_WAITING_AUDITS));
+}
+
+static void peer_record(Peer *peer, ActiveJob *job, const StoredResult *result, uint64_t summary) {
+    active_job_store(job, result, summary);
+    job->recorded[peer->number]++;
+    peer->useful++;
+    if (!job->plan.shape.is_pure || !peer_is_due_audit(peer, job, result->index))
+        return;
+    claims_push(&job->audits.waiting, peer_claim(peer, result));
+    peer->sampled |= job->plan.features;
+    peer->unaudited = 0;
+}
+
+// A result for a task that already has one: from an audit, or from a race.
+static void peer_confirm(Peer *peer, ActiveJob *job, const StoredResult *result) {
+    Claim own = peer_claim(peer, result), audited;
+    if (!audits_finish(&job->audits, peer->number, result->index, &audited)) {
+        active_job_compare(job, own);
+        return;
+    }
+    peer->useful++;
+    if (hash_equal(own.result, audited.result)) {
+        trust_author(peer->manager, job, audited);
+    } else {
+        active_job_refer(job, audited);
+        active_job_refer(job, own);
+    }
+}
+
+static bool peer_take(Peer *peer, ActiveJob *job, const StoredResult *result, Error *error) {
+    Manager *manager = peer->manager;
+    uint64_t summary = 0;
+    if (!active_job_check(job, result, &summary, error))
+        return false;
+    peer->stalled = false;
+    manager->worked = peer->heard;
+    if (scheduler_result(manager->scheduler, job->schedule, peer->number, result->index,
+                         peer->heard))
+        peer_record(peer, job, result, summary);
+    else if (job->plan.shape.is_pure)
+        peer_confirm(peer, job, result);
+    return true;
+}
+
+// `job` is NULL if it is over.
+static bool peer_take_next(Peer *peer, ActiveJob *job, Reader *results, Error *error) {
+    TaskResult result;
+    if (!result_take(results, &result, error))
+        return false;
+    Blob *blob = NULL;
+    if (result.is_blob) {
+        blob = blob_sender_take_upload(peer->manager->sender, peer->number, result.blob);
+        if (!blob)
+            return error_set(error, ERROR_SYSTEM, "it names a result that it has not sent");
+        result.bytes = blob_bytes(blob);
+    }
+    StoredResult stored = {result.index, peer->id, result.cost, result.bytes.data,
+                           result.bytes.left};
+    bool ok = !job || peer_take(peer, job, &stored, error);
+    blob_release(blob);
+    return ok;
+}
+
+bool intake_results(Peer *peer, ActiveJob *job, Reader results, Error *error) {
+    Manager *manager = peer->manager;
+    uint64_t before = job ? job->recorded[peer->number] : 0;
+    bool ok = true;
+    while (ok && results.left > 0)
+        ok = peer_take_next(peer, job, &results, error);
+    if (!job)
+        return ok;
+    job->seconds += manager->unbooked;
+    manager->unbooked = 0;
+    roster_add_games(manager->roster, peer->number, (int64_t)(job->recorded[peer->number] - before),
+                     scheduler_rate(manager->scheduler, peer->number));
+    if (!ok) {
+        catch_worker(manager, job, peer->id);
+        peer->fate = WORKER_SET_ASIDE;
+    }
+    return ok;
+}

@@ -1,0 +1,57 @@
+// A job as the manager sees it: numbered tasks of one kind. See farm/tasks/task_kind.h.
+#pragma once
+
+#include "farm/manager/schedule.h"
+#include "farm/tasks/task_kind.h"
+
+// What only the job's kind knows. The hooks are called on any thread, and all but `check` may be
+// NULL. `count` and `restart` never run at the same time as each other.
+typedef struct {
+    // Appends what a task needs beyond the spec and the blobs: at most MAX_INPUT_BYTES.
+    void (*input)(const void *context, uint32_t index, Buffer *out);
+
+    // Fails unless the task could have given this result; its worker is then caught. The summary
+    // is all that `count` needs of it, so that a result is decoded only once.
+    bool (*check)(const void *context, uint32_t index, Reader result, uint64_t *summary,
+                  Error *error);
+
+    // Gets the summaries in index order, so the order in which results come changes nothing. It
+    // ends the job at this task by returning false. After `restart` it gets them from 0 again.
+    bool (*count)(void *context, uint32_t index, uint64_t summary);
+    void (*restart)(void *context);
+
+    void *context; // borrowed until the job is released
+} JobHooks;
+
+typedef struct {
+    // Tasks that the ledger has under this name and identity are not run again; those of another
+    // identity are dropped. Jobs that are unreleased at one time must have different names.
+    const char *name;
+    Hash identity;
+
+    const TaskKind *kind;
+    Reader spec;        // at most MAX_SPEC_BYTES
+    Blob *const *blobs; // at most MAX_JOB_BLOBS
+    size_t blob_count;
+    JobShape shape;
+    size_t max_result_bytes; // at most MAX_BLOB_BYTES
+    JobHooks hooks;
+
+    // A bit, not all 0, for each part of a worker's code that the tasks use. A worker's first
+    // result with a new part is audited, and it audits others only with parts that have passed.
+    uint64_t features;
+
+    // A caught worker's results of all jobs stay in the ledger until others replace them, for a
+    // caller that compares them: see caught.h. Otherwise they are deleted.
+    bool keeps_caught_results;
+
+    // It repeats a job that a caught worker may have had part in, and that the ledger has dropped.
+    bool is_replay;
+} JobPlan;
+
+typedef struct {
+    uint32_t tasks; // fewer than were planned if `count` ended the job
+    Hash digest;    // over the results in index order
+    TaskCost cost;  // summed over them
+    double seconds; // awake and with workers; jobs that overlap share their time
+} JobOutcome;

@@ -1,0 +1,154 @@
+#include "farm/manager/referee.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "farm/protocol/channel.h"
+
+struct Referee {
+    const JobPlan *plan;
+    const Kernels *kernels;
+    int waker;
+    pthread_t thread;
+    bool started;
+    atomic_bool stop;
+
+    pthread_mutex_t mutex; // guards what follows
+    pthread_cond_t changed;
+    Claims claims;
+    uint32_t index; // of the latest task that was run
+    bool is_run;    // its result or failure is known, and claims on it can be ruled on
+    Hash result;
+    Error failure;
+};
+
+typedef struct {
+    uint32_t index;
+    bool taken;
+    Buffer input;
+    Hash result;
+} Replay;
+
+static bool replay_next(void *context, uint32_t *index, Reader *input) {
+    Replay *replay = context;
+    if (replay->taken)
+        return false;
+    *index = replay->index;
+    *input = reader_of(replay->input.data, replay->input.size);
+    replay->taken = true;
+    return true;
+}
+
+static void replay_finish(void *context, uint32_t index, Reader result, const TaskCost *cost) {
+    (void)index, (void)cost;
+    ((Replay *)context)->result = hash_of(result.data, result.left);
+}
+
+static Claim *referee_find_settled(Referee *referee) {
+    for (size_t i = 0; referee->is_run && i < referee->claims.count; i++)
+        if (referee->claims.items[i].index == referee->index)
+            return &referee->claims.items[i];
+    return NULL;
+}
+
+static bool referee_await_task(Referee *referee, uint32_t *index) {
+    pthread_mutex_lock(&referee->mutex);
+    while (!referee->stop && (referee->claims.count == 0 || referee_find_settled(referee)))
+        pthread_cond_wait(&referee->changed, &referee->mutex);
+    bool found = !referee->stop;
+    if (found) {
+        *index = referee->index = referee->claims.items[0].index;
+        referee->is_run = false;
+    }
+    pthread_mutex_unlock(&referee->mutex);
+    return found;
+}
+
+static void *referee_main(void *context) {
+    Referee *referee = context;
+    const JobPlan *plan = referee->plan;
+    TaskSetup setup = {plan->spec, plan->blobs, plan->blob_count, referee->kernels,
+                       .stop = &referee->stop};
+    Error error;
+    void *runner = plan->kind->open(&setup, &error);
+    bool ok = runner != NULL;
+    for (Replay replay = {0}; referee_await_task(referee, &replay.index); replay = (Replay){0}) {
+        if (plan->hooks.input)
+            plan->hooks.input(plan->hooks.context, replay.index, &replay.input);
+        ok = ok &&
+             plan->kind->run(runner, &(TaskSource){replay_next, replay_finish, &replay}, &error);
+        buffer_free(&replay.input);
+        pthread_mutex_lock(&referee->mutex);
+        referee->is_run = true;
+        referee->result = replay.result;
+        if (!ok)
+            referee->failure = error;
+        pthread_mutex_unlock(&referee->mutex);
+        waker_wake(referee->waker);
+    }
+    if (runner)
+        plan->kind->close(runner);
+    return NULL;
+}
+
+Referee *referee_new(const JobPlan *plan, const Kernels *kernels, int waker) {
+    Referee *referee = memory_new(1, sizeof *referee);
+    referee->plan = plan;
+    referee->kernels = kernels;
+    referee->waker = waker;
+    pthread_mutex_init(&referee->mutex, NULL);
+    pthread_cond_init(&referee->changed, NULL);
+    return referee;
+}
+
+void referee_free(Referee *referee) {
+    pthread_mutex_lock(&referee->mutex);
+    referee->stop = true;
+    pthread_cond_signal(&referee->changed);
+    pthread_mutex_unlock(&referee->mutex);
+    if (referee->started)
+        pthread_join(referee->thread, NULL);
+    pthread_cond_destroy(&referee->changed);
+    pthread_mutex_destroy(&referee->mutex);
+    free(referee->claims.items);
+    free(referee);
+}
+
+bool referee_submit(Referee *referee, Claim claim, Error *error) {
+    int code = referee->started ? 0 : pthread_create(&referee->thread, NULL, referee_main, referee);
+    if (code != 0)
+        return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
+    referee->started = true;
+    pthread_mutex_lock(&referee->mutex);
+    claims_push(&referee->claims, claim);
+    pthread_cond_signal(&referee->changed);
+    pthread_mutex_unlock(&referee->mutex);
+    return true;
+}
+
+bool referee_take_ruling(Referee *referee, Ruling *ruling) {
+    pthread_mutex_lock(&referee->mutex);
+    Claim *claim = referee_find_settled(referee);
+    if (claim) {
+        *ruling = (Ruling){*claim, hash_equal(claim->result, referee->result), referee->failure};
+        *claim = referee->claims.items[--referee->claims.count];
+        pthread_cond_signal(&referee->changed);
+    }
+    pthread_mutex_unlock(&referee->mutex);
+    return claim != NULL;
+}
+
+void referee_drop(Referee *referee, int64_t author) {
+    pthread_mutex_lock(&referee->mutex);
+    claims_drop(&referee->claims, author);
+    pthread_cond_signal(&referee->changed);
+    pthread_mutex_unlock(&referee->mutex);
+}
+
+bool referee_is_busy(Referee *referee) {
+    pthread_mutex_lock(&referee->mutex);
+    bool busy = referee->claims.count > 0;
+    pthread_mutex_unlock(&referee->mutex);
+    return busy;
+}

@@ -1,0 +1,14 @@
+#include "farm/tasks/kinds.h"
+
+#include <string.h>
+
+#include "farm/tasks/game_tasks.h"
+
+static const TaskKind *const KINDS[] = {&GAME_TASKS, NULL};
+
+const TaskKind *task_kind_find(const TaskKind *const *kinds, const char *name) {
+    const TaskKind *const *kind = kinds ? kinds : KINDS;
+    while (*kind && strcmp((*kind)->name, name) != 0)
+        kind++;
+    return *kind;
+}

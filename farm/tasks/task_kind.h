@@ -1,0 +1,43 @@
+// A kind of task, as workers see it. A job is a number of tasks of one kind, which share a spec and
+// some blobs. A task turns its index and its input into the bytes of a result. Nothing else in the
+// farm looks inside any of these: see farm/manager/job_plan.h for the manager's side.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/option.h"
+#include "farm/blobs/blob.h"
+#include "farm/task_cost.h"
+
+// What it points to is borrowed until close().
+typedef struct {
+    Reader spec;
+    Blob *const *blobs; // in the order of the job's plan
+    size_t blob_count;
+    const Kernels *kernels;
+    const atomic_bool *stop;    // once it is set, run() fails with ERROR_INTERRUPTED
+    _Atomic uint64_t *progress; // a thread that waits, and has not hung, makes it grow; may be NULL
+} TaskSetup;
+
+typedef struct {
+    // Gives a task without waiting; false if there is none for now. The input is valid until the
+    // next call. A kind may take several tasks before it finishes any.
+    bool (*next)(void *context, uint32_t *index, Reader *input);
+    void (*finish)(void *context, uint32_t index, Reader result, const TaskCost *cost);
+    void *context;
+} TaskSource;
+
+typedef struct {
+    const char *name; // in messages between manager and worker
+    const char *noun; // for the user: "game"
+
+    // Whether a worker takes on a job. `programs` are those that its owner allows, or NULL for any.
+    // With ERROR_INPUT the worker ends; with any other error it leaves this job to others.
+    bool (*admit)(Reader spec, const TextList *programs, Error *error);
+
+    // One thread opens a runner, runs it whenever the job has tasks, and closes it. run() returns
+    // once the source is empty and every task taken has finished. An error fails the job.
+    void *(*open)(const TaskSetup *setup, Error *error);
+    bool (*run)(void *runner, const TaskSource *source, Error *error);
+    void (*close)(void *runner);
+} TaskKind;
