@@ -3,6 +3,9 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC farm PkgConfig::CHECK)
+if(FLIPFARM_SANITIZE STREQUAL "thread")
+  target_compile_definitions(test_support PUBLIC THREADED_TESTS_ONLY=1)
+endif()
 
 # Each FOLDER/NAME_test.c is one Check suite and one program, FOLDER_NAME_test.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)

@@ -7,6 +7,11 @@
 
 void add_tests(TCase *tests);
 
+// 1 under TSan, where add_tests() may leave out long tests that add no use of threads.
+#ifndef THREADED_TESTS_ONLY
+#define THREADED_TESTS_ONLY 0
+#endif
+
 // A path in an empty folder that is removed after the test. Valid until the test ends.
 const char *scratch_path(const char *name);
 

@@ -33,7 +33,8 @@ def is_available() -> bool:
 def make_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
     """Writes a new private key to `path`, and returns the public one as "TYPE BASE64"."""
     path.unlink(missing_ok=True)
-    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-f", path], check=True)
+    options = ["-t", kind, *(["-b", "2048"] if kind == "rsa" else []), "-N", passphrase]
+    subprocess.run(["ssh-keygen", "-q", *options, "-f", path], check=True)
     return " ".join(Path(f"{path}.pub").read_text().split()[:2])
 
 
@@ -140,6 +141,7 @@ class Host:
             f'AuthorizedKeysFile "{self.folder}/authorized_keys"',
             f"ForceCommand exec /bin/sh {shlex.quote(str(self.folder / 'login'))}",
             "SetEnv " + " ".join(f'"{key}={value}"' for key, value in environment.items()),
+            "KexAlgorithms -sntrup*",  # OpenSSH's first choice, and most of the cost of a login
             "PasswordAuthentication no",
             "KbdInteractiveAuthentication no",
             "PermitUserRC no",

@@ -22,8 +22,14 @@ TIMES = {"seconds", "workers"}
 
 
 @pytest.fixture(autouse=True, params=ARCHIVES, ids=lambda path: path.name)
-def _unpack(request, _work_in_scratch_folder):
-    subprocess.run(["tar", "--extract", "--no-same-owner", "--file", request.param], check=True)
+def _unpack(request, made_once, _work_in_scratch_folder):
+    def extract(folder):
+        folder.mkdir()
+        words = ["tar", "--extract", "--no-same-owner", "--file", request.param]
+        subprocess.run(words, cwd=folder, check=True)
+
+    original = made_once(request.param.name, extract)
+    subprocess.run(["cp", "--archive", *original.iterdir(), "."], check=True)
 
 
 def without_intervals(result):

@@ -23,8 +23,10 @@ INDEX = "(key & 0xffffffff)"  # of a game in a ledger
 ENDLESS = 1_000_000  # games, of a match that the test stops
 
 
-# Repeats a test on the oldest Redis that a pool works with.
-on_each_version = pytest.mark.parametrize("version", ["installed", "6.0"])
+# Repeats a test on the oldest Redis that a pool works with. Our side of it is the same code.
+on_each_version = pytest.mark.parametrize(
+    "version", ["installed", pytest.param("6.0", marks=pytest.mark.no_sanitizer)]
+)
 
 
 @pytest.fixture

@@ -178,6 +178,9 @@ START_TEST(a_past_deadline_is_seen_before_any_costly_node) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_stopped_call_leaves_nothing_wrong);
+    if (THREADED_TESTS_ONLY)
+        return;
     tcase_add_test(tests, a_past_deadline_is_seen_before_any_costly_node);
     tcase_add_test(tests, a_deadline_ends_a_call_and_leaves_nothing_wrong);
     tcase_add_test(tests, matches_naive_negamax);
@@ -186,5 +189,4 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, white_wins_six_by_six_20_to_16_along_the_published_line);
     tcase_add_test(tests, earlier_calls_change_nothing);
     tcase_add_test(tests, sizes_do_not_share_entries);
-    tcase_add_test(tests, a_stopped_call_leaves_nothing_wrong);
 }

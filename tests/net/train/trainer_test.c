@@ -248,10 +248,12 @@ START_TEST(weights_that_are_not_numbers_are_never_published) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, weights_do_not_depend_on_the_number_of_threads, 0, 2);
+    if (THREADED_TESTS_ONLY)
+        return;
     tcase_add_test(tests, gradients_match_finite_differences);
     tcase_add_loop_test(tests, every_instruction_set_takes_the_same_step, 0, 2);
     tcase_add_test(tests, a_logit_on_an_illegal_square_changes_neither_loss_nor_gradient);
-    tcase_add_loop_test(tests, weights_do_not_depend_on_the_number_of_threads, 0, 2);
     tcase_add_loop_test(tests, the_quantised_net_has_learned_what_the_float_one_has, 0, 2);
     tcase_add_loop_test(tests, a_saved_trainer_goes_on_exactly_and_a_damaged_one_is_refused, 0, 2);
     tcase_add_loop_test(tests, weights_that_are_not_numbers_are_never_published, 0, 2);
