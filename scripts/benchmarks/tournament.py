@@ -49,7 +49,7 @@ def started_worker(image: str, pipes: Path) -> Iterator[str]:
         os.mkfifo(path)
     source, sink = (os.open(path, os.O_RDWR) for path in paths)
     limits = ["--network", "none", "--cpu-period", "20000", "--cpu-quota", "2000"]
-    words = ["docker", "run", "-i", "--rm", *limits, image, "/worker", "--threads", "1"]
+    words = ["docker", "run", "-i", "--rm", *limits, image, "/worker", "--stdio", "--threads=1"]
     with subprocess.Popen(words, stdin=source, stdout=sink) as container:
         try:
             if not select.select([sink], [], [], 30)[0]:
