@@ -263,9 +263,7 @@ START_TEST(a_failed_relay_is_named_and_changes_nothing) {
     ASSERT_OK(ledger);
     // A transfer's timeout is a sixth of the lease.
     Farm *farm =
-        farm_open(&(FarmSetup){ledger,
-                               kernels_builtin(),
-                               .log = {keep_line, &log},
+        farm_open(&(FarmSetup){ledger, kernels_builtin(), .log = {keep_line, &log},
                                .lease_seconds = _i == FAULT_FROZEN || _i == FAULT_STALLS ? 12 : 0},
                   &error);
     ASSERT_OK(farm);
