@@ -10,12 +10,14 @@
 // looks is a share of the time waited so far, and the request lapses in the end.
 static const double SHORTEST_PAUSE_SECONDS = 0.005, PAUSE_SHARE = 0.125;
 
+enum { MAX_REJECTIONS = 4 }; // of one request; chunks count as progress, so no lease would end it
+
 struct Request {
     Hash hash;
-    double made, resume; // on clock_seconds()
-    bool is_sent;        // the worker has yet to answer
-    bool is_difference;  // what was last begun
-    bool wants_whole;    // a difference has failed
+    double missed, resume; // on clock_seconds(); the first is 0 until a look finds nothing
+    bool is_sent;          // the worker has yet to answer
+    bool is_difference;    // what was last begun
+    int rejections;        // after the first, only the whole will do
 };
 
 void download_free(Download *download) {
@@ -49,12 +51,14 @@ static void download_want(Download *download, Hash hash) {
         request = &download->requests[download->count++];
         *request = (Request){.hash = hash};
     }
-    request->made = request->resume = clock_seconds();
+    request->missed = 0;
+    request->resume = clock_seconds();
 }
 
 bool download_want_latest(Download *download, Error *error) {
-    const redisReply *notices = client_call(download->client, error, "XREVRANGE %s + - COUNT 1",
-                                            key_of(download->address, "versions").text);
+    const redisReply *notices =
+        client_call(&download->mailbox->client, error, "XREVRANGE %s + - COUNT 1",
+                    key_of(download->address, "versions").text);
     const char *text = reply_text(reply_element(reply_element(notices, 0), 1), 1);
     Hash hash;
     if (text && hash_parse(text, &hash))
@@ -72,11 +76,13 @@ static void download_take_rejection(Download *download, const Rejection *rejecti
     if (!request)
         return;
     if (!rejection->lacks_base || !request->is_difference)
-        client_queue(download->client, "DEL %s", download_key(download, request).text);
+        client_queue(&download->mailbox->client, "DEL %s", download_key(download, request).text);
     download_stop(download, request);
     request->is_sent = false;
-    request->wants_whole = true;
-    request->made = clock_seconds();
+    request->missed = 0;
+    if (++request->rejections == MAX_REJECTIONS)
+        error_set(&download->failure, ERROR_SYSTEM, "weights %.12s came damaged %d times: %.600s",
+                  hash_text(request->hash).text, MAX_REJECTIONS, rejection->cause.message);
 }
 
 bool download_handle(Download *download, const Message *message) {
@@ -118,21 +124,29 @@ int download_wait_milliseconds(const Download *download, int longest) {
     return seconds <= 0 ? 0 : (int)MIN(1000 * seconds + 1, longest);
 }
 
-static void download_postpone(Download *download, Request *request) {
-    double now = clock_seconds(), waited = now - request->made;
+// The manager is told each time, since it ignores a blob that no job needs at that moment.
+static bool download_postpone(Download *download, Request *request, Error *error) {
+    HashText name = hash_text(request->hash);
+    mailbox_post(download->mailbox, key_of_games(download->address, download->term),
+                 (Letter){LETTER_WANT, download->session, name.text, strlen(name.text)});
+    double now = clock_seconds();
+    if (request->missed == 0)
+        request->missed = now;
+    double waited = now - request->missed;
     download_stop(download, request);
     request->resume = now + MAX(SHORTEST_PAUSE_SECONDS, PAUSE_SHARE * waited);
     if (waited > KEY_SECONDS)
         download_remove(download, request);
+    return client_wait(&download->mailbox->client, error);
 }
 
 // Takes the difference if the worker has its base. `total` is left at 0 if there is nothing to
 // take.
 static bool download_begin(Download *download, Request *request, Error *error) {
     request->is_difference = false;
-    if (!request->wants_whole && download->held.count > 0) {
+    if (request->rejections == 0 && download->held.count > 0) {
         const redisReply *header = client_call(
-            download->client, error, "GETRANGE %s 0 %d",
+            &download->mailbox->client, error, "GETRANGE %s 0 %d",
             key_of_difference(download->address, request->hash).text, ENCODING_HEADER_BYTES - 1);
         if (!header)
             return false;
@@ -141,8 +155,8 @@ static bool download_begin(Download *download, Request *request, Error *error) {
             for (int i = 0; i < download->held.count; i++)
                 request->is_difference |= hash_equal(download->held.hashes[i], base);
     }
-    const redisReply *size =
-        client_call(download->client, error, "STRLEN %s", download_key(download, request).text);
+    const redisReply *size = client_call(&download->mailbox->client, error, "STRLEN %s",
+                                         download_key(download, request).text);
     download->current = request->hash;
     download->offset = 0;
     download->total = size ? (uint32_t)MIN(MAX(size->integer, 0), 2LL * MAX_BLOB_BYTES) : 0;
@@ -156,25 +170,25 @@ static void download_send(Download *download, Reader bytes) {
 }
 
 bool download_advance(Download *download, Error *error) {
+    if (download->failure.kind != ERROR_NONE) {
+        *error = download->failure;
+        return false;
+    }
     Request *request = download_next(download);
     if (!request || request->resume > clock_seconds())
         return true;
     if (download->offset == download->total && !download_begin(download, request, error))
         return false;
-    if (download->total == 0) {
-        download_postpone(download, request);
-        return true;
-    }
+    if (download->total == 0)
+        return download_postpone(download, request, error);
     uint32_t end = MIN(download->offset + CHUNK_BYTES, download->total);
     const redisReply *bytes =
-        client_call(download->client, error, "GETRANGE %s %u %u",
+        client_call(&download->mailbox->client, error, "GETRANGE %s %u %u",
                     download_key(download, request).text, download->offset, end - 1);
     if (!bytes)
         return false;
-    if (!bytes->str || bytes->len != end - download->offset) {
-        download_postpone(download, request);
-        return true;
-    }
+    if (!bytes->str || bytes->len != end - download->offset)
+        return download_postpone(download, request, error);
     download_send(download, reader_of(bytes->str, bytes->len));
     request->is_sent = end == download->total;
     if (request->is_sent)

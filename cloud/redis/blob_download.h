@@ -1,16 +1,15 @@
 // Meets a pool worker's requests for blobs from the shard's stock, in the manager's place.
 #pragma once
 
-#include "cloud/redis/client.h"
-#include "cloud/redis/keys.h"
-#include "farm/protocol/channel.h"
+#include "cloud/redis/mailbox.h"
 
 typedef struct Request Request;
 
-// Fill in the first three fields, which are borrowed.
+// Fill in the first five fields. The pointers are borrowed.
 typedef struct {
-    Client *client;
+    Mailbox *mailbox;
     const RedisAddress *address;
+    Id term, session;
     Channel *worker;
 
     Request *requests; // oldest first
@@ -19,6 +18,7 @@ typedef struct {
 
     Hash current;           // of the request that is being met
     uint32_t total, offset; // in bytes of its encoding; equal when there is none
+    Error failure;
 } Download;
 
 void download_free(Download *download);
@@ -33,5 +33,6 @@ bool download_handle(Download *download, const Message *message);
 // The time until download_advance() has something to do, or `longest` if that is sooner.
 int download_wait_milliseconds(const Download *download, int longest);
 
-// Passes one chunk to the worker, if one is due.
+// Passes one chunk to the worker, if one is due, or tells the manager of a missing blob. Fails once
+// the worker has rejected a blob several times.
 bool download_advance(Download *download, Error *error);

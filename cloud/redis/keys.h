@@ -5,7 +5,7 @@
 //   turn             a counter that deals workers out among the shards
 //   games:TERM       a stream from all workers to the manager
 //   work:SESSION     a stream from the manager to one worker; deleting it ends the session
-//   weights:HASH     a blob that a present job needs, encoded whole
+//   weights:HASH     a blob that a present job needs, encoded whole: see blob_stock.h
 //   difference:HASH  the same, encoded against a recent blob
 //   versions         a stream with a notice of each blob; the last is the current one
 //

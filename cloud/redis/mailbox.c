@@ -14,7 +14,7 @@ static const char POST[] = "if redis.call('PTTL', KEYS[1]) ~= -2 then "
                            "  return redis.call('XADD', KEYS[1], '*', 'session', unpack(ARGV)) "
                            "end";
 
-static const char *const KIND_NAMES[] = {"join", "frames", "refusal"};
+static const char *const KIND_NAMES[] = {"join", "frames", "refusal", "want"};
 
 bool mailbox_connect(Mailbox *mailbox, const RedisAddress *address, Hurry hurry, Error *error) {
     *mailbox = (Mailbox){0};

@@ -9,6 +9,7 @@ typedef enum {
     LETTER_JOIN,    // worker: its name
     LETTER_FRAMES,  // both: whole frames of the worker protocol
     LETTER_REFUSAL, // manager: why the worker is set aside
+    LETTER_WANT,    // worker: the hash, as text, of a blob that the shard lacks
 } LetterKind;
 
 typedef struct {

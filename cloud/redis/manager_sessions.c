@@ -89,6 +89,9 @@ static void sessions_take_letter(void *context, const Letter *letter) {
     ManagerSessions *sessions = context;
     if (letter->kind == LETTER_JOIN)
         sessions_admit(sessions, letter->session, letter->data);
+    Hash hash;
+    if (letter->kind == LETTER_WANT && hash_parse(letter->data, &hash))
+        stock_want(sessions->stock, hash);
     for (size_t i = 0; letter->kind == LETTER_FRAMES && i < sessions->count; i++)
         if (strcmp(sessions->items[i].id.text, letter->session.text) == 0)
             sessions_take_frames(sessions, i, letter);
@@ -139,5 +142,5 @@ void manager_sessions_end(ManagerSessions *sessions) {
     free(sessions->items);
     free(sessions->waits);
     *sessions = (ManagerSessions){sessions->farm, sessions->names, sessions->address,
-                                  .mailbox = sessions->mailbox};
+                                  sessions->mailbox, .stock = sessions->stock};
 }

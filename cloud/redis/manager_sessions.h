@@ -4,18 +4,20 @@
 
 #include <poll.h>
 
+#include "cloud/redis/blob_stock.h"
 #include "cloud/redis/mailbox.h"
 #include "cloud/redis/names.h"
 #include "farm/manager/transport.h"
 
 typedef struct ManagerSession ManagerSession;
 
-// Fill in the first four fields, which are borrowed.
+// Fill in the first five fields, which are borrowed.
 typedef struct {
     Farm *farm;
     Names *names;
     const RedisAddress *address;
     Mailbox *mailbox;
+    Stock *stock;
 
     ManagerSession *items;
     size_t count, capacity;

@@ -159,8 +159,8 @@ static void *shard_main(void *context) {
 
 static bool shard_start(Shard *shard, Error *error) {
     Pool *pool = shard->pool;
-    shard->sessions =
-        (ManagerSessions){pool->farm, pool->names, &shard->address, .mailbox = &shard->mailbox};
+    shard->sessions = (ManagerSessions){pool->farm, pool->names, &shard->address, &shard->mailbox,
+                                        .stock = &shard->stock};
     farm_report(pool->farm, shard->address.name, WORKER_CONNECTING, NULL);
     int code = pthread_create(&shard->thread, NULL, shard_main, shard);
     shard->has_thread = code == 0;

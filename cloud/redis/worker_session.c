@@ -36,7 +36,7 @@ static void *session_serve(void *context) {
     return NULL;
 }
 
-// Blobs come from the shard, so the manager hears nothing of requests. Uploads do go to it.
+// Blobs come from the shard, so the farm hears nothing of requests. Uploads do go to it.
 static bool session_take_message(void *context, const Message *message, Error *error) {
     (void)error;
     WorkerSession *session = context;
@@ -134,7 +134,8 @@ static void session_carry(WorkerSession *session, Error *cause) {
 void worker_session_run(const WorkerSessionSetup *setup, Error *cause) {
     WorkerSession session = {.setup = setup, .worker = setup->worker};
     const RedisAddress *address = setup->address;
-    session.download = (Download){&session.mailbox.client, address, .worker = &session.channel};
+    session.download =
+        (Download){&session.mailbox, address, setup->term, setup->id, .worker = &session.channel};
     if (mailbox_connect(&session.mailbox, address, (Hurry){.stop = setup->worker.stop}, cause) &&
         mailbox_listen(&session.mailbox, key_of_work(address, setup->id), cause) &&
         probe_with(&session.mailbox, address, cause) &&

@@ -110,3 +110,17 @@ def test_a_pool_worker_takes_the_difference_and_survives_a_spoiled_key(nets, red
     assert copies <= read
     assert read < 1.5 or fault != "none"
     assert not redis.call("KEYS", "*:weights:*") + redis.call("KEYS", "*:difference:*")
+
+
+@pytest.mark.parametrize("cache_mb", [512, 0])
+def test_a_net_that_returns_is_stored_again_only_if_a_worker_lacks_it(nets, redis, start, cache_mb):
+    players = [f"{nets.run}@{number},sims=2" for number in range(ITERATIONS + 1)]
+    tournament = ["tournament", *players, "--games", 40]
+    worker = start("worker", "--redis", redis.url(), "--threads", 1, "--cache-mb", cache_mb)
+    pooled = run_json(*tournament, "--worker", redis.url())
+    worker.finish()
+    digests = [[it["digest"] for it in one["matches"]] for one in (pooled, run_json(*tournament))]
+    assert digests[0] == digests[1]
+    stored = redis.call("XLEN", "flipfarm:default:versions")  # a notice for each time
+    # A net may return before a slow disk has taken it.
+    assert stored < 1.5 * len(players) if cache_mb else stored > len(players)
