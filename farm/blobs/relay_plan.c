@@ -123,7 +123,7 @@ static bool host_is_receiving(const Host *host, Hash hash) {
 void relay_plan_want(RelayPlan *plan, int host, Hash hash) {
     Host *asker = &plan->hosts[host];
     files_remove(&asker->held, hash);
-    if (!host_is_receiving(asker, hash) && files_find(&asker->wanted, hash) < 0)
+    if (!relay_plan_awaits(plan, host, hash))
         files_add(&asker->wanted, hash);
 }
 
@@ -161,15 +161,20 @@ static void plan_begin_transfer(RelayPlan *plan, Route route, double now) {
         plan->hosts[route.source].serving++;
 }
 
-void relay_plan_fail(RelayPlan *plan, int receiver, bool may_be_at_fault, double now) {
+void relay_plan_miss(RelayPlan *plan, int receiver, double now) {
     Host *host = &plan->hosts[receiver];
     Host *source = plan_end_transfer(plan, host);
-    if (source) {
-        source->serve_strikes++;
+    if (source)
         files_remove(&source->held, host->incoming.hash);
-    }
-    host->fetch_strikes += may_be_at_fault;
     plan_begin_transfer(plan, (Route){receiver, FROM_MANAGER, host->incoming.hash}, now);
+}
+
+void relay_plan_fail(RelayPlan *plan, int receiver, bool may_be_at_fault, double now) {
+    Host *host = &plan->hosts[receiver];
+    if (host->receiving && host->incoming.source != FROM_MANAGER)
+        plan->hosts[host->incoming.source].serve_strikes++;
+    host->fetch_strikes += may_be_at_fault;
+    relay_plan_miss(plan, receiver, now);
 }
 
 static bool host_is_better_source(const Host *host, const Host *other) {
@@ -237,6 +242,11 @@ void relay_plan_advance(RelayPlan *plan, double now,
             if (relay_plan_may_serve(plan, i) == (pass == 0) &&
                 plan_start_next(plan, i, now, &queues))
                 start(context, plan->hosts[i].incoming, now);
+}
+
+bool relay_plan_awaits(const RelayPlan *plan, int host, Hash hash) {
+    const Host *asker = &plan->hosts[host];
+    return host_is_receiving(asker, hash) || files_find(&asker->wanted, hash) >= 0;
 }
 
 bool relay_plan_is_waiting(const RelayPlan *plan, int host) {

@@ -49,9 +49,15 @@ void relay_plan_moved(RelayPlan *plan, int host, double now);
 // receiver if it `may_be_at_fault`.
 void relay_plan_fail(RelayPlan *plan, int receiver, bool may_be_at_fault, double now);
 
+// The same without a strike, for a source that may simply have let go of the file.
+void relay_plan_miss(RelayPlan *plan, int receiver, double now);
+
 // Starts every transfer that can start now. `start` must not call the plan.
 void relay_plan_advance(RelayPlan *plan, double now,
                         void (*start)(void *context, Route route, double now), void *context);
+
+// Whether it has asked for the file, and has yet to get it.
+bool relay_plan_awaits(const RelayPlan *plan, int host, Hash hash);
 
 // Whether the host is held up by other hosts.
 bool relay_plan_is_waiting(const RelayPlan *plan, int host);

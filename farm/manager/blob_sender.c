@@ -21,10 +21,11 @@ typedef enum {
 // The blob that is on its way to a worker.
 typedef struct {
     TransferStage stage;
-    Blob *blob, *base;  // references; the base may be NULL
-    Encoding *encoding; // while the manager sends
-    size_t sent;        // bytes of the encoding
-    int source;         // the worker that serves
+    Blob *blob, *base;       // references; the base may be NULL
+    Encoding *encoding;      // while the manager sends
+    size_t sent;             // bytes of the encoding
+    int source;              // the worker that serves
+    bool source_may_lack_it; // when it was asked
     RelayTransfer relay;
     double deadline; // of the relay's present stage
 } Transfer;
@@ -144,7 +145,10 @@ static void sender_fall_back(BlobSender *sender, int worker, bool may_be_at_faul
     host_cancel_relay(&sender->hosts[worker], transfer->relay.token);
     sender_send_directly(sender, transfer);
     bool could_serve = relay_plan_may_serve(sender->plan, source);
-    relay_plan_fail(sender->plan, worker, may_be_at_fault, now);
+    if (transfer->source_may_lack_it)
+        relay_plan_miss(sender->plan, worker, now);
+    else
+        relay_plan_fail(sender->plan, worker, may_be_at_fault, now);
 
     WorkerReport from = roster_report(sender->roster, source);
     WorkerReport to = roster_report(sender->roster, worker);
@@ -180,6 +184,14 @@ void blob_sender_forget(BlobSender *sender, int worker) {
     relay_plan_forget(sender->plan, worker);
 }
 
+// Beyond those in its memory, a host has only what its disk has kept, which may be nothing.
+static bool host_may_have_dropped(const Host *host, Hash hash) {
+    bool is_held = false;
+    for (int i = 0; i < host->held.count; i++)
+        is_held |= hash_equal(host->held.hashes[i], hash);
+    return !is_held && host->held.count == MAX_HELD_BLOBS;
+}
+
 static void sender_arrange_relay(BlobSender *sender, Transfer *transfer, double now) {
     Host *source = &sender->hosts[transfer->source];
     RelayTransfer *relay = &transfer->relay;
@@ -189,6 +201,7 @@ static void sender_arrange_relay(BlobSender *sender, Transfer *transfer, double 
                              .base = transfer->base ? blob_hash(transfer->base) : (Hash){{0}}};
     snprintf(relay->address, sizeof relay->address, "%s", source->address);
     transfer->stage = TRANSFER_ARRANGING;
+    transfer->source_may_lack_it = host_may_have_dropped(source, relay->hash);
     // Without a token, nothing is asked and the deadline has passed.
     if (getentropy(relay->token.bytes, sizeof relay->token.bytes) != 0)
         return;
@@ -339,7 +352,9 @@ static bool sender_take_upload_chunk(BlobSender *sender, int worker, const Chunk
     host->uploaded = blob_retain(decoder_blob(host->upload));
     decoder_free(host->upload);
     host->upload = NULL;
-    sender_note_arrival(sender, worker, chunk->hash);
+    // It may have let go of the blob since it made it, and have asked for it.
+    if (!relay_plan_awaits(sender->plan, worker, chunk->hash))
+        sender_note_arrival(sender, worker, chunk->hash);
     return true;
 }
 

@@ -341,7 +341,50 @@ START_TEST(an_uploader_serves_its_blob_until_it_is_forgotten) {
 }
 END_TEST
 
+// Another worker's copy of the same result has become a job's blob meanwhile.
+START_TEST(an_upload_does_not_end_a_request_for_the_same_blob) {
+    Rig *rig = rig_new(false);
+    Blob *blob = blob_random(SIZE, 1), *ahead = blob_random(4 * (size_t)SIZE, 2);
+    blob_sender_limit_uploads(rig->sender, SIZE);
+    upload(rig, blob);
+    for (uint64_t i = 0; i < MAX_HELD_BLOBS; i++) {
+        Blob *other = blob_random(9, i);
+        memory_cache_put(rig->links[0].cache, other);
+        blob_release(other);
+    }
+    Blob *needs[] = {ahead, blob};
+    for (size_t i = _i; i < COUNT_OF(needs); i++) {
+        blob_sender_offer(rig->sender, needs[i]);
+        blob_fetcher_request(rig->links[0].fetcher, blob_hash(needs[i]));
+    }
+    rig_turn(rig, TURNS);
+    ck_assert(rig->result_count == 1 && has(rig, 0, blob));
+    blob_release(blob);
+    blob_release(ahead);
+    rig_free(rig);
+}
+END_TEST
+
+// The first host keeps nothing on disk, and runs ahead of the second.
+START_TEST(a_source_that_has_let_go_of_a_blob_is_not_blamed) {
+    Rig *rig = rig_new(true);
+    Blob *blobs[2 * MAX_HELD_BLOBS];
+    for (size_t i = 0; i < COUNT_OF(blobs); i++) {
+        blobs[i] = blob_random(1000 + i, i);
+        fetch(rig, 0, blobs[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(blobs); i++) {
+        ck_assert((fetch(rig, 1, blobs[i]) > 0) == (i < MAX_HELD_BLOBS));
+        blob_release(blobs[i]);
+    }
+    ck_assert_ptr_null(strstr(buffer_text(&rig->log), "firewall"));
+    rig_free(rig);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_source_that_has_let_go_of_a_blob_is_not_blamed);
+    tcase_add_loop_test(tests, an_upload_does_not_end_a_request_for_the_same_blob, 0, 2);
     tcase_add_loop_test(tests, each_new_blob_is_a_difference_that_is_sent_once_to_a_network, 0, 2);
     tcase_add_loop_test(tests, a_difference_that_fails_is_followed_by_the_whole, 0, FAULTS);
     tcase_add_test(tests, a_worker_that_rejects_the_whole_is_an_error);
