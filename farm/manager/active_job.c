@@ -23,9 +23,8 @@ ActiveJob *active_job_new(const FarmSetup *setup, const JobPlan *plan) {
     job->setup = setup;
     job->plan = *plan;
     job->plan.name = memory_copy_text(plan->name);
-    Buffer spec = {0};
-    buffer_put(&spec, plan->spec.data, plan->spec.left);
-    job->plan.spec = reader_of(spec.data, spec.size);
+    buffer_put(&job->spec, plan->spec.data, plan->spec.left);
+    job->plan.spec = reader_of(job->spec.data, job->spec.size);
     Blob **blobs = (Blob **)memory_new(plan->blob_count + 1, sizeof(Blob *));
     for (size_t i = 0; i < plan->blob_count; i++)
         blobs[i] = blob_retain(plan->blobs[i]);
@@ -43,7 +42,7 @@ void active_job_free(ActiveJob *job) {
     for (size_t i = 0; i < job->plan.blob_count; i++)
         blob_release(job->plan.blobs[i]);
     free((void *)job->plan.blobs);
-    free((void *)job->plan.spec.data);
+    buffer_free(&job->spec);
     free((void *)job->plan.name);
     schedule_free(job->schedule);
     audits_free(&job->audits);

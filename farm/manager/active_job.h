@@ -12,6 +12,7 @@ typedef struct ActiveJob ActiveJob;
 struct ActiveJob {
     const FarmSetup *setup;
     JobPlan plan; // with copies of what it points to
+    Buffer spec;  // holds the plan's
     int64_t id;   // in the ledger
     uint64_t tag; // in messages
     Schedule *schedule;
