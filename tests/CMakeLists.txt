@@ -31,10 +31,11 @@ foreach(suite ${suites})
 endforeach()
 
 # Programs that the end-to-end tests start.
-foreach(tool faulty_worker float_pass)
+foreach(tool faulty_worker float_pass large_results)
   add_executable(${tool} tools/${tool}.c)
   target_link_libraries(${tool} PRIVATE farm)
 endforeach()
+target_link_libraries(large_results PRIVATE cloud)
 
 add_library(disk_spy MODULE tools/disk_spy.c)
 
