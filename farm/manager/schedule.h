@@ -70,6 +70,10 @@ struct Schedule {
     size_t part_count, part_capacity;
     double task_seconds;             // on a thread of average speed; 0 until it is known
     double next_rating, next_search; // for speeds, and for workers that are overdue
+
+    // When stragglers were last sought, and the worst of them. Without it, each idle worker would
+    // look at every other worker in every job.
+    double searched, longest_wait;
 };
 
 Schedule *schedule_new(const JobShape *shape, void *owner);

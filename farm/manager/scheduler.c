@@ -144,15 +144,26 @@ static bool keeps_failing(const Member *member) {
     return member->mishaps > SUSPECT_FAILURES;
 }
 
+static bool has_declined(const Scheduler *scheduler, int worker) {
+    for (size_t i = 0; i < scheduler->job_count; i++)
+        if (schedule_part(scheduler->jobs[i], worker)->declined)
+            return true;
+    return false;
+}
+
+// It needs a task on which to clear itself, or a sound worker that is sure to finish one.
 bool scheduler_is_broken(const Scheduler *scheduler, int worker) {
     if (!keeps_failing(&scheduler->members[worker]))
         return false;
     for (size_t i = 0; i < scheduler->job_count; i++)
-        if (has_finished_task(scheduler->jobs[i]))
+        if (has_finished_task(scheduler->jobs[i]) &&
+            !schedule_part(scheduler->jobs[i], worker)->declined)
             return true;
-    for (size_t i = 0; i < scheduler->member_count; i++)
-        if (scheduler->members[i].threads > 0 && !keeps_failing(&scheduler->members[i]))
+    for (size_t i = 0; i < scheduler->member_count; i++) {
+        const Member *other = &scheduler->members[i];
+        if (other->threads > 0 && !keeps_failing(other) && !has_declined(scheduler, other->number))
             return true;
+    }
     return false;
 }
 
@@ -266,15 +277,20 @@ static Offer lease_waiting(Scheduler *scheduler, Member *member, Schedule *job, 
 // The worker that looks furthest from finishing the job, if that is more than `seconds` away.
 static Member *find_straggler(Scheduler *scheduler, const Member *helper, Schedule *job,
                               double seconds, double now) {
+    if (now == job->searched && job->longest_wait <= seconds)
+        return NULL;
+    job->searched = now;
+    job->longest_wait = 0;
     Member *straggler = NULL;
     for (size_t i = 0; i < scheduler->member_count; i++) {
         Member *member = &scheduler->members[i];
         Part part = *schedule_part(job, member->number);
-        if (member == helper || part.load == 0 || part.exhausted)
+        if (part.load == 0 || part.exhausted)
             continue;
         double backlog = part.pace.tasks > 0 ? part.load / member_rate(member, job) : 0;
         double wait = MAX(backlog, now - member->last_result);
-        if (wait > seconds) {
+        job->longest_wait = MAX(job->longest_wait, wait);
+        if (member != helper && wait > seconds) {
             seconds = wait;
             straggler = member;
         }

@@ -349,6 +349,23 @@ START_TEST(jobs_are_served_by_priority_and_then_in_order) {
 }
 END_TEST
 
+// With no finished task it could not clear itself, and the job would wait for ever.
+START_TEST(a_failing_worker_is_not_kept_waiting_for_one_that_has_declined) {
+    Scheduler *scheduler = scheduler_new(3);
+    Schedule *job = schedule_new(&(JobShape){100, 0, 1, true}, NULL);
+    scheduler_add(scheduler, job);
+    scheduler_join(scheduler, 0, 1);
+    scheduler_decline(scheduler, job, 0);
+    for (int failures = 0; failures < 5; failures++) {
+        scheduler_join(scheduler, 1, 1);
+        ck_assert(scheduler_next(scheduler, 1, 0, &(Assignment){0}));
+        scheduler_leave(scheduler, 1, true);
+    }
+    scheduler_free(scheduler);
+    schedule_free(job);
+}
+END_TEST
+
 START_TEST(progress_renews_a_lease) {
     Scheduler *scheduler = scheduler_new(10);
     Schedule *job = add_job(scheduler, 1, 0, 1);
@@ -394,6 +411,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_workers_speed_sets_its_share_of_the_next_job);
     tcase_add_loop_test(tests, a_worker_that_hangs_or_crashes_is_known_in_later_jobs, 0, 2);
     tcase_add_test(tests, jobs_are_served_by_priority_and_then_in_order);
+    tcase_add_test(tests, a_failing_worker_is_not_kept_waiting_for_one_that_has_declined);
     tcase_add_test(tests, progress_renews_a_lease);
     tcase_add_test(tests, stored_games_are_skipped_and_the_rest_spread);
 }
