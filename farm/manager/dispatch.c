@@ -56,9 +56,8 @@ static void peer_assign(Peer *peer, ActiveJob *job, uint32_t first, uint32_t cou
     buffer_free(&input);
 }
 
-// Trust goes back to the manager's own process, so a fault that all the hosts share is found too.
 static bool peer_audit(Peer *peer, ActiveJob *job, double now) {
-    if (!peer->in_process && (job->plan.features & ~peer->trusted))
+    if (!peer_may_audit(peer, job))
         return false;
     Scheduler *scheduler = peer->manager->scheduler;
     // One batch, or about half of its work: the first to be trusted must not get all the audits.
@@ -86,10 +85,9 @@ static void dispatch_audits(Manager *manager, ActiveJob *job, double now) {
 
 // The manager runs one task at a time itself, so that a worker that has passed can take the rest.
 static void refer_stranded(Manager *manager, double now) {
+    if (manager_is_refereeing(manager))
+        return;
     ActiveJob *job;
-    for (size_t i = 0; (job = manager_job(manager, i)); i++)
-        if (referee_is_busy(job->referee))
-            return;
     Claim claim;
     for (size_t i = 0; (job = manager_job(manager, i)); i++) {
         // A slow auditor holds nothing up before the end.

@@ -2,7 +2,13 @@
 #include "base/memory.h"
 #include "farm/manager/manager.h"
 
-enum { MAX_WAITING_AUDITS = 8 }; // beyond it, samples are put off
+enum {
+    MAX_WAITING_AUDITS = 8, // beyond it, samples are put off
+
+    // Hosts with one fault agree with each other, and it may spare the results that won them trust.
+    // So one sample in this many goes to the referee, as soon as that is free.
+    REFEREE_EVERY = 20,
+};
 
 void intake_discount(Manager *manager, ActiveJob *job) {
     for (size_t i = 0; i < MIN(manager->peer_count, job->worker_count); i++) {
@@ -95,7 +101,13 @@ static void peer_record(Peer *peer, ActiveJob *job, const StoredResult *result, 
     peer->useful++;
     if (!job->plan.shape.is_pure || !peer_is_due_audit(peer, job, result->index))
         return;
-    claims_push(&job->audits.waiting, peer_claim(peer, result));
+    Manager *manager = peer->manager;
+    if (++manager->unrefereed >= REFEREE_EVERY && !manager_is_refereeing(manager)) {
+        manager->unrefereed = 0;
+        active_job_refer(job, peer_claim(peer, result));
+    } else {
+        claims_push(&job->audits.waiting, peer_claim(peer, result));
+    }
     peer->sampled |= job->plan.features;
     peer->unaudited = 0;
 }
@@ -108,11 +120,13 @@ static void peer_confirm(Peer *peer, ActiveJob *job, const StoredResult *result)
         return;
     }
     peer->useful++;
-    if (hash_equal(own.result, audited.result)) {
-        trust_author(peer->manager, job, audited);
-    } else {
+    if (!hash_equal(own.result, audited.result)) {
         active_job_refer(job, audited);
         active_job_refer(job, own);
+    } else if (peer_may_audit(peer, job)) {
+        trust_author(peer->manager, job, audited);
+    } else {
+        claims_push(&job->audits.waiting, audited); // a catch has ended the auditor's trust
     }
 }
 

@@ -68,6 +68,14 @@ bool manager_wants_job(const Manager *manager, int priority) {
     return count < MAX_OPEN_JOBS;
 }
 
+bool manager_is_refereeing(const Manager *manager) {
+    const ActiveJob *job;
+    for (size_t i = 0; (job = manager_job(manager, i)); i++)
+        if (referee_is_busy(job->referee))
+            return true;
+    return false;
+}
+
 void manager_begin_job(Manager *manager, ActiveJob *job) {
     staffing_count_time(manager);
     job->committed = manager_now(manager);
@@ -80,6 +88,11 @@ void manager_begin_job(Manager *manager, ActiveJob *job) {
     if (manager->max_result_bytes > MAX_INLINE_RESULT_BYTES)
         blob_sender_limit_uploads(manager->sender, manager->max_result_bytes);
     scheduler_add(manager->scheduler, job->schedule);
+}
+
+static bool awaits_audits(const ActiveJob *job) {
+    return job->audits.waiting.count + job->audits.leased_count > 0 ||
+           referee_is_busy(job->referee);
 }
 
 // Returns whether it is over.
@@ -95,9 +108,7 @@ static bool manager_tend_job(Manager *manager, ActiveJob *job) {
     Error error;
     if (!complete && !staffing_check(manager, job, &error))
         active_job_fail(job, &error);
-    return active_job_failed(job) ||
-           (complete && job->audits.waiting.count + job->audits.leased_count == 0 &&
-            !referee_is_busy(job->referee));
+    return active_job_failed(job) || (complete && !awaits_audits(job));
 }
 
 static void manager_end_job(Manager *manager, ActiveJob *job) {
@@ -107,6 +118,10 @@ static void manager_end_job(Manager *manager, ActiveJob *job) {
         job->seconds += manager->unbooked;
         manager->unbooked = 0;
     }
+    // A worker's first audit may be among those that are dropped here, so it is due again.
+    if (awaits_audits(job))
+        for (size_t i = 0; i < manager->peer_count; i++)
+            manager->peers[i]->sampled &= manager->peers[i]->trusted;
     referee_free(job->referee);
     scheduler_remove(manager->scheduler, job->schedule, manager_now(manager));
     for (size_t i = 0; i < job->worker_count; i++) {

@@ -45,6 +45,7 @@ struct Manager {
     Peer **peers; // by number
     size_t peer_count, peer_capacity;
     uint64_t connections;
+    uint64_t unrefereed; // results sampled for audits since one went straight to the referee
     struct pollfd *waits;
     size_t wait_capacity, max_result_bytes;
     bool has_signature;
@@ -74,6 +75,13 @@ static inline ActiveJob *manager_job(const Manager *manager, size_t place) {
     Schedule *schedule = scheduler_job(manager->scheduler, place);
     return schedule ? schedule->owner : NULL;
 }
+
+// Trust goes back to the manager's own process.
+static inline bool peer_may_audit(const Peer *peer, const ActiveJob *job) {
+    return peer->in_process || !(job->plan.features & ~peer->trusted);
+}
+
+bool manager_is_refereeing(const Manager *manager);
 
 void manager_attach(Manager *manager, const char *name, int stream, bool in_process);
 

@@ -179,6 +179,14 @@ static void assert_runs(Rig *rig, const char *name, uint32_t tasks) {
     assert_finishes(rig, submit(rig, name, tasks, SMALL, 0), tasks, SMALL);
 }
 
+static void assert_all_are_caught(Rig *rig, const char *name, uint32_t tasks) {
+    Error error;
+    ActiveJob *job = submit(rig, name, tasks, SMALL, 0);
+    ASSERT_FAILS(farm_wait(rig->farm, job, (Progress){0}, &(JobOutcome){0}, &error), ERROR_SYSTEM,
+                 "no worker is left");
+    farm_release(rig->farm, job);
+}
+
 START_TEST(small_and_large_results_are_recorded_once_and_found_again) {
     Error error;
     Rig rig = rig_open(_i, 5);
@@ -248,14 +256,34 @@ START_TEST(a_trusted_worker_that_goes_wrong_loses_the_dispute) {
 END_TEST
 
 START_TEST(workers_with_the_same_fault_do_not_vouch_for_each_other) {
-    Error error;
     Rig rig = rig_open(3, 100);
     for (int host = 1; host <= 3; host++)
         machines[host].wrong_from = 0;
-    ActiveJob *job = submit(&rig, "job", 100, SMALL, 0);
-    ASSERT_FAILS(farm_wait(rig.farm, job, (Progress){0}, &(JobOutcome){0}, &error), ERROR_SYSTEM,
-                 "no worker is left");
+    assert_all_are_caught(&rig, "job", 100);
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(a_shared_fault_that_spares_the_first_results_is_found) {
+    Rig rig = rig_open(_i, 10);
+    assert_runs(&rig, "first", 200);
+    for (int host = 1; host <= _i; host++)
+        machines[host].wrong_from = 0;
+    assert_all_are_caught(&rig, "second", 5000);
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(a_first_audit_that_a_cancel_cuts_short_is_made_up_for) {
+    Rig rig = rig_open(1, NEVER);
+    machines[MANAGER].held = true;
+    machines[1].wrong_from = 0;
+    ActiveJob *job = submit(&rig, "cancelled", 20, SMALL, 0);
+    while (report_of(&rig, 1).games == 0)
+        clock_sleep(0.001);
     farm_release(rig.farm, job);
+    machines[MANAGER].held = false;
+    assert_all_are_caught(&rig, "next", 20);
     rig_close(&rig);
 }
 END_TEST
@@ -313,6 +341,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, workers_audit_each_other);
     tcase_add_test(tests, a_trusted_worker_that_goes_wrong_loses_the_dispute);
     tcase_add_test(tests, workers_with_the_same_fault_do_not_vouch_for_each_other);
+    tcase_add_loop_test(tests, a_shared_fault_that_spares_the_first_results_is_found, 2, HOSTS + 1);
+    tcase_add_test(tests, a_first_audit_that_a_cancel_cuts_short_is_made_up_for);
     tcase_add_test(tests, a_job_that_has_ended_unseen_loses_a_caught_workers_results);
     tcase_add_test(tests, a_worker_that_hangs_holds_up_neither_tasks_nor_audits);
     tcase_add_test(tests, a_worker_may_decline_one_job_and_serve_the_next);
