@@ -114,6 +114,8 @@ double member_recent_rate(const Member *member) {
 }
 
 void members_rate(Member *members, size_t count, Schedule *job) {
+    if (count == 0) // and `members` may be NULL
+        return;
     Pace all = {0};
     for (Member *member = members; member < members + count; member++) {
         Pace pace = schedule_part(job, member->number)->pace;
