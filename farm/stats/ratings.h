@@ -1,4 +1,4 @@
-// Maximum-likelihood Elo ratings from the matches of a tournament. docs/matches.md has the
+// Maximum-likelihood Elo ratings from the matches of a tournament. docs/methods.md has the
 // model, the prior and the intervals.
 #pragma once
 
