@@ -44,14 +44,19 @@ static void peer_assign(Peer *peer, ActiveJob *job, uint32_t first, uint32_t cou
     job->started = true;
     const JobHooks *hooks = &job->plan.hooks;
     Buffer inputs = {0}, input = {0};
+    bool fits = true;
     for (uint32_t i = 0; i < count; i++) {
         buffer_clear(&input);
         if (hooks->input)
             hooks->input(hooks->context, first + i, &input);
+        fits &= input.size <= MAX_INPUT_BYTES;
         part_put(&inputs, reader_of(input.data, input.size));
     }
     Assign assign = {first, count, reader_of(inputs.data, inputs.size)};
-    channel_send(&peer->channel, &(Message){MESSAGE_ASSIGN, job->tag, .assign = assign});
+    if (fits)
+        channel_send(&peer->channel, &(Message){MESSAGE_ASSIGN, job->tag, .assign = assign});
+    else
+        active_job_fail(job, &(Error){ERROR_INPUT, "a task's input is too large for a message"});
     buffer_free(&inputs);
     buffer_free(&input);
 }

@@ -71,6 +71,10 @@ static ActiveJob *farm_take_job(Farm *farm) {
         farm->waiting = job->next;
     else
         job = NULL;
+    // The caller may act on what it has so far, so a lasting fault must not wait for the next
+    // sample.
+    if (job && !farm->waiting)
+        intake_sample_anew(&farm->manager);
     pthread_mutex_unlock(&farm->mutex);
     return job;
 }

@@ -8,7 +8,15 @@ enum {
     // Hosts with one fault agree with each other, and it may spare the results that won them trust.
     // So one sample in this many goes to the referee, as soon as that is free.
     REFEREE_EVERY = 20,
+
+    MAX_ERRORS_IN_A_ROW = 8, // of one worker in one job, which then goes on without it
 };
+
+void intake_sample_anew(Manager *manager) {
+    for (size_t i = 0; i < manager->peer_count; i++)
+        manager->peers[i]->sampled = 0;
+    manager->unrefereed = REFEREE_EVERY;
+}
 
 void intake_discount(Manager *manager, ActiveJob *job) {
     for (size_t i = 0; i < MIN(manager->peer_count, job->worker_count); i++) {
@@ -130,11 +138,44 @@ static void peer_confirm(Peer *peer, ActiveJob *job, const StoredResult *result)
     }
 }
 
+void intake_refusal(Peer *peer, ActiveJob *job, const Error *reason) {
+    if (schedule_part(job->schedule, peer->number)->declined)
+        return;
+    job->refusal = peer_name_error(peer, *reason);
+    log_line(job->setup->log, "%s is left to other workers: %s", job->plan.name,
+             job->refusal.message);
+    scheduler_decline(peer->manager->scheduler, job->schedule, peer->number);
+    audits_take_back(&job->audits, peer->number);
+}
+
+void intake_failure(Peer *peer, ActiveJob *job, const TaskFailure *failure) {
+    int errors = schedule_part(job->schedule, peer->number)->errors;
+    bool may_retry = scheduler_fail_task(peer->manager->scheduler, job->schedule, peer->number,
+                                         failure->index, peer->heard);
+    if (schedule_part(job->schedule, peer->number)->errors == errors)
+        return; // the task was not its own
+    Claim audited;
+    if (audits_finish(&job->audits, peer->number, failure->index, &audited))
+        claims_push(&job->audits.waiting, audited);
+    Error error = peer_name_error(peer, failure->cause);
+    error_prefix(&error, "%s %u of %s failed%s", job->plan.kind->noun, failure->index + 1,
+                 job->plan.name, may_retry ? "" : " at every attempt");
+    if (may_retry)
+        log_line(job->setup->log, "%s", error.message);
+    else
+        active_job_fail(job, &error);
+    if (errors + 1 >= MAX_ERRORS_IN_A_ROW)
+        intake_refusal(peer, job, &failure->cause);
+}
+
 static bool peer_take(Peer *peer, ActiveJob *job, const StoredResult *result, Error *error) {
     Manager *manager = peer->manager;
     uint64_t summary = 0;
-    if (!active_job_check(job, result, &summary, error))
-        return false;
+    if (!active_job_check(job, result, &summary, error)) {
+        if (job->plan.forgives_bad_results)
+            intake_failure(peer, job, &(TaskFailure){result->index, *error});
+        return job->plan.forgives_bad_results;
+    }
     peer->stalled = false;
     manager->worked = peer->heard;
     if (scheduler_result(manager->scheduler, job->schedule, peer->number, result->index,

@@ -45,6 +45,10 @@ typedef struct {
     // caller that compares them: see caught.h. Otherwise they are deleted.
     bool keeps_caught_results;
 
+    // A result that fails its check is a failed attempt, such as a user's program may make, and
+    // shows no fault of the worker.
+    bool forgives_bad_results;
+
     // It repeats a job that a caught worker may have had part in, and that the ledger has dropped.
     bool is_replay;
 } JobPlan;

@@ -106,12 +106,20 @@ void peer_check_time(Peer *peer, double now);
 void peer_drop(Peer *peer, WorkerState state, const Error *cause);
 void peer_disconnect(Peer *peer);
 
+// With the worker's name before it, unless that is in this process.
+Error peer_name_error(const Peer *peer, Error error);
+
 // Hands out tasks and audits until every worker has enough. Returns whether a job was begun.
 bool dispatch_tasks(Manager *manager);
 
 // A failure means that the worker must be dropped, with its `fate`.
 bool intake_results(Peer *peer, ActiveJob *job, Reader results, Error *error);
+void intake_failure(Peer *peer, ActiveJob *job, const TaskFailure *failure); // of one attempt
+void intake_refusal(Peer *peer, ActiveJob *job, const Error *reason);        // of the whole job
 void intake_rulings(Manager *manager, ActiveJob *job);
+
+// Has each worker's next result audited, and the first of these by the referee.
+void intake_sample_anew(Manager *manager);
 
 // Takes caught workers' results out of the counts of their work.
 void intake_discount(Manager *manager, ActiveJob *job);

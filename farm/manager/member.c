@@ -37,27 +37,43 @@ uint64_t member_grant(Member *member, Lease source, uint64_t tasks, uint32_t mos
     return source.pending;
 }
 
-void member_finish(Member *member, Schedule *job, uint32_t index, double now) {
+// Gives the task as a lease of its own, with nothing pending if the worker did not hold it.
+static Lease member_release(Member *member, Schedule *job, uint32_t index) {
     Leases *leases = &member->leases;
     for (size_t i = 0; i < leases->count; i++) {
-        Lease *lease = &leases->items[i];
+        Lease *lease = &leases->items[i], task = *lease;
         uint32_t place = index - lease->first;
         if (lease->job != job || place >= MAX_LEASE_TASKS || !(lease->pending >> place & 1))
             continue;
-        lease->pending ^= (uint64_t)1 << place;
+        task.pending = (uint64_t)1 << place;
+        lease->pending ^= task.pending;
         if (!lease->pending)
             memmove(lease, lease + 1, (--leases->count - i) * sizeof *lease);
-        Part *part = schedule_part(job, member->number);
-        part->load--;
+        schedule_part(job, member->number)->load--;
         member->load--;
-        pace_add(&part->pace, 1, now - member->last_result);
-        pace_add(&member->pace, 1, now - member->last_result);
-        member->last_result = member->last_progress = now;
-        member->proven = part->proven = true;
-        member->waited = 0;
-        member->mishaps = 0;
-        return;
+        return task;
     }
+    return (Lease){0};
+}
+
+void member_finish(Member *member, Schedule *job, uint32_t index, double now) {
+    if (!member_release(member, job, index).pending)
+        return;
+    Part *part = schedule_part(job, member->number);
+    pace_add(&part->pace, 1, now - member->last_result);
+    pace_add(&member->pace, 1, now - member->last_result);
+    member->last_result = member->last_progress = now;
+    member->proven = part->proven = true;
+    member->waited = 0;
+    member->mishaps = part->errors = 0;
+}
+
+bool member_fail(Member *member, Schedule *job, uint32_t index, double now) {
+    Lease task = member_release(member, job, index);
+    if (!task.pending)
+        return true;
+    member->last_progress = now;
+    return schedule_retry(job, task, member->number);
 }
 
 static void member_drop_leases(Member *member, const Schedule *job) {

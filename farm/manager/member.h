@@ -33,6 +33,9 @@ uint64_t member_grant(Member *member, Lease source, uint64_t tasks, uint32_t mos
 // Takes a finished task out of its leases, if it is there.
 void member_finish(Member *member, Schedule *job, uint32_t index, double now);
 
+// The same after a failed attempt. Returns whether the task may have another.
+bool member_fail(Member *member, Schedule *job, uint32_t index, double now);
+
 // Takes back its leases of one job, or with NULL of all.
 void member_take_back(Member *member, const Schedule *job, bool failed);
 

@@ -84,20 +84,10 @@ static ActiveJob *peer_find_job(const Peer *peer, uint64_t tag) {
     return job;
 }
 
-static Error peer_name_error(const Peer *peer, Error error) {
+Error peer_name_error(const Peer *peer, Error error) {
     if (!peer->in_process)
         error_prefix(&error, "%s", roster_report(peer->manager->roster, peer->number).name);
     return error;
-}
-
-static void peer_take_refusal(Peer *peer, ActiveJob *job, const Error *reason) {
-    if (schedule_part(job->schedule, peer->number)->declined)
-        return;
-    job->refusal = peer_name_error(peer, *reason);
-    log_line(job->setup->log, "%s is left to other workers: %s", job->plan.name,
-             job->refusal.message);
-    scheduler_decline(peer->manager->scheduler, job->schedule, peer->number);
-    audits_take_back(&job->audits, peer->number);
 }
 
 static void peer_take_heartbeat(Peer *peer, uint64_t progress) {
@@ -128,7 +118,11 @@ static bool peer_obey(Peer *peer, const Message *message, Error *error) {
         return true;
     case MESSAGE_DECLINE:
         if (job)
-            peer_take_refusal(peer, job, &message->error);
+            intake_refusal(peer, job, &message->error);
+        return true;
+    case MESSAGE_TASK_FAILED:
+        if (job)
+            intake_failure(peer, job, &message->task_failure);
         return true;
     case MESSAGE_ERROR:
         if (job && !active_job_failed(job))

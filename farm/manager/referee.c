@@ -28,6 +28,7 @@ typedef struct {
     bool taken;
     Buffer input;
     Hash result;
+    Error failure;
 } Replay;
 
 static bool replay_next(void *context, uint32_t *index, Reader *input) {
@@ -43,6 +44,11 @@ static bool replay_next(void *context, uint32_t *index, Reader *input) {
 static void replay_finish(void *context, uint32_t index, Reader result, const TaskCost *cost) {
     (void)index, (void)cost;
     ((Replay *)context)->result = hash_of(result.data, result.left);
+}
+
+static void replay_fail(void *context, uint32_t index, const Error *cause) {
+    (void)index;
+    ((Replay *)context)->failure = *cause;
 }
 
 static Claim *referee_find_settled(Referee *referee) {
@@ -76,14 +82,14 @@ static void *referee_main(void *context) {
     for (Replay replay = {0}; referee_await_task(referee, &replay.index); replay = (Replay){0}) {
         if (plan->hooks.input)
             plan->hooks.input(plan->hooks.context, replay.index, &replay.input);
-        ok = ok &&
-             plan->kind->run(runner, &(TaskSource){replay_next, replay_finish, &replay}, &error);
+        ok = ok && plan->kind->run(runner,
+                                   &(TaskSource){replay_next, replay_finish, replay_fail, &replay},
+                                   &error);
         buffer_free(&replay.input);
         pthread_mutex_lock(&referee->mutex);
         referee->is_run = true;
         referee->result = replay.result;
-        if (!ok)
-            referee->failure = error;
+        referee->failure = ok ? replay.failure : error;
         pthread_mutex_unlock(&referee->mutex);
         waker_wake(referee->waker);
     }

@@ -97,6 +97,17 @@ void schedule_take_back(Schedule *schedule, Lease lease, int worker, bool failed
     }
 }
 
+bool schedule_retry(Schedule *schedule, Lease task, int worker) {
+    Part *part = schedule_part(schedule, worker);
+    part->errors++;
+    task.errors++;
+    task.strikes += part->proven;
+    task.failed_on = worker;
+    schedule_take_back(schedule, task, worker, false);
+    return !schedule_not_done(schedule, task.first, task.pending) ||
+           (task.strikes < MAX_STRIKES && task.errors < MAX_FAILURES);
+}
+
 Lease *schedule_top(const Schedule *schedule, Leases *stack) {
     for (; stack->count > 0; stack->count--) {
         Lease *top = &stack->items[stack->count - 1];

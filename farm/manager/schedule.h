@@ -29,7 +29,8 @@ typedef struct {
     Schedule *job;
     uint32_t first;
     uint64_t pending, copied;
-    int failures, strikes, copies;
+    int failures, errors; // attempts that took their worker down, and that did not
+    int strikes, copies;
     int failed_on; // the worker of the latest failure
 } Lease;
 
@@ -50,6 +51,7 @@ typedef struct {
     uint32_t load; // tasks in hand
     bool proven;   // it has finished one
     bool declined;
+    int errors;     // failed attempts since it last finished one
     bool exhausted; // none of its tasks can be copied
     Pace pace;
 } Part;
@@ -97,6 +99,9 @@ Part *schedule_part(Schedule *schedule, int worker);
 
 // Takes back a lease from a worker. With `failed` its tasks come under suspicion.
 void schedule_take_back(Schedule *schedule, Lease lease, int worker, bool failed);
+
+// Takes back a single task after a failed attempt. Returns whether it may have another.
+bool schedule_retry(Schedule *schedule, Lease task, int worker);
 
 // The top of one of the stacks, without tasks that are done by now; NULL if there are no others.
 Lease *schedule_top(const Schedule *schedule, Leases *stack);

@@ -136,6 +136,11 @@ bool scheduler_result(Scheduler *scheduler, Schedule *job, int worker, uint32_t 
     return is_first;
 }
 
+bool scheduler_fail_task(Scheduler *scheduler, Schedule *job, int worker, uint32_t index,
+                         double now) {
+    return member_fail(&scheduler->members[worker], job, index, now);
+}
+
 static bool has_finished_task(const Schedule *job) {
     return job->done_count > 0 && schedule_is_done(job, job->latest_done);
 }
@@ -231,7 +236,7 @@ static bool lease_suspect(Scheduler *scheduler, Member *member, Schedule *job, d
 // A retry goes to another worker than the one that failed, if there is one.
 static Lease *find_retry(const Scheduler *scheduler, const Member *member, Schedule *job) {
     Lease *retry = schedule_top(job, &job->retries);
-    if (!retry || retry->failures == 0 || retry->failed_on != member->number)
+    if (!retry || retry->failures + retry->errors == 0 || retry->failed_on != member->number)
         return retry;
     for (int other = 0; (size_t)other < scheduler->member_count; other++)
         if (other != member->number && witness_rank(scheduler, retry, other) >= 0)

@@ -35,6 +35,10 @@ void scheduler_progress(Scheduler *scheduler, int worker, double now);
 // A valid result came. Returns whether it is the first for that task.
 bool scheduler_result(Scheduler *scheduler, Schedule *job, int worker, uint32_t index, double now);
 
+// An attempt has failed, and the worker is still there. Returns whether the task may have another.
+bool scheduler_fail_task(Scheduler *scheduler, Schedule *job, int worker, uint32_t index,
+                         double now);
+
 // Leases the worker more tasks, if it should have any. Ask the workers in turn until all say no.
 bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *assignment);
 

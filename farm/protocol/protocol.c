@@ -49,6 +49,10 @@ void message_encode(const Message *message, Buffer *out) {
         buffer_put_u32(out, message->assign.count);
         part_put(out, message->assign.inputs);
         break;
+    case MESSAGE_TASK_FAILED:
+        buffer_put_u32(out, message->task_failure.index);
+        error_encode(&message->task_failure.cause, out);
+        break;
     case MESSAGE_JOB:
         buffer_put_string(out, message->job.kind);
         buffer_put_u32(out, (uint32_t)message->job.priority);
@@ -173,6 +177,9 @@ static bool body_decode(Reader *reader, Message *message) {
         return hello_decode(reader, &message->hello);
     case MESSAGE_ASSIGN:
         return assign_decode(reader, &message->assign);
+    case MESSAGE_TASK_FAILED:
+        message->task_failure.index = reader_u32(reader);
+        return error_decode(reader, &message->task_failure.cause);
     case MESSAGE_JOB:
         return job_notice_decode(reader, &message->job);
     case MESSAGE_NEED_BLOB:

@@ -41,6 +41,7 @@ typedef enum {
     MESSAGE_CHUNK_TAKEN,   // manager: one more chunk of an upload may be sent
     MESSAGE_JOB,           // manager: before a job's first tasks
     MESSAGE_DECLINE,       // worker: it leaves the job to others
+    MESSAGE_TASK_FAILED,   // worker: one attempt at a task
 } MessageType;
 
 typedef struct {
@@ -60,6 +61,11 @@ typedef struct {
     uint32_t first, count;
     Reader inputs; // part_put() for each task
 } Assign;
+
+typedef struct {
+    uint32_t index;
+    Error cause;
+} TaskFailure;
 
 // What a worker has in memory, the latest used first. Differences from these are of use to it.
 typedef struct {
@@ -111,11 +117,12 @@ typedef struct {
 // A decoded message points into its frame.
 typedef struct {
     MessageType type;
-    uint64_t tag; // of the job, in job, assign, result, cancel, decline and error
+    uint64_t tag; // of the job, in the messages about jobs and tasks
     union {
         Hello hello;
         JobNotice job;
         Assign assign;
+        TaskFailure task_failure;
         BlobNotice blob; // in need-blob and have-blob
         Rejection rejection;
         Chunk chunk;

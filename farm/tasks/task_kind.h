@@ -24,6 +24,9 @@ typedef struct {
     // next call. A kind may take several tasks before it finishes any.
     bool (*next)(void *context, uint32_t *index, Reader *input);
     void (*finish)(void *context, uint32_t index, Reader result, const TaskCost *cost);
+
+    // In the place of finish(): this attempt has failed, but another may not. The job goes on.
+    void (*give_up)(void *context, uint32_t index, const Error *cause);
     void *context;
 } TaskSource;
 

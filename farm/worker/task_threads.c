@@ -91,12 +91,25 @@ static void thread_finish(void *context, uint32_t index, Reader bytes, const Tas
         waker_wake(threads->waker);
 }
 
+static void thread_fail_task(void *context, uint32_t index, const Error *cause) {
+    Thread *thread = context;
+    WorkerJob *job = thread->job;
+    pthread_mutex_lock(&thread->all->mutex);
+    message_encode(&(Message){MESSAGE_TASK_FAILED, job->tag, .task_failure = {index, *cause}},
+                   &job->output.failures);
+    job->running--;
+    thread->running--;
+    pthread_mutex_unlock(&thread->all->mutex);
+    waker_wake(thread->all->waker);
+}
+
 // The first error stops the other threads, whose own errors then say nothing new.
-static void thread_fail(Thread *thread, const Error *error) {
+static void thread_fail_job(Thread *thread, const Error *error) {
     TaskThreads *threads = thread->all;
     pthread_mutex_lock(&threads->mutex);
     if (!atomic_exchange(&thread->job->stop, true))
-        thread->job->output.failure = *error;
+        message_encode(&(Message){MESSAGE_ERROR, thread->job->tag, .error = *error},
+                       &thread->job->output.failures);
     pthread_mutex_unlock(&threads->mutex);
     pthread_cond_broadcast(&threads->changed);
     waker_wake(threads->waker);
@@ -138,7 +151,9 @@ static bool thread_run(Thread *thread, Error *error) {
     if (!thread->runner)
         thread->runner = job->kind->open(&setup, error);
     return thread->runner &&
-           job->kind->run(thread->runner, &(TaskSource){thread_next, thread_finish, thread}, error);
+           job->kind->run(thread->runner,
+                          &(TaskSource){thread_next, thread_finish, thread_fail_task, thread},
+                          error);
 }
 
 static void *thread_main(void *context) {
@@ -147,7 +162,7 @@ static void *thread_main(void *context) {
         thread_change_job(thread, thread_await_job(thread, &ending));
         Error error;
         if (thread->job && !thread_run(thread, &error))
-            thread_fail(thread, &error);
+            thread_fail_job(thread, &error);
     }
     buffer_free(&thread->input);
     return NULL;

@@ -152,9 +152,7 @@ static void worker_tend_jobs(Worker *worker) {
         put_results(&output.results, job->tag, &worker->channel.unsent);
         for (size_t k = 0; k < output.large_count; k++)
             worker_upload(worker, job->tag, &output.large[k]);
-        if (output.failure.kind != ERROR_NONE)
-            channel_send(&worker->channel,
-                         &(Message){MESSAGE_ERROR, job->tag, .error = output.failure});
+        buffer_put(&worker->channel.unsent, output.failures.data, output.failures.size);
         task_output_free(&output);
     }
 }

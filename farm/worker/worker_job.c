@@ -7,6 +7,7 @@ void task_output_free(TaskOutput *output) {
         blob_release(output->large[i].blob);
     free(output->large);
     buffer_free(&output->results);
+    buffer_free(&output->failures);
 }
 
 WorkerJob *worker_job_new(uint64_t tag, const TaskKind *kind, const JobNotice *notice) {

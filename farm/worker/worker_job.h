@@ -12,7 +12,7 @@ typedef struct {
         Blob *blob;
     } * large;
     size_t large_count, large_capacity;
-    Error failure; // of kind ERROR_NONE if there is none
+    Buffer failures; // a whole message for each failed task, and for the job if it has failed
 } TaskOutput;
 
 void task_output_free(TaskOutput *output);

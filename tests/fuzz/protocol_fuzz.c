@@ -166,6 +166,7 @@ static void seed(void) {
         (Message){.type = MESSAGE_CHUNK, .chunk = {.offset = 9, .bytes = reader_of("ab", 2)}});
     seed_message((Message){.type = MESSAGE_HEARTBEAT});
     seed_message((Message){.type = MESSAGE_CANCEL});
+    seed_message((Message){.type = MESSAGE_TASK_FAILED, .task_failure.cause = error});
     seed_message((Message){.type = MESSAGE_DECLINE, .error = error});
     seed_message((Message){.type = MESSAGE_ERROR, .error = error});
     seed_message((Message){.type = MESSAGE_FETCH, .relay.address = "192.0.2.1"});

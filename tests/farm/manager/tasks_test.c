@@ -25,8 +25,10 @@ static void draw_noise(Reader spec, Reader blob, uint32_t input, Buffer *out) {
 // What the manager's own process, and each host, has done and is to do.
 static struct Machine {
     atomic_int runs;
-    atomic_int wrong_from; // the run from which its results are wrong
-    atomic_bool held, declines;
+    atomic_int wrong_from;               // the run from which its results are wrong
+    atomic_int failures;                 // of its next attempts
+    atomic_int poison;                   // the task that always fails here, counted from 1
+    atomic_bool held, declines, garbles; // if it garbles, its failures are empty results
     WorkerSetup setup;
     pthread_t thread;
 } machines[HOSTS + 1];
@@ -41,6 +43,13 @@ static bool noise_run(struct Machine *machine, const TaskSetup *setup, const Tas
             if (!keep_going(setup->stop, error))
                 return false;
         } while (machine->held);
+        if (machine->failures-- > 0 || (int)index + 1 == machine->poison) {
+            if (machine->garbles)
+                source->finish(source->context, index, reader_of("", 0), &(TaskCost){0});
+            else
+                source->give_up(source->context, index, &(Error){ERROR_SYSTEM, "it crashed"});
+            continue;
+        }
         Buffer result = {0};
         draw_noise(setup->spec, blob_bytes(setup->blobs[0]), reader_u32(&input), &result);
         result.data[1] ^= machine->runs++ >= machine->wrong_from;
@@ -156,6 +165,7 @@ static ActiveJob *submit(Rig *rig, const char *name, uint32_t tasks, uint32_t si
                                       .max_result_bytes = size,
                                       .hooks = {put_input, .check = check_noise},
                                       .features = 1,
+                                      .forgives_bad_results = true,
                                   });
 }
 
@@ -335,6 +345,45 @@ START_TEST(a_worker_may_decline_one_job_and_serve_the_next) {
 }
 END_TEST
 
+START_TEST(a_failed_attempt_costs_one_task_and_a_host_that_always_fails_only_the_job) {
+    Rig rig = rig_open(2, 0);
+    machines[1].garbles = machines[2].garbles = _i;
+    machines[1].failures = 2;
+    machines[2].failures = NEVER;
+    assert_runs(&rig, "first", 200);
+    ck_assert_uint_eq(report_of(&rig, 1).games, 200);
+    ck_assert_int_eq(report_of(&rig, 1).failures + report_of(&rig, 2).failures, 0);
+    machines[2].failures = 0;
+    machines[1].held = true;
+    assert_runs(&rig, "second", 20);
+    ck_assert_uint_eq(report_of(&rig, 2).games, 20);
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(a_task_that_always_fails_is_named) {
+    Error error;
+    Rig rig = rig_open(_i, 0);
+    machines[1].poison = machines[2].poison = 18;
+    ActiveJob *job = submit(&rig, "job", 100, SMALL, 0);
+    ASSERT_FAILS(farm_wait(rig.farm, job, (Progress){0}, &(JobOutcome){0}, &error), ERROR_SYSTEM,
+                 "draw 18 of job failed at every attempt: host ");
+    farm_release(rig.farm, job);
+    rig_close(&rig);
+}
+END_TEST
+
+// Each job is shorter than the gap between samples.
+START_TEST(a_lasting_fault_is_found_by_the_last_job_in_the_queue) {
+    Rig rig = rig_open(_i, NEVER);
+    assert_runs(&rig, "first", 50);
+    for (int host = 1; host <= _i; host++)
+        machines[host].wrong_from = 0;
+    assert_all_are_caught(&rig, "second", 50);
+    rig_close(&rig);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, small_and_large_results_are_recorded_once_and_found_again, 0, 3);
     tcase_add_test(tests, an_urgent_job_overtakes_one_that_goes_on_afterwards);
@@ -345,5 +394,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_first_audit_that_a_cancel_cuts_short_is_made_up_for);
     tcase_add_test(tests, a_job_that_has_ended_unseen_loses_a_caught_workers_results);
     tcase_add_test(tests, a_worker_that_hangs_holds_up_neither_tasks_nor_audits);
+    tcase_add_loop_test(
+        tests, a_failed_attempt_costs_one_task_and_a_host_that_always_fails_only_the_job, 0, 2);
+    tcase_add_loop_test(tests, a_task_that_always_fails_is_named, 1, 3);
+    tcase_add_loop_test(tests, a_lasting_fault_is_found_by_the_last_job_in_the_queue, 1, 4);
     tcase_add_test(tests, a_worker_may_decline_one_job_and_serve_the_next);
 }

@@ -8,7 +8,7 @@
 #include "net/model.h"
 #include "tests/support/suite.h"
 
-enum { SAMPLES = 19 };
+enum { SAMPLES = 20 };
 
 static Buffer sample_stream(void) {
     Hash hash = hash_of("x", 1);
@@ -18,6 +18,7 @@ static Buffer sample_stream(void) {
         {MESSAGE_HELLO, .hello = {1, hash, 7}},
         {MESSAGE_JOB, 5, .job = {"games", -1, text, reader_of(hash.bytes, HASH_SIZE)}},
         {MESSAGE_ASSIGN, 5, .assign = {100, 2, reader_of("\1\0\0\0a\0\0\0\0", 9)}},
+        {MESSAGE_TASK_FAILED, 5, .task_failure = {7, {ERROR_SYSTEM, "it crashed"}}},
         {MESSAGE_DECLINE, 5, .error = {ERROR_SYSTEM, "too little memory"}},
         {MESSAGE_NEED_BLOB, .blob = {hash, {{hash, hash}, 2}}},
         {MESSAGE_CHUNK, .chunk = {hash, 20, text}},
