@@ -50,7 +50,7 @@ def started_worker(image: str, pipes: Path) -> Iterator[str]:
     source, sink = (os.open(path, os.O_RDWR) for path in paths)
     limits = ["--network", "none", "--cpu-period", "20000", "--cpu-quota", "2000"]
     words = ["docker", "run", "-i", "--rm", *limits, image, "/worker", "--stdio", "--threads=1"]
-    with subprocess.Popen(words, stdin=source, stdout=sink) as container:
+    with subprocess.Popen(words, stdin=source, stdout=sink, stderr=subprocess.DEVNULL) as container:
         try:
             if not select.select([sink], [], [], 30)[0]:
                 raise SystemExit("a container did not start")
