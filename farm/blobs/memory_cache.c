@@ -4,11 +4,18 @@
 
 #include "base/memory.h"
 
-enum { MAX_ENCODINGS = 2 * MAX_HELD_BLOBS };
+enum {
+    MAX_ENCODINGS = 2 * MAX_HELD_BLOBS,
+    REMEMBERED = 16,             // evictions
+    MAX_SPARE_BYTES = 160 << 20, // in the blobs beyond MAX_HELD_BLOBS
+};
 
 struct MemoryCache {
     pthread_mutex_t mutex;
     BlobList pinned, recent;
+    size_t spare;             // how many more than MAX_HELD_BLOBS may be recent
+    Hash evicted[REMEMBERED]; // a ring
+    size_t evictions;
     Encoding *encodings[MAX_ENCODINGS]; // oldest first
     int encoding_count;
 };
@@ -47,14 +54,37 @@ static void cache_trim_encodings(MemoryCache *cache, int room) {
     cache->encoding_count = kept;
 }
 
-// The caller has a reference of its own.
+static bool cache_was_evicted(const MemoryCache *cache, Hash hash) {
+    for (size_t i = 0; i < MIN(cache->evictions, (size_t)REMEMBERED); i++)
+        if (hash_equal(cache->evicted[i], hash))
+            return true;
+    return false;
+}
+
+static bool cache_is_overfull(const MemoryCache *cache) {
+    size_t bytes = 0;
+    for (size_t i = 0; i + MAX_HELD_BLOBS < cache->recent.count; i++)
+        bytes += blob_bytes(cache->recent.items[i]).left;
+    return cache->recent.count > MAX_HELD_BLOBS + cache->spare || bytes > MAX_SPARE_BYTES;
+}
+
+// The caller has a reference of its own. A tournament's nets come back and make room for
+// themselves; a run's do not, and each new one takes such room away.
 static void cache_use(MemoryCache *cache, Blob *blob) {
-    blob_list_remove(&cache->recent, blob_hash(blob));
+    Hash hash = blob_hash(blob);
+    if (blob_list_find(&cache->recent, hash))
+        blob_list_remove(&cache->recent, hash);
+    else if (cache_was_evicted(cache, hash))
+        cache->spare = MIN(cache->spare + 1, (size_t)REMEMBERED);
+    else
+        cache->spare -= cache->spare > 0;
     blob_list_add(&cache->recent, blob);
-    if (cache->recent.count <= MAX_HELD_BLOBS)
-        return;
-    blob_list_remove(&cache->recent, blob_hash(cache->recent.items[0]));
-    cache_trim_encodings(cache, 0);
+    while (cache_is_overfull(cache)) {
+        Hash oldest = cache->evicted[cache->evictions++ % REMEMBERED] =
+            blob_hash(cache->recent.items[0]);
+        blob_list_remove(&cache->recent, oldest);
+        cache_trim_encodings(cache, 0);
+    }
 }
 
 void memory_cache_put(MemoryCache *cache, Blob *blob) {
@@ -66,7 +96,7 @@ void memory_cache_put(MemoryCache *cache, Blob *blob) {
 HeldBlobs memory_cache_recent(MemoryCache *cache) {
     HeldBlobs held = {0};
     pthread_mutex_lock(&cache->mutex);
-    for (size_t i = cache->recent.count; i-- > 0;)
+    for (size_t i = cache->recent.count; i-- > 0 && held.count < MAX_HELD_BLOBS;)
         held.hashes[held.count++] = blob_hash(cache->recent.items[i]);
     pthread_mutex_unlock(&cache->mutex);
     return held;

@@ -11,7 +11,8 @@ typedef struct MemoryCache MemoryCache;
 MemoryCache *memory_cache_new(void);
 void memory_cache_free(MemoryCache *cache);
 
-// Keeps it among the MAX_HELD_BLOBS most recent. One that is in use outlives its eviction.
+// Keeps it among the MAX_HELD_BLOBS most recent, and more while evicted ones keep coming back. One
+// that is in use outlives its eviction.
 void memory_cache_put(MemoryCache *cache, Blob *blob);
 HeldBlobs memory_cache_recent(MemoryCache *cache);
 

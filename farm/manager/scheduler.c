@@ -381,10 +381,11 @@ bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *as
         return false;
     if (scheduler_is_broken(scheduler, worker))
         return lease_to_broken(scheduler, member, now, assignment);
-    // A later job is begun only when the tasks of the earlier ones are running out.
-    double ahead = 0,
+    // A later job is begun only when the tasks of the earlier ones are running out. Those of one
+    // batch end together, so there is always another behind it.
+    double ahead = 0, batches = 0,
            enough = 2.0 * member->threads + floor(member_recent_rate(member) * DEPTH_SECONDS);
-    for (size_t i = 0; i < scheduler->job_count && ahead < enough; i++) {
+    for (size_t i = 0; i < scheduler->job_count && (ahead < enough || batches < 2); i++) {
         Schedule *job = scheduler->jobs[i];
         if (serves(member, job)) {
             if (lease_suspect(scheduler, member, job, now, assignment))
@@ -396,7 +397,9 @@ bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *as
             if (lease_overdue(scheduler, member, job, now, assignment))
                 return true;
         }
-        ahead += schedule_part(job, worker)->load;
+        double load = schedule_part(job, worker)->load;
+        ahead += load;
+        batches += ceil(load / batch_tasks(member, job));
     }
     return lease_to_idle(scheduler, member, now, assignment);
 }
