@@ -29,6 +29,8 @@ if(FLIPFARM_SANITIZE)
                       -fno-omit-frame-pointer -g1)
   add_compile_definitions(FLIPFARM_SANITIZED)
   add_link_options(-fsanitize=${FLIPFARM_SANITIZE})
+  # Relocating the sanitizers' tables would take a tenth of each of the tests' many short commands.
+  add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
 
 # For targets without hot loops. Optimising their sanitizer checks takes longer than running them.

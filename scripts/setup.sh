@@ -18,6 +18,9 @@ CI_PACKAGES=(ca-certificates mmdebstrap clang clang-format clang-tidy libclang-r
     "${DEB_PACKAGES[@]}")
 TOOLCHAIN_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user git)
 
+# Compilers spend less time on page faults with these.
+HUGE_PAGES=glibc.malloc.hugetlb=1
+
 # Tests run in other folders.
 if [[ -n ${FLIPFARM_TEST_DATA:-} ]]; then
     FLIPFARM_TEST_DATA=$(realpath -m "$FLIPFARM_TEST_DATA")
@@ -86,7 +89,7 @@ build() {
     PKG_CONFIG_PATH=${PKG_CONFIG_PATH:+$PKG_CONFIG_PATH:}$openblas \
         cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
         -DCMAKE_TARGET_MESSAGES=OFF "$@"
-    cmake --build "$folder" --parallel "$(nproc)"
+    GLIBC_TUNABLES=$HUGE_PAGES cmake --build "$folder" --parallel "$(nproc)"
 }
 
 # run_unit_tests FOLDER

@@ -1,5 +1,6 @@
 // A library for LD_PRELOAD that stops a program before each sync, rename and delete, and lets
-// tests/e2e/support/power_cuts.py look at the disk. The answer is an errno for the call to fail with, or 0.
+// tests/e2e/support/power_cuts.py look at the disk. The answer is an errno for the call to fail
+// with, or 0.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

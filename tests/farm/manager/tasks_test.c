@@ -19,7 +19,7 @@ enum { SMALL = 40, LARGE = 300000, MANAGER = 0, HOSTS = 4, NEVER = 1000000 };
 static void draw_noise(Reader spec, Reader blob, uint32_t input, Buffer *out) {
     Random random = random_stream(reader_u64(&blob), input, 0);
     for (uint32_t size = reader_u32(&spec); out->size < size;)
-        buffer_put_u8(out, (uint8_t)random_below(&random, 4));
+        buffer_put_u64(out, random_below(&random, 1000));
 }
 
 // What the manager's own process, and each host, has done and is to do.
