@@ -8,8 +8,6 @@ import subprocess
 import time
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAM = Path(os.environ.get("FLIPFARM") or ROOT / "build" / "flipfarm").resolve()
 GRHINO = Path("/usr/games/gtp-rhino")
@@ -19,6 +17,8 @@ PATIENCE = 180
 
 def need(condition, why):
     """Skips the test unless the condition holds. CI must have everything, so there it fails."""
+    import pytest  # not above: the benchmarks use this package without it
+
     if not condition:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(why)
 
@@ -42,7 +42,11 @@ def run(*arguments, code=0, **options):
 def run_json(*arguments, **options):
     """The --json result. NaN and Infinity are refused, as other JSON readers refuse them."""
     output = run(*arguments, "--json", **options).stdout
-    return json.loads(output, parse_constant=lambda word: pytest.fail(f"{word} in {output}"))
+
+    def refuse(word):
+        raise AssertionError(f"{word} in {output}")
+
+    return json.loads(output, parse_constant=refuse)
 
 
 def page_data(folder, *options):
