@@ -246,6 +246,14 @@ static bool run_iterations(Loop *loop, Error *error) {
     return true;
 }
 
+// A stop or a review may come between the last iteration and the saving of its state.
+static bool finish(Loop *loop, Error *error) {
+    TrainingSetup training = training_setup(loop, "training");
+    int in_doubt;
+    return doubts_first(training.run, &in_doubt, error) &&
+           (in_doubt > 0 || training_finish(&training, error));
+}
+
 static bool review_and_train(Loop *loop, Error *error) {
     const LoopSetup *setup = &loop->setup;
     Run *run = setup->run;
@@ -255,8 +263,8 @@ static bool review_and_train(Loop *loop, Error *error) {
         return false;
     loop->submitted = loop->progress.iteration = run_latest(run)->number;
     run_nets_prune(run);
-    bool ok =
-        evaluate_if_due(loop, error) && (loop_is_finished(run) || run_iterations(loop, error));
+    bool ok = evaluate_if_due(loop, error) &&
+              (loop_is_finished(run) ? finish(loop, error) : run_iterations(loop, error));
     cancel_selfplay(loop);
     training_close(loop->training);
     model_release(loop->best);

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "farm/runs/run_nets.h"
-#include "net/files/weight_file.h"
 
 struct PastNets {
     TrainingSetup setup;
@@ -46,17 +45,12 @@ static void keep_learned(PastNets *nets, int newest, Model *model) {
     nets->learned[newest] = model;
 }
 
-// Another CPU may round differently, and a lost trainer's state leaves a break in the history.
 static bool learn_next(PastNets *nets, bool *same, Error *error) {
-    Iteration again;
-    Model *model = training_learn(nets->training, &again, error);
-    int number = training_learned(nets->training);
-    bool ok = model && weight_file_write("/dev/null", model, &again.weights, error);
-    *same = ok && hash_equal(again.weights, nets->setup.run->iterations[number].weights);
+    Model *model;
+    bool ok = training_repeat(nets->training, &model, error);
+    *same = model != NULL;
     if (*same)
-        keep_learned(nets, number, model);
-    else
-        model_release(model);
+        keep_learned(nets, training_learned(nets->training), model);
     return ok;
 }
 

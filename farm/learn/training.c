@@ -7,6 +7,7 @@
 #include "farm/learn/replay.h"
 #include "farm/runs/run_nets.h"
 #include "net/files/sample_file.h"
+#include "net/files/weight_file.h"
 
 // The schedule follows the amount of data and never the run's limits, so that a longer run passes
 // through the weights of a shorter one.
@@ -118,11 +119,16 @@ static bool fill_window(Training *training, Error *error) {
     return true;
 }
 
+static void announce_catching_up(const Training *training) {
+    int latest = run_latest(training->setup.run)->number;
+    if (training->learned < latest)
+        log_line(training->setup.log, "restoring the trainer from the games of iterations %d to %d",
+                 training->learned + 1, latest);
+}
+
 static bool catch_up(Training *training, Error *error) {
     const Run *run = training->setup.run;
-    if (training->learned < run_latest(run)->number)
-        log_line(training->setup.log, "restoring the trainer from the games of iterations %d to %d",
-                 training->learned + 1, run_latest(run)->number);
+    announce_catching_up(training);
     while (training->learned < run_latest(run)->number) {
         Iteration again;
         Model *model = training_learn(training, &again, error);
@@ -298,6 +304,18 @@ Model *training_learn(Training *training, Iteration *iteration, Error *error) {
     return trainer_publish(training->trainer, (float)share, error);
 }
 
+bool training_repeat(Training *training, Model **model, Error *error) {
+    Iteration again;
+    *model = training_learn(training, &again, error);
+    bool ok = *model && weight_file_write("/dev/null", *model, &again.weights, error);
+    if (!ok ||
+        !hash_equal(again.weights, training->setup.run->iterations[training->learned].weights)) {
+        model_release(*model);
+        *model = NULL;
+    }
+    return ok;
+}
+
 bool training_save(Training *training, bool now, Error *error) {
     const Run *run = training->setup.run;
     double started = training_now(training);
@@ -315,4 +333,33 @@ bool training_save(Training *training, bool now, Error *error) {
         if (!ledger_drop_job(run->ledger, run_selfplay_job(training->dropped + 1).text, error))
             return false;
     return true;
+}
+
+static bool state_awaits_saving(const TrainingSetup *setup) {
+    const Run *run = setup->run;
+    int behind = run_latest(run)->number - training_saved_iteration(setup);
+    bool is_unreadable = behind == run_latest(run)->number && path_exists(run_state_file(run).text);
+    if (behind == 0 || is_unreadable)
+        return false;
+    // An outside trainer's files go back one iteration, and hold its optimiser.
+    return outside_trainer_was_used(run) ? setup->command && behind == 1 : !setup->command;
+}
+
+bool training_finish(const TrainingSetup *setup, Error *error) {
+    int latest = run_latest(setup->run)->number;
+    Training *training = NULL;
+    bool ok = !state_awaits_saving(setup) || training_recall(setup, latest, &training, error);
+    if (!training)
+        return ok;
+    announce_catching_up(training);
+    bool same = true;
+    while (same && training->learned < latest) {
+        Model *model;
+        ok = training_repeat(training, &model, error);
+        same = model != NULL;
+        model_release(model);
+    }
+    ok = same ? training_save(training, true, error) : ok;
+    training_close(training);
+    return ok;
 }

@@ -29,6 +29,13 @@ int training_saved_iteration(const TrainingSetup *setup);
 // be closed.
 Model *training_learn(Training *training, Iteration *iteration, Error *error);
 
+// The same for an iteration that is recorded. Sets *model to NULL unless it is the recorded net:
+// another CPU may round differently, and a lost state leaves a break in the history.
+bool training_repeat(Training *training, Model **model, Error *error);
+
 // Saves the state if that is due, or `now`, and drops the games that are no longer needed.
 // Call it only when the run has recorded all that has been learned.
 bool training_save(Training *training, bool now, Error *error);
+
+// Saves the state of a run that reached its limit without it, if learning again gives its nets.
+bool training_finish(const TrainingSetup *setup, Error *error);

@@ -36,10 +36,17 @@ def test_a_run_resumes(before, options):
     if before:
         train(folder, before, *options)
         shutil.copytree(folder, "unbroken")
+    train("unbroken", goal, *options)
+    state = Path("unbroken/trainer.state").read_bytes()
     expected = train("unbroken", goal + 1, *options)[:2]
     command = ["train", folder, *RUN, *ALONE, "--iterations", goal, *options]
     for ended in after_each_cut(DISK, *command):
         assert not ended or iterations_of(folder) == goal
+        shutil.rmtree("repeated", ignore_errors=True)
+        if folder.exists():
+            shutil.copytree(folder, "repeated")
+        train("repeated", goal, *options)
+        assert Path("repeated/trainer.state").read_bytes() == state
         assert train(folder, goal + 1, *options)[:2] == expected
         assert not [*folder.rglob("*.partial"), *folder.rglob("*.old")]
 

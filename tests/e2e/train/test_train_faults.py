@@ -125,6 +125,27 @@ def test_a_trainer_state_older_than_the_kept_games_costs_only_the_optimiser():
     assert "optimiser" not in run("train", "run", "--iterations", 8).stderr
 
 
+def test_a_run_at_its_limit_saves_the_state_that_it_lacks_but_no_other():
+    state = Path("run/trainer.state")
+    run("train", "run", *RUN, "--iterations", 1, "--keep-games")
+    first = state.read_bytes()
+    run("train", "run", "--iterations", 3)
+    last = state.read_bytes()
+    assert "restoring" not in run("train", "run").stderr
+    state.write_bytes(first)
+    assert "games of iterations 2 to 3" in run("train", "run").stderr
+    assert state.read_bytes() == last
+
+    state.write_bytes(b"junk")
+    run("train", "run")
+    assert state.read_bytes() == b"junk"
+    # The new optimiser leaves a net that learning from the start does not give.
+    run("train", "run", "--iterations", 4)
+    state.unlink()
+    assert "games of iterations 1 to 4" in run("train", "run").stderr
+    assert not state.exists()
+
+
 def test_a_swapped_net_or_a_later_format_is_refused():
     best = run_json("train", "run", *RUN, "--iterations", 1, "--promotion-games", 0)["weights"]
     shutil.copy("run/nets/000000.safetensors", best)

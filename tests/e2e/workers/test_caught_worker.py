@@ -278,6 +278,7 @@ def test_a_power_cut_at_any_step_of_the_mending_loses_nothing():
     for _ in after_each_cut(Path("run"), *command):
         assert run_json(*command)["affected_iterations"] == []
         assert history("run") == expected
+        assert filecmp.cmp("run/trainer.state", "honest/trainer.state", shallow=False)
         assert max(it.name for it in Path("run/nets").iterdir()) == "000003.safetensors"
 
 
