@@ -255,8 +255,8 @@ bool farm_add_threads(Farm *farm, int threads, Error *error) {
 }
 
 static bool comes_before(const ActiveJob *job, const ActiveJob *other) {
-    int priority = job->plan.shape.priority, others = other->plan.shape.priority;
-    return priority != others ? priority > others : job->tag < other->tag;
+    return job_comes_before(job->plan.shape.priority, job->tag, other->plan.shape.priority,
+                            other->tag);
 }
 
 static void farm_load(Farm *farm, ActiveJob *job) {

@@ -125,8 +125,10 @@ static bool peer_obey(Peer *peer, const Message *message, Error *error) {
             intake_failure(peer, job, &message->task_failure);
         return true;
     case MESSAGE_ERROR:
-        if (job && !active_job_failed(job))
-            job->error = peer_name_error(peer, message->error);
+        if (job) {
+            Error cause = peer_name_error(peer, message->error);
+            active_job_fail(job, &cause);
+        }
         return true;
     default:
         return blob_sender_handle(peer->manager->sender, peer->number, message, peer->heard, error);

@@ -57,6 +57,12 @@ typedef struct {
     Reader blobs; // their hashes
 } JobNotice;
 
+// The order in which manager and worker serve jobs. Tags grow with each job that is submitted.
+static inline bool job_comes_before(int priority, uint64_t tag, int other_priority,
+                                    uint64_t other_tag) {
+    return priority != other_priority ? priority > other_priority : tag < other_tag;
+}
+
 typedef struct {
     uint32_t first, count;
     Reader inputs; // part_put() for each task

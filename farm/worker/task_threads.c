@@ -206,8 +206,7 @@ void task_threads_stop(TaskThreads *threads) {
 }
 
 static bool comes_before(const WorkerJob *job, const WorkerJob *other) {
-    return job->priority != other->priority ? job->priority > other->priority
-                                            : job->tag < other->tag;
+    return job_comes_before(job->priority, job->tag, other->priority, other->tag);
 }
 
 void task_threads_add(TaskThreads *threads, WorkerJob *job) {

@@ -2,7 +2,7 @@
 # their compile commands, for clang-tidy. See docs/architecture.md.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 list(FILTER support_sources EXCLUDE REGEX "/replies\\.c$")
-add_library(fuzz_support STATIC ${support_sources})
+add_library(fuzz_support STATIC ${support_sources} ../support/blobs.c)
 target_link_libraries(fuzz_support PUBLIC cli)
 add_library(fuzz_replies OBJECT support/replies.c)
 

@@ -1,6 +1,7 @@
 // The encoding in which blobs travel, and the sparse form inside its blocks.
 #include "farm/blobs/decoder.h"
 #include "tests/fuzz/support/fuzz.h"
+#include "tests/support/blobs.h"
 
 enum { ENCODED, SPARSE, ROUND_TRIP, PARSERS };
 enum { SAMPLE_BYTES = 200, LIMIT = 2 * BLOCK_BYTES };
@@ -11,15 +12,6 @@ static Blob *sample(uint8_t change) {
         bytes[i] = (uint8_t)(i * i / 7);
     bytes[40] += change;
     return blob_of_bytes(bytes, sizeof bytes);
-}
-
-static Buffer encode(Blob *blob, Blob *base) {
-    Encoding *encoding = encoding_new(blob, base);
-    Buffer bytes = {0};
-    while (encoding_read(encoding, bytes.size, &bytes))
-        continue;
-    encoding_release(encoding);
-    return bytes;
 }
 
 // Whether the input is taken, in which case it has given the bytes of `expected`.
@@ -64,7 +56,7 @@ static void parse_sparse(Reader input) {
 static void check_round_trip(Reader input) {
     size_t size = input.left / 2;
     Blob *base = blob_of_bytes(input.data, size), *blob = blob_of_bytes(input.data + size, size);
-    Buffer bytes = encode(blob, base);
+    Buffer bytes = blob_encoded(blob, base);
     REQUIRE(decode(buffer_reader(&bytes), SIZE_MAX, blob, base));
     buffer_free(&bytes);
     blob_release(blob);
@@ -79,7 +71,7 @@ static void parse(Reader input) {
 static void seed(void) {
     Blob *base = sample(0), *blob = sample(1);
     for (int has_base = 0; has_base < 2; has_base++) {
-        Buffer bytes = encode(blob, has_base ? base : NULL);
+        Buffer bytes = blob_encoded(blob, has_base ? base : NULL);
         seed_add(ENCODED, bytes.data, bytes.size);
         buffer_free(&bytes);
     }
