@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "cli/output/score_json.h"
+#include "cli/runs/changes_view.h"
 #include "cli/runs/doubts_view.h"
 #include "farm/learn/loop.h"
 #include "farm/report/metrics.h"
@@ -80,6 +81,7 @@ cJSON *run_json(const Run *run) {
     json_add(result, "evaluations", evaluations_json(run));
     doubts_add_json(result, run);
     json_add(result, "settings", settings_json(run));
+    json_add(result, "setting_changes", changes_json(run));
     return result;
 }
 

@@ -61,7 +61,7 @@ static void run_match_free(RunMatch *match) {
 // Each kind of match reuses one name in the ledger, so the next one replaces its games.
 bool evaluation_duel(const EvaluationSetup *setup, Model *candidate, Model *best,
                      Iteration *iteration, Error *error) {
-    const TrainSettings *settings = &setup->run->plan.settings;
+    const TrainSettings own = run_settings_at(setup->run, iteration->number), *settings = &own;
     Order order = {
         .name = "promotion",
         .job.players = {settings_match_player(settings, candidate),
@@ -103,10 +103,11 @@ bool evaluation_is_complete(const Run *run) {
 
 // Always on the same openings, so that iterations can be compared.
 static bool evaluation_begin(RunMatch *match, const EvaluationSetup *setup, Model *model,
-                             size_t opponent, uint32_t games, Error *error) {
+                             int iteration, size_t opponent, uint32_t games, Error *error) {
+    TrainSettings settings = run_settings_at(setup->run, iteration);
     Order order = {
         .name = OPPONENTS[opponent].job,
-        .job.players = {settings_match_player(&setup->run->plan.settings, model),
+        .job.players = {settings_match_player(&settings, model),
                         {.kind = OPPONENTS[opponent].kind, .depth = OPPONENTS[opponent].depth}},
         .games = games,
         .models = {model},
@@ -128,9 +129,9 @@ bool evaluation_repeat(const EvaluationSetup *setup, Model *model, Evaluation *e
         if (strcmp(evaluation->opponent, OPPONENTS[i].name) != 0)
             continue;
         RunMatch match;
-        bool ok =
-            evaluation_begin(&match, setup, model, i, (uint32_t)evaluation->score.games, error) &&
-            evaluation_wait(&match, setup, evaluation, error);
+        bool ok = evaluation_begin(&match, setup, model, evaluation->iteration, i,
+                                   (uint32_t)evaluation->score.games, error) &&
+                  evaluation_wait(&match, setup, evaluation, error);
         run_match_free(&match);
         return ok;
     }
@@ -146,8 +147,8 @@ bool evaluation_play(const EvaluationSetup *setup, Model *latest, Error *error) 
     bool ok = model != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(OPPONENTS); i++)
         ok = has_evaluation(run, evaluation.iteration, OPPONENTS[i].name) ||
-             evaluation_begin(&matches[i], setup, model, i, (uint32_t)run->plan.limits.eval_games,
-                              error);
+             evaluation_begin(&matches[i], setup, model, evaluation.iteration, i,
+                              (uint32_t)run->plan.limits.eval_games, error);
     for (size_t i = 0; i < COUNT_OF(OPPONENTS); i++) {
         snprintf(evaluation.opponent, sizeof evaluation.opponent, "%s", OPPONENTS[i].name);
         if (ok && matches[i].job)

@@ -42,8 +42,8 @@ bool export_samples(Export *task, Error *error) {
                          "those iterations have %llu samples, and a file holds 1 to %d; choose "
                          "others with --last",
                          (unsigned long long)task->count, MAX_SAMPLES);
-    const TrainSettings *settings = &run->plan.settings;
-    Replay *replay = replay_new(settings->size, settings_sharpness(settings), task->count, 0);
+    TrainSettings first = run_settings_at(run, 1);
+    Replay *replay = replay_new(first.size, settings_sharpness(&first), task->count, 0);
     bool ok = true;
     for (int i = task->first; ok && i <= task->last; i++)
         ok = keep_going(task->stop, error) && run_each_game(run, i, replay_visit, replay, error);

@@ -130,13 +130,15 @@ static EvaluationSetup evaluation_setup(Loop *loop, const char *phase) {
                              &loop->match_seconds, false};
 }
 
+static bool can_play(const Run *run, int iteration) {
+    int limit = run->plan.limits.iterations;
+    return (limit == 0 || iteration <= limit) &&
+           iteration - 1 - run_lag(run, iteration) <= run_latest(run)->number;
+}
+
 static bool submit_selfplay(Loop *loop, Error *error) {
     const Run *run = loop->setup.run;
-    const TrainSettings *settings = &run->plan.settings;
-    int last = run_latest(run)->number + 1 + settings->lag;
-    if (run->plan.limits.iterations > 0)
-        last = MIN(last, run->plan.limits.iterations);
-    while (loop->submitted < last) {
+    while (can_play(run, loop->submitted + 1)) {
         int number = loop->submitted + 1;
         int net = run_selfplay_net(run, number);
         Model *model =

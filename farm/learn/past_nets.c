@@ -34,8 +34,7 @@ static void keep_learned(PastNets *nets, int newest, Model *model) {
     const Run *run = nets->setup.run;
     for (int number = 0; number <= newest; number++) {
         bool is_needed = false;
-        for (int i = MAX(0, newest - 1 - run->plan.settings.lag);
-             nets->learned[number] && i < newest; i++)
+        for (int i = run_first_playing(run, newest - 1); nets->learned[number] && i < newest; i++)
             is_needed |= run->iterations[i].best == number;
         if (!is_needed) {
             model_release(nets->learned[number]);

@@ -151,7 +151,7 @@ static bool prepare_rewind(const Review *review, int last, bool *possible, Error
     *possible = training != NULL;
     bool starts_anew = training && training_learned(training) == 0;
     training_close(training);
-    for (int i = MAX(0, last - run->plan.settings.lag); i <= last; i++)
+    for (int i = run_first_playing(run, last); i <= last; i++)
         if (!restore_net(review, run->iterations[i].best, possible, error))
             return false;
     if (!restore_net(review, last, possible, error))

@@ -3,16 +3,16 @@
 #include "farm/runs/doubtful_iterations.h"
 
 GameJob *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model, Error *error) {
-    const TrainSettings *settings = &run->plan.settings;
+    TrainSettings settings = run_settings_at(run, iteration);
     JobName name = run_selfplay_job(iteration);
     Order order = {
         .name = name.text,
         .job = {.kind = JOB_EPISODES,
-                .size = settings->size,
-                .seed = settings_seed(settings, iteration, SEED_SELFPLAY),
-                .players = {settings_player(settings, model)},
-                .exploration = exploration_from(&settings->exploration, settings->size)},
-        .games = settings_games(settings, iteration),
+                .size = settings.size,
+                .seed = settings_seed(&settings, iteration, SEED_SELFPLAY),
+                .players = {settings_player(&settings, model)},
+                .exploration = exploration_from(&settings.exploration, settings.size)},
+        .games = settings_games(&settings, iteration),
         .models = {model},
         .keeps_caught_games = true,
     };

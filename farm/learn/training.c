@@ -109,7 +109,7 @@ static bool restore_trainer(Training *training, Error *error) {
 
 static bool fill_window(Training *training, Error *error) {
     const Run *run = training->setup.run;
-    const TrainSettings *settings = &run->plan.settings;
+    const TrainSettings first = run_settings_at(run, 1), *settings = &first;
     int forgotten = last_forgotten(run, training->learned);
     training->replay = replay_new(settings->size, settings_sharpness(settings),
                                   (size_t)settings->window, run->iterations[forgotten].positions);
@@ -271,7 +271,8 @@ static bool train_here(Training *training, Draw draw, uint64_t steps, double rat
 }
 
 static bool train(Training *training, uint64_t fresh, Iteration *iteration, Error *error) {
-    const TrainSettings *settings = &training->setup.run->plan.settings;
+    const TrainSettings own = run_settings_at(training->setup.run, training->learned),
+                        *settings = &own;
     uint64_t total = iteration->positions;
     uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
     Draw draw = {training->replay, MIN(span, replay_held(training->replay)),

@@ -34,8 +34,32 @@ double run_games_per_second(const Run *run, int iteration) {
     return iteration > 0 ? (double)(it->games - it[-1].games) / it->seconds : NAN;
 }
 
+TrainSettings run_settings_at(const Run *run, int iteration) {
+    return setting_changes_undo(&run->changes, run->plan.settings, iteration);
+}
+
+static int asked_lag(const Run *run, int iteration) {
+    TrainSettings settings = run_settings_at(run, iteration);
+    return settings_lag(&settings, iteration);
+}
+
+static int most_lag_after(const Run *run, int last) {
+    int most = MAX_LAG;
+    for (int back = 0; back < most && back <= last; back++)
+        most = MIN(most, asked_lag(run, last - back) + back);
+    return most;
+}
+
+int run_lag(const Run *run, int iteration) {
+    return MIN(asked_lag(run, iteration), most_lag_after(run, iteration - 1));
+}
+
 int run_selfplay_net(const Run *run, int iteration) {
-    return run->iterations[MAX(0, iteration - 1 - run->plan.settings.lag)].best;
+    return run->iterations[MAX(0, iteration - 1 - run_lag(run, iteration))].best;
+}
+
+int run_first_playing(const Run *run, int last) {
+    return MAX(0, last - most_lag_after(run, last));
 }
 
 Path run_net_file(const Run *run, int iteration) {
@@ -181,6 +205,8 @@ static bool read_history(Run *run, Error *error) {
            (database_query(database,
                            "SELECT name, value FROM settings ORDER BY name <> 'format-version'",
                            NULL, read_setting, run, error) &&
+            (setting_changes_read(database, &run->changes, error) ||
+             error_prefix(error, "the run %s", run->folder.text)) &&
             database_query(database, "SELECT * FROM iterations ORDER BY number", NULL,
                            read_iteration, run, error) &&
             database_query(database, "SELECT * FROM evaluations WHERE iteration < ? ORDER BY rowid",
@@ -246,6 +272,7 @@ void run_close(Run *run) {
     for (size_t i = 0; i < run->texts.count; i++)
         free((char *)run->texts.items[i]);
     free(run->texts.items);
+    free(run->changes.items);
     free(run->iterations);
     free(run->evaluations);
     free(run);
@@ -265,6 +292,7 @@ bool run_save_plan(Run *run, Error *error) {
                 ok = database_run(database, INSERT,
                                   VALUES(TEXT(option->name), TEXT(buffer_text(&text))), error);
     buffer_free(&text);
+    ok = ok && setting_changes_write(database, &run->changes, error);
     return database_end(database, ok, error) && database_sync(database, error);
 }
 

@@ -10,11 +10,11 @@
 
 #include "base/file.h"
 #include "farm/ledger/job_games.h"
-#include "farm/runs/settings.h"
+#include "farm/runs/setting_changes.h"
 #include "farm/stats/match.h"
 
-// Version 1 lacks the tables on caught workers and the setting from-positions. It is read as it is,
-// and becomes version 2 when it trains on.
+// Version 1 lacks some tables and settings. It is read as it is, and becomes version 2 when it
+// trains on.
 enum { RUN_VERSION = 2 };
 
 enum { RUN_BEST = -1 }; // in place of an iteration
@@ -41,7 +41,8 @@ typedef struct {
 typedef struct {
     Path folder;
     Ledger *ledger;
-    TrainPlan plan;
+    TrainPlan plan; // the newest; run_settings_at() gives an iteration's
+    SettingChanges changes;
     TextList texts;        // that the plan points at
     Iteration *iterations; // by number; none until the run has begun
     size_t iteration_count, iteration_capacity;
@@ -58,7 +59,7 @@ Run *run_load(const char *folder, RunAccess access, Error *error);
 void run_close(Run *run);
 
 // What these three store lasts through a power cut, and so does all that came before it.
-bool run_save_plan(Run *run, Error *error); // run->plan
+bool run_save_plan(Run *run, Error *error); // run->plan and run->changes
 bool run_add_iteration(Run *run, const Iteration *iteration, Error *error);
 bool run_add_evaluation(Run *run, const Evaluation *evaluation, Error *error);
 
@@ -69,8 +70,18 @@ static inline const Iteration *run_latest(const Run *run) {
 // Of the whole iteration, training included; NaN for iteration 0.
 double run_games_per_second(const Run *run, int iteration);
 
+// Of any iteration, recorded or not.
+TrainSettings run_settings_at(const Run *run, int iteration);
+
+// A lower settings_lag() holds at once. A higher one is reached by steps of 1, from the iteration
+// after its first, since the older nets may be gone.
+int run_lag(const Run *run, int iteration);
+
 // The net that plays an iteration's self-play: the best after the iteration 1 + lag before it.
 int run_selfplay_net(const Run *run, int iteration);
+
+// The first iteration whose best net may play after `last`, whatever settings follow that one.
+int run_first_playing(const Run *run, int last);
 
 Path run_net_file(const Run *run, int iteration);
 Path run_state_file(const Run *run);

@@ -71,7 +71,7 @@ bool run_net_write(const Run *run, Iteration *iteration, const Model *model, Log
 
 bool run_net_is_needed(const Run *run, int iteration) {
     int latest = run_latest(run)->number;
-    for (int i = MAX(0, latest - run->plan.settings.lag); i <= latest; i++)
+    for (int i = run_first_playing(run, latest); i <= latest; i++)
         if (iteration == run->iterations[i].best)
             return true;
     return iteration == latest;

@@ -42,6 +42,10 @@ const Option TRAIN_OPTIONS[] = {
     {"lag", OPTION_INT, SETTING(lag), "N", "0",
      "Self-play runs this many iterations ahead of training, so that remote workers never wait", 0,
      MAX_LAG},
+    {"learners", OPTION_INT, SETTING(learners), "N", NULL,
+     "Share out training as this many tasks an iteration; without it, the number grows with the "
+     "run",
+     1, MAX_LEARNERS},
     {"window", OPTION_INT, SETTING(window), "N", "4000000",
      "Train on at most this many of the newest positions (64 bytes of memory each)", 1, 2e9},
     {"learning-rate", OPTION_REAL, SETTING(learning_rate), "X", "0.001",
@@ -92,6 +96,14 @@ TrainPlan plan_default(void) {
     return plan;
 }
 
+bool settings_may_change(const Option *option) {
+    static const char *const NAMES[] = {"learners", "lag", "sims", "uses"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (strcmp(option->name, NAMES[i]) == 0)
+            return true;
+    return false;
+}
+
 bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *option, Buffer *text) {
     buffer_clear(text);
     const char *fields = (const char *)plan + part->offset;
@@ -118,7 +130,7 @@ bool plan_merge(TrainPlan *stored, const TrainPlan *asked, const TextList *given
             if (!text_list_has(given, option->name) || !plan_format(asked, part, option, &new))
                 continue;
             bool was_set = plan_format(stored, part, option, &old);
-            if (!part->fixed)
+            if (!part->fixed || settings_may_change(option))
                 ok = option_parse(option, buffer_text(&new), (char *)stored + part->offset, error);
             else if (strcmp(buffer_text(&old), buffer_text(&new)) != 0)
                 buffer_printf(&conflicts, "%s--%s is %s, not %s", conflicts.size ? "; " : "",
@@ -167,7 +179,13 @@ bool settings_check(const TrainSettings *settings, Error *error) {
                          "--from-positions describes the starting weights; add --from");
     Sprt sprt;
     NetKind kind;
-    return settings_sprt(settings, &sprt, error) && settings_kind(settings, &kind, error);
+    if (!settings_sprt(settings, &sprt, error) || !settings_kind(settings, &kind, error))
+        return false;
+    return settings->learners <= 1 || !kind_is_resnet(kind) ||
+           error_set(error, ERROR_INPUT,
+                     "--learners is %d, but a resnet has one trainer, the built-in one or "
+                     "--trainer; leave --learners out",
+                     settings->learners);
 }
 
 int settings_slowness(const TrainSettings *settings) {
@@ -188,6 +206,11 @@ float settings_sharpness(const TrainSettings *settings) {
     if (!settings->from_positions || settings->root != ROOT_GUMBEL || settings->sims <= usual)
         return 1;
     return sqrtf(sqrtf((float)usual / (float)settings->sims));
+}
+
+int settings_lag(const TrainSettings *settings, int iteration) {
+    (void)iteration;
+    return settings->lag;
 }
 
 // A young net changes fast and needs fresh games; an older one gains more from fewer pauses.

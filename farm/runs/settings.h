@@ -5,7 +5,7 @@
 #include "farm/stats/sprt.h"
 #include "net/model.h"
 
-// These decide the weights, so a run stores them and they cannot change.
+// These decide the weights, so a run stores them, and only a few may change.
 typedef struct {
     int size;
     uint64_t seed;
@@ -17,7 +17,8 @@ typedef struct {
     int root; // a RootRule
     double cpuct;
     int exact;
-    int lag;
+    int lag;      // read it through settings_lag()
+    int learners; // 0 leaves it to the run's progress
     int window;
     double learning_rate;
     int batch;
@@ -37,7 +38,7 @@ typedef struct {
     bool keep_games;
 } TrainLimits;
 
-enum { MAX_LAG = 8, MAX_FROM_POSITIONS = 2000000000 };
+enum { MAX_LAG = 8, MAX_LEARNERS = 1024, MAX_FROM_POSITIONS = 2000000000 };
 
 #define MIN_LEARNING_RATE 1e-9
 
@@ -53,12 +54,15 @@ typedef struct {
 typedef struct {
     const Option *table;
     size_t offset;
-    bool fixed; // stored once, never changed
+    bool fixed; // stored once, but see settings_may_change()
 } PlanPart;
 
 extern const PlanPart PLAN_PARTS[];
 
 TrainPlan plan_default(void);
+
+// Whether a row of TRAIN_OPTIONS may be given anew when a run goes on. Those are all numbers.
+bool settings_may_change(const Option *option);
 
 // Replaces `text` with one of the plan's values. False if the option is not set.
 bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *option, Buffer *text);
@@ -84,7 +88,7 @@ static inline bool settings_hold_duels(const TrainSettings *settings) {
 // The test that a new net must pass; {0} if the run has none.
 bool settings_sprt(const TrainSettings *settings, Sprt *sprt, Error *error);
 
-// Refuses a new run's settings if they do not fit together.
+// Refuses a run's settings if they do not fit together.
 bool settings_check(const TrainSettings *settings, Error *error);
 
 // How many times fewer games the net's kind plays than a pattern net, roughly.
@@ -95,6 +99,9 @@ double settings_rate(const TrainSettings *settings, uint64_t positions);
 
 // The power that policy targets are raised to.
 float settings_sharpness(const TrainSettings *settings);
+
+// The lag that the settings ask of an iteration. run_lag() gives the one that it gets.
+int settings_lag(const TrainSettings *settings, int iteration);
 
 // The self-play games of an iteration.
 uint32_t settings_games(const TrainSettings *settings, int iteration);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/args/command.h"
+#include "cli/runs/changes_view.h"
 #include "cli/runs/run_view.h"
 #include "cli/terminal/watch.h"
 #include "cli/workers/workers.h"
@@ -47,6 +48,7 @@ static void print_details(FILE *out, const Run *run) {
         }
     }
     fprintf(out, ", and defaults otherwise\n");
+    changes_print(out, run);
     const Iteration *latest = run_latest(run);
     double left = loop_is_finished(run) ? NAN : loop_seconds_left(run, latest->elapsed);
     fprintf(out, "limit        %s", loop_is_finished(run) ? "reached" : "not reached yet");

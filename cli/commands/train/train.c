@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/process/words.h"
 #include "cli/players/players.h"
+#include "cli/runs/changes_view.h"
 #include "cli/runs/doubts_view.h"
 #include "cli/runs/run_view.h"
 #include "cli/workers/worker_options.h"
@@ -140,7 +141,7 @@ static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, 
         given->net = kind_name(model_kind(start->model));
         settings->net = given->net.text;
     }
-    return check_trainer(call, settings, error);
+    return settings_check(settings, error) && check_trainer(call, settings, error);
 }
 
 static bool begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Error *error) {
@@ -152,6 +153,18 @@ static bool begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Err
                  "gains faster",
                  plan->settings.from_positions / 1000000);
     return loop_begin(run, plan, start, error);
+}
+
+static bool go_on(const Call *call, Run *run, const TrainPlan *asked, Error *error) {
+    const TrainSettings before = run->plan.settings, *after = &run->plan.settings;
+    if (!plan_merge(&run->plan, asked, &call->given, error))
+        return error_prefix(error, "%s", run->folder.text);
+    setting_changes_note(&run->changes, &before, after, run_latest(run)->number + 1);
+    if (!settings_check(after, error) || !check_trainer(call, after, error) ||
+        !run_save_plan(run, error))
+        return false;
+    changes_announce(console_log(call->console), run, &before);
+    return true;
 }
 
 static Run *open_run(const Call *call, Error *error) {
@@ -168,9 +181,7 @@ static Run *open_run(const Call *call, Error *error) {
         ok =
             plan_new_run(call, &plan, &start, error) && begin(call, run, &plan, start.model, error);
     else
-        ok = (plan_merge(&run->plan, &plan, &call->given, error) ||
-              error_prefix(error, "%s", folder)) &&
-             check_trainer(call, &run->plan.settings, error) && run_save_plan(run, error);
+        ok = go_on(call, run, &plan, error);
     players_free(&start, 1);
     if (ok)
         return run;
@@ -249,7 +260,8 @@ const Command train_command = {
     .settings_size = sizeof(Settings),
     .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
                {.table = options},
-               {TRAIN_OPTIONS, offsetof(Settings, plan.settings), "Settings, fixed for a run"},
+               {TRAIN_OPTIONS, offsetof(Settings, plan.settings),
+                "Settings, fixed for a run except --sims, --lag, --learners and --uses"},
                {EXPLORATION_OPTIONS, offsetof(Settings, plan.settings.exploration), NULL}},
     .examples =
         {

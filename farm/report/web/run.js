@@ -84,6 +84,17 @@ function caughtCard({caught_workers, iterations_to_replay, affected_iterations})
         [...new Set(caught_workers)].map(note));
 }
 
+function changesCard({setting_changes}) {
+    if (setting_changes.length === 0) return null;
+    const rows = setting_changes.map(
+        it =>
+            [String(it.iteration), `--${it.name}`, String(it.previous ?? 'unset'),
+             String(it.value)]);
+    return card(
+        'changes', 'whole', 'Settings that changed',
+        table(['From iteration', '<Setting', 'Before', 'After'], rows));
+}
+
 function runPage(data) {
     const {summary, settings, iterations} = data;
     const latest = data.evaluations.at(-1);
@@ -105,7 +116,8 @@ function runPage(data) {
             caughtCard(summary), strengthCards(data),
             iterationCard(iterations, 'policy_loss', 'Policy loss'),
             iterationCard(iterations, 'value_loss', 'Value loss'),
-            iterationCard(iterations, 'games_per_second', 'Games per second', count)
+            iterationCard(iterations, 'games_per_second', 'Games per second', count),
+            changesCard(summary)
         ],
         besideWorkers: promotionCard(data)
     };

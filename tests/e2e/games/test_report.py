@@ -68,6 +68,13 @@ def test_the_page_of_a_run(show):
     show("run", width=380, scheme="dark")
 
 
+def test_the_page_lists_the_settings_that_changed(show):
+    run("train", "run", *RUN, "--iterations", 1)
+    run("train", "run", "--sims", 12, "--learners", 3)
+    rows = [["2", "--sims", "10", "12"], ["2", "--learners", "unset", "3"]]
+    assert show("run").rows("changes") == rows
+
+
 def test_stepping_through_a_game(show):
     run("train", "run", *RUN, "--iterations", 2)
     page, games = show("run"), page_data("run")["games"]

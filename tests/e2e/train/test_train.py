@@ -90,8 +90,8 @@ def test_a_time_limit_is_a_total():
 
 def test_conflicting_settings_are_all_named_and_change_nothing():
     before = train("run", 1)
-    saying = ["--sims is 8, not 16", "--size is 4, not 6", "--temperature is 1, not 0.5"]
-    changed = ["--sims", 16, "--size", 6, "--temperature", 0.5, "--games", 40]
+    saying = ["--exact is 4, not 6", "--size is 4, not 6", "--temperature is 1, not 0.5"]
+    changed = ["--exact", 6, "--size", 6, "--temperature", 0.5, "--games", 40]
     fails("train", "run", *changed, "--iterations", 2, saying=saying)
     assert run_json("status", "run")["settings"] == before["settings"]
 

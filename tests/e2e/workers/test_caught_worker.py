@@ -59,6 +59,14 @@ def test_a_run_learns_again_from_the_first_wrong_game(fault, options):
     assert result["caught_workers"] == [faulty(fault)[1]]
 
 
+def test_replays_and_a_rewind_keep_the_settings_of_each_iteration():
+    spoil_and_catch(*DUELS)
+    run("train", "run", "--iterations", 6, "--sims", 40, "--lag", 1)
+    run("train", "run", "--iterations", 8, "--sims", 40)
+    run("train", "honest", *RUN, *DUELS, "--iterations", 6)
+    assert_honest(8, "--sims", 40, "--lag", 1)
+
+
 @pytest.mark.parametrize("options", [[], ["--keep", 1, "--lag", 1, *DUELS]], ids=["kept", "pruned"])
 def test_the_games_of_earlier_commands_are_replayed_even_if_their_nets_were_pruned(options):
     spoil_and_catch(*options, sound=4, total=8)
