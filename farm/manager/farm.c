@@ -197,6 +197,18 @@ void farm_report(Farm *farm, const char *name, WorkerState state, const Error *c
     roster_tell(farm->manager.roster, name, state, cause);
 }
 
+void farm_remove(Farm *farm, const char *name) {
+    roster_remove(farm->manager.roster, name);
+}
+
+void farm_readmit(Farm *farm, const char *name) {
+    roster_readmit(farm->manager.roster, name);
+}
+
+bool farm_worker_is_caught(Farm *farm, const char *name) {
+    return roster_is_caught(farm->manager.roster, name);
+}
+
 MemoryCache *farm_blobs(Farm *farm) {
     return blob_sender_cache(farm->manager.sender);
 }

@@ -34,6 +34,8 @@ static uint32_t catch_worker(Manager *manager, ActiveJob *job, int64_t worker) {
     for (size_t i = 0; i < manager->peer_count; i++) {
         Peer *peer = manager->peers[i];
         peer->is_caught |= peer->id == worker;
+        if (peer->is_caught)
+            roster_set_caught(manager->roster, peer->number);
         peer->sampled = peer->trusted = 0;
     }
     uint32_t tasks = 0;

@@ -9,14 +9,14 @@
 
 static const char *const STATE_NAMES[] = {"connecting", "ready", "lost", "set aside"};
 
-static const char HEIR[] = "earlier workers";
+static const char REMOVED[] = "removed", HEIR[] = "earlier workers";
 
 typedef struct {
     char *name; // whole, where the report's may be cut; NULL if the number is free
     WorkerState state;
     WorkerReport report;
     Site site;
-    bool connected;
+    bool connected, removed, caught;
     double heard_of;
     uint64_t job_bytes; // of the report's bytes, those that jobs have reported
 } Entry;
@@ -44,35 +44,47 @@ void roster_free(Roster *roster) {
     free(roster);
 }
 
+// Under the mutex. NULL if the name is not known.
+static Entry *roster_look_up(Roster *roster, const char *name) {
+    for (size_t i = 0; i < roster->count; i++)
+        if (roster->entries[i].name && strcmp(roster->entries[i].name, name) == 0)
+            return &roster->entries[i];
+    return NULL;
+}
+
 // Under the mutex.
 static Entry *roster_find(Roster *roster, const char *name) {
-    size_t number = roster->count;
-    for (size_t i = roster->count; i-- > 0;) {
-        if (!roster->entries[i].name)
-            number = i;
-        else if (strcmp(roster->entries[i].name, name) == 0)
-            return &roster->entries[i];
-    }
+    Entry *entry = roster_look_up(roster, name);
+    if (entry)
+        return entry;
+    size_t number = 0;
+    while (number < roster->count && roster->entries[number].name)
+        number++;
     if (number == roster->count)
         roster->entries =
             memory_reserve(roster->entries, &roster->capacity, ++roster->count, sizeof(Entry));
-    Entry *entry = &roster->entries[number];
+    entry = &roster->entries[number];
     *entry = (Entry){memory_copy_text(name), .report.state = STATE_NAMES[WORKER_CONNECTING]};
     snprintf(entry->report.name, sizeof entry->report.name, "%s", name);
     roster->named++;
     return entry;
 }
 
+// Under the mutex.
+static void roster_put_state(Roster *roster, Entry *entry, WorkerState state) {
+    roster->set_aside -= entry->state == WORKER_SET_ASIDE;
+    roster->set_aside += state == WORKER_SET_ASIDE;
+    entry->state = state;
+    entry->report.state = entry->removed && state == WORKER_LOST ? REMOVED : STATE_NAMES[state];
+    entry->heard_of = clock_seconds();
+}
+
 // Called under the mutex, which it gives up.
 static void roster_change(Roster *roster, Entry *entry, const char *name, WorkerState state,
                           const Error *cause) {
-    bool changes = entry->state != WORKER_SET_ASIDE;
-    if (changes) {
-        entry->state = state;
-        entry->report.state = STATE_NAMES[state];
-        entry->heard_of = clock_seconds();
-        roster->set_aside += state == WORKER_SET_ASIDE;
-    }
+    bool changes = entry->state != WORKER_SET_ASIDE && (!entry->removed || entry->caught);
+    if (changes)
+        roster_put_state(roster, entry, state);
     if (changes && cause) {
         entry->report.failures++;
         snprintf(entry->report.last_error, sizeof entry->report.last_error, "%.511s",
@@ -110,6 +122,44 @@ void roster_locate(Roster *roster, const char *name, const Site *site) {
     pthread_mutex_unlock(&roster->mutex);
 }
 
+// Under the mutex.
+static size_t roster_count_usable(const Roster *roster) {
+    size_t usable = 0;
+    for (size_t i = 0; i < roster->count; i++) {
+        const Entry *entry = &roster->entries[i];
+        usable += entry->name && !entry->removed && entry->state != WORKER_SET_ASIDE;
+    }
+    return usable;
+}
+
+void roster_remove(Roster *roster, const char *name) {
+    pthread_mutex_lock(&roster->mutex);
+    Entry *entry = roster_look_up(roster, name);
+    if (entry && !entry->caught) {
+        entry->removed = true;
+        roster_put_state(roster, entry, WORKER_LOST);
+        if (roster_count_usable(roster) == 0)
+            error_set(&roster->last_failure, ERROR_SYSTEM, "%s was removed", entry->report.name);
+    }
+    pthread_mutex_unlock(&roster->mutex);
+}
+
+void roster_readmit(Roster *roster, const char *name) {
+    pthread_mutex_lock(&roster->mutex);
+    Entry *entry = roster_look_up(roster, name);
+    if (entry)
+        entry->removed = false;
+    pthread_mutex_unlock(&roster->mutex);
+}
+
+bool roster_is_caught(Roster *roster, const char *name) {
+    pthread_mutex_lock(&roster->mutex);
+    const Entry *entry = roster_look_up(roster, name);
+    bool caught = entry && entry->caught;
+    pthread_mutex_unlock(&roster->mutex);
+    return caught;
+}
+
 int roster_connect(Roster *roster, const char *name) {
     pthread_mutex_lock(&roster->mutex);
     Entry *entry = roster_find(roster, name);
@@ -130,6 +180,12 @@ WorkerState roster_state(Roster *roster, int worker) {
     WorkerState state = roster->entries[worker].state;
     pthread_mutex_unlock(&roster->mutex);
     return state;
+}
+
+void roster_set_caught(Roster *roster, int worker) {
+    pthread_mutex_lock(&roster->mutex);
+    roster->entries[worker].caught = true;
+    pthread_mutex_unlock(&roster->mutex);
 }
 
 void roster_set_threads(Roster *roster, int worker, int threads) {
@@ -250,12 +306,12 @@ const char *roster_state_name(const char *name) {
     for (size_t i = 0; i < COUNT_OF(STATE_NAMES); i++)
         if (strcmp(name, STATE_NAMES[i]) == 0)
             return STATE_NAMES[i];
-    return "unknown";
+    return strcmp(name, REMOVED) == 0 ? REMOVED : "unknown";
 }
 
 size_t roster_usable(Roster *roster) {
     pthread_mutex_lock(&roster->mutex);
-    size_t usable = roster->named - roster->set_aside;
+    size_t usable = roster_count_usable(roster);
     pthread_mutex_unlock(&roster->mutex);
     return usable;
 }

@@ -9,7 +9,7 @@ typedef enum { WORKER_CONNECTING, WORKER_READY, WORKER_LOST, WORKER_SET_ASIDE } 
 
 typedef struct {
     char name[256];
-    const char *state; // "connecting", "ready", "lost" or "set aside"
+    const char *state; // "connecting", "ready", "lost", "set aside" or "removed"
     int threads;
     uint64_t games; // tasks recorded from it since farm_open()
     double games_per_second;
@@ -28,12 +28,19 @@ void roster_tell(Roster *roster, const char *name, WorkerState state, const Erro
 WorkerState roster_state_of(Roster *roster, const char *name);
 void roster_locate(Roster *roster, const char *name, const Site *site);
 
+// A removed worker is not usable, and nothing counts against it unless it is caught. Only a caught
+// one is still set aside when it is readmitted. These ignore a name that is not known.
+void roster_remove(Roster *roster, const char *name);
+void roster_readmit(Roster *roster, const char *name);
+bool roster_is_caught(Roster *roster, const char *name);
+
 // A worker is not forgotten between these two calls.
 int roster_connect(Roster *roster, const char *name);
 void roster_disconnect(Roster *roster, int worker);
 
 void roster_set_state(Roster *roster, int worker, WorkerState state, const Error *cause);
 WorkerState roster_state(Roster *roster, int worker);
+void roster_set_caught(Roster *roster, int worker); // before it is set aside for that
 void roster_set_threads(Roster *roster, int worker, int threads);
 void roster_add_games(Roster *roster, int worker, int64_t games, double rate);
 void roster_add_weight_bytes(Roster *roster, int worker, uint64_t bytes);
@@ -53,7 +60,7 @@ WorkerReport *roster_job_reports(Roster *roster, const uint64_t *games, size_t n
 
 // Whether there are workers, and all of them are set aside.
 bool roster_is_spent(Roster *roster);
-size_t roster_usable(Roster *roster); // the workers that are not set aside
+size_t roster_usable(Roster *roster); // the workers that are neither set aside nor removed
 
 // The latest failure, with its worker's name; of kind ERROR_NONE if there has been none.
 Error roster_last_failure(Roster *roster);

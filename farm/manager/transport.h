@@ -21,6 +21,13 @@ void farm_locate(Farm *farm, const char *name, const Site *site);
 // may be NULL. Once every worker is set aside, jobs fail at once with the last cause.
 void farm_report(Farm *farm, const char *name, WorkerState state, const Error *cause);
 
+// For a worker that is no longer wanted, before its stream ends. It shows as "removed", and no
+// failure is counted. Readmit it before using its name again, which gives a worker that was set
+// aside another chance, unless it was caught with a wrong result.
+void farm_remove(Farm *farm, const char *name);
+void farm_readmit(Farm *farm, const char *name);
+bool farm_worker_is_caught(Farm *farm, const char *name);
+
 // The blobs that jobs need now are pinned in it. Borrowed.
 MemoryCache *farm_blobs(Farm *farm);
 

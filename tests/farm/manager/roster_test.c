@@ -47,6 +47,49 @@ START_TEST(those_long_gone_are_forgotten_but_not_their_games) {
 }
 END_TEST
 
+START_TEST(a_removed_worker_has_not_failed_and_is_not_usable) {
+    Roster *roster = roster_new((Log){0});
+    int worker = come_and_play(roster, "box");
+    roster_remove(roster, "box");
+    go(roster, worker, WORKER_LOST);
+    WorkerReport report = roster_report(roster, worker);
+    ck_assert_str_eq(roster_state_name(report.state), "removed");
+    ck_assert(report.failures == 0 && report.games == 3);
+    ck_assert(roster_usable(roster) == 0 && !roster_is_spent(roster));
+    Error failure = roster_last_failure(roster);
+    assert_error(&failure, ERROR_SYSTEM, "box was removed");
+    roster_readmit(roster, "box");
+    roster_tell(roster, "box", WORKER_READY, NULL);
+    ck_assert_str_eq(roster_report(roster, worker).state, "ready");
+    ck_assert_uint_eq(roster_usable(roster), 1);
+    roster_free(roster);
+}
+END_TEST
+
+START_TEST(only_a_caught_worker_is_still_set_aside_on_its_return) {
+    Roster *roster = roster_new((Log){0});
+    static const char *const NAMES[] = {"locked", "liar", "found out later"};
+    int workers[COUNT_OF(NAMES)];
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        workers[i] = come_and_play(roster, NAMES[i]);
+    roster_remove(roster, NAMES[2]);
+    roster_set_caught(roster, workers[1]);
+    roster_set_caught(roster, workers[2]);
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        go(roster, workers[i], WORKER_SET_ASIDE);
+        roster_remove(roster, NAMES[i]);
+        roster_readmit(roster, NAMES[i]);
+        roster_tell(roster, NAMES[i], WORKER_CONNECTING, NULL);
+        ck_assert_str_eq(roster_report(roster, workers[i]).state, i ? "set aside" : "connecting");
+        ck_assert(roster_is_caught(roster, NAMES[i]) == (i > 0));
+    }
+    ck_assert(roster_usable(roster) == 1 && !roster_is_spent(roster));
+    roster_free(roster);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_removed_worker_has_not_failed_and_is_not_usable);
+    tcase_add_test(tests, only_a_caught_worker_is_still_set_aside_on_its_return);
     tcase_add_test(tests, those_long_gone_are_forgotten_but_not_their_games);
 }
