@@ -1,62 +1,66 @@
 #include "cli/workers/ssh_workers.h"
 
-#include <sys/stat.h>
-
-#include "base/file.h"
 #include "cloud/ssh/address.h"
-
-static bool check_address(void *context, const char *text, Error *error) {
-    (void)context;
-    SshAddress address;
-    return ssh_address_parse(text, &address, error);
-}
+#include "cloud/ssh/hosts_file.h"
 
 bool ssh_workers_check(const Call *call, const char *address, Error *error) {
-    return check_address(NULL, address, error) &&
+    SshAddress parsed;
+    return ssh_address_parse(address, &parsed, error) &&
            ssh_options_check(&call->worker_options->ssh, error);
 }
 
-static void stop_worker(void *worker) {
-    ssh_worker_stop(worker);
+static void stop_hosts(void *hosts) {
+    host_set_stop(hosts);
 }
 
-static void begin_stop_worker(void *worker) {
-    ssh_worker_begin_stop(worker);
+static void begin_stop_hosts(void *hosts) {
+    host_set_begin_stop(hosts);
+}
+
+static const char *name_host(void *workers, const char *url) {
+    return workers_unique_name(workers, url);
+}
+
+static HostSet *open_hosts(Workers *workers, Error *error) {
+    if (workers->ssh_hosts)
+        return workers->ssh_hosts;
+    const WorkerOptions *options = workers->call->worker_options;
+    Log log = console_log(workers->call->console);
+    workers->ssh_fleet =
+        ssh_fleet_open(workers->farm, &options->ssh, options->lease_seconds, log, error);
+    if (!workers->ssh_fleet)
+        return NULL;
+    workers->ssh_hosts =
+        host_set_new(&(HostSetSetup){workers->farm, workers->ssh_fleet, log, name_host, workers});
+    workers_keep(workers, (Transport){workers->ssh_hosts, stop_hosts, begin_stop_hosts});
+    return workers->ssh_hosts;
 }
 
 bool ssh_workers_add(Workers *workers, const char *address, Error *error) {
-    Path url = path_format("ssh://%s", address);
-    if (workers_have_name(workers, url.text))
-        return true; // a host that is listed twice has no more cores
-    SshAddress parsed;
-    SshFleet *fleet = workers_ssh_fleet(workers, error);
-    if (!fleet || !ssh_address_parse(address, &parsed, error))
-        return false;
-    SshWorker *worker =
-        ssh_worker_start(fleet, workers_unique_name(workers, url.text), &parsed.target, error);
-    if (worker)
-        workers_keep(workers, (Transport){worker, stop_worker, begin_stop_worker});
-    return worker != NULL;
+    HostSet *hosts = open_hosts(workers, error);
+    return hosts && host_set_add(hosts, address, error);
 }
 
-static bool add_address(void *workers, const char *address, Error *error) {
-    return ssh_workers_add(workers, address, error);
-}
-
-static bool path_is_pipe(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
-}
-
-bool ssh_workers_visit_files(const Call *call, Workers *workers, Error *error) {
+bool ssh_workers_check_files(const Call *call, Error *error) {
     const SshOptions *options = &call->worker_options->ssh;
     for (size_t i = 0; i < options->hosts_files.count; i++) {
         const char *path = options->hosts_files.items[i];
-        if (!workers && path_is_pipe(path))
-            continue; // a pipe can be read only once
-        if (!ssh_hosts_visit(path, call->common.encoding, workers ? add_address : check_address,
-                             workers, error))
+        if (hosts_file_is_stream(path))
+            continue;
+        HostsFile *file = hosts_file_open(path, call->common.encoding, error);
+        if (!file)
             return error_prefix(error, "--hosts");
+        hosts_file_close(file);
     }
-    return workers || options->hosts_files.count == 0 || ssh_options_check(options, error);
+    return options->hosts_files.count == 0 || ssh_options_check(options, error);
+}
+
+bool ssh_workers_follow_files(Workers *workers, Error *error) {
+    const Call *call = workers->call;
+    TextList paths = call->worker_options->ssh.hosts_files;
+    if (paths.count == 0)
+        return true;
+    HostSet *hosts = open_hosts(workers, error);
+    return (hosts && host_set_follow(hosts, paths, call->common.encoding, error)) ||
+           error_prefix(error, "--hosts");
 }

@@ -13,26 +13,14 @@ void workers_keep(Workers *workers, Transport transport) {
     workers->transports[workers->count++] = transport;
 }
 
-bool workers_have_name(const Workers *workers, const char *name) {
-    return text_list_has(&workers->names, name);
-}
-
 const char *workers_unique_name(Workers *workers, const char *wanted) {
     Path safe; // the name is stored and shown, and a command in it may hold a URL
     safe_text_copy(safe.text, sizeof safe.text, wanted);
     int length = (int)text_cut(safe.text, MAX_NAME_BYTES);
     Path name = path_format("%.*s", length, safe.text);
-    for (int rank = 2; workers_have_name(workers, name.text); rank++)
+    for (int rank = 2; text_list_has(&workers->names, name.text); rank++)
         name = path_format("%.*s#%d", length, safe.text, rank);
     char *copy = memory_copy_text(name.text);
     text_list_add(&workers->names, copy);
     return copy;
-}
-
-SshFleet *workers_ssh_fleet(Workers *workers, Error *error) {
-    const WorkerOptions *options = workers->call->worker_options;
-    if (!workers->ssh_fleet)
-        workers->ssh_fleet = ssh_fleet_open(workers->farm, &options->ssh, options->lease_seconds,
-                                            console_log(workers->call->console), error);
-    return workers->ssh_fleet;
 }

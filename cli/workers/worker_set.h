@@ -4,6 +4,7 @@
 #include "cli/workers/worker_options.h"
 #include "cloud/gce/fleet.h"
 #include "cloud/redis/pool_manager.h"
+#include "cloud/ssh/host_set.h"
 
 // Something that must end before the farm does.
 typedef struct {
@@ -19,15 +20,12 @@ typedef struct Workers {
     Pool *pool;
     Transport *transports;
     size_t count, capacity;
-    SshFleet *ssh_fleet;
-    TextList names; // owned
+    SshFleet *ssh_fleet; // closed after the transports
+    HostSet *ssh_hosts;  // one of the transports
+    TextList names;      // owned
 } Workers;
 
 void workers_keep(Workers *workers, Transport transport);
 
 // `wanted`, or if that is taken "WANTED#2" and so on. It lasts until workers_finish().
 const char *workers_unique_name(Workers *workers, const char *wanted);
-bool workers_have_name(const Workers *workers, const char *name);
-
-// Opened on first use, and closed after the transports.
-SshFleet *workers_ssh_fleet(Workers *workers, Error *error);

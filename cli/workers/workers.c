@@ -114,9 +114,10 @@ static bool visit_workers(const Call *call, Workers *workers, Error *error) {
         if (!(workers ? kind->add(workers, address, error) : kind->check(call, address, error)))
             return error_prefix(error, "--worker %s", kind->form);
     }
-    return ssh_workers_visit_files(call, workers, error) &&
-           (workers ? redis_workers_open(call, workers->farm, &workers->pool, error)
-                    : redis_workers_check(call, error));
+    if (!workers)
+        return ssh_workers_check_files(call, error) && redis_workers_check(call, error);
+    return ssh_workers_follow_files(workers, error) &&
+           redis_workers_open(call, workers->farm, &workers->pool, error);
 }
 
 bool workers_check(const Call *call, Error *error) {

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "cloud/gce/instance.h"
 #include "cloud/gce/rate_limit.h"
-#include "cloud/gce/timer_thread.h"
+#include "cloud/timer_thread.h"
 #include "farm/manager/transport.h"
 
 #define FLEET_KEY "flipfarm-run"

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "cloud/gce/instance.h"
-#include "cloud/gce/timer_thread.h"
+#include "cloud/timer_thread.h"
 #include "farm/manager/transport.h"
 
 enum { POLLS_BEFORE_KEYS_ARE_LATE = 10 };

@@ -137,11 +137,18 @@ static bool visit_lines(TextFile *file, HostVisitor visit, void *context, int *c
     return false;
 }
 
+bool ssh_hosts_count(const char *path, const char *encoding, HostVisitor visit, void *context,
+                     int *count, Error *error) {
+    TextFile *file = text_file_open(path, encoding, error);
+    *count = 0;
+    bool ok = file && visit_lines(file, visit, context, count, error);
+    text_file_close(file);
+    return ok;
+}
+
 bool ssh_hosts_visit(const char *path, const char *encoding, HostVisitor visit, void *context,
                      Error *error) {
-    TextFile *file = text_file_open(path, encoding, error);
-    int count = 0;
-    bool ok = file && visit_lines(file, visit, context, &count, error);
-    text_file_close(file);
-    return ok && (count > 0 || error_set(error, ERROR_INPUT, "%s lists no host", path));
+    int count;
+    return ssh_hosts_count(path, encoding, visit, context, &count, error) &&
+           (count > 0 || error_set(error, ERROR_INPUT, "%s lists no host", path));
 }

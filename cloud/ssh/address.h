@@ -21,3 +21,7 @@ bool ssh_address_parse(const char *text, SshAddress *address, Error *error);
 typedef bool (*HostVisitor)(void *context, const char *address, Error *error);
 bool ssh_hosts_visit(const char *path, const char *encoding, HostVisitor visit, void *context,
                      Error *error);
+
+// The same, but a file may list none.
+bool ssh_hosts_count(const char *path, const char *encoding, HostVisitor visit, void *context,
+                     int *count, Error *error);

@@ -4,7 +4,7 @@
 
 const Option SSH_OPTIONS[] = {
     {"hosts", OPTION_LIST, FIELD(hosts_files), "FILE",
-     .help = "SSH workers, one a line, such as me@box?threads=8"},
+     .help = "SSH workers, one a line, such as me@box?threads=8; changes take effect as it runs"},
     {"ssh-key", OPTION_TEXT, FIELD(key_file), "FILE",
      .help = "The private key; without it, the agent's keys and the usual files are tried"},
     {"known-hosts", OPTION_TEXT, FIELD(known_hosts), "FILE",

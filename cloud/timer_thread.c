@@ -1,4 +1,4 @@
-#include "cloud/gce/timer_thread.h"
+#include "cloud/timer_thread.h"
 
 #include <errno.h>
 
