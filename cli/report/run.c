@@ -44,6 +44,15 @@ static cJSON *evaluations_json(const Run *run) {
     return list;
 }
 
+static cJSON *ratings_json(const Run *run) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < rated_nets_played(&run->ratings); i++) {
+        Figures figures = figures_of_rating(run, i);
+        json_add(list, NULL, figures_json(&figures));
+    }
+    return list;
+}
+
 static cJSON *promotions_json(const Run *run) {
     cJSON *duels = cJSON_CreateArray();
     uint64_t held = 0, won = 0;
@@ -131,6 +140,7 @@ bool report_run(Report *report, Error *error) {
         json_add(report->data, "summary", summary);
         json_add(report->data, "iterations", iterations_json(run));
         json_add(report->data, "evaluations", evaluations_json(run));
+        json_add(report->data, "rated_nets", ratings_json(run));
         json_add(report->data, "promotions", promotions_json(run));
         json_add(report->data, "games", games_json(report, run));
     }

@@ -8,8 +8,11 @@
 #include "cli/output/score_json.h"
 #include "cli/runs/changes_view.h"
 #include "cli/runs/doubts_view.h"
+#include "cli/runs/ratings_view.h"
 #include "farm/learn/loop.h"
 #include "farm/report/metrics.h"
+
+enum { PROGRESS_BYTES = 77 }; // what the console shows of a line in 80 columns
 
 RunText run_standing_text(const Run *run) {
     RunText line = {""};
@@ -22,6 +25,19 @@ RunText run_standing_text(const Run *run) {
                  latest->opponent);
     }
     return line;
+}
+
+void run_put_progress(Buffer *line, const Run *run) {
+    int latest = run_latest(run)->number;
+    if (latest == 0)
+        return;
+    Path speed = path_format(", %.0f games/s", run_games_per_second(run, latest));
+    Buffer rating = {0};
+    ratings_put_brief(&rating, run);
+    bool has_room = line->size + strlen(speed.text) + rating.size <= PROGRESS_BYTES;
+    buffer_printf(line, "%s%s", has_room ? speed.text : "",
+                  rating.size ? buffer_text(&rating) : run_standing_text(run).text);
+    buffer_free(&rating);
 }
 
 static cJSON *settings_json(const Run *run) {
@@ -79,6 +95,7 @@ cJSON *run_json(const Run *run) {
     json_add_real(result, "value_loss", latest->value_loss);
     json_add_real(result, "promotion_score", latest->promotion_score);
     json_add(result, "evaluations", evaluations_json(run));
+    ratings_add_json(result, run);
     doubts_add_json(result, run);
     json_add(result, "settings", settings_json(run));
     json_add(result, "setting_changes", changes_json(run));
@@ -102,6 +119,7 @@ void run_print_summary(FILE *out, const Run *run) {
                           100 * match_score(&evaluation->score), evaluation->opponent,
                           evaluation->iteration, elo_text(&evaluation->score).text);
     }
+    ratings_print(out, run);
     Path best = run_net_file(run, latest->best);
     console_print(out, "best net     %s%s\n", best.text,
                   path_exists(best.text) ? "" : " (missing)");

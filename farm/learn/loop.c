@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "farm/learn/evaluation.h"
+#include "farm/learn/rating.h"
 #include "farm/learn/review.h"
 #include "farm/learn/selfplay.h"
 #include "farm/learn/training.h"
@@ -26,6 +27,7 @@ typedef struct {
     GameJob *selfplay[MAX_LAG + 1]; // submitted, by iteration in a ring; or NULL
     int submitted;
     double match_seconds; // the workers', since the latest iteration was recorded
+    Rater rater;
     WorkerPoster poster;
     bool lacked_workers; // at the latest report
     Phase phase;
@@ -71,7 +73,8 @@ bool loop_needs_workers(const Run *run) {
         !doubts_read(run, &doubts, &ignored) || doubts_first_flag(run, doubts.in_doubt) > 0;
     doubts_free(&doubts);
     return in_doubt || !loop_is_finished(run) ||
-           (run->plan.limits.eval_every > 0 && !evaluation_is_complete(run));
+           (run->plan.limits.eval_every > 0 &&
+            !(evaluation_is_complete(run) && rating_is_complete(run)));
 }
 
 // The run's time. With a lag, the trainer may be at work while the farm waits, and that counts.
@@ -215,6 +218,13 @@ static bool evaluate_if_due(Loop *loop, Error *error) {
     return evaluation_play(&matches, run_latest(run)->best == number ? loop->best : NULL, error);
 }
 
+static bool evaluate_and_rate(Loop *loop, Error *error) {
+    if (!evaluate_if_due(loop, error))
+        return false;
+    EvaluationSetup matches = evaluation_setup(loop, "rating");
+    return rating_advance(&loop->rater, &matches, loop_is_finished(loop->setup.run), error);
+}
+
 // Stops early once an iteration is in doubt, and keeps the files that a review may need.
 static bool run_iterations(Loop *loop, Error *error) {
     const LoopSetup *setup = &loop->setup;
@@ -229,11 +239,11 @@ static bool run_iterations(Loop *loop, Error *error) {
         if (!iterate(loop, error))
             return false;
         bool last = loop_is_finished(run);
-        if (!(last || submit_selfplay(loop, error)) || !evaluate_if_due(loop, error))
-            return false;
-        enter_phase(loop, "training");
         if (last)
             cancel_selfplay(loop);
+        if (!(last || submit_selfplay(loop, error)) || !evaluate_and_rate(loop, error))
+            return false;
+        enter_phase(loop, "training");
         if (setup->recorded)
             setup->recorded(setup->context);
         int in_doubt;
@@ -265,9 +275,10 @@ static bool review_and_train(Loop *loop, Error *error) {
         return false;
     loop->submitted = loop->progress.iteration = run_latest(run)->number;
     run_nets_prune(run);
-    bool ok = evaluate_if_due(loop, error) &&
+    bool ok = evaluate_and_rate(loop, error) &&
               (loop_is_finished(run) ? finish(loop, error) : run_iterations(loop, error));
     cancel_selfplay(loop);
+    rating_cancel(&loop->rater);
     training_close(loop->training);
     model_release(loop->best);
     loop->training = NULL;
@@ -276,7 +287,10 @@ static bool review_and_train(Loop *loop, Error *error) {
 }
 
 bool loop_run(const LoopSetup *setup, Error *error) {
-    Loop loop = {.setup = *setup, .poster = {setup->run->ledger, setup->farm, 0}};
+    Loop loop = {
+        .setup = *setup,
+        .poster = {setup->run->ledger, setup->farm, 0},
+        .rater = {.log = setup->log, .revised = setup->revised, .context = setup->context}};
     bool ok = doubts_prepare(setup->run, error);
     for (int in_doubt = 1; ok && in_doubt > 0;)
         ok = review_and_train(&loop, error) && doubts_first(setup->run, &in_doubt, error);

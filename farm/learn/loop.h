@@ -6,7 +6,8 @@
 
 typedef struct {
     int iteration;
-    // "playing", "training", "duelling", "evaluating", "replaying" or "waiting for workers"
+    // "playing", "training", "duelling", "evaluating", "rating", "replaying" or "waiting for
+    // workers"
     const char *phase;
     uint32_t done, total;
     double elapsed; // the run's total, without stops and waits for workers
@@ -30,7 +31,7 @@ bool loop_begin(Run *run, const TrainPlan *plan, Model *start, Error *error);
 
 bool loop_is_finished(const Run *run);
 
-// A finished run may still lack its last evaluation, or have games to play again.
+// A finished run may still lack its last evaluation or rating, or have games to play again.
 bool loop_needs_workers(const Run *run);
 
 // An estimate, given the run's total time so far; NaN before there is anything to go by.

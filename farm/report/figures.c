@@ -2,7 +2,8 @@
 
 Figures figures_of_iteration(const Run *run, size_t number) {
     const Iteration *it = &run->iterations[number];
-    return (Figures){.iteration = it,
+    return (Figures){.event = "iteration",
+                     .iteration = it,
                      .items = {
                          {"policy_loss", "loss", it->policy_loss},
                          {"value_loss", "loss", it->value_loss},
@@ -20,7 +21,8 @@ Figures figures_of_iteration(const Run *run, size_t number) {
 Figures figures_of_evaluation(const Run *run, size_t index) {
     const Evaluation *evaluation = &run->evaluations[index];
     EloEstimate elo = match_elo(&evaluation->score);
-    return (Figures){.iteration = &run->iterations[evaluation->iteration],
+    return (Figures){.event = "evaluation",
+                     .iteration = &run->iterations[evaluation->iteration],
                      .opponent = evaluation->opponent,
                      .items = {
                          {"games", NULL, (double)evaluation->score.games},
@@ -34,9 +36,25 @@ Figures figures_of_evaluation(const Run *run, size_t index) {
                      }};
 }
 
+Figures figures_of_rating(const Run *run, size_t index) {
+    const RatedNet *net = &run->ratings.items[index];
+    const Iteration *it = &run->iterations[net->iteration];
+    return (Figures){.event = "rating",
+                     .iteration = it,
+                     .items = {
+                         {"games", "rating", (double)it->games},
+                         {"elo", "rating", net->elo.elo},
+                         {"elo_low", "rating", net->elo.low},
+                         {"elo_high", "rating", net->elo.high},
+                         {"doubling", "rating", net->doubling.elo},
+                         {"doubling_low", "rating", net->doubling.low},
+                         {"doubling_high", "rating", net->doubling.high},
+                     }};
+}
+
 cJSON *figures_json(const Figures *figures) {
     cJSON *line = cJSON_CreateObject();
-    json_add_text(line, "event", figures->opponent ? "evaluation" : "iteration");
+    json_add_text(line, "event", figures->event);
     json_add_count(line, "iteration", (uint64_t)figures->iteration->number);
     json_add_real(line, "time", figures->iteration->ended);
     json_add_real(line, "seconds", figures->iteration->elapsed);

@@ -12,8 +12,9 @@ typedef struct {
     double value;      // not finite if there is none
 } Figure;
 
-// Of one iteration, or of one evaluation.
+// Of one iteration, evaluation or rating.
 typedef struct {
+    const char *event; // which of those
     const Iteration *iteration;
     const char *opponent;          // NULL unless it is an evaluation
     Figure items[MAX_FIGURES + 1]; // they end with {0}
@@ -21,6 +22,7 @@ typedef struct {
 
 Figures figures_of_iteration(const Run *run, size_t number); // from 1
 Figures figures_of_evaluation(const Run *run, size_t index);
+Figures figures_of_rating(const Run *run, size_t index);
 
 // With `event`, `iteration`, `time`, `seconds` and any `opponent` before them.
 cJSON *figures_json(const Figures *figures);

@@ -35,13 +35,22 @@ static void put_figures(Figures figures, Buffer additions[METRICS_FILES]) {
     }
 }
 
+// A rating stands where its result came in.
+static bool rating_is_next(const Metrics *metrics, const Run *run) {
+    return metrics->ratings < rated_nets_played(&run->ratings) &&
+           run->ratings.items[metrics->ratings].place <=
+               1 + metrics->iterations + metrics->evaluations;
+}
+
 // An evaluation follows its iteration, which may have been written long before.
 static void put_news(Metrics *metrics, const Run *run, Buffer additions[METRICS_FILES]) {
     if (metrics->sizes[EVENTS] == 0)
         event_put_header(&additions[EVENTS], event_time(&run->iterations[0]));
     for (;;) {
-        if (metrics->evaluations < run->evaluation_count &&
-            (size_t)run->evaluations[metrics->evaluations].iteration <= metrics->iterations)
+        if (rating_is_next(metrics, run))
+            put_figures(figures_of_rating(run, metrics->ratings++), additions);
+        else if (metrics->evaluations < run->evaluation_count &&
+                 (size_t)run->evaluations[metrics->evaluations].iteration <= metrics->iterations)
             put_figures(figures_of_evaluation(run, metrics->evaluations++), additions);
         else if (metrics->iterations + 1 < run->iteration_count)
             put_figures(figures_of_iteration(run, ++metrics->iterations), additions);

@@ -8,7 +8,7 @@ enum { METRICS_VERSION = 1, METRICS_FILES = 2 };
 
 // How much the files are known to hold. Starts as {0}.
 typedef struct {
-    size_t iterations, evaluations;
+    size_t iterations, evaluations, ratings;
     size_t sizes[METRICS_FILES];
 } Metrics;
 

@@ -10,6 +10,9 @@ static const char SCHEMA[] =
 bool rewind_run(Run *run, int last, Error *error) {
     Database *database = ledger_database(run->ledger);
     const Value *values = VALUES(INT(last));
+    size_t evaluations = run->evaluation_count;
+    while (evaluations > 0 && run->evaluations[evaluations - 1].iteration > last)
+        evaluations--;
     if (!database_begin(database, error))
         return false;
     bool ok =
@@ -21,13 +24,12 @@ bool rewind_run(Run *run, int last, Error *error) {
         database_run(database, "DELETE FROM iterations WHERE number > ?", values, error) &&
         database_run(database, "DELETE FROM dates WHERE iteration > ?", values, error) &&
         database_run(database, "DELETE FROM evaluations WHERE iteration > ?", values, error) &&
-        doubts_forget_after(run, last, error);
+        doubts_forget_after(run, last, error) &&
+        rated_nets_cut(database, &run->ratings, last, (size_t)last + 1 + evaluations, error);
     if (!database_end(database, ok, error))
         return false;
     run->iteration_count = (size_t)last + 1;
-    while (run->evaluation_count > 0 &&
-           run->evaluations[run->evaluation_count - 1].iteration > last)
-        run->evaluation_count--;
+    run->evaluation_count = evaluations;
     return true;
 }
 

@@ -3,8 +3,8 @@
 
 #include "farm/runs/run.h"
 
-// Drops the iterations after `last`, with their evaluations. The nets that the shorter run
-// needs must be on disk, and the trainer's state must be no newer than `last`.
+// Drops the iterations after `last`, with their evaluations and ratings. The nets that the shorter
+// run needs must be on disk, and the trainer's state must be no newer than `last`.
 bool rewind_run(Run *run, int last, Error *error);
 
 // Deletes the nets of dropped iterations. It must come before the run writes another, after a stop

@@ -210,7 +210,9 @@ static bool read_history(Run *run, Error *error) {
             database_query(database, "SELECT * FROM iterations ORDER BY number", NULL,
                            read_iteration, run, error) &&
             database_query(database, "SELECT * FROM evaluations WHERE iteration < ? ORDER BY rowid",
-                           VALUES(INT(run->iteration_count)), read_evaluation, run, error));
+                           VALUES(INT(run->iteration_count)), read_evaluation, run, error) &&
+            (rated_nets_read(database, (int)run->iteration_count - 1, &run->ratings, error) ||
+             error_prefix(error, "the run %s", run->folder.text)));
 }
 
 static bool read_date(void *context, sqlite3_stmt *row, Error *error) {
@@ -275,6 +277,7 @@ void run_close(Run *run) {
     free(run->changes.items);
     free(run->iterations);
     free(run->evaluations);
+    free(run->ratings.items);
     free(run);
 }
 

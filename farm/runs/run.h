@@ -1,6 +1,6 @@
 // A run's folder and its history:
 //
-//     ledger.sqlite            settings, iterations, evaluations and games
+//     ledger.sqlite            settings, iterations, evaluations, ratings and games
 //     nets/NNNNNN.safetensors  the net after an iteration; 0 is the starting one
 //     trainer.state            the trainer's floats after some recent iteration
 //     exchange/                the files of an outside trainer
@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "farm/ledger/job_games.h"
+#include "farm/runs/rated_nets.h"
 #include "farm/runs/setting_changes.h"
 #include "farm/stats/match.h"
 
@@ -48,6 +49,7 @@ typedef struct {
     size_t iteration_count, iteration_capacity;
     Evaluation *evaluations; // oldest first
     size_t evaluation_count, evaluation_capacity;
+    RatedNets ratings;
 } Run;
 
 bool run_exists(const char *folder);

@@ -83,7 +83,8 @@ static bool is_kept(const Run *run, int number) {
     long spacing = 1;
     while (latest / spacing > run->plan.limits.keep)
         spacing *= 2;
-    return run_net_is_needed(run, number) || number > latest - NEWEST_KEPT || number % spacing == 0;
+    return run_net_is_needed(run, number) || number > latest - NEWEST_KEPT ||
+           number % spacing == 0 || rated_nets_keep(&run->ratings, number);
 }
 
 static bool is_abandoned_state(const Run *run, const char *name) {

@@ -26,5 +26,6 @@ bool run_net_is_needed(const Run *run, int iteration);
 void run_delete_leftovers(const Run *run);
 
 // Deletes half-written files and all nets but those that self-play may still need, the newest few,
-// and an evenly spaced `keep` of the older ones. Files that the run did not write stay.
+// the newest rated ones, and an evenly spaced `keep` of the older ones. Files that the run did not
+// write stay.
 void run_nets_prune(const Run *run);

@@ -53,16 +53,13 @@ static void write_metrics(Display *display) {
 
 static void show_progress(void *context, const LoopProgress *progress) {
     const Display *display = context;
-    const Iteration *latest = run_latest(display->run);
     Buffer line = {0};
     buffer_printf(&line, "#%d %s %2.0f%%", progress->iteration, progress->phase,
                   100.0 * progress->done / MAX(progress->total, 1));
     double left = loop_seconds_left(display->run, progress->elapsed);
     if (!isnan(left))
         buffer_printf(&line, ", %s left", duration_text(left).text);
-    if (latest->number > 0)
-        buffer_printf(&line, ", %.0f games/s%s", run_games_per_second(display->run, latest->number),
-                      run_standing_text(display->run).text);
+    run_put_progress(&line, display->run);
     console_progress(display->console, "%s", buffer_text(&line));
     buffer_free(&line);
 }

@@ -8,6 +8,59 @@ function byOpponent(evaluations, point) {
                      }));
 }
 
+function shortCount(number) {
+    return number >= 1e6 ? `${number / 1e6}M` : number >= 1e3 ? `${number / 1e3}k` : String(number);
+}
+
+function eloCards({rated_nets: nets, summary}) {
+    if (nets.length < 2) return null;
+    const point = (it, x, elo, elo_low, elo_high) => ({
+        x,
+        y: elo,
+        low: elo_low,
+        high: elo_high,
+        tip: `iteration ${it.iteration}, after ${count(it.games)} games and ${
+                 duration(it.seconds)}: ` +
+            `Elo ${eloText({elo, elo_low, elo_high})}`
+    });
+    const curve =
+        key => [{points: nets.map(it => point(it, it[key], it.elo, it.elo_low, it.elo_high))}];
+    const gains =
+        nets.filter(it => it.doubling !== null)
+            .map(it => point(it, it.games, it.doubling, it.doubling_low, it.doubling_high));
+    const byTime = {width: 'third', yText: signed};
+    const byGames = {...byTime, xText: shortCount, xTitle: 'games'};
+    const doubtful = summary.ratings.find(it => it.doubtful);
+    const title = `Elo over net ${nets[0].iteration}`;
+    return [
+        card(
+            'elo_by_time', 'third', `${title} by time, with 95% intervals`,
+            chart(curve('seconds'), byTime),
+            doubtful ?
+                html(
+                    'p', {class: 'bad'},
+                    `A caught worker played in the ratings from iteration ${doubtful.iteration}.`) :
+                null),
+        card('elo_by_games', 'third', `${title} by games`, chart(curve('games'), byGames)),
+        card(
+            'doubling', 'third', 'Elo gained by the last doubling of games',
+            chart([{points: gains}], {...byGames, yMark: 0}))
+    ];
+}
+
+// Once the nets have ratings, these say more than the fixed opponents do.
+function strengthTiles({evaluations, summary: {ratings, last_doubling}}) {
+    const latest = evaluations.at(-1);
+    if (ratings.length < 2)
+        return latest ? [[percent(latest.score), `against ${latest.opponent}`]] : [];
+    const tile = (it, label) =>
+        [`${signed(it.elo)} Elo`, `${label}, ${signed(it.elo_low)} to ${signed(it.elo_high)}`];
+    return [
+        tile(ratings.at(-1), `over net ${ratings[0].iteration}`),
+        ...(last_doubling ? [tile(last_doubling, 'last doubling')] : [])
+    ];
+}
+
 function strengthCards({evaluations}) {
     const tip = it => `iteration ${it.iteration}: ${percent(it.score)} of ${it.games} games, ` +
         `Elo ${eloText(it)}, ${signed(it.mean_margin, 1)} discs`;
@@ -17,14 +70,10 @@ function strengthCards({evaluations}) {
     const margins =
         byOpponent(evaluations, it => ({x: it.seconds, y: it.mean_margin, tip: tip(it)}));
     const yText = share => `${Math.round(100 * share)}%`;
-    const outgrown = evaluations.at(-1)?.score > 0.9;
     return [
         card(
             'strength', 'half', 'Strength: score, with 95% intervals',
-            chart(scores, {width: 'half', yRange: [0, 1], yMark: 0.5, yText}),
-            outgrown ?
-                note('For a longer scale, report on `flipfarm tournament RUN --store DIR`.') :
-                null),
+            chart(scores, {width: 'half', yRange: [0, 1], yMark: 0.5, yText})),
         card(
             'margin', 'half', 'Strength: mean margin in discs',
             chart(margins, {width: 'half', yMark: 0, yText: signed}))
@@ -97,15 +146,13 @@ function changesCard({setting_changes}) {
 
 function runPage(data) {
     const {summary, settings, iterations} = data;
-    const latest = data.evaluations.at(-1);
-    const strength = latest ? [[percent(latest.score), `against ${latest.opponent}`]] : [];
     const state = summary.finished ? 'finished' : 'not finished';
     return {
         title: `Training run: ${data.folder}`,
         subtitle: `A ${settings.net} net on ${settings.size}×${settings.size}, ${state}`,
         top: [
             tiles([
-                ...strength, [count(summary.iterations), 'iterations'],
+                ...strengthTiles(data), [count(summary.iterations), 'iterations'],
                 [count(summary.games), 'games'], [duration(summary.seconds), 'training time'],
                 [count(summary.games / summary.seconds || 0), 'games/s'],
                 [
@@ -113,7 +160,7 @@ function runPage(data) {
                     `best, SHA-256 ${summary.weights_sha256.slice(0, 12)}…`
                 ]
             ]),
-            caughtCard(summary), strengthCards(data),
+            caughtCard(summary), eloCards(data), strengthCards(data),
             iterationCard(iterations, 'policy_loss', 'Policy loss'),
             iterationCard(iterations, 'value_loss', 'Value loss'),
             iterationCard(iterations, 'games_per_second', 'Games per second', count),
