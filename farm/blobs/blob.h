@@ -9,7 +9,8 @@ typedef struct Blob Blob;
 
 Blob *blob_of_bytes(const void *data, size_t size); // a copy
 
-// Takes over `data`, from memory_new_table(), whose hash the caller has worked out.
+// Takes over `data`, whose hash the caller has worked out. A model's is from memory_new_table().
+// Bytes that never leave this process may have any name that is theirs alone.
 Blob *blob_adopt(uint8_t *data, size_t size, Hash hash);
 
 // The model's packed form, which is not copied. It has the model's hash.

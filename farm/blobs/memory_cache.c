@@ -12,7 +12,7 @@ enum {
 
 struct MemoryCache {
     pthread_mutex_t mutex;
-    BlobList pinned, recent;
+    BlobList pinned, recent, handed;
     size_t spare;             // how many more than MAX_HELD_BLOBS may be recent
     Hash evicted[REMEMBERED]; // a ring
     size_t evictions;
@@ -31,6 +31,7 @@ void memory_cache_free(MemoryCache *cache) {
         encoding_release(cache->encodings[i]);
     blob_list_free(&cache->pinned);
     blob_list_free(&cache->recent);
+    blob_list_free(&cache->handed);
     pthread_mutex_destroy(&cache->mutex);
     free(cache);
 }
@@ -139,6 +140,20 @@ BlobList memory_cache_pinned(MemoryCache *cache) {
             blob_list_add(&list, cache->pinned.items[i]);
     pthread_mutex_unlock(&cache->mutex);
     return list;
+}
+
+void memory_cache_hand_over(MemoryCache *cache, Blob *blob) {
+    pthread_mutex_lock(&cache->mutex);
+    blob_list_add(&cache->handed, blob);
+    pthread_mutex_unlock(&cache->mutex);
+}
+
+Blob *memory_cache_take_over(MemoryCache *cache, Hash hash) {
+    pthread_mutex_lock(&cache->mutex);
+    Blob *blob = blob_retain(blob_list_find(&cache->handed, hash));
+    blob_list_remove(&cache->handed, hash);
+    pthread_mutex_unlock(&cache->mutex);
+    return blob;
 }
 
 Blob *memory_cache_choose_base(MemoryCache *cache, const Blob *blob, const HeldBlobs *held) {

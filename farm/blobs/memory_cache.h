@@ -25,6 +25,11 @@ void memory_cache_unpin(MemoryCache *cache, Hash hash);
 bool memory_cache_is_pinned(MemoryCache *cache, Hash hash);
 BlobList memory_cache_pinned(MemoryCache *cache); // each once, for the caller to free
 
+// From a worker in the manager's process to the manager, apart from all the rest. Taking it gives
+// a reference, once; otherwise NULL.
+void memory_cache_hand_over(MemoryCache *cache, Blob *blob);
+Blob *memory_cache_take_over(MemoryCache *cache, Hash hash);
+
 // A new reference to the best base for `blob` that is both here and in `held`, or NULL.
 Blob *memory_cache_choose_base(MemoryCache *cache, const Blob *blob, const HeldBlobs *held);
 

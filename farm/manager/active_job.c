@@ -11,6 +11,11 @@ static bool plan_check(const JobPlan *plan, Error *error) {
     if (plan->shape.tasks > MAX_JOB_TASKS)
         return error_set(error, ERROR_INPUT, "a job has at most %d %ss", MAX_JOB_TASKS,
                          plan->kind->noun);
+    if (MAX(plan->max_input_bytes, plan->max_sum_bytes) > MAX_BLOB_BYTES)
+        return error_set(error, ERROR_INPUT, "an input or a sum has at most %d bytes",
+                         MAX_BLOB_BYTES);
+    if ((plan->max_input_bytes > MAX_INPUT_BYTES || plan->kind->addition) && !plan->shape.is_long)
+        return error_set(error, ERROR_INPUT, "only long tasks may have large inputs or addends");
     return (plan->spec.left <= MAX_SPEC_BYTES && plan->blob_count <= MAX_JOB_BLOBS &&
             plan->max_result_bytes <= MAX_BLOB_BYTES) ||
            error_set(error, ERROR_INPUT,
@@ -46,6 +51,7 @@ void active_job_free(ActiveJob *job) {
     free((void *)job->plan.name);
     schedule_free(job->schedule);
     audits_free(&job->audits);
+    sum_tree_free(&job->sums);
     buffer_free(&job->batch);
     free(job->summaries);
     free(job->report);
@@ -94,7 +100,7 @@ static void active_job_count(ActiveJob *job) {
             !hooks->count(hooks->context, job->counted, job->summaries[job->counted]);
 }
 
-static void active_job_recount(ActiveJob *job) {
+void active_job_recount(ActiveJob *job) {
     if (job->plan.hooks.restart)
         job->plan.hooks.restart(job->plan.hooks.context);
     job->counted = 0;
@@ -154,12 +160,14 @@ void active_job_load(ActiveJob *job) {
     shape.tasks = active_job_failed(job) ? 0 : shape.tasks;
     schedule_free(job->schedule);
     job->schedule = schedule_new(&shape, job);
+    sum_tree_free(&job->sums);
     Loading loading = {.job = job};
     Error error;
     active_job_find_suspects(job);
     if (caught_read(job->setup->ledger, &loading.caught, &error) &&
         caught_read_returned(job->setup->ledger, &loading.returned, &error))
-        active_job_each_stored(job, 0, shape.tasks, load_result, &loading);
+        active_job_each_stored(job, 0, job->plan.kind->addition ? 0 : shape.tasks, load_result,
+                               &loading);
     else
         active_job_fail(job, &error);
     caught_free(&loading.caught);
@@ -260,26 +268,27 @@ typedef struct {
     const ActiveJob *job;
     JobOutcome *outcome;
     Hasher hasher;
-} Sum;
+} Tally;
 
-static bool sum_result(void *context, const StoredResult *result, Error *error) {
-    Sum *sum = context;
-    hasher_add(&sum->hasher, result->record, result->size);
-    sum->outcome->tasks++;
-    task_cost_add(&sum->outcome->cost, &result->cost);
-    return keep_going(sum->job->setup->stop, error);
+static bool tally_result(void *context, const StoredResult *result, Error *error) {
+    Tally *tally = context;
+    hasher_add(&tally->hasher, result->record, result->size);
+    tally->outcome->tasks++;
+    task_cost_add(&tally->outcome->cost, &result->cost);
+    return keep_going(tally->job->setup->stop, error);
 }
 
 bool active_job_outcome(const ActiveJob *job, JobOutcome *outcome, Error *error) {
-    *outcome = (JobOutcome){.seconds = job->seconds};
+    *outcome = (JobOutcome){.seconds = job->seconds, .was_declined = job->was_declined};
     if (active_job_failed(job)) {
         *error = job->error;
         return false;
     }
-    Sum sum = {job, outcome, hasher_start()};
+    Tally tally = {job, outcome, hasher_start()};
     uint32_t tasks = job->schedule->halted ? job->counted : job->plan.shape.tasks;
-    bool ok = ledger_each_stored(job->setup->ledger, job->id, 0, tasks, sum_result, &sum, error);
-    outcome->digest = hasher_finish(sum.hasher);
+    bool ok =
+        ledger_each_stored(job->setup->ledger, job->id, 0, tasks, tally_result, &tally, error);
+    outcome->digest = hasher_finish(tally.hasher);
     return ok && (outcome->tasks == tasks ||
                   error_set(error, ERROR_SYSTEM, "the ledger holds %u of the %u %ss of %s",
                             outcome->tasks, tasks, job->plan.kind->noun, job->plan.name));

@@ -6,6 +6,7 @@
 #include "farm/manager/farm_setup.h"
 #include "farm/manager/referee.h"
 #include "farm/manager/roster.h"
+#include "farm/schedule/sum_tree.h"
 
 typedef struct ActiveJob ActiveJob;
 
@@ -22,14 +23,19 @@ struct ActiveJob {
     uint32_t counted;
 
     Audits audits;
-    Referee *referee;     // while the manager has the job
-    uint32_t suspect_end; // all results before it by a worker that was once caught are audited
+    Referee *referee;      // while the manager has the job
+    uint32_t suspect_end;  // all results before it by a worker that was once caught are audited
+    uint32_t first_audits; // of workers that are new to its long tasks
+    double incomplete;     // when it last lacked a result
+
+    SumTree sums;
 
     Buffer batch; // results not yet committed: each a StoredResult, then its bytes
     double committed, seconds;
     bool started;         // a task has been assigned
     Error refusal;        // the latest worker's reason to decline the job
     double unrefused;     // when a worker that had not declined it was last there
+    bool was_declined;    // by all, which is its failure
     Error error;          // the first failure, or of kind ERROR_NONE
     WorkerReport *report; // of each worker's part, once it is over
     size_t report_count;
@@ -78,5 +84,8 @@ void active_job_compare(ActiveJob *job, Claim later);
 // active_job_find_suspects() once the ledger knows of the catch.
 uint32_t active_job_reopen(ActiveJob *job, int64_t worker);
 void active_job_find_suspects(ActiveJob *job);
+
+// For when tasks have been set back to not done.
+void active_job_recount(ActiveJob *job);
 
 bool active_job_outcome(const ActiveJob *job, JobOutcome *outcome, Error *error);

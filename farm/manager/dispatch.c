@@ -29,19 +29,25 @@ static void peer_announce(Peer *peer, ActiveJob *job) {
                        .job = {.priority = plan->shape.priority,
                                .spec = plan->spec,
                                .blobs = reader_of(hashes.data, hashes.size)}};
+    message.job.most_threads = schedule_part(job->schedule, peer->number)->most;
     snprintf(message.job.kind, sizeof message.job.kind, "%s", plan->kind->name);
     channel_send(&peer->channel, &message);
     buffer_free(&hashes);
     job->announced[peer->number] = true;
 }
 
-static void peer_assign(Peer *peer, ActiveJob *job, uint32_t first, uint32_t count) {
+void peer_assign(Peer *peer, ActiveJob *job, uint32_t first, uint32_t count) {
     if (peer->id == 0)
         peer_enrol(peer, job);
     active_job_add_worker(job, peer->number);
     if (!job->announced[peer->number])
         peer_announce(peer, job);
     job->started = true;
+    if (job->plan.max_input_bytes > MAX_INPUT_BYTES) {
+        for (uint32_t i = 0; i < count; i++)
+            input_sender_add(&peer->inputs, job, first + i);
+        return;
+    }
     const JobHooks *hooks = &job->plan.hooks;
     Buffer inputs = {0}, input = {0};
     bool fits = true;
@@ -90,25 +96,29 @@ static void dispatch_audits(Manager *manager, ActiveJob *job, double now) {
 
 // The manager runs one task at a time itself, so that a worker that has passed can take the rest.
 static void refer_stranded(Manager *manager, double now) {
-    if (manager_is_refereeing(manager))
-        return;
     ActiveJob *job;
     Claim claim;
     for (size_t i = 0; (job = manager_job(manager, i)); i++) {
-        // A slow auditor holds nothing up before the end.
-        if (audits_take_stranded(&job->audits, schedule_is_complete(job->schedule) ? now : 0,
-                                 &claim)) {
+        bool is_long = job->plan.shape.is_long;
+        if (job->audits.waiting.count + job->audits.leased_count == 0 ||
+            manager_is_refereeing(manager, is_long))
+            continue;
+        // A slow auditor holds nothing up before the end, and a busy one is soon free.
+        bool may_wait = is_long && now - job->incomplete < 1 + 2 * job->schedule->task_seconds &&
+                        long_audits_have_auditor(manager, job);
+        if (audits_take_stranded(&job->audits, may_wait,
+                                 schedule_is_complete(job->schedule) ? now : 0, &claim))
             active_job_refer(job, claim);
-            return;
-        }
     }
 }
 
 bool dispatch_tasks(Manager *manager) {
     double now = manager_now(manager);
     ActiveJob *job;
-    for (size_t i = 0; (job = manager_job(manager, i)); i++)
+    for (size_t i = 0; (job = manager_job(manager, i)); i++) {
+        long_audits_tend(manager, job, now);
         dispatch_audits(manager, job, now);
+    }
     refer_stranded(manager, now);
     bool begun = false;
     for (bool more = true; more;) {
@@ -122,6 +132,8 @@ bool dispatch_tasks(Manager *manager) {
             begun |= !job->started;
             more = true;
             peer_assign(peer, job, next.first, next.count);
+            if (job->plan.shape.is_long)
+                long_audits_sample(peer, job, next.first);
         }
     }
     return begun;

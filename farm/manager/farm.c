@@ -73,7 +73,7 @@ static ActiveJob *farm_take_job(Farm *farm) {
         job = NULL;
     // The caller may act on what it has so far, so a lasting fault must not wait for the next
     // sample.
-    if (job && !farm->waiting)
+    if (job && !farm->waiting && !job->plan.shape.is_long)
         intake_sample_anew(&farm->manager);
     pthread_mutex_unlock(&farm->mutex);
     return job;
@@ -359,6 +359,11 @@ uint32_t farm_job_stored(const ActiveJob *job) {
 const WorkerReport *farm_job_workers(const ActiveJob *job, size_t *count) {
     *count = job->report_count;
     return job->report;
+}
+
+Blob *const *farm_job_sums(const ActiveJob *job, size_t *count) {
+    *count = job->sums.received.count;
+    return job->sums.received.items;
 }
 
 size_t farm_caught(Farm *farm) {

@@ -41,8 +41,12 @@ void farm_release(Farm *farm, ActiveJob *job);
 // How many of its tasks were in the ledger when the job was submitted.
 uint32_t farm_job_stored(const ActiveJob *job);
 
-// After farm_wait(): each worker's part in the job. Borrowed from it.
+// After farm_wait(): each worker's part in the job, unless its tasks are long. Borrowed from it.
 const WorkerReport *farm_job_workers(const ActiveJob *job, size_t *count);
+
+// After farm_wait(), for a kind with an addition: checked sums that together cover each task once.
+// Borrowed from the job. Their hashes need not be those of their bytes.
+Blob *const *farm_job_sums(const ActiveJob *job, size_t *count);
 
 // How many workers have been caught with a wrong result since farm_open(). When it grows, jobs that
 // were waited for may have lost results, and should be submitted again.

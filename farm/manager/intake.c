@@ -3,12 +3,7 @@
 #include "farm/manager/manager.h"
 
 enum {
-    MAX_WAITING_AUDITS = 8, // beyond it, samples are put off
-
-    // Hosts with one fault agree with each other, and it may spare the results that won them trust.
-    // So one sample in this many goes to the referee, as soon as that is free.
-    REFEREE_EVERY = 20,
-
+    MAX_WAITING_AUDITS = 8,  // beyond it, samples are put off
     MAX_ERRORS_IN_A_ROW = 8, // of one worker in one job, which then goes on without it
 };
 
@@ -36,11 +31,12 @@ static uint32_t catch_worker(Manager *manager, ActiveJob *job, int64_t worker) {
         peer->is_caught |= peer->id == worker;
         if (peer->is_caught)
             roster_set_caught(manager->roster, peer->number);
-        peer->sampled = peer->trusted = 0;
+        peer->sampled = peer->long_sampled = peer->trusted = 0;
     }
     uint32_t tasks = 0;
     ActiveJob *other;
     for (size_t i = 0; (other = manager_job(manager, i)); i++) {
+        sum_tree_taint(&other->sums, worker);
         tasks += active_job_reopen(other, worker);
         intake_discount(manager, other);
     }
@@ -63,20 +59,24 @@ static void trust_author(Manager *manager, const ActiveJob *job, Claim claim) {
 }
 
 // The author may be a worker of an earlier command, known only to the ledger.
-static void punish_author(Manager *manager, ActiveJob *job, Claim claim) {
-    const char *noun = job->plan.kind->noun;
-    Error cause;
-    error_set(&cause, ERROR_SYSTEM, "its %s %u differs from a replay here", noun, claim.index + 1);
-    uint32_t tasks = catch_worker(manager, job, claim.author);
+void intake_punish(Manager *manager, ActiveJob *job, int64_t author, const Error *cause) {
+    uint32_t tasks = catch_worker(manager, job, author);
     for (size_t i = 0; i < manager->peer_count; i++) {
-        if (manager->peers[i]->id == claim.author) {
-            peer_drop(manager->peers[i], WORKER_SET_ASIDE, &cause);
+        if (manager->peers[i]->id == author) {
+            peer_drop(manager->peers[i], WORKER_SET_ASIDE, cause);
             return;
         }
     }
     if (tasks > 0)
         log_line(manager->setup->log, "playing again the %u %ss of an earlier worker: %s", tasks,
-                 noun, cause.message);
+                 job->plan.kind->noun, cause->message);
+}
+
+static void punish_author(Manager *manager, ActiveJob *job, Claim claim) {
+    Error cause;
+    error_set(&cause, ERROR_SYSTEM, "its %s %u differs from a replay here", job->plan.kind->noun,
+              claim.index + 1);
+    intake_punish(manager, job, claim.author, &cause);
 }
 
 void intake_rulings(Manager *manager, ActiveJob *job) {
@@ -86,7 +86,7 @@ void intake_rulings(Manager *manager, ActiveJob *job) {
             active_job_fail(job, &ruling.failure);
         else if (ruling.holds)
             trust_author(manager, job, ruling.claim);
-        else
+        else if (ruling.claim.author != NO_AUTHOR)
             punish_author(manager, job, ruling.claim);
     }
 }
@@ -100,19 +100,20 @@ static bool peer_is_due_audit(Peer *peer, const ActiveJob *job, uint32_t index) 
     if (peer->was_caught && index < job->suspect_end)
         return true;
     uint64_t every = (uint64_t)job->setup->audit_every;
-    return !peer->in_process && every > 0 &&
+    return !peer->in_process && !job->plan.shape.is_long && every > 0 &&
            ((job->plan.features & ~peer->sampled) ||
             (++peer->unaudited >= every && job->audits.waiting.count < MAX_WAITING_AUDITS));
 }
 
 static void peer_record(Peer *peer, ActiveJob *job, const StoredResult *result, uint64_t summary) {
     active_job_store(job, result, summary);
-    job->recorded[peer->number]++;
+    job->recorded[peer->number] += !job->plan.shape.is_long;
     peer->useful++;
     if (!job->plan.shape.is_pure || !peer_is_due_audit(peer, job, result->index))
         return;
     Manager *manager = peer->manager;
-    if (++manager->unrefereed >= REFEREE_EVERY && !manager_is_refereeing(manager)) {
+    if (!job->plan.shape.is_long && ++manager->unrefereed >= REFEREE_EVERY &&
+        !manager_is_refereeing(manager, false)) {
         manager->unrefereed = 0;
         active_job_refer(job, peer_claim(peer, result));
     } else {
@@ -122,11 +123,12 @@ static void peer_record(Peer *peer, ActiveJob *job, const StoredResult *result, 
     peer->unaudited = 0;
 }
 
-// A result for a task that already has one: from an audit, or from a race.
-static void peer_confirm(Peer *peer, ActiveJob *job, const StoredResult *result) {
+// A result from an audit, or from a race. An audit's is the first if its task has been reopened.
+static void peer_confirm(Peer *peer, ActiveJob *job, const StoredResult *result, bool is_first) {
     Claim own = peer_claim(peer, result), audited;
     if (!audits_finish(&job->audits, peer->number, result->index, &audited)) {
-        active_job_compare(job, own);
+        if (!is_first)
+            active_job_compare(job, own);
         return;
     }
     peer->useful++;
@@ -148,6 +150,8 @@ void intake_refusal(Peer *peer, ActiveJob *job, const Error *reason) {
              job->refusal.message);
     scheduler_decline(peer->manager->scheduler, job->schedule, peer->number);
     audits_take_back(&job->audits, peer->number);
+    long_audits_release(peer, job, ALL_TASKS);
+    input_sender_drop(&peer->inputs, job);
 }
 
 void intake_failure(Peer *peer, ActiveJob *job, const TaskFailure *failure) {
@@ -156,6 +160,7 @@ void intake_failure(Peer *peer, ActiveJob *job, const TaskFailure *failure) {
                                          failure->index, peer->heard);
     if (schedule_part(job->schedule, peer->number)->errors == errors)
         return; // the task was not its own
+    long_audits_release(peer, job, failure->index);
     Claim audited;
     if (audits_finish(&job->audits, peer->number, failure->index, &audited))
         claims_push(&job->audits.waiting, audited);
@@ -180,11 +185,16 @@ static bool peer_take(Peer *peer, ActiveJob *job, const StoredResult *result, Er
     }
     peer->stalled = false;
     manager->worked = peer->heard;
-    if (scheduler_result(manager->scheduler, job->schedule, peer->number, result->index,
-                         peer->heard))
+    bool is_first = scheduler_result(manager->scheduler, job->schedule, peer->number, result->index,
+                                     peer->heard);
+    if (is_first)
         peer_record(peer, job, result, summary);
-    else if (job->plan.shape.is_pure)
-        peer_confirm(peer, job, result);
+    if (job->plan.shape.is_pure && (!is_first || job->plan.shape.is_long))
+        peer_confirm(peer, job, result, is_first);
+    if (job->audits.early_count > 0)
+        long_audits_take(peer, job, peer_claim(peer, result));
+    if (job->plan.kind->addition)
+        sums_take_result(peer, job, result, is_first);
     return true;
 }
 

@@ -1,13 +1,13 @@
 // A job as the manager sees it: numbered tasks of one kind. See farm/tasks/task_kind.h.
 #pragma once
 
-#include "farm/manager/schedule.h"
+#include "farm/schedule/schedule.h"
 #include "farm/tasks/task_kind.h"
 
 // What only the job's kind knows. The hooks are called on any thread, and all but `check` may be
 // NULL. `count` and `restart` never run at the same time as each other.
 typedef struct {
-    // Appends what a task needs beyond the spec and the blobs: at most MAX_INPUT_BYTES.
+    // Appends what a task needs beyond the spec and the blobs: at most the plan's max_input_bytes.
     void (*input)(const void *context, uint32_t index, Buffer *out);
 
     // Fails unless the task could have given this result; its worker is then caught. The summary
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     // Tasks that the ledger has under this name and identity are not run again; those of another
     // identity are dropped. Jobs that are unreleased at one time must have different names.
+    // With an addition all are run again, since the ledger keeps no addends.
     const char *name;
     Hash identity;
 
@@ -51,6 +52,11 @@ typedef struct {
 
     // It repeats a job that a caught worker may have had part in, and that the ledger has dropped.
     bool is_replay;
+
+    // These are for long tasks, and at most MAX_BLOB_BYTES. Both count towards the memory that a
+    // worker must have, so they should be no larger than the job needs.
+    size_t max_input_bytes; // 0 for MAX_INPUT_BYTES, which any job may have
+    size_t max_sum_bytes;   // for a kind with an addition
 } JobPlan;
 
 typedef struct {
@@ -58,4 +64,7 @@ typedef struct {
     Hash digest;    // over the results in index order
     TaskCost cost;  // summed over them
     double seconds; // awake and with workers; jobs that overlap share their time
+
+    // It has failed because no worker takes it on, as when none has the memory.
+    bool was_declined;
 } JobOutcome;

@@ -68,10 +68,10 @@ bool manager_wants_job(const Manager *manager, int priority) {
     return count < MAX_OPEN_JOBS;
 }
 
-bool manager_is_refereeing(const Manager *manager) {
+bool manager_is_refereeing(const Manager *manager, bool long_tasks) {
     const ActiveJob *job;
     for (size_t i = 0; (job = manager_job(manager, i)); i++)
-        if (referee_is_busy(job->referee))
+        if (job->plan.shape.is_long == long_tasks && referee_is_busy(job->referee))
             return true;
     return false;
 }
@@ -84,14 +84,20 @@ void manager_begin_job(Manager *manager, ActiveJob *job) {
     for (size_t i = 0; i < job->plan.blob_count; i++)
         blob_sender_offer(manager->sender, job->plan.blobs[i]);
     // The limit never falls, since a result may come after its job is over.
-    manager->max_result_bytes = MAX(manager->max_result_bytes, job->plan.max_result_bytes);
-    if (manager->max_result_bytes > MAX_INLINE_RESULT_BYTES)
-        blob_sender_limit_uploads(manager->sender, manager->max_result_bytes);
+    size_t result_bytes = job->plan.max_result_bytes;
+    size_t bytes =
+        MAX(result_bytes > MAX_INLINE_RESULT_BYTES ? result_bytes : 0, job->plan.max_sum_bytes);
+    manager->max_upload_bytes = MAX(manager->max_upload_bytes, bytes);
+    blob_sender_limit_uploads(manager->sender, manager->max_upload_bytes);
     scheduler_add(manager->scheduler, job->schedule);
+    job->unrefused = job->committed;
+    for (size_t i = 0; i < manager->peer_count; i++)
+        if (manager->peers[i]->threads > 0)
+            memory_fit(manager->peers[i], job);
 }
 
 static bool awaits_audits(const ActiveJob *job) {
-    return job->audits.waiting.count + job->audits.leased_count > 0 ||
+    return job->audits.waiting.count + job->audits.leased_count + job->audits.early_count > 0 ||
            referee_is_busy(job->referee);
 }
 
@@ -105,10 +111,13 @@ static bool manager_tend_job(Manager *manager, ActiveJob *job) {
     if (!active_job_may_go_on(job, &job->error))
         return true;
     bool complete = schedule_is_complete(job->schedule);
+    if (!complete)
+        job->incomplete = manager->tended;
     Error error;
     if (!complete && !staffing_check(manager, job, &error))
         active_job_fail(job, &error);
-    return active_job_failed(job) || (complete && !awaits_audits(job));
+    return active_job_failed(job) ||
+           (complete && !awaits_audits(job) && sum_tree_is_in(&job->sums));
 }
 
 static void manager_end_job(Manager *manager, ActiveJob *job) {
@@ -119,9 +128,14 @@ static void manager_end_job(Manager *manager, ActiveJob *job) {
         manager->unbooked = 0;
     }
     // A worker's first audit may be among those that are dropped here, so it is due again.
-    if (awaits_audits(job))
-        for (size_t i = 0; i < manager->peer_count; i++)
-            manager->peers[i]->sampled &= manager->peers[i]->trusted;
+    bool drops_audits = awaits_audits(job);
+    for (size_t i = 0; i < manager->peer_count; i++) {
+        Peer *peer = manager->peers[i];
+        if (drops_audits)
+            *(job->plan.shape.is_long ? &peer->long_sampled : &peer->sampled) &= peer->trusted;
+        input_sender_drop(&peer->inputs, job);
+    }
+    job->audits.early_count = 0;
     referee_free(job->referee);
     scheduler_remove(manager->scheduler, job->schedule, manager_now(manager));
     for (size_t i = 0; i < job->worker_count; i++) {
@@ -132,6 +146,8 @@ static void manager_end_job(Manager *manager, ActiveJob *job) {
     }
     for (size_t i = 0; i < job->plan.blob_count; i++)
         blob_sender_withdraw(manager->sender, job->plan.blobs[i]);
+    if (job->plan.shape.is_long) // its bytes go into the next report
+        return;
     free(job->report);
     job->report =
         roster_job_reports(manager->roster, job->recorded, job->worker_count, &job->report_count);
@@ -161,8 +177,8 @@ static size_t manager_list_waits(Manager *manager) {
         const Peer *peer = manager->peers[i];
         if (!peer->connection)
             continue;
-        bool writes =
-            peer->channel.unsent.size > 0 || blob_sender_is_sending(manager->sender, peer->number);
+        bool writes = peer->channel.unsent.size > 0 || input_sender_is_sending(&peer->inputs) ||
+                      blob_sender_is_sending(manager->sender, peer->number);
         manager->waits[count++] = (struct pollfd){.fd = peer->channel.input,
                                                   .events = writes ? POLLIN | POLLOUT : POLLIN};
     }
@@ -174,6 +190,9 @@ void manager_exchange(Manager *manager) {
     int milliseconds = manager_job(manager, 0) ? BUSY_MILLISECONDS : IDLE_MILLISECONDS;
     if (dispatch_tasks(manager))
         milliseconds = 0;
+    ActiveJob *job;
+    for (size_t i = 0; (job = manager_job(manager, i)); i++)
+        sums_tend(manager, job);
     blob_sender_advance(manager->sender, manager_now(manager));
     for (size_t i = 0; i < manager->peer_count; i++)
         if (manager->peers[i]->connection)

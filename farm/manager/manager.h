@@ -1,5 +1,6 @@
 // The state of the manager's thread, for manager.c (jobs and the loop), peer.c (one worker's
-// connection), dispatch.c (tasks going out), intake.c (results coming in) and staffing.c (time).
+// connection), dispatch.c (tasks going out), intake.c (results coming in), staffing.c (time),
+// long_audits.c, memory_fit.c and sums.c.
 #pragma once
 
 #include <poll.h>
@@ -7,7 +8,8 @@
 #include "base/awake_clock.h"
 #include "farm/manager/active_job.h"
 #include "farm/manager/blob_sender.h"
-#include "farm/manager/scheduler.h"
+#include "farm/manager/input_sender.h"
+#include "farm/schedule/scheduler.h"
 
 typedef struct Manager Manager;
 
@@ -18,20 +20,25 @@ typedef struct {
     int64_t id;      // in the ledger; 0 until there is a job for it
     bool was_caught; // under this name, in an earlier command
     bool is_caught;
-    bool stalled; // a lease of its has run out since its last result
+    bool stalled;       // a lease of its has run out since its last result
+    bool lacked_memory; // the user has been told
 
     // The rest is of its present connection.
     uint64_t connection; // a serial number; 0 without one
     bool in_process;
     Channel channel;
     int threads; // 0 until its hello
+    HostMemory memory;
+    InputSender inputs;
+    double uploaded; // when it last sent a chunk
     uint64_t progress;
     double heard, advanced; // when it last sent anything, and when its progress last grew
     double idle_until; // when its messages without a result would have ended at the allowed rate
     uint64_t useful;   // its results that were asked for
     uint64_t sampled, trusted; // the features of its results that were audited, and that passed
     uint64_t unaudited;        // its results since the last that was
-    WorkerState fate;          // what a failure of the message at hand makes of it
+    uint64_t long_sampled, long_unaudited; // the same for long tasks
+    WorkerState fate;                      // what a failure of the message at hand makes of it
 } Peer;
 
 struct Manager {
@@ -46,8 +53,9 @@ struct Manager {
     size_t peer_count, peer_capacity;
     uint64_t connections;
     uint64_t unrefereed; // results sampled for audits since one went straight to the referee
+    uint64_t long_unrefereed;
     struct pollfd *waits;
-    size_t wait_capacity, max_result_bytes;
+    size_t wait_capacity, max_upload_bytes;
     bool has_signature;
     Hash signature;
 
@@ -81,7 +89,12 @@ static inline bool peer_may_audit(const Peer *peer, const ActiveJob *job) {
     return peer->in_process || !(job->plan.features & ~peer->trusted);
 }
 
-bool manager_is_refereeing(const Manager *manager);
+// Hosts with one fault agree with each other, and it may spare the results that won them trust. So
+// one sample in this many goes to the referee, as soon as that is free.
+enum { REFEREE_EVERY = 20 };
+
+// Long tasks and others do not wait for each other.
+bool manager_is_refereeing(const Manager *manager, bool long_tasks);
 
 void manager_attach(Manager *manager, const char *name, int stream, bool in_process);
 
@@ -109,6 +122,9 @@ void peer_disconnect(Peer *peer);
 // With the worker's name before it, unless that is in this process.
 Error peer_name_error(const Peer *peer, Error error);
 
+// Sends tasks that the scheduler has leased to the worker.
+void peer_assign(Peer *peer, ActiveJob *job, uint32_t first, uint32_t count);
+
 // Hands out tasks and audits until every worker has enough. Returns whether a job was begun.
 bool dispatch_tasks(Manager *manager);
 
@@ -117,6 +133,10 @@ bool intake_results(Peer *peer, ActiveJob *job, Reader results, Error *error);
 void intake_failure(Peer *peer, ActiveJob *job, const TaskFailure *failure); // of one attempt
 void intake_refusal(Peer *peer, ActiveJob *job, const Error *reason);        // of the whole job
 void intake_rulings(Manager *manager, ActiveJob *job);
+
+// Sets aside a worker, by its number in the ledger, and has its tasks run again. Not for the time
+// in which its messages are handled.
+void intake_punish(Manager *manager, ActiveJob *job, int64_t author, const Error *cause);
 
 // Has each worker's next result audited, and the first of these by the referee.
 void intake_sample_anew(Manager *manager);
@@ -135,3 +155,27 @@ bool staffing_check(Manager *manager, ActiveJob *job, Error *error);
 
 // Whether this process has just woken from a long stop, in which workers may have given up on it.
 bool staffing_was_stopped(Manager *manager);
+
+// For a long task that has just gone out. If it is to be audited, that begins now.
+void long_audits_sample(Peer *author, ActiveJob *job, uint32_t index);
+void long_audits_tend(Manager *manager, ActiveJob *job, double now);
+void long_audits_take(Peer *peer, ActiveJob *job, Claim claim); // any worker's result
+
+// The worker will not finish the task, or with ALL_TASKS any.
+enum { ALL_TASKS = MAX_JOB_TASKS };
+void long_audits_release(Peer *peer, ActiveJob *job, uint32_t index);
+
+// Whether a worker that is there could audit one of the job's waiting claims.
+bool long_audits_have_auditor(const Manager *manager, ActiveJob *job);
+
+// Holds the worker to the tasks of the job that it has the memory for, which may be none.
+void memory_fit(Peer *peer, ActiveJob *job);
+
+// The worker holds the addend of a task whose result it has sent. Only the first one counts.
+void sums_take_result(Peer *peer, ActiveJob *job, const StoredResult *result, bool is_first);
+
+// Takes a message about a sum. `job` is NULL if it is over.
+bool sums_handle(Peer *peer, ActiveJob *job, const Message *message, Error *error);
+
+// Asks for the sums that are due, gives up on those that will not come, and catches the wrong.
+void sums_tend(Manager *manager, ActiveJob *job);

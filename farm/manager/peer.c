@@ -16,15 +16,22 @@ void peer_disconnect(Peer *peer) {
     close(peer->channel.input);
     blob_sender_leave(manager->sender, peer->number);
     channel_free(&peer->channel);
+    input_sender_free(&peer->inputs);
     roster_disconnect(manager->roster, peer->number);
     ActiveJob *job;
     for (size_t i = 0; (job = manager_job(manager, i)); i++) {
         audits_take_back(&job->audits, peer->number);
+        long_audits_release(peer, job, ALL_TASKS);
         active_job_add_worker(job, peer->number);
         job->announced[peer->number] = false;
     }
-    *peer = (Peer){manager,          peer->number,    peer->id,
-                   peer->was_caught, peer->is_caught, .stalled = peer->stalled};
+    *peer = (Peer){manager,
+                   peer->number,
+                   peer->id,
+                   peer->was_caught,
+                   peer->is_caught,
+                   peer->stalled,
+                   .lacked_memory = peer->lacked_memory};
 }
 
 void peer_drop(Peer *peer, WorkerState state, const Error *cause) {
@@ -71,6 +78,10 @@ static bool peer_take_hello(Peer *peer, const Hello *hello, Error *error) {
     roster_set_threads(manager->roster, peer->number, peer->threads);
     roster_set_state(manager->roster, peer->number, WORKER_READY, NULL);
     scheduler_join(manager->scheduler, peer->number, peer->threads);
+    peer->memory = hello->memory;
+    ActiveJob *job;
+    for (size_t i = 0; (job = manager_job(manager, i)); i++)
+        memory_fit(peer, job);
     return true;
 }
 
@@ -98,6 +109,15 @@ static void peer_take_heartbeat(Peer *peer, uint64_t progress) {
         scheduler_progress(manager->scheduler, peer->number, peer->heard);
     }
     peer->progress = progress;
+}
+
+// A worker that answers pieces is never quiet enough for a heartbeat.
+static void peer_note_input_taken(Peer *peer) {
+    if (!input_sender_note_taken(&peer->inputs))
+        return;
+    peer->useful++;
+    peer->advanced = peer->manager->worked = peer->heard;
+    scheduler_progress(peer->manager->scheduler, peer->number, peer->heard);
 }
 
 static bool peer_obey(Peer *peer, const Message *message, Error *error) {
@@ -130,9 +150,19 @@ static bool peer_obey(Peer *peer, const Message *message, Error *error) {
             active_job_fail(job, &cause);
         }
         return true;
+    case MESSAGE_INPUT_TAKEN:
+        peer_note_input_taken(peer);
+        return true;
+    case MESSAGE_SUM:
+    case MESSAGE_SUM_FAILED:
+        return sums_handle(peer, job, message, error);
+    case MESSAGE_CHUNK:
+        peer->uploaded = peer->heard;
+        break;
     default:
-        return blob_sender_handle(peer->manager->sender, peer->number, message, peer->heard, error);
+        break;
     }
+    return blob_sender_handle(peer->manager->sender, peer->number, message, peer->heard, error);
 }
 
 static bool peer_handle(void *context, const Message *message, Error *error) {
@@ -169,6 +199,7 @@ void peer_receive(Peer *peer) {
 
 void peer_send(Peer *peer) {
     blob_sender_send(peer->manager->sender, peer->number, manager_now(peer->manager));
+    input_sender_send(&peer->inputs, &peer->channel);
     channel_beat(&peer->channel, 0);
     Error error;
     if (!channel_flush(&peer->channel, &error))

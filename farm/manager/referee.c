@@ -46,6 +46,12 @@ static void replay_finish(void *context, uint32_t index, Reader result, const Ta
     ((Replay *)context)->result = hash_of(result.data, result.left);
 }
 
+static void replay_finish_with_addend(void *context, uint32_t index, Reader result, Reader addend,
+                                      const TaskCost *cost) {
+    (void)addend;
+    replay_finish(context, index, result, cost);
+}
+
 static void replay_fail(void *context, uint32_t index, const Error *cause) {
     (void)index;
     ((Replay *)context)->failure = *cause;
@@ -83,7 +89,8 @@ static void *referee_main(void *context) {
         if (plan->hooks.input)
             plan->hooks.input(plan->hooks.context, replay.index, &replay.input);
         ok = ok && plan->kind->run(runner,
-                                   &(TaskSource){replay_next, replay_finish, replay_fail, &replay},
+                                   &(TaskSource){replay_next, replay_finish, replay_fail, &replay,
+                                                 replay_finish_with_addend},
                                    &error);
         buffer_free(&replay.input);
         pthread_mutex_lock(&referee->mutex);

@@ -3,6 +3,7 @@
 #include "farm/manager/manager.h"
 
 static const double LONG_STOP_SECONDS = 2, EXCUSED_SECONDS = 3;
+static const double DECLINED_SECONDS = 2; // that a job waits for an absent worker with more memory
 static const double ADVANCING_SECONDS = 1.5 * HEARTBEAT_SECONDS;
 
 bool staffing_was_stopped(Manager *manager) {
@@ -87,12 +88,16 @@ static bool is_refused(Manager *manager, ActiveJob *job) {
         job->unrefused = manager->tended;
         return false;
     }
+    double patience = manager->setup->patience_seconds;
+    if (job->plan.kind->memory)
+        patience = MIN(patience, DECLINED_SECONDS);
     return refusals >= roster_usable(manager->roster) ||
-           manager->tended - job->unrefused > manager->setup->patience_seconds;
+           manager->tended - job->unrefused > patience;
 }
 
 bool staffing_check(Manager *manager, ActiveJob *job, Error *error) {
     if (is_refused(manager, job)) {
+        job->was_declined = !active_job_failed(job);
         *error = job->refusal;
         return error_prefix(error, "no worker takes on %s", job->plan.name);
     }

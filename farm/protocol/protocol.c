@@ -35,14 +35,70 @@ static void relay_encode(const RelayTransfer *relay, Buffer *out) {
     buffer_put(out, relay->base.bytes, HASH_SIZE);
 }
 
+void sum_part_put(Buffer *parts, const SumPart *part) {
+    buffer_put_u32(parts, part->tasks);
+    buffer_put_u32(parts, part->fingerprint);
+    relay_encode(&part->relay, parts);
+}
+
+static void hello_encode(const Hello *hello, Buffer *out) {
+    buffer_put_u32(out, hello->behaviour);
+    buffer_put(out, hello->signature.bytes, HASH_SIZE);
+    buffer_put_u32(out, hello->threads);
+    buffer_put_u64(out, hello->memory.limit);
+    buffer_put_u64(out, hello->memory.taken);
+}
+
+static void input_encode(const InputPiece *piece, Buffer *out) {
+    buffer_put_u32(out, piece->index);
+    buffer_put_u32(out, piece->size);
+    buffer_put_u32(out, piece->offset);
+    part_put(out, piece->bytes);
+}
+
+static void order_encode(const SumOrder *order, Buffer *out) {
+    buffer_put_u32(out, order->number);
+    buffer_put_u8(out, (uint8_t)order->fate);
+    buffer_put_u32(out, order->max_bytes);
+    part_put(out, order->tasks);
+    part_put(out, order->parts);
+}
+
+static void sum_encode(const SumNotice *sum, Buffer *out) {
+    buffer_put_u32(out, sum->number);
+    buffer_put_u8(out, sum->is_sent);
+    buffer_put(out, sum->hash.bytes, HASH_SIZE);
+    buffer_put_u32(out, sum->size);
+}
+
+static void job_notice_encode(const JobNotice *job, Buffer *out) {
+    buffer_put_string(out, job->kind);
+    buffer_put_u32(out, (uint32_t)job->priority);
+    buffer_put_u32(out, job->most_threads);
+    part_put(out, job->spec);
+    part_put(out, job->blobs);
+}
+
 void message_encode(const Message *message, Buffer *out) {
     size_t start = frame_begin(out, (int)message->type);
     buffer_put_u64(out, message->tag);
     switch (message->type) {
     case MESSAGE_HELLO:
-        buffer_put_u32(out, message->hello.behaviour);
-        buffer_put(out, message->hello.signature.bytes, HASH_SIZE);
-        buffer_put_u32(out, message->hello.threads);
+        hello_encode(&message->hello, out);
+        break;
+    case MESSAGE_INPUT:
+        input_encode(&message->input, out);
+        break;
+    case MESSAGE_ADD:
+        order_encode(&message->order, out);
+        break;
+    case MESSAGE_SUM:
+        sum_encode(&message->sum, out);
+        break;
+    case MESSAGE_SUM_FAILED:
+        buffer_put_u32(out, message->sum_failure.number);
+        buffer_put_u8(out, message->sum_failure.is_wrong);
+        error_encode(&message->sum_failure.cause, out);
         break;
     case MESSAGE_ASSIGN:
         buffer_put_u32(out, message->assign.first);
@@ -54,10 +110,7 @@ void message_encode(const Message *message, Buffer *out) {
         error_encode(&message->task_failure.cause, out);
         break;
     case MESSAGE_JOB:
-        buffer_put_string(out, message->job.kind);
-        buffer_put_u32(out, (uint32_t)message->job.priority);
-        part_put(out, message->job.spec);
-        part_put(out, message->job.blobs);
+        job_notice_encode(&message->job, out);
         break;
     case MESSAGE_NEED_BLOB:
     case MESSAGE_HAVE_BLOB:
@@ -70,7 +123,9 @@ void message_encode(const Message *message, Buffer *out) {
         buffer_put_u8(out, message->rejection.lacks_base);
         error_encode(&message->rejection.cause, out);
         break;
+    case MESSAGE_CANCEL:
     case MESSAGE_CHUNK_TAKEN:
+    case MESSAGE_INPUT_TAKEN:
         break;
     case MESSAGE_CHUNK:
         buffer_put(out, message->chunk.hash.bytes, HASH_SIZE);
@@ -82,8 +137,6 @@ void message_encode(const Message *message, Buffer *out) {
         break;
     case MESSAGE_HEARTBEAT:
         buffer_put_u64(out, message->progress);
-        break;
-    case MESSAGE_CANCEL:
         break;
     case MESSAGE_ERROR:
     case MESSAGE_WARNING:
@@ -110,6 +163,8 @@ static bool hello_decode(Reader *reader, Hello *hello) {
     hello->behaviour = reader_u32(reader);
     reader_copy(reader, hello->signature.bytes, HASH_SIZE);
     hello->threads = reader_u32(reader);
+    hello->memory.limit = reader_u64(reader);
+    hello->memory.taken = reader_u64(reader);
     return hello->threads >= 1 && hello->threads <= MAX_WORKER_THREADS;
 }
 
@@ -127,6 +182,7 @@ static bool assign_decode(Reader *reader, Assign *assign) {
 static bool job_notice_decode(Reader *reader, JobNotice *job) {
     reader_string(reader, job->kind, sizeof job->kind);
     job->priority = (int32_t)reader_u32(reader);
+    job->most_threads = reader_u32(reader);
     job->spec = part_take(reader);
     job->blobs = part_take(reader);
     return job->spec.left <= MAX_SPEC_BYTES && job->blobs.left % HASH_SIZE == 0 &&
@@ -160,6 +216,44 @@ static bool relay_decode(Reader *reader, RelayTransfer *relay) {
     return relay->size <= MAX_MODEL_BYTES;
 }
 
+static bool input_decode(Reader *reader, InputPiece *piece) {
+    piece->index = reader_u32(reader);
+    piece->size = reader_u32(reader);
+    piece->offset = reader_u32(reader);
+    piece->bytes = part_take(reader);
+    return piece->index < MAX_JOB_TASKS && piece->size <= MAX_MODEL_BYTES &&
+           piece->offset <= piece->size && piece->bytes.left <= piece->size - piece->offset;
+}
+
+bool sum_part_take(Reader *parts, SumPart *part) {
+    part->tasks = reader_u32(parts);
+    part->fingerprint = reader_u32(parts);
+    return relay_decode(parts, &part->relay) && !parts->failed;
+}
+
+static bool order_decode(Reader *reader, SumOrder *order) {
+    order->number = reader_u32(reader);
+    int fate = reader_u8(reader);
+    order->fate = (SumFate)fate;
+    order->max_bytes = reader_u32(reader);
+    order->tasks = part_take(reader);
+    Reader parts = order->parts = part_take(reader);
+    bool ok = fate <= SUM_DISCARD && order->max_bytes <= MAX_MODEL_BYTES &&
+              order->tasks.left % sizeof(uint32_t) == 0 && order->tasks.left + parts.left > 0;
+    SumPart part;
+    for (int i = 0; ok && i < MAX_SUM_PARTS && parts.left > 0; i++)
+        ok = sum_part_take(&parts, &part);
+    return ok && reader_done(&parts);
+}
+
+static bool sum_decode(Reader *reader, SumNotice *sum) {
+    sum->number = reader_u32(reader);
+    sum->is_sent = reader_u8(reader) != 0;
+    reader_copy(reader, sum->hash.bytes, HASH_SIZE);
+    sum->size = reader_u32(reader);
+    return sum->size <= MAX_MODEL_BYTES;
+}
+
 // The text reaches a terminal, so control characters are blanked.
 static bool error_decode(Reader *reader, Error *error) {
     int kind = reader_u8(reader);
@@ -190,7 +284,18 @@ static bool body_decode(Reader *reader, Message *message) {
         message->rejection.lacks_base = reader_u8(reader) != 0;
         return error_decode(reader, &message->rejection.cause);
     case MESSAGE_CHUNK_TAKEN:
+    case MESSAGE_INPUT_TAKEN:
         return true;
+    case MESSAGE_INPUT:
+        return input_decode(reader, &message->input);
+    case MESSAGE_ADD:
+        return order_decode(reader, &message->order);
+    case MESSAGE_SUM:
+        return sum_decode(reader, &message->sum);
+    case MESSAGE_SUM_FAILED:
+        message->sum_failure.number = reader_u32(reader);
+        message->sum_failure.is_wrong = reader_u8(reader) != 0;
+        return error_decode(reader, &message->sum_failure.cause);
     case MESSAGE_CHUNK:
         return chunk_decode(reader, &message->chunk);
     case MESSAGE_RESULT:

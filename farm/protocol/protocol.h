@@ -13,7 +13,8 @@ enum {
     MAX_JOB_BLOBS = 64,
     MAX_SPEC_BYTES = 1 << 16,
     MAX_ASSIGN_TASKS = 64,
-    MAX_INPUT_BYTES = 1 << 12,
+    MAX_INPUT_BYTES = 1 << 12,         // in an assignment; larger ones travel in pieces
+    MAX_SUM_PARTS = 4,                 // other sums in one
     MAX_INLINE_RESULT_BYTES = 1 << 16, // a larger one travels as a blob
     CHUNK_BYTES = 1 << 17,             // about; no more is queued while this much is unsent
     MAX_HELD_BLOBS = 4,
@@ -42,19 +43,32 @@ typedef enum {
     MESSAGE_JOB,           // manager: before a job's first tasks
     MESSAGE_DECLINE,       // worker: it leaves the job to others
     MESSAGE_TASK_FAILED,   // worker: one attempt at a task
+    MESSAGE_INPUT,         // manager: a piece of a large input, whose last one assigns the task
+    MESSAGE_INPUT_TAKEN,   // worker: one more piece may be sent
+    MESSAGE_ADD,           // manager: make a sum
+    MESSAGE_SUM,           // worker: it has made one
+    MESSAGE_SUM_FAILED,    // worker
 } MessageType;
+
+// In bytes.
+typedef struct {
+    uint64_t limit;
+    uint64_t taken; // what counts against the limit before any job
+} HostMemory;
 
 typedef struct {
     uint32_t behaviour;
     Hash signature;
     uint32_t threads;
+    HostMemory memory;
 } Hello;
 
 typedef struct {
     char kind[32];
     int32_t priority;
     Reader spec;
-    Reader blobs; // their hashes
+    Reader blobs;          // their hashes
+    uint32_t most_threads; // that may work on it at once; 0 for all, even without a task for each
 } JobNotice;
 
 // The order in which manager and worker serve jobs. Tags grow with each job that is submitted.
@@ -67,6 +81,11 @@ typedef struct {
     uint32_t first, count;
     Reader inputs; // part_put() for each task
 } Assign;
+
+typedef struct {
+    uint32_t index, size, offset; // the size is that of the whole input
+    Reader bytes;
+} InputPiece;
 
 typedef struct {
     uint32_t index;
@@ -120,14 +139,48 @@ typedef struct {
     Error cause;
 } RelayFailure;
 
+// A sum that a host has kept.
+typedef struct {
+    uint32_t tasks, fingerprint;
+    RelayTransfer relay; // only the hash, if it is at the host that adds
+} SumPart;
+
+typedef enum { SUM_SEND, SUM_KEEP, SUM_DISCARD } SumFate;
+
+// It uses up the addends. Sums that were kept stay until the job is over.
+typedef struct {
+    uint32_t number;
+    SumFate fate;
+    uint32_t max_bytes;
+    Reader tasks; // an index (u32) for each addend
+    Reader parts; // sum_part_put() for each
+} SumOrder;
+
+typedef struct {
+    uint32_t number;
+    bool is_sent; // it has just been uploaded; otherwise it is kept
+    Hash hash;
+    uint32_t size;
+} SumNotice;
+
+typedef struct {
+    uint32_t number;
+    bool is_wrong; // otherwise something was missing
+    Error cause;
+} SumFailure;
+
 // A decoded message points into its frame.
 typedef struct {
     MessageType type;
-    uint64_t tag; // of the job, in the messages about jobs and tasks
+    uint64_t tag; // of the job, in the messages about jobs, tasks and sums
     union {
         Hello hello;
         JobNotice job;
         Assign assign;
+        InputPiece input;
+        SumOrder order;
+        SumNotice sum;
+        SumFailure sum_failure;
         TaskFailure task_failure;
         BlobNotice blob; // in need-blob and have-blob
         Rejection rejection;
@@ -148,6 +201,9 @@ bool message_decode(Frame frame, Message *message, Error *error);
 // Bytes with their length.
 void part_put(Buffer *out, Reader part);
 Reader part_take(Reader *reader);
+
+void sum_part_put(Buffer *parts, const SumPart *part);
+bool sum_part_take(Reader *parts, SumPart *part);
 
 typedef struct {
     uint32_t index;

@@ -28,7 +28,26 @@ typedef struct {
     // In the place of finish(): this attempt has failed, but another may not. The job goes on.
     void (*give_up)(void *context, uint32_t index, const Error *cause);
     void *context;
+
+    // In the place of finish(), for a kind with an addition. Both are copied.
+    void (*finish_with_addend)(void *context, uint32_t index, Reader result, Reader addend,
+                               const TaskCost *cost);
 } TaskSource;
+
+// For a kind whose tasks each give an addend beside a small result. Sums are exact, so grouping and
+// order change nothing. Audits compare only results, so a result should hold its addend's hash.
+// These are called on any thread.
+typedef struct {
+    // Appends the sum of addends or sums, which have passed `check`. Fails only on bad input.
+    bool (*add)(Reader spec, const Reader *addends, size_t count, Buffer *sum, Error *error);
+
+    // Fails unless the bytes could be the sum of so many tasks' addends. The fingerprint is linear:
+    // a sum's is the sum of its parts', modulo 2^32.
+    bool (*check)(Reader spec, Reader sum, uint32_t tasks, uint32_t *fingerprint, Error *error);
+
+    // That of the addend, as the task's result states it. The result has passed the plan's check.
+    uint32_t (*fingerprint_in)(Reader result);
+} Addition;
 
 typedef struct {
     const char *name; // in messages between manager and worker
@@ -43,4 +62,9 @@ typedef struct {
     void *(*open)(const TaskSetup *setup, Error *error);
     bool (*run)(void *runner, const TaskSource *source, Error *error);
     void (*close)(void *runner);
+
+    const Addition *addition; // NULL for most kinds
+
+    // The bytes that one runner needs beyond the job's blobs and its task's input. May be NULL.
+    size_t (*memory)(Reader spec);
 } TaskKind;

@@ -237,6 +237,10 @@ void blob_fetcher_request(BlobFetcher *fetcher, Hash hash) {
 
 void blob_fetcher_upload(BlobFetcher *fetcher, Blob *blob, Reader then) {
     memory_cache_put(fetcher->memory, blob);
+    blob_fetcher_upload_once(fetcher, blob, then);
+}
+
+void blob_fetcher_upload_once(BlobFetcher *fetcher, Blob *blob, Reader then) {
     blob_uploader_add(&fetcher->uploader, blob, then);
     waker_wake(fetcher->waker);
 }

@@ -27,6 +27,9 @@ Blob *blob_fetcher_get(BlobFetcher *fetcher, Hash hash);
 // go in order. Other messages may overtake them.
 void blob_fetcher_upload(BlobFetcher *fetcher, Blob *blob, Reader then);
 
+// The same for a blob that no job will ask for, which is not cached.
+void blob_fetcher_upload_once(BlobFetcher *fetcher, Blob *blob, Reader then);
+
 // Takes the manager's messages about blobs, and refuses any other.
 bool blob_fetcher_handle(BlobFetcher *fetcher, const Message *message, Error *error);
 

@@ -16,6 +16,7 @@ typedef struct {
     WorkerJob *job; // a reference, for as long as the runner is open
     void *runner;
     size_t running;
+    bool is_coming; // counted in its job's `coming`
     Buffer input;
 } Thread;
 
@@ -33,14 +34,31 @@ struct TaskThreads {
     size_t job_count, job_capacity;
 };
 
+// A runner may be costly to open and to keep, so some jobs draw only one thread for each task.
+static bool has_task_for(const WorkerJob *job, const Thread *thread) {
+    if (job->most_threads == 0)
+        return job->queued > 0;
+    if (thread->job == job)
+        return job->queued + thread->is_coming > job->coming;
+    return job->queued > job->coming && job->threads < job->most_threads;
+}
+
 // Under the mutex.
-static WorkerJob *first_job(const TaskThreads *threads) {
+static WorkerJob *first_job(const Thread *thread) {
+    const TaskThreads *threads = thread->all;
     for (size_t i = 0; i < threads->job_count; i++) {
         WorkerJob *job = threads->jobs[i];
-        if (job->begun && job->queued > 0 && !job->stop)
+        if (job->begun && !job->stop && has_task_for(job, thread))
             return job;
     }
     return NULL;
+}
+
+// Under the mutex.
+static void thread_arrive(Thread *thread) {
+    if (thread->is_coming)
+        thread->job->coming--;
+    thread->is_coming = false;
 }
 
 // A thread takes no more than its share of a job's tasks at hand. That spreads a small job over all
@@ -52,8 +70,9 @@ static bool thread_next(void *context, uint32_t *index, Reader *input) {
     if (threads->queued == 0)
         return false;
     pthread_mutex_lock(&threads->mutex);
-    bool takes = first_job(threads) == job &&
-                 thread->running * (size_t)threads->count < job->queued + job->running;
+    bool takes = thread->running * (size_t)threads->count < job->queued + job->running &&
+                 first_job(thread) == job;
+    thread_arrive(thread);
     if (takes) {
         worker_job_take(job, index, &thread->input);
         threads->queued--;
@@ -91,6 +110,17 @@ static void thread_finish(void *context, uint32_t index, Reader bytes, const Tas
         waker_wake(threads->waker);
 }
 
+static void thread_finish_with_addend(void *context, uint32_t index, Reader result, Reader bytes,
+                                      const TaskCost *cost) {
+    Thread *thread = context;
+    Addend addend = {.index = index};
+    buffer_put(&addend.bytes, bytes.data, bytes.left);
+    pthread_mutex_lock(&thread->all->mutex);
+    addends_put(&thread->job->output.addends, addend);
+    pthread_mutex_unlock(&thread->all->mutex);
+    thread_finish(context, index, result, cost);
+}
+
 static void thread_fail_task(void *context, uint32_t index, const Error *cause) {
     Thread *thread = context;
     WorkerJob *job = thread->job;
@@ -121,20 +151,35 @@ static WorkerJob *thread_await_job(Thread *thread, bool *ending) {
     TaskThreads *threads = thread->all;
     WorkerJob *job;
     pthread_mutex_lock(&threads->mutex);
-    while (!(job = first_job(threads)) && !threads->ending && !(thread->job && thread->job->stop))
+    thread_arrive(thread);
+    while (!(job = first_job(thread)) && !threads->ending && !(thread->job && thread->job->stop))
         pthread_cond_wait(&threads->changed, &threads->mutex);
-    if (job)
+    if (job) {
         job->references++;
+        job->threads += job != thread->job;
+        job->coming++;
+        thread->is_coming = true;
+    }
     *ending = threads->ending;
     pthread_mutex_unlock(&threads->mutex);
     return job;
 }
 
-static void thread_change_job(Thread *thread, WorkerJob *job) {
-    if (thread->runner && job != thread->job) {
+static void thread_leave_job(Thread *thread) {
+    if (thread->runner)
         thread->job->kind->close(thread->runner);
-        thread->runner = NULL;
-    }
+    thread->runner = NULL;
+    buffer_free(&thread->input);
+    pthread_mutex_lock(&thread->all->mutex);
+    thread->job->threads--;
+    pthread_mutex_unlock(&thread->all->mutex);
+    if (thread->job->most_threads > 0)
+        pthread_cond_broadcast(&thread->all->changed);
+}
+
+static void thread_change_job(Thread *thread, WorkerJob *job) {
+    if (thread->job && job != thread->job)
+        thread_leave_job(thread);
     worker_job_release(thread->job);
     thread->job = job;
     thread->running = 0;
@@ -152,7 +197,8 @@ static bool thread_run(Thread *thread, Error *error) {
         thread->runner = job->kind->open(&setup, error);
     return thread->runner &&
            job->kind->run(thread->runner,
-                          &(TaskSource){thread_next, thread_finish, thread_fail_task, thread},
+                          &(TaskSource){thread_next, thread_finish, thread_fail_task, thread,
+                                        thread_finish_with_addend},
                           error);
 }
 
@@ -164,7 +210,6 @@ static void *thread_main(void *context) {
         if (thread->job && !thread_run(thread, &error))
             thread_fail_job(thread, &error);
     }
-    buffer_free(&thread->input);
     return NULL;
 }
 
@@ -251,6 +296,16 @@ void task_threads_queue(TaskThreads *threads, WorkerJob *job, Assign assign) {
     threads->queued += assign.count;
     pthread_mutex_unlock(&threads->mutex);
     pthread_cond_broadcast(&threads->changed);
+}
+
+size_t task_threads_queue_arrived(TaskThreads *threads, WorkerJob *job, uint32_t index) {
+    pthread_mutex_lock(&threads->mutex);
+    worker_job_queue_arrived(job, index);
+    threads->queued++;
+    size_t waiting = job->input_count;
+    pthread_mutex_unlock(&threads->mutex);
+    pthread_cond_broadcast(&threads->changed);
+    return waiting;
 }
 
 size_t task_threads_queued(const TaskThreads *threads) {

@@ -22,6 +22,9 @@ WorkerJob *task_threads_job(const TaskThreads *threads, size_t place);
 void task_threads_begin(TaskThreads *threads, WorkerJob *job);
 
 void task_threads_queue(TaskThreads *threads, WorkerJob *job, Assign assign);
+
+// Queues the task whose input is `arriving`, and returns how many such the job has waiting.
+size_t task_threads_queue_arrived(TaskThreads *threads, WorkerJob *job, uint32_t index);
 size_t task_threads_queued(const TaskThreads *threads); // tasks that no thread has taken yet
 
 // Whether any tasks are queued or running. Call it before each round of collecting.

@@ -10,7 +10,8 @@
 #include "farm/play/signature.h"
 #include "farm/protocol/channel.h"
 #include "farm/tasks/kinds.h"
-#include "farm/worker/blob_fetcher.h"
+#include "farm/worker/adder.h"
+#include "farm/worker/host_memory.h"
 #include "farm/worker/task_threads.h"
 
 enum {
@@ -20,6 +21,7 @@ enum {
     PARTING_SECONDS = 2,
     LONGEST_TURN_SECONDS = 1,      // in a longer one, this process was stopped
     MAX_QUEUED_PER_THREAD = 16384, // tasks; twice what a scheduler hands out
+    MAX_INPUTS_PER_THREAD = 2,     // large ones of a job; likewise
     MAX_UNSENT_BYTES = 16 << 20,   // beyond it, a manager that does not read is not heard
 };
 
@@ -29,6 +31,7 @@ typedef struct {
     int waker;
     TaskThreads *threads;
     BlobFetcher *fetcher;
+    Adder *adder;
     uint64_t missed; // jobs that ended before their blobs had come, which is no sign of a hang
 
     double looked;  // the clock's reading at the end of the latest turn
@@ -99,6 +102,18 @@ static bool worker_take_tasks(Worker *worker, WorkerJob *job, Assign assign, Err
     return true;
 }
 
+static bool worker_take_input(Worker *worker, WorkerJob *job, const InputPiece *piece,
+                              Error *error) {
+    if (piece->offset != job->arriving.size)
+        return error_set(error, ERROR_SYSTEM, "a piece of an input came out of order");
+    buffer_put(&job->arriving, piece->bytes.data, piece->bytes.left);
+    size_t limit = (size_t)worker->setup->threads * MAX_INPUTS_PER_THREAD;
+    return job->arriving.size < piece->size ||
+           task_threads_queue_arrived(worker->threads, job, piece->index) <= limit ||
+           error_set(error, ERROR_SYSTEM,
+                     "the manager sent more than the limit of %zu large inputs", limit);
+}
+
 static bool worker_handle(void *context, const Message *message, Error *error) {
     Worker *worker = context;
     WorkerJob *job = worker_find_job(worker, message->tag); // none if it was declined
@@ -107,6 +122,17 @@ static bool worker_handle(void *context, const Message *message, Error *error) {
         return worker_take_job(worker, message->tag, &message->job, error);
     case MESSAGE_ASSIGN:
         return !job || worker_take_tasks(worker, job, message->assign, error);
+    case MESSAGE_INPUT:
+        channel_send(&worker->channel, &(Message){.type = MESSAGE_INPUT_TAKEN});
+        return !job || worker_take_input(worker, job, &message->input, error);
+    case MESSAGE_ADD:
+        if (job)
+            adder_take_order(worker->adder, job, &message->order);
+        return true;
+    case MESSAGE_SERVE:
+        if (job)
+            adder_serve(worker->adder, job, message->relay);
+        return message->tag != 0 || blob_fetcher_handle(worker->fetcher, message, error);
     case MESSAGE_CANCEL:
         worker->missed += job && !job->begun;
         if (job)
@@ -149,6 +175,8 @@ static void worker_tend_jobs(Worker *worker) {
         if (!job->begun)
             worker_begin_if_ready(worker, job);
         TaskOutput output = task_threads_collect(worker->threads, job);
+        while (output.addends.count > 0)
+            addends_put(&job->addends, output.addends.items[--output.addends.count]);
         put_results(&output.results, job->tag, &worker->channel.unsent);
         for (size_t k = 0; k < output.large_count; k++)
             worker_upload(worker, job->tag, &output.large[k]);
@@ -161,6 +189,7 @@ static void worker_tend_jobs(Worker *worker) {
 static bool worker_turn(Worker *worker, Error *error) {
     const WorkerSetup *setup = worker->setup;
     Channel *channel = &worker->channel;
+    adder_tend(worker->adder);
     blob_fetcher_tend(worker->fetcher);
     bool busy = task_threads_are_busy(worker->threads);
     worker_tend_jobs(worker);
@@ -216,7 +245,12 @@ static bool worker_run(Worker *worker, Error *error) {
         return false;
     worker->fetcher =
         blob_fetcher_new(setup->shared_blobs, &setup->disk, &worker->channel, worker->waker);
-    Hello hello = {.behaviour = BEHAVIOUR_VERSION, .threads = (uint32_t)setup->threads};
+    worker->adder = adder_new(setup->shared_blobs, worker->fetcher, &worker->channel, worker->waker,
+                              setup->threads);
+    Hello hello = {.behaviour = BEHAVIOUR_VERSION,
+                   .threads = (uint32_t)setup->threads,
+                   .memory = setup->memory_bytes > 0 ? (HostMemory){.limit = setup->memory_bytes}
+                                                     : host_memory("", setup->threads)};
     if (!setup->shared_blobs)
         hello.signature = signature_compute(setup->kernels);
     channel_send(&worker->channel, &(Message){.type = MESSAGE_HELLO, .hello = hello});
@@ -241,6 +275,7 @@ bool worker_serve(const WorkerSetup *setup, Error *error) {
 
     if (worker.threads)
         task_threads_stop(worker.threads);
+    adder_free(worker.adder);
     blob_fetcher_free(worker.fetcher);
     if (worker.waker >= 0)
         close(worker.waker);

@@ -26,6 +26,7 @@ typedef struct {
     TextList allowed_engines;
 
     const TaskKind *const *kinds; // see task_kind_find()
+    uint64_t memory_bytes;        // that it may use; 0 for what the host allows
 } WorkerSetup;
 
 // Serves a manager until its input ends or *stop is set. Fails if the manager falls silent,

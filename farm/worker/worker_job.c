@@ -1,5 +1,7 @@
 #include "farm/worker/worker_job.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 void task_output_free(TaskOutput *output) {
@@ -8,6 +10,7 @@ void task_output_free(TaskOutput *output) {
     free(output->large);
     buffer_free(&output->results);
     buffer_free(&output->failures);
+    addends_free(&output->addends);
 }
 
 WorkerJob *worker_job_new(uint64_t tag, const TaskKind *kind, const JobNotice *notice) {
@@ -15,6 +18,7 @@ WorkerJob *worker_job_new(uint64_t tag, const TaskKind *kind, const JobNotice *n
     job->tag = tag;
     job->priority = notice->priority;
     job->kind = kind;
+    job->most_threads = notice->most_threads;
     buffer_put(&job->spec, notice->spec.data, notice->spec.left);
     for (Reader hashes = notice->blobs; hashes.left > 0;)
         reader_copy(&hashes, job->hashes[job->blob_count++].bytes, HASH_SIZE);
@@ -30,6 +34,12 @@ void worker_job_release(WorkerJob *job) {
     task_output_free(&job->output);
     buffer_free(&job->spec);
     buffer_free(&job->queue);
+    for (size_t i = 0; i < job->input_count; i++)
+        buffer_free(&job->inputs[i].bytes);
+    free(job->inputs);
+    buffer_free(&job->arriving);
+    addends_free(&job->addends);
+    blob_list_free(&job->sums);
     free(job);
 }
 
@@ -45,12 +55,27 @@ void worker_job_queue(WorkerJob *job, Assign assign) {
     job->queued += assign.count;
 }
 
+void worker_job_queue_arrived(WorkerJob *job, uint32_t index) {
+    job->inputs = memory_reserve(job->inputs, &job->input_capacity, job->input_count + 1,
+                                 sizeof *job->inputs);
+    job->inputs[job->input_count++] = (struct LargeInput){index, job->arriving};
+    job->arriving = (Buffer){0};
+    job->queued++;
+}
+
 void worker_job_take(WorkerJob *job, uint32_t *index, Buffer *input) {
+    job->queued--;
+    if (job->input_count > 0) {
+        buffer_free(input);
+        *index = job->inputs[0].index;
+        *input = job->inputs[0].bytes;
+        memmove(job->inputs, job->inputs + 1, --job->input_count * sizeof *job->inputs);
+        return;
+    }
     Reader rest = reader_of(job->queue.data + job->front, job->queue.size - job->front);
     *index = reader_u32(&rest);
     Reader bytes = part_take(&rest);
     buffer_clear(input);
     buffer_put(input, bytes.data, bytes.left);
     job->front = job->queue.size - rest.left;
-    job->queued--;
 }

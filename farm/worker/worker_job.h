@@ -1,8 +1,10 @@
 // A job as a worker holds it. It lives on after a cancel until the last thread has let go of it.
 #pragma once
 
+#include "farm/blobs/blob_list.h"
 #include "farm/protocol/protocol.h"
 #include "farm/tasks/task_kind.h"
+#include "farm/worker/addends.h"
 
 // What has come of a job's tasks. Starts as {0}.
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     } * large;
     size_t large_count, large_capacity;
     Buffer failures; // a whole message for each failed task, and for the job if it has failed
+    Addends addends;
 } TaskOutput;
 
 void task_output_free(TaskOutput *output);
@@ -27,11 +30,23 @@ typedef struct {
     Blob *blobs[MAX_JOB_BLOBS]; // NULL until each has come
     atomic_bool stop;
     atomic_int references;
+    size_t most_threads; // see JobNotice
+
+    // These are the worker's own thread's.
+    Buffer arriving; // a large input
+    Addends addends;
+    BlobList sums; // kept for other hosts
 
     // The rest is under the mutex of the threads.
     bool begun;
     Buffer queue; // from `front` on, each task's index and then its input as a part
     size_t front, queued, running;
+    struct LargeInput {
+        uint32_t index;
+        Buffer bytes;
+    } * inputs; // of queued tasks that are not in `queue`
+    size_t input_count, input_capacity;
+    size_t threads, coming; // that have it as their job, and those yet to ask for a task
     TaskOutput output;
 } WorkerJob;
 
@@ -40,6 +55,7 @@ WorkerJob *worker_job_new(uint64_t tag, const TaskKind *kind, const JobNotice *n
 void worker_job_release(WorkerJob *job); // accepts NULL
 
 void worker_job_queue(WorkerJob *job, Assign assign);
+void worker_job_queue_arrived(WorkerJob *job, uint32_t index); // with `arriving` as its input
 
 // Takes the first queued task. `input` is replaced.
 void worker_job_take(WorkerJob *job, uint32_t *index, Buffer *input);

@@ -124,9 +124,9 @@ static void seed_assign(JobKind kind, PlayerKind first, PlayerKind second) {
     job_encode(&job, &encoded);
     Game opening = random_game(4, 3), position = game_from(opening.now);
     Hash net = {{0}};
-    seed_message(
-        (Message){.type = MESSAGE_JOB,
-                  .job = {"games", 1, buffer_reader(&encoded), reader_of(net.bytes, HASH_SIZE)}});
+    seed_message((Message){
+        .type = MESSAGE_JOB,
+        .job = {"games", 1, buffer_reader(&encoded), reader_of(net.bytes, HASH_SIZE), 2}});
     for (int i = 0; i < 2; i++) {
         buffer_clear(&encoded);
         game_encode(i ? &position : &opening, &encoded);

@@ -52,7 +52,7 @@ static bool rotation_check(const void *context, uint32_t index, Reader result, u
 }
 
 static const TaskKind ROTATION = {"rotation",    "rotation",   rotation_admit,
-                                  rotation_open, rotation_run, rotation_close};
+                                  rotation_open, rotation_run, .close = rotation_close};
 static const TaskKind *const KINDS[] = {&ROTATION, NULL};
 static const atomic_bool NEVER = false;
 
@@ -84,17 +84,17 @@ static bool run_job(Farm *farm, char **words, Error *error) {
     if (!file_read(words[1], MAX_BLOB_BYTES, &bytes, error))
         return false;
     Blob *blob = blob_of_bytes(bytes.data, bytes.size);
-    ActiveJob *job =
-        farm_submit(farm, &(JobPlan){
-                              .name = "rotations",
-                              .kind = &ROTATION,
-                              .blobs = &blob,
-                              .blob_count = 1,
-                              .shape = {(uint32_t)strtoul(words[2], NULL, 10), 0, 1, true},
-                              .max_result_bytes = bytes.size,
-                              .hooks = {.check = rotation_check},
-                              .features = 1,
-                          });
+    ActiveJob *job = farm_submit(
+        farm, &(JobPlan){
+                  .name = "rotations",
+                  .kind = &ROTATION,
+                  .blobs = &blob,
+                  .blob_count = 1,
+                  .shape = {(uint32_t)strtoul(words[2], NULL, 10), 0, 1, .is_pure = true},
+                  .max_result_bytes = bytes.size,
+                  .hooks = {.check = rotation_check},
+                  .features = 1,
+              });
     JobOutcome outcome;
     bool ok = farm_wait(farm, job, (Progress){0}, &outcome, error);
     if (ok)

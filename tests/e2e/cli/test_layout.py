@@ -18,8 +18,8 @@ ORDER = """
     engine engine/endgame engine/formats engine/openings engine/search
     net/kernels net/architecture net/pattern net/resnet net net/train net/files
     farm farm/stats farm/engines farm/play farm/analysis farm/servers farm/protocol farm/blobs
-    farm/tasks farm/worker farm/ledger farm/manager farm/games farm/runs farm/store farm/learn
-    farm/report
+    farm/tasks farm/worker farm/ledger farm/schedule farm/manager farm/games farm/runs farm/store
+    farm/learn farm/report
     cloud cloud/exec cloud/ssh cloud/gce cloud/redis
     cloud/deploy cloud/deploy/compose cloud/deploy/kubernetes
     cli/output cli/static_worker cli/args cli/players cli/terminal cli/gce cli/workers cli/match

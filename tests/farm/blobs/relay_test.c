@@ -202,7 +202,7 @@ static void *source_main(void *context) {
     Source *source = context;
     Channel *channel = &source->channel;
     Error error;
-    Hello hello = {BEHAVIOUR_VERSION, signature_compute(kernels_builtin()), 1};
+    Hello hello = {BEHAVIOUR_VERSION, signature_compute(kernels_builtin()), .threads = 1};
     channel_send(channel, &(Message){MESSAGE_HELLO, .hello = hello});
     channel_send(channel, &(Message){MESSAGE_HAVE_BLOB, .blob.hash = model_hash(source->model)});
     for (uint64_t progress = 0;; progress++) {

@@ -327,7 +327,7 @@ static void fake_serve(Fake *fake, Hello hello) {
 START_TEST(a_faulty_worker_is_named_and_changes_nothing) {
     Error error;
     Fake fake = {.fault = (Fault)_i, .order = random_episodes(GAMES)};
-    Hello hello = {BEHAVIOUR_VERSION, signature_compute(kernels_builtin()), 1};
+    Hello hello = {BEHAVIOUR_VERSION, signature_compute(kernels_builtin()), .threads = 1};
     hello.signature.bytes[0] ^= _i == FAULT_SIGNATURE;
     Rig rig = rig_open((FarmSetup){.lease_seconds = _i == FAULT_ONLY_HEARTBEATS ? 1.5 : 0,
                                    .audit_every = _i == FAULT_WRONG_AUDITED},

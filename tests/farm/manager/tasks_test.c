@@ -76,7 +76,7 @@ static void *noise_open(const TaskSetup *setup, Error *error) {
         return noise_run(&machines[number], runner, source, error);                                \
     }                                                                                              \
     static const TaskKind NOISE_##number = {"noise",    "draw",       admit_##number,              \
-                                            noise_open, run_##number, free};
+                                            noise_open, run_##number, .close = free};
 NOISE(0)
 NOISE(1)
 NOISE(2)
@@ -161,7 +161,7 @@ static ActiveJob *submit(Rig *rig, const char *name, uint32_t tasks, uint32_t si
                                       .spec = reader_of(&size, sizeof size),
                                       .blobs = &rig->blob,
                                       .blob_count = 1,
-                                      .shape = {tasks, priority, 1, true},
+                                      .shape = {tasks, priority, 1, .is_pure = true},
                                       .max_result_bytes = size,
                                       .hooks = {put_input, .check = check_noise},
                                       .features = 1,

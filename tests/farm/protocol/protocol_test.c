@@ -15,8 +15,8 @@ static Buffer sample_stream(void) {
     Reader text = reader_of("some bytes", 10);
     Token token = {{1, 2, 3}};
     Message messages[SAMPLES] = {
-        {MESSAGE_HELLO, .hello = {1, hash, 7}},
-        {MESSAGE_JOB, 5, .job = {"games", -1, text, reader_of(hash.bytes, HASH_SIZE)}},
+        {MESSAGE_HELLO, .hello = {1, hash, 7, {9, 8}}},
+        {MESSAGE_JOB, 5, .job = {"games", -1, text, reader_of(hash.bytes, HASH_SIZE), 3}},
         {MESSAGE_ASSIGN, 5, .assign = {100, 2, reader_of("\1\0\0\0a\0\0\0\0", 9)}},
         {MESSAGE_TASK_FAILED, 5, .task_failure = {7, {ERROR_SYSTEM, "it crashed"}}},
         {MESSAGE_DECLINE, 5, .error = {ERROR_SYSTEM, "too little memory"}},

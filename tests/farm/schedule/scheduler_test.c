@@ -1,4 +1,4 @@
-#include "farm/manager/scheduler.h"
+#include "farm/schedule/scheduler.h"
 
 #include <math.h>
 
@@ -70,7 +70,7 @@ static void world_advance_jobs(World *world) {
     }
     for (; world->added < MIN(world->job_count, world->ended + world->window); world->added++) {
         Schedule **job = &world->jobs[world->added];
-        *job = schedule_new(&(JobShape){world->games, 0, 1, true}, (void *)job);
+        *job = schedule_new(&(JobShape){world->games, 0, 1, .is_pure = true}, (void *)job);
         scheduler_add(world->scheduler, *job);
     }
 }
@@ -295,7 +295,7 @@ START_TEST(the_game_that_crashes_every_worker_is_named_among_many_jobs) {
 END_TEST
 
 static Schedule *add_job(Scheduler *scheduler, uint32_t tasks, int priority, int at_once) {
-    Schedule *job = schedule_new(&(JobShape){tasks, priority, at_once, false}, NULL);
+    Schedule *job = schedule_new(&(JobShape){tasks, priority, at_once, .is_pure = false}, NULL);
     scheduler_add(scheduler, job);
     return job;
 }
@@ -352,7 +352,7 @@ END_TEST
 // With no finished task it could not clear itself, and the job would wait for ever.
 START_TEST(a_failing_worker_is_not_kept_waiting_for_one_that_has_declined) {
     Scheduler *scheduler = scheduler_new(3);
-    Schedule *job = schedule_new(&(JobShape){100, 0, 1, true}, NULL);
+    Schedule *job = schedule_new(&(JobShape){100, 0, 1, .is_pure = true}, NULL);
     scheduler_add(scheduler, job);
     scheduler_join(scheduler, 0, 1);
     scheduler_decline(scheduler, job, 0);

@@ -2,13 +2,14 @@
 // and a connection. No I/O.
 #pragma once
 
-#include "farm/manager/schedule.h"
+#include "farm/schedule/schedule.h"
 
 typedef struct {
     int number;
     int threads; // 0 while it is away
     Leases leases;
-    uint32_t load; // tasks in hand, of all jobs
+    uint32_t load;      // tasks in hand, of all jobs
+    uint32_t long_load; // those of them that are long
 
     double speed; // of each thread, where the mean of those that are present is 1
     Pace pace;    // with the tasks of any job
@@ -43,6 +44,7 @@ void member_take_back(Member *member, const Schedule *job, bool failed);
 void member_end_job(Member *member, Schedule *job, double now);
 
 bool member_has_suspect(const Member *member);
+bool member_has_undone(const Member *member, const Schedule *job); // tasks in hand
 
 // In tasks a second, and 0 if not yet known: for one job, and lately for any.
 double member_rate(const Member *member, Schedule *job);

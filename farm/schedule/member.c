@@ -1,4 +1,4 @@
-#include "farm/manager/member.h"
+#include "farm/schedule/member.h"
 
 #include <string.h>
 
@@ -25,14 +25,16 @@ uint64_t member_grant(Member *member, Lease source, uint64_t tasks, uint32_t mos
     source.copied = 0;
     *assignment = (Assignment){source.job, source.first + (uint32_t)start,
                                (uint32_t)__builtin_popcountll(source.pending)};
-    if (member->load == 0) {
+    source.granted = now;
+    if (member->load == member->long_load)
         member->last_result = now;
+    if (member->load == 0)
         member->last_progress = now - member->waited;
-    }
     Part *part = schedule_part(source.job, member->number);
     part->load += assignment->count;
     part->exhausted = false;
     member->load += assignment->count;
+    member->long_load += source.job->shape.is_long ? assignment->count : 0;
     leases_push(&member->leases, source);
     return source.pending;
 }
@@ -51,17 +53,25 @@ static Lease member_release(Member *member, Schedule *job, uint32_t index) {
             memmove(lease, lease + 1, (--leases->count - i) * sizeof *lease);
         schedule_part(job, member->number)->load--;
         member->load--;
+        member->long_load -= job->shape.is_long;
         return task;
     }
     return (Lease){0};
 }
 
 void member_finish(Member *member, Schedule *job, uint32_t index, double now) {
-    if (!member_release(member, job, index).pending)
+    Lease task = member_release(member, job, index);
+    if (!task.pending)
         return;
     Part *part = schedule_part(job, member->number);
-    pace_add(&part->pace, 1, now - member->last_result);
-    pace_add(&member->pace, 1, now - member->last_result);
+    if (job->shape.is_long) {
+        job->finished.tasks++;
+        job->finished.seconds += (now - task.granted) * member->speed;
+        job->task_seconds = job->finished.seconds / job->finished.tasks;
+    } else if (member->long_load == 0) { // otherwise its threads have had other work
+        pace_add(&part->pace, 1, now - member->last_result);
+        pace_add(&member->pace, 1, now - member->last_result);
+    }
     member->last_result = member->last_progress = now;
     member->proven = part->proven = true;
     member->waited = 0;
@@ -84,7 +94,9 @@ static void member_drop_leases(Member *member, const Schedule *job) {
         if (job && lease.job != job) {
             leases->items[kept++] = lease;
         } else {
-            member->load -= (uint32_t)__builtin_popcountll(lease.pending);
+            uint32_t count = (uint32_t)__builtin_popcountll(lease.pending);
+            member->load -= count;
+            member->long_load -= lease.job->shape.is_long ? count : 0;
             schedule_part(lease.job, member->number)->load = 0;
         }
     }
@@ -111,11 +123,22 @@ void member_end_job(Member *member, Schedule *job, double now) {
         pace_add(&part->pace, 0, now - member->last_result);
         member->waited = now - member->last_progress;
     }
+    if (job->shape.is_long)
+        member->last_result = now;
     member_drop_leases(member, job);
 }
 
 bool member_has_suspect(const Member *member) {
     return member->leases.count > 0 && member->leases.items[0].failures >= SUSPECT_FAILURES;
+}
+
+bool member_has_undone(const Member *member, const Schedule *job) {
+    for (size_t i = 0; i < member->leases.count; i++) {
+        const Lease *lease = &member->leases.items[i];
+        if (lease->job == job && schedule_not_done(job, lease->first, lease->pending))
+            return true;
+    }
+    return false;
 }
 
 double member_rate(const Member *member, Schedule *job) {
@@ -130,7 +153,7 @@ double member_recent_rate(const Member *member) {
 }
 
 void members_rate(Member *members, size_t count, Schedule *job) {
-    if (count == 0) // and `members` may be NULL
+    if (count == 0 || job->shape.is_long) // `members` may be NULL
         return;
     Pace all = {0};
     for (Member *member = members; member < members + count; member++) {

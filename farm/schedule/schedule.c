@@ -1,4 +1,4 @@
-#include "farm/manager/schedule.h"
+#include "farm/schedule/schedule.h"
 
 #include "base/memory.h"
 
@@ -47,7 +47,11 @@ void schedule_set_done(Schedule *schedule, uint32_t index, bool done) {
         schedule->latest_done = index;
     } else {
         schedule->done_count--;
-        schedule->fresh = MIN(schedule->fresh, index);
+        // Going back would also hand out the later tasks that workers have in hand.
+        if (schedule->shape.is_long && index < schedule->fresh)
+            leases_push(&schedule->retries, (Lease){schedule, index, .pending = 1});
+        else
+            schedule->fresh = MIN(schedule->fresh, index);
     }
 }
 

@@ -8,6 +8,7 @@
 
 enum {
     MAX_LEASE_TASKS = 64,
+    MAX_COPIES = 2,       // of a straggler
     SUSPECT_FAILURES = 2, // after this many a task is run alone
     MAX_FAILURES = 16,    // of a task, of any kind
 };
@@ -20,6 +21,10 @@ typedef struct {
     // Any worker gives the same bytes, so tasks can be audited and two workers may race for one.
     // Otherwise a race would favour quick tasks.
     bool is_pure;
+
+    // A task keeps a thread for a good part of the job's time. They go out one to a thread, and
+    // count towards no worker's games, speed or queue.
+    bool is_long;
 } JobShape;
 
 typedef struct Schedule Schedule;
@@ -31,7 +36,8 @@ typedef struct {
     uint64_t pending, copied;
     int failures, errors; // attempts that took their worker down, and that did not
     int strikes, copies;
-    int failed_on; // the worker of the latest failure
+    int failed_on;  // the worker of the latest failure
+    double granted; // when
 } Lease;
 
 typedef struct {
@@ -53,6 +59,8 @@ typedef struct {
     bool declined;
     int errors;     // failed attempts since it last finished one
     bool exhausted; // none of its tasks can be copied
+    uint32_t most;  // tasks that it has the memory for; 0 for any number
+    bool is_late;   // with a sum, so that it is the last to get a long task
     Pace pace;
 } Part;
 
@@ -71,6 +79,7 @@ struct Schedule {
     Part *parts; // by worker
     size_t part_count, part_capacity;
     double task_seconds;             // on a thread of average speed; 0 until it is known
+    Pace finished;                   // of all long tasks so far, which does not decay
     double next_rating, next_search; // for speeds, and for workers that are overdue
 
     // When stragglers were last sought, and the worst of them. Without it, each idle worker would

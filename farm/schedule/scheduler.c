@@ -1,15 +1,16 @@
-#include "farm/manager/scheduler.h"
+#include "farm/schedule/scheduler.h"
 
 #include <math.h>
 
 #include "base/memory.h"
+#include "farm/schedule/long_tasks.h"
 
 enum {
-    MAX_COPIES = 2,             // of a straggler
     MAX_DOUBLINGS = 6,          // of the lease of a task that has failed
     MAX_LOAD_PER_THREAD = 2048, // of one job
     MAX_LOADS = 4,              // of that size, for jobs that overtake each other
     OVERDUE_BATCHES = 8,
+    OVERDUE_LONG_TASKS = 3,
 };
 
 static const double DEPTH_SECONDS = 0.25; // of work queued at a worker, to hide round trips
@@ -23,12 +24,14 @@ struct Scheduler {
     Member *members;
     size_t member_count, member_capacity;
     size_t present, draining;
-    double speed; // of all the threads that are present
+    double speed;        // of all the threads that are present
+    double long_seconds; // a generous guess at a long task, until its job has finished one
 };
 
 Scheduler *scheduler_new(double lease_seconds) {
     Scheduler *scheduler = memory_new(1, sizeof *scheduler);
     scheduler->lease_seconds = lease_seconds;
+    scheduler->long_seconds = lease_seconds / 4;
     return scheduler;
 }
 
@@ -59,12 +62,16 @@ void scheduler_add(Scheduler *scheduler, Schedule *job) {
     for (; place > 0 && scheduler->jobs[place - 1]->shape.priority < job->shape.priority; place--)
         scheduler->jobs[place] = scheduler->jobs[place - 1];
     scheduler->jobs[place] = job;
+    if (job->shape.is_long)
+        job->task_seconds = scheduler->long_seconds;
 }
 
 void scheduler_remove(Scheduler *scheduler, Schedule *job, double now) {
     for (size_t i = 0; i < scheduler->member_count; i++)
         member_end_job(&scheduler->members[i], job, now);
     rate_members(scheduler, job, now);
+    if (job->finished.tasks > 0)
+        scheduler->long_seconds = 2 * job->task_seconds;
     size_t kept = 0;
     for (size_t i = 0; i < scheduler->job_count; i++)
         if (scheduler->jobs[i] != job)
@@ -253,8 +260,10 @@ static double member_share(const Scheduler *scheduler, const Member *member, con
 
 // What it should hold: enough to fill its threads twice, and DEPTH_SECONDS on top.
 static double member_depth(const Member *member, Schedule *job) {
-    double depth = 2.0 * member->threads * job->shape.tasks_at_once +
-                   floor(member_rate(member, job) * DEPTH_SECONDS);
+    double rate = member_rate(member, job);
+    if (rate == 0 && member->long_load > 0) // it is not timed meanwhile
+        rate = member_recent_rate(member);
+    double depth = 2.0 * member->threads * job->shape.tasks_at_once + floor(rate * DEPTH_SECONDS);
     return MIN(depth, (double)member->threads * MAX_LOAD_PER_THREAD);
 }
 
@@ -332,6 +341,8 @@ static bool lease_copy(Scheduler *scheduler, Member *helper, Schedule *job, doub
 
 double scheduler_overdue_seconds(const Scheduler *scheduler, Schedule *job, int worker) {
     const Member *member = &scheduler->members[worker];
+    if (job->shape.is_long)
+        return OVERDUE_SECONDS + OVERDUE_LONG_TASKS * long_task_seconds(member, job);
     double rate = member_rate(member, job);
     rate = rate > 0 ? rate : member_recent_rate(member);
     return rate > 0 ? OVERDUE_SECONDS + OVERDUE_BATCHES * batch_tasks(member, job) / rate
@@ -363,11 +374,24 @@ static bool lease_to_idle(Scheduler *scheduler, Member *helper, double now,
         Schedule *job = scheduler->jobs[i];
         double rate = member_rate(helper, job);
         double seconds = LATE_SECONDS + (rate > 0 ? batch_tasks(helper, job) / rate : 0);
-        if (serves(helper, job) && lease_copy(scheduler, helper, job, seconds, now, assignment))
+        if (!job->shape.is_long && serves(helper, job) &&
+            lease_copy(scheduler, helper, job, seconds, now, assignment))
             return true;
     }
     helper->next_search = now + LATE_SECONDS / 4;
     return false;
+}
+
+static bool lease_long(Scheduler *scheduler, Member *member, Schedule *job, double now,
+                       Assignment *assignment) {
+    if (!serves(member, job))
+        return false;
+    Crew crew = {scheduler->members, scheduler->member_count};
+    return lease_suspect(scheduler, member, job, now, assignment) ||
+           (!member->draining && long_task_room(member, job) > 0 &&
+            (long_task_lease(crew, member, job, find_retry(scheduler, member, job), now,
+                             assignment) ||
+             long_task_copy(crew, member, job, now, assignment)));
 }
 
 static bool is_overloaded(const Member *member) {
@@ -387,6 +411,11 @@ bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *as
            enough = 2.0 * member->threads + floor(member_recent_rate(member) * DEPTH_SECONDS);
     for (size_t i = 0; i < scheduler->job_count && (ahead < enough || batches < 2); i++) {
         Schedule *job = scheduler->jobs[i];
+        if (job->shape.is_long) { // it may have to wait for its input, so it fills no queue
+            if (lease_long(scheduler, member, job, now, assignment))
+                return true;
+            continue;
+        }
         if (serves(member, job)) {
             if (lease_suspect(scheduler, member, job, now, assignment))
                 return true;
@@ -407,10 +436,15 @@ bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *as
 bool scheduler_repeat(Scheduler *scheduler, Schedule *job, int worker, uint32_t index, double now) {
     Member *member = &scheduler->members[worker];
     if (member->mishaps > 0 || member->draining || member_has_suspect(member) ||
-        is_overloaded(member) || schedule_part(job, worker)->declined)
+        is_overloaded(member) || schedule_part(job, worker)->declined ||
+        (job->shape.is_long && long_task_room(member, job) == 0))
         return false;
     member_grant(member, (Lease){job, .first = index}, 1, 1, now, &(Assignment){0});
     return true;
+}
+
+bool scheduler_awaits(const Scheduler *scheduler, const Schedule *job, int worker) {
+    return member_has_undone(&scheduler->members[worker], job);
 }
 
 // A suspect gets longer each time, in case it is only slow to show progress.

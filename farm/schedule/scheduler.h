@@ -3,7 +3,7 @@
 // that reconnects keeps its number.
 #pragma once
 
-#include "farm/manager/member.h"
+#include "farm/schedule/member.h"
 
 typedef struct Scheduler Scheduler;
 
@@ -44,6 +44,9 @@ bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *as
 
 // Leases the worker a finished task for an audit, unless it is unfit for that.
 bool scheduler_repeat(Scheduler *scheduler, Schedule *job, int worker, uint32_t index, double now);
+
+// Whether it has tasks of the job in hand that still lack a result.
+bool scheduler_awaits(const Scheduler *scheduler, const Schedule *job, int worker);
 
 // Whether the worker's leases have run out, so that it should be dropped.
 bool scheduler_expired(const Scheduler *scheduler, int worker, double now);

@@ -1,4 +1,4 @@
-#include "farm/manager/audits.h"
+#include "farm/schedule/audits.h"
 
 #include "base/memory.h"
 
@@ -17,6 +17,7 @@ void claims_drop(Claims *claims, int64_t author) {
 void audits_free(Audits *audits) {
     free(audits->waiting.items);
     free(audits->leased);
+    free(audits->early);
     *audits = (Audits){0};
 }
 
@@ -30,10 +31,14 @@ Claim *audits_find(Audits *audits, int auditor, int64_t author, size_t most) {
     return NULL;
 }
 
-void audits_lease(Audits *audits, Claim *waiting, int auditor, double due) {
+void audits_add_leased(Audits *audits, Claim claim, int auditor, double due) {
     audits->leased = memory_reserve(audits->leased, &audits->leased_capacity,
                                     audits->leased_count + 1, sizeof *audits->leased);
-    audits->leased[audits->leased_count++] = (struct Audit){*waiting, auditor, due};
+    audits->leased[audits->leased_count++] = (struct Audit){claim, auditor, due};
+}
+
+void audits_lease(Audits *audits, Claim *waiting, int auditor, double due) {
+    audits_add_leased(audits, *waiting, auditor, due);
     *waiting = audits->waiting.items[--audits->waiting.count];
 }
 
@@ -66,8 +71,8 @@ void audits_drop(Audits *audits, int64_t author) {
             audits_remove(audits, i);
 }
 
-bool audits_take_stranded(Audits *audits, double now, Claim *claim) {
-    if (audits->leased_count == 0 && audits->waiting.count > 0) {
+bool audits_take_stranded(Audits *audits, bool may_wait, double now, Claim *claim) {
+    if (!may_wait && audits->leased_count == 0 && audits->waiting.count > 0) {
         *claim = audits->waiting.items[--audits->waiting.count];
         return true;
     }
