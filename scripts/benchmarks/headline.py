@@ -16,8 +16,8 @@ from pathlib import Path
 import plot
 import speed
 import strength
-from harness import flipfarm
-from strength import QUICK, Figures, NTest
+from harness import Figures, flipfarm
+from strength import QUICK, NTest
 
 PARTS = ("edax", "6x6", "8x8")
 TIMES = {"15s": 15, "30s": 30, "1m": 60, "3m": 180, "10m": 600, "25m": 1500, "60m": 3600}

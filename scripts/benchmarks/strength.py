@@ -6,11 +6,8 @@ import shutil
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from harness import flipfarm
-
-Figures = dict[str, Any]
+from harness import Figures, flipfarm
 
 QUICK = "sims=400,exact=12"
 SOLVED_EMPTIES = 18

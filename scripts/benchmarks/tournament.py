@@ -26,7 +26,6 @@ import harness
 
 WORKERS = 16
 PLAYERS = 10
-CORE_SHARE = 0.1
 
 
 @contextlib.contextmanager
@@ -52,16 +51,7 @@ def started_worker(image: str, pipes: Path) -> Iterator[tuple[str, int]]:
         os.mkfifo(path)
     source, sink = (os.open(path, os.O_RDWR) for path in paths)
     name = f"flipfarm-benchmark-{uuid.uuid4()}"
-    limits = [
-        "--name",
-        name,
-        "--network",
-        "none",
-        "--cpu-period",
-        "20000",
-        "--cpu-quota",
-        f"{20000 * CORE_SHARE:.0f}",
-    ]
+    limits = ["--name", name, "--network", "none", *harness.THROTTLE]
     words = ["docker", "run", "-i", "--rm", *limits, image, "/worker", "--stdio", "--threads=1"]
     with subprocess.Popen(words, stdin=source, stdout=sink, stderr=subprocess.DEVNULL) as container:
         try:
@@ -95,7 +85,7 @@ def measure(program: Path, players: list[str], games: int) -> str:
         matches = harness.flipfarm("tournament", *players, "--games", games, *options)["matches"]
         seconds, used = time.monotonic() - began, cpu_seconds(pids) - used
     thinking = sum(match["player_seconds"] + match["opponent_seconds"] for match in matches)
-    busy, useful = used / CORE_SHARE / WORKERS / seconds, thinking / WORKERS / seconds
+    busy, useful = used / harness.CORE_SHARE / WORKERS / seconds, thinking / WORKERS / seconds
     return f"{seconds:.1f} s, {busy:.1%} busy, {useful:.1%} in recorded games"
 
 

@@ -17,9 +17,9 @@ PATIENCE = 180
 
 def need(condition, why):
     """Skips the test unless the condition holds. CI must have everything, so there it fails."""
-    import pytest  # not above: the benchmarks use this package without it
-
     if not condition:
+        import pytest  # not above: the benchmarks use this package without it
+
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(why)
 
 
