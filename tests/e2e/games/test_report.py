@@ -10,6 +10,7 @@ import pytest
 
 from support import browser as chromium
 from support import fails, need, page_data, run, run_json
+from support.small_runs import rated_run
 from support.spoiled_runs import spoil_and_catch
 
 RUN = ["--size", 4, "--games", 40, "--batch", 100, "--eval-every", 2, "--eval-games", 10]
@@ -65,6 +66,27 @@ def test_the_page_of_a_run(show):
     assert best == str(result["best_iteration"])
     settings = dict(zip(page.each("#settings dt"), page.each("#settings dd")))
     assert settings.keys() == result["settings"].keys() and settings["batch"] == "100"
+    show("run", width=380, scheme="dark")
+
+
+def test_the_page_plots_ratings_against_time_and_games(show, made_once):
+    def signed(number):
+        return f"{round(number):+}".replace("-", "−").replace("+0", "0")  # noqa: RUF001
+
+    status = rated_run(made_once)
+    last, doubling = status["ratings"][-1], status["last_doubling"]
+    page = show("run")
+    assert page.each("#summary b")[:2] == [f"{signed(it['elo'])} Elo" for it in (last, doubling)]
+    for card, key in ("elo_by_time", "seconds"), ("elo_by_games", "games"):
+        places = page.each(f"#{card} circle", "it.cx.baseVal.value")
+        values = [it[key] for it in status["ratings"]]
+        assert [(it - places[0]) / (places[-1] - places[0]) for it in places] == pytest.approx(
+            [(it - values[0]) / (values[-1] - values[0]) for it in values], abs=0.01
+        )
+        assert all(page.each(f"#{card} .series line", "it.getBBox().height > 0")[1:])
+    for card, it in ("elo_by_games", last), ("doubling", doubling):
+        bounds = f"[{signed(it['elo_low'])}, {signed(it['elo_high'])}]"
+        assert page.each(f"#{card} circle")[-1].endswith(bounds)
     show("run", width=380, scheme="dark")
 
 

@@ -1,5 +1,7 @@
 """Runs that take a moment, for tests that train many times."""
 
+import shutil
+
 from support import run_json
 
 # A small net, and a window so short that games are dropped.
@@ -15,3 +17,15 @@ def train(folder, iterations, *options):
 
 def iterations_of(folder):
     return run_json("status", folder)["iterations"]
+
+
+# Deep self-play earns ratings within a few iterations.
+RATED = ["--size", 4, "--games", 40, "--sims", 2000, "--exact", 0, "--batch", 32, "--lag", 0]
+RATED += ["--keep", 1, "--eval-every", 7, "--eval-games", 4, "--trainer-threads", 1]
+
+
+def rated_run(made_once):
+    """Makes ./run, with five rated nets in 20 iterations, and returns its status."""
+    made = made_once("rated-run", lambda path: run_json("train", path, *RATED, "--iterations", 20))
+    shutil.copytree(made, "run")
+    return run_json("status", "run")

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import PATIENCE, ROOT, fails, need, run, run_json
+from support.small_runs import rated_run
 
 RUN = ["--size", 4, "--games", 30, "--net", "resnet:1x16", "--sims", 2, "--batch", 100]
 RUN += ["--eval-every", 2, "--eval-games", 4, "--promotion-games", 4]
@@ -78,12 +79,24 @@ def test_lines_have_no_gaps_or_repeats_after_stops_and_agree_with_status(start):
     assert abs(last["time"] - LINES.stat().st_mtime) < PATIENCE
 
 
-@pytest.mark.no_sanitizer
-def test_tensorboard_reads_the_same_numbers(start):
+def read_scalars():
     installed = list(PYTHON.parents[1].glob("lib/*/site-packages/tensorboard"))
     need(installed, "TensorBoard is not in build-tools/, where `.ci/run` installs it")
+    return json.loads(subprocess.check_output([PYTHON, "-c", READER, "run"], timeout=PATIENCE))
+
+
+@pytest.mark.no_sanitizer
+def test_tensorboard_reads_the_ratings(made_once):
+    ratings, scalars = rated_run(made_once)["ratings"], read_scalars()
+    for key in "elo", "elo_low", "elo_high", "games":
+        points = [point[:2] for point in scalars[f"rating/{key}"]]
+        assert points == [[it["iteration"], pytest.approx(it[key])] for it in ratings]
+
+
+@pytest.mark.no_sanitizer
+def test_tensorboard_reads_the_same_numbers(start):
     total = train_with_stops(start)
-    scalars = json.loads(subprocess.check_output([PYTHON, "-c", READER, "run"], timeout=PATIENCE))
+    scalars = read_scalars()
     assert [step for step, _, _ in scalars["loss/policy_loss"]] == list(range(1, total + 1))
     assert {"speed/games_per_second", "promotion/promotion_score", "vs greedy/score"} < {*scalars}
     for tag, points in scalars.items():

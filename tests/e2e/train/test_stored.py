@@ -70,6 +70,12 @@ def test_a_run_goes_on_with_its_trainer_and_its_metrics(name):
     assert iterations[0]["time"] <= iterations[1]["time"] <= iterations[2]["time"]
 
 
+def test_a_run_gets_ratings_from_where_it_goes_on():
+    assert run_json("status", "pattern")["ratings"] == []
+    ratings = run_json("train", "pattern", "--iterations", 5, "--sims", 30000)["ratings"]
+    assert [it["iteration"] for it in ratings] == [3, 5]
+
+
 def test_runs_from_and_after_a_stored_run_count_its_positions():
     settings = run_json("train", "next", "--from", "pattern", "--games", 6, "--iterations", 1)[
         "settings"
