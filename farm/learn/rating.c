@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "engine/openings/balanced_openings.h"
 #include "farm/runs/rating_plan.h"
 #include "farm/runs/run_nets.h"
 
@@ -26,14 +27,6 @@ static void jobs_free(RatingJobs *jobs) {
     free(jobs);
 }
 
-// Longer openings are more one-sided, so short matches too draw from those of a duel of 4,000
-// games. On 4x4 those would leave nothing to play.
-static Openings draw_openings(int size, size_t pairs, uint64_t seed) {
-    Openings openings = openings_generate(size, MAX(pairs, size > 4 ? 2000U : 0), seed);
-    openings.count = MIN(openings.count, pairs);
-    return openings;
-}
-
 // It has self-play's priority, so it holds up no game that is queued and none can starve it.
 static bool submit_match(RatingJobs *jobs, const EvaluationSetup *setup, Model *model, int i,
                          Error *error) {
@@ -55,10 +48,13 @@ static bool submit_match(RatingJobs *jobs, const EvaluationSetup *setup, Model *
         return false;
     for (int side = 0; side < 2; side++)
         order.job.players[side].model = model_hash(order.models[side]);
-    order.openings = jobs->openings[i] =
-        draw_openings(order.job.size, match->games / 2, order.job.seed);
-    order.games = 2 * (uint32_t)order.openings.count;
-    jobs->jobs[i] = game_job_submit(setup->farm, &order, error);
+    // Those of `duel`, since lopsided ones would shrink the scale.
+    if (openings_for_match(order.job.size, match->games / 2, order.job.seed, NULL, &order.openings,
+                           error)) {
+        jobs->openings[i] = order.openings;
+        order.games = 2 * (uint32_t)order.openings.count;
+        jobs->jobs[i] = game_job_submit(setup->farm, &order, error);
+    }
     model_release(order.models[1]);
     return jobs->jobs[i] != NULL;
 }

@@ -32,11 +32,11 @@ def query(sql, folder="run"):
         return it.execute(sql).fetchall()
 
 
-def awaited(folder):
-    """The iteration whose rating lacks its result."""
+def newest_rated(folder):
+    """It counts from when its matches are planned."""
     with contextlib.suppress(sqlite3.Error):
-        return query("SELECT max(iteration) FROM ratings WHERE place = 0", folder)[0][0]
-    return None
+        return query("SELECT max(iteration) FROM ratings", folder)[0][0]
+    return 0
 
 
 def timeless(entries):
@@ -90,9 +90,7 @@ def test_kills_a_copy_and_other_workers_change_no_rating(start, whole):
     seen = b""
     for goal, threads in (6, 1), (12, 3):
         program = start("train", "a", *RATED, "--iterations", 20, f"--worker=threads:{threads}")
-        program.wait_for(
-            lambda goal=goal: (awaited("a") or 0) >= goal or "best net" in program.stdout, "a match"
-        )
+        program.wait_for(lambda goal=goal: newest_rated("a") >= goal, "a match")
         program.kill()
         assert Path("a/metrics.jsonl").read_bytes().startswith(seen)
         seen = Path("a/metrics.jsonl").read_bytes()
