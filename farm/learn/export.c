@@ -1,6 +1,6 @@
 #include "farm/learn/export.h"
 
-#include "farm/learn/replay.h"
+#include "farm/play/replay.h"
 #include "farm/runs/staged_copy.h"
 #include "net/files/float_file.h"
 #include "net/files/sample_file.h"
@@ -42,11 +42,13 @@ bool export_samples(Export *task, Error *error) {
                          "those iterations have %llu samples, and a file holds 1 to %d; choose "
                          "others with --last",
                          (unsigned long long)task->count, MAX_SAMPLES);
-    TrainSettings first = run_settings_at(run, 1);
-    Replay *replay = replay_new(first.size, settings_sharpness(&first), task->count, 0);
+    Replay *replay = replay_new(run->plan.settings.size, 1, task->count, 0);
     bool ok = true;
-    for (int i = task->first; ok && i <= task->last; i++)
+    for (int i = task->first; ok && i <= task->last; i++) {
+        TrainSettings settings = run_settings_at(run, i);
+        replay_sharpen(replay, settings_sharpness(&settings));
         ok = keep_going(task->stop, error) && run_each_game(run, i, replay_visit, replay, error);
+    }
     if (ok && replay_total(replay) != task->count)
         ok = error_set(error, ERROR_INPUT,
                        "the run %s is damaged: its games and its iterations disagree",

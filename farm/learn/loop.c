@@ -13,6 +13,7 @@
 #include "farm/manager/worker_status.h"
 #include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/training_schedule.h"
 
 typedef struct {
     const char *name;
@@ -60,7 +61,7 @@ double loop_seconds_left(const Run *run, double elapsed) {
     if (limits->iterations > 0 && latest->number > 0) {
         // The iteration midway stands for all that are left.
         int left = limits->iterations - latest->number;
-        double games = settings_games(&run->plan.settings, latest->number + (left + 1) / 2);
+        double games = schedule_games(&run->plan.settings, latest->number + (left + 1) / 2);
         end = fmin(end, latest->elapsed * (1 + left * games / (double)latest->games));
     }
     return isnan(end) ? NAN : fmax(0, end - elapsed);
@@ -120,8 +121,8 @@ static Progress enter_phase(Loop *loop, const char *name) {
 static TrainingSetup training_setup(Loop *loop, const char *phase) {
     const LoopSetup *setup = &loop->setup;
     return (TrainingSetup){
-        setup->run,     setup->threads,         setup->log, enter_phase(loop, phase), setup->stop,
-        setup->trainer, farm_clock(setup->farm)};
+        setup->run,     setup->threads,          setup->log, enter_phase(loop, phase), setup->stop,
+        setup->trainer, farm_clock(setup->farm), setup->farm};
 }
 
 static GameJob **selfplay_of(Loop *loop, int iteration) {
@@ -191,6 +192,7 @@ static bool iterate(Loop *loop, Error *error) {
     next.games = before.games + outcome.games;
 
     enter_phase(loop, "training");
+    loop->phase.needs_workers = run_learners(run, next.number) > 1;
     Model *model = training_learn(loop->training, &next, error);
     bool ok = model && run_net_write(run, &next, model, loop->setup.log, error);
     ok = ok && judge(loop, model, &next, error);
@@ -261,6 +263,7 @@ static bool run_iterations(Loop *loop, Error *error) {
 // A stop or a review may come between the last iteration and the saving of its state.
 static bool finish(Loop *loop, Error *error) {
     TrainingSetup training = training_setup(loop, "training");
+    training.farm = NULL; // a finished run rents no workers
     int in_doubt;
     return doubts_first(training.run, &in_doubt, error) &&
            (in_doubt > 0 || training_finish(&training, error));

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/process/process.h"
 #include "base/process/stderr_tail.h"
+#include "farm/runs/training_schedule.h"
 #include "net/architecture/learner.h"
 #include "net/files/float_file.h"
 #include "net/files/sample_file.h"
@@ -56,7 +57,7 @@ static bool offer_samples(const TrainingSetup *setup, const TrainingData *data, 
     const TrainSettings *settings = &setup->run->plan.settings;
     char texts[4][32];
     snprintf(texts[0], sizeof texts[0], "%d", data->iteration);
-    snprintf(texts[1], sizeof texts[1], "%d", settings->batch);
+    snprintf(texts[1], sizeof texts[1], "%d", data->batch);
     snprintf(texts[2], sizeof texts[2], "%.9g", data->rate);
     snprintf(texts[3], sizeof texts[3], "%d", VALUE_WEIGHT);
     const Note notes[] = {{"iteration", texts[0]},

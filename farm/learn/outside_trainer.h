@@ -9,6 +9,7 @@
 typedef struct {
     int iteration;
     Batch samples; // all of them, in the order of the steps
+    int batch;
     double rate;
 } TrainingData;
 

@@ -11,6 +11,7 @@ struct PastNets {
 
     // Training cannot give the nets of these iterations, so it is not tried again.
     int first_lost, last_lost;
+    bool first_differs; // it was learned, with another result
 };
 
 PastNets *past_nets_new(const TrainingSetup *setup) {
@@ -68,11 +69,24 @@ static bool learn_until(PastNets *nets, int iteration, Error *error) {
         return true;
     // A saved state gives a new start after its iteration.
     int saved = training_saved_iteration(&nets->setup);
+    nets->first_differs = nets->training != NULL;
     nets->first_lost = nets->training ? training_learned(nets->training) : 1;
     nets->last_lost = saved >= nets->first_lost ? saved : (int)nets->count;
     training_close(nets->training);
     nets->training = NULL;
     return true;
+}
+
+static bool learn_if_possible(PastNets *nets, int iteration, Error *error) {
+    bool is_lost = iteration >= nets->first_lost && iteration <= nets->last_lost;
+    return nets->learned[iteration] || is_lost || learn_until(nets, iteration, error);
+}
+
+bool past_nets_relearn(PastNets *nets, int iteration, Relearned *result, Error *error) {
+    bool ok = learn_if_possible(nets, iteration, error);
+    bool differs = nets->first_lost == iteration && nets->first_differs;
+    *result = nets->learned[iteration] ? RELEARNED_SAME : differs ? RELEARNED_OTHER : NOT_RELEARNED;
+    return ok;
 }
 
 bool past_nets_get(PastNets *nets, int iteration, Model **model, Error *error) {
@@ -82,8 +96,7 @@ bool past_nets_get(PastNets *nets, int iteration, Model **model, Error *error) {
     // An outside trainer would overwrite the files that hold its optimiser.
     if (*model || iteration == 0 || nets->setup.command)
         return true;
-    bool is_lost = iteration >= nets->first_lost && iteration <= nets->last_lost;
-    if (!nets->learned[iteration] && !is_lost && !learn_until(nets, iteration, error))
+    if (!learn_if_possible(nets, iteration, error))
         return false;
     *model = model_retain(nets->learned[iteration]);
     return true;

@@ -12,3 +12,8 @@ void past_nets_free(PastNets *nets);
 // Sets `model` to a new reference, or to NULL if the net cannot be had. It is quickest when asked
 // for the nets that one iteration after another has used.
 bool past_nets_get(PastNets *nets, int iteration, Model **model, Error *error);
+
+typedef enum { RELEARNED_SAME, RELEARNED_OTHER, NOT_RELEARNED } Relearned;
+
+// Learns an iteration again, to see whether that gives its recorded net.
+bool past_nets_relearn(PastNets *nets, int iteration, Relearned *result, Error *error);

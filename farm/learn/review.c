@@ -21,7 +21,7 @@ typedef struct {
 // Of one iteration.
 typedef struct {
     int number;
-    bool wrong;     // the run would have gone another way with honest games
+    bool wrong;     // the run would have gone another way with honest results
     bool unchecked; // something could not be played again
 } Finding;
 
@@ -43,6 +43,16 @@ static bool survey_game(void *context, const StoredResult *game, Error *error) {
     survey->games++;
     survey->suspects += caught_has(&survey->caught, game->worker);
     return true;
+}
+
+static bool survey_job(const Run *run, JobName job, uint32_t tasks, Survey *survey, Hash *digest,
+                       Error *error) {
+    *survey = (Survey){.hasher = hasher_start()};
+    bool ok = caught_read(run->ledger, &survey->caught, error) &&
+              ledger_each_stored_of(run->ledger, job.text, tasks, survey_game, survey, error);
+    caught_free(&survey->caught);
+    *digest = hasher_finish(survey->hasher);
+    return ok;
 }
 
 // `learned` is the digest of the stored games.
@@ -69,19 +79,31 @@ static bool replay_selfplay(const Review *review, Hash learned, Finding *finding
 
 static bool review_selfplay(const Review *review, Finding *finding, Error *error) {
     const Run *run = review->run;
-    uint32_t games = settings_games(&run->plan.settings, finding->number);
-    Survey survey = {.hasher = hasher_start()};
+    uint32_t games = run_games(run, finding->number);
+    Survey survey;
+    Hash digest;
     bool begun = false;
-    bool ok = caught_read(run->ledger, &survey.caught, error) &&
-              ledger_each_stored_of(run->ledger, run_selfplay_job(finding->number).text, games,
-                                    survey_game, &survey, error) &&
+    bool ok = survey_job(run, run_selfplay_job(finding->number), games, &survey, &digest, error) &&
               doubts_has_digest(run, finding->number, &begun, error);
-    caught_free(&survey.caught);
-    Hash digest = hasher_finish(survey.hasher);
     finding->unchecked |= survey.games < games;
     if (!ok || survey.games < games || (survey.suspects == 0 && !begun))
         return ok;
     return replay_selfplay(review, digest, finding, error);
+}
+
+static bool review_learners(const Review *review, Finding *finding, Error *error) {
+    const Run *run = review->run;
+    Survey survey;
+    if (!survey_job(run, run_learners_job(finding->number), MAX_LEARNERS, &survey, &(Hash){0},
+                    error))
+        return false;
+    if (survey.suspects == 0 || run_learners(run, finding->number) == 1)
+        return true;
+    Relearned result;
+    bool ok = past_nets_relearn(review->nets, finding->number, &result, error);
+    finding->wrong = result == RELEARNED_OTHER;
+    finding->unchecked |= result == NOT_RELEARNED;
+    return ok;
 }
 
 static bool review_promotion(const Review *review, Finding *finding, Error *error) {
@@ -170,17 +192,18 @@ static bool review_iteration(const Review *review, int number, Error *error) {
     Finding finding = {.number = number};
     bool rewinds = false;
     if (!review_selfplay(review, &finding, error) ||
+        (!finding.wrong && !review_learners(review, &finding, error)) ||
         (!finding.wrong && !review_promotion(review, &finding, error)) ||
         (finding.wrong && !prepare_rewind(review, number - 1, &rewinds, error)))
         return false;
     if (rewinds) {
-        log_line(log, "iteration %d had wrong games; learning again from there", number);
+        log_line(log, "iteration %d had wrong results; learning again from there", number);
         bool ok = rewind_run(run, number - 1, error);
         tell_of_revision(review);
         return ok && rewind_finish(run, error);
     }
     if (finding.wrong)
-        log_line(log, "iteration %d had wrong games, but the trainer cannot go back that far",
+        log_line(log, "iteration %d had wrong results, but the trainer cannot go back that far",
                  number);
     for (size_t place = 0; place < run->evaluation_count; place++)
         if (run->evaluations[place].iteration == number &&

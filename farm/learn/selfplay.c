@@ -1,6 +1,7 @@
 #include "farm/learn/selfplay.h"
 
 #include "farm/runs/doubtful_iterations.h"
+#include "farm/runs/training_schedule.h"
 
 GameJob *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model, Error *error) {
     TrainSettings settings = run_settings_at(run, iteration);
@@ -12,7 +13,7 @@ GameJob *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model
                 .seed = settings_seed(&settings, iteration, SEED_SELFPLAY),
                 .players = {settings_player(&settings, model)},
                 .exploration = exploration_from(&settings.exploration, settings.size)},
-        .games = settings_games(&settings, iteration),
+        .games = schedule_games(&settings, iteration),
         .models = {model},
         .keeps_caught_games = true,
     };

@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "farm/learn/learners.h"
 #include "farm/learn/outside_trainer.h"
-#include "farm/learn/replay.h"
+#include "farm/play/replay.h"
 #include "farm/runs/run_nets.h"
+#include "farm/runs/training_schedule.h"
 #include "net/files/sample_file.h"
 #include "net/files/weight_file.h"
 
@@ -14,7 +16,6 @@
 static const double WINDOW_SHARE = 0.25;  // of all positions so far
 static const double AVERAGE_SHARE = 0.12; // the played net averages about this share of the run
 
-static const double DIVERGED_LOSS = 20;  // a blind guess loses less than 3
 static const double SAVE_INTERVAL = 100; // in units of the time that a save takes
 static const double FIRST_SAVE_SECONDS = 20;
 
@@ -23,7 +24,7 @@ enum { DRAWS_AHEAD = 8 };
 struct Training {
     TrainingSetup setup;
     Trainer *trainer;
-    Replay *replay;
+    Replay *replay;     // NULL until one trainer learns, since learners have no window
     int learned, saved; // iterations
     int dropped;        // the last iteration whose games are known to be gone
     double save_due;
@@ -54,6 +55,8 @@ Model *training_first_net(const TrainSettings *settings, Error *error) {
 }
 
 static bool read_games(Training *training, int iteration, Error *error) {
+    TrainSettings settings = run_settings_at(training->setup.run, iteration);
+    replay_sharpen(training->replay, settings_sharpness(&settings));
     return run_each_game(training->setup.run, iteration, replay_visit, training->replay, error);
 }
 
@@ -107,13 +110,14 @@ static bool restore_trainer(Training *training, Error *error) {
     return start_from_net(training, latest, error);
 }
 
-static bool fill_window(Training *training, Error *error) {
+// As it was after iteration `last`.
+static bool fill_window(Training *training, int last, Error *error) {
     const Run *run = training->setup.run;
-    const TrainSettings first = run_settings_at(run, 1), *settings = &first;
-    int forgotten = last_forgotten(run, training->learned);
-    training->replay = replay_new(settings->size, settings_sharpness(settings),
-                                  (size_t)settings->window, run->iterations[forgotten].positions);
-    for (int iteration = forgotten + 1; iteration <= training->learned; iteration++)
+    const TrainSettings *settings = &run->plan.settings;
+    int forgotten = last_forgotten(run, last);
+    training->replay = replay_new(settings->size, 1, (size_t)settings->window,
+                                  run->iterations[forgotten].positions);
+    for (int iteration = forgotten + 1; iteration <= last; iteration++)
         if (!read_games(training, iteration, error))
             return false;
     return true;
@@ -156,14 +160,14 @@ Training *training_open(const TrainingSetup *setup, Error *error) {
         log_line(setup->log, "an outside program trained this run last; without --trainer, the "
                              "built-in trainer takes over");
     // An outside trainer's next iteration deletes the file that an older state would need.
-    if (training && restore_trainer(training, error) && fill_window(training, error) &&
-        catch_up(training, error) && (!setup->command || training_save(training, true, error)))
+    if (training && restore_trainer(training, error) && catch_up(training, error) &&
+        (!setup->command || training_save(training, true, error)))
         return training;
     training_close(training);
     return NULL;
 }
 
-// A Training with the saved state and no window yet; NULL if that cannot be read.
+// A Training with the saved state; NULL if that cannot be read.
 static Training *training_load(const TrainingSetup *setup) {
     Error ignored;
     uint32_t label;
@@ -198,7 +202,7 @@ bool training_recall(const TrainingSetup *setup, int iteration, Training **train
         found = training_new(setup, error);
         ok = found && start_anew(found, error);
     }
-    if (ok && fill_window(found, error)) {
+    if (ok) {
         *training = found;
         return true;
     }
@@ -240,7 +244,8 @@ static bool train_outside(Training *training, Draw draw, uint64_t steps, double 
                          "an iteration has more than the %d samples that --trainer can be given; "
                          "start a run with fewer --games or --uses",
                          MAX_SAMPLES);
-    TrainingData data = {training->learned, {draw_in_series, &draw, (int)steps * draw.batch}, rate};
+    TrainingData data = {
+        training->learned, {draw_in_series, &draw, (int)steps * draw.batch}, draw.batch, rate};
     return steps == 0 ||
            outside_trainer_run(&training->setup, &data, training->trainer, mean, error);
 }
@@ -256,12 +261,8 @@ static bool train_here(Training *training, Draw draw, uint64_t steps, double rat
         if (setup->progress.update)
             setup->progress.update(setup->progress.context, (uint32_t)draw.step, (uint32_t)steps);
         Loss loss = trainer_step(training->trainer, &batch, (float)rate);
-        if (!(loss.policy + loss.value < DIVERGED_LOSS * draw.batch))
-            return error_set(error, ERROR_SYSTEM,
-                             "training diverged in iteration %d, with a loss of %.3g. The last "
-                             "good net stays; start a new run from it with --from and a lower "
-                             "--learning-rate",
-                             training->learned, (loss.policy + loss.value) / draw.batch);
+        if (!loss_check(loss, draw.batch, error))
+            return false;
         sum.policy += loss.policy;
         sum.value += loss.value;
     }
@@ -270,37 +271,60 @@ static bool train_here(Training *training, Draw draw, uint64_t steps, double rat
     return true;
 }
 
-static bool train(Training *training, uint64_t fresh, Iteration *iteration, Error *error) {
-    const TrainSettings own = run_settings_at(training->setup.run, training->learned),
-                        *settings = &own;
-    uint64_t total = iteration->positions;
+static bool train_alone(Training *training, Learned *learned, Error *error) {
+    const Run *run = training->setup.run;
+    int number = training->learned;
+    double started = training_now(training);
+    if (!training->replay && !fill_window(training, number - 1, error))
+        return false;
+    uint64_t before = replay_total(training->replay);
+    if (!read_games(training, number, error))
+        return false;
+    uint64_t fresh = replay_total(training->replay) - before;
+    uint64_t total = run->iterations[number - 1].positions + fresh;
+    TrainSettings settings = run_settings_at(run, number);
     uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
     Draw draw = {training->replay, MIN(span, replay_held(training->replay)),
-                 settings_seed(settings, training->learned, SEED_TRAINING), 0, settings->batch};
-    uint64_t steps = (uint64_t)ceil(settings->uses * (double)fresh / settings->batch);
-    double rate = settings_rate(settings, total);
-    Loss mean = {NAN, NAN};
-    bool ok = (training->setup.command ? train_outside : train_here)(training, draw, steps, rate,
-                                                                     &mean, error);
-    iteration->policy_loss = mean.policy;
-    iteration->value_loss = mean.value;
+                 settings_seed(&settings, number, SEED_TRAINING), 0,
+                 schedule_batch(&settings, total)};
+    uint64_t steps = (uint64_t)ceil(settings.uses * (double)fresh / draw.batch);
+    *learned = (Learned){.positions = fresh, .loss = {NAN, NAN}};
+    bool ok = (training->setup.command ? train_outside : train_here)(
+        training, draw, steps, schedule_rate(&settings, total), &learned->loss, error);
+    learned->seconds = training_now(training) - started;
     return ok;
 }
 
+static bool train_shared(Training *training, Learned *learned, Error *error) {
+    replay_free(training->replay);
+    training->replay = NULL;
+    return learners_train(&training->setup, training->learned, training->trainer, learned, error);
+}
+
+static void advise_on_divergence(int iteration, Error *error) {
+    const Error cause = *error;
+    if (loss_has_diverged(&cause))
+        error_set(error, ERROR_SYSTEM,
+                  "%s, in iteration %d. The last good net stays; start a new run from it with "
+                  "--from and a lower --learning-rate",
+                  cause.message, iteration);
+}
+
 Model *training_learn(Training *training, Iteration *iteration, Error *error) {
-    double started = training_now(training);
-    uint64_t before = replay_total(training->replay);
-    if (!read_games(training, ++training->learned, error))
+    const Run *run = training->setup.run;
+    int number = ++training->learned;
+    Learned learned;
+    if (!(run_learners(run, number) > 1 ? train_shared : train_alone)(training, &learned, error)) {
+        advise_on_divergence(number, error);
         return NULL;
-    uint64_t fresh = replay_total(training->replay) - before;
+    }
     // Counted on from the record, since games that replaced wrong ones may be of other lengths.
-    iteration->positions = training->setup.run->iterations[training->learned - 1].positions + fresh;
-    if (!train(training, fresh, iteration, error))
-        return NULL;
-    iteration->train_seconds = training_now(training) - started;
-    double learned =
-        (double)iteration->positions + training->setup.run->plan.settings.from_positions;
-    double span = AVERAGE_SHARE * learned / (double)MAX(fresh, 1);
+    iteration->positions = run->iterations[number - 1].positions + learned.positions;
+    iteration->policy_loss = learned.loss.policy;
+    iteration->value_loss = learned.loss.value;
+    iteration->train_seconds = learned.seconds;
+    double all = (double)iteration->positions + run->plan.settings.from_positions;
+    double span = AVERAGE_SHARE * all / (double)MAX(learned.positions, 1);
     double share = MIN(1, 1 / (span + 0.5));
     return trainer_publish(training->trainer, (float)share, error);
 }
@@ -331,7 +355,8 @@ bool training_save(Training *training, bool now, Error *error) {
     training->save_due = started + SAVE_INTERVAL * (training_now(training) - started);
     int forgotten = run->plan.limits.keep_games ? 0 : last_forgotten(run, training->saved);
     for (; training->dropped < forgotten; training->dropped++)
-        if (!ledger_drop_job(run->ledger, run_selfplay_job(training->dropped + 1).text, error))
+        if (!ledger_drop_job(run->ledger, run_selfplay_job(training->dropped + 1).text, error) ||
+            !ledger_drop_job(run->ledger, run_learners_job(training->dropped + 1).text, error))
             return false;
     return true;
 }

@@ -12,4 +12,5 @@ typedef struct {
     const atomic_bool *stop;
     const char *command; // of an outside trainer; NULL for the built-in one
     AwakeClock *clock;
+    Farm *farm; // for learners; with NULL they run on the trainer's threads
 } TrainingSetup;

@@ -5,6 +5,6 @@
 #include "net/kernels/kernels.h"
 
 // The digest of a few fixed games that cover the rules, the solver, the search and the pattern
-// net, and of a residual net's predictions.
-// Programs with equal signatures play the same games. It takes some milliseconds.
+// net, of a learner's training on them, and of a residual net's predictions. Programs with equal
+// signatures give the same results. It takes some milliseconds.
 Hash signature_compute(const Kernels *kernels);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "farm/ledger/ledger_folder.h"
+#include "farm/runs/training_schedule.h"
 
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
@@ -38,9 +39,19 @@ TrainSettings run_settings_at(const Run *run, int iteration) {
     return setting_changes_undo(&run->changes, run->plan.settings, iteration);
 }
 
+uint32_t run_games(const Run *run, int iteration) {
+    TrainSettings settings = run_settings_at(run, iteration);
+    return schedule_games(&settings, iteration);
+}
+
+int run_learners(const Run *run, int iteration) {
+    TrainSettings settings = run_settings_at(run, iteration);
+    return schedule_learners(&settings, iteration);
+}
+
 static int asked_lag(const Run *run, int iteration) {
     TrainSettings settings = run_settings_at(run, iteration);
-    return settings_lag(&settings, iteration);
+    return schedule_lag(&settings, iteration);
 }
 
 static int most_lag_after(const Run *run, int last) {
@@ -82,6 +93,12 @@ JobName run_selfplay_job(int iteration) {
     return name;
 }
 
+JobName run_learners_job(int iteration) {
+    JobName name;
+    snprintf(name.text, sizeof name.text, "learners/%d", iteration);
+    return name;
+}
+
 Path run_state_file(const Run *run) {
     return path_format("%s/trainer.state", run->folder.text);
 }
@@ -100,7 +117,7 @@ Path run_waiting_state_file(const Run *run, int iteration) {
 
 bool run_each_game(const Run *run, int iteration, GameVisitor visit, void *context, Error *error) {
     return ledger_each_game(run->ledger, run_selfplay_job(iteration).text,
-                            settings_games(&run->plan.settings, iteration), visit, context, error);
+                            run_games(run, iteration), visit, context, error);
 }
 
 static bool skip_game(void *context, const GameRecord *record, Error *error) {
@@ -124,6 +141,8 @@ static bool read_setting(void *context, sqlite3_stmt *row, Error *error) {
     char *value = memory_copy_text(database_text(row, 1));
     run->texts.items = memory_resize(run->texts.items, run->texts.count + 1, sizeof(char *));
     run->texts.items[run->texts.count++] = value;
+    if (strcmp(name, VERSION_KEY) == 0 && sqlite3_column_int(row, 1) == 1)
+        run->plan.settings.learners = 1;
     if (strcmp(name, VERSION_KEY) == 0)
         return sqlite3_column_int(row, 1) <= RUN_VERSION ||
                error_set(error, ERROR_INPUT,

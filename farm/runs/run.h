@@ -75,7 +75,10 @@ double run_games_per_second(const Run *run, int iteration);
 // Of any iteration, recorded or not.
 TrainSettings run_settings_at(const Run *run, int iteration);
 
-// A lower settings_lag() holds at once. A higher one is reached by steps of 1, from the iteration
+uint32_t run_games(const Run *run, int iteration);
+int run_learners(const Run *run, int iteration);
+
+// A lower schedule_lag() holds at once. A higher one is reached by steps of 1, from the iteration
 // after its first, since the older nets may be gone.
 int run_lag(const Run *run, int iteration);
 
@@ -107,12 +110,13 @@ bool run_has_net(const Run *run, const Iteration *iteration);
 // Deletes the file of this iteration's net if it is the one that the run wrote.
 void run_net_delete(const Run *run, const Iteration *iteration);
 
-// The name in the ledger of an iteration's self-play.
+// The name in the ledger of one of an iteration's jobs.
 typedef struct {
     char text[32];
 } JobName;
 
 JobName run_selfplay_job(int iteration);
+JobName run_learners_job(int iteration);
 
 // Visits an iteration's self-play in order. It fails if a game is missing.
 bool run_each_game(const Run *run, int iteration, GameVisitor visit, void *context, Error *error);

@@ -9,9 +9,7 @@
 #define SETTING(name) offsetof(TrainSettings, name)
 #define LIMIT(name) offsetof(TrainLimits, name)
 
-enum { MORE_GAMES = 500, MOST_GAMES = 20000, RESNET_SLOWNESS = 10 };
-
-static const double RATE_POSITIONS = 1e6; // the rate falls as 1 / sqrt(1 + positions / this)
+enum { RESNET_SLOWNESS = 10 };
 
 const Option TRAIN_OPTIONS[] = {
     {"size", OPTION_INT, SETTING(size), "4|6|8", "8", "The side of the board", 4, 8},
@@ -40,21 +38,22 @@ const Option TRAIN_OPTIONS[] = {
     {"exact", OPTION_INT, SETTING(exact), "N", "9",
      "Play perfectly from this many empty squares; 0 turns the solver off", 0, 24},
     {"lag", OPTION_INT, SETTING(lag), "N", "0",
-     "Self-play runs this many iterations ahead of training, so that remote workers never wait", 0,
-     MAX_LAG},
+     "Self-play runs this many iterations ahead of training, so that remote workers never wait; "
+     "at least 1 with several learners",
+     0, MAX_LAG},
     {"learners", OPTION_INT, SETTING(learners), "N", NULL,
-     "Share out training as this many tasks an iteration; without it, the number grows with the "
-     "run",
+     "Share out training as this many tasks an iteration, about one for each thread of the farm; "
+     "without it, 1 at first and 16 later",
      1, MAX_LEARNERS},
     {"window", OPTION_INT, SETTING(window), "N", "4000000",
      "Train on at most this many of the newest positions (64 bytes of memory each)", 1, 2e9},
     {"learning-rate", OPTION_REAL, SETTING(learning_rate), "X", "0.001",
      "The rate at the start; it falls as the run goes on, and --from lowers the default to suit",
      MIN_LEARNING_RATE, 1e9},
-    {"batch", OPTION_INT, SETTING(batch), "N", "256", "Positions in each training step", 1,
-     MAX_BATCH},
+    {"batch", OPTION_INT, SETTING(batch), "N", NULL,
+     "Positions in each training step; without it, this follows the run's progress", 1, MAX_BATCH},
     {"uses", OPTION_REAL, SETTING(uses), "X", "1.5",
-     "How often a position is trained on, on average", 0.001, 1000},
+     "How often a position is trained on, on average", MIN_USES, MAX_USES},
     {"promotion-games", OPTION_INT, SETTING(promotion_games), "N", "0",
      "A new net must pass a duel this long against the best net; 0 promotes every net", 0, 1e6},
     {"promotion-threshold", OPTION_REAL, SETTING(promotion_threshold), "X", "0.55",
@@ -181,6 +180,10 @@ bool settings_check(const TrainSettings *settings, Error *error) {
     NetKind kind;
     if (!settings_sprt(settings, &sprt, error) || !settings_kind(settings, &kind, error))
         return false;
+    if (settings->learners > 1 && settings->games / settings->learners > MAX_SHARE_GAMES)
+        return error_set(error, ERROR_INPUT,
+                         "a learner takes at most %d games; give more --learners or fewer --games",
+                         MAX_SHARE_GAMES);
     return settings->learners <= 1 || !kind_is_resnet(kind) ||
            error_set(error, ERROR_INPUT,
                      "--learners is %d, but a resnet has one trainer, the built-in one or "
@@ -194,11 +197,6 @@ int settings_slowness(const TrainSettings *settings) {
                                                                                : 1;
 }
 
-double settings_rate(const TrainSettings *settings, uint64_t positions) {
-    return settings->learning_rate /
-           sqrt(1 + (double)positions / (RATE_POSITIONS + settings->from_positions));
-}
-
 // Gumbel's target grows sharper with the simulations. Trained on that, a net from the usual
 // self-play soon hides second-best moves from its search, so for it the growth is undone.
 float settings_sharpness(const TrainSettings *settings) {
@@ -206,19 +204,6 @@ float settings_sharpness(const TrainSettings *settings) {
     if (!settings->from_positions || settings->root != ROOT_GUMBEL || settings->sims <= usual)
         return 1;
     return sqrtf(sqrtf((float)usual / (float)settings->sims));
-}
-
-int settings_lag(const TrainSettings *settings, int iteration) {
-    (void)iteration;
-    return settings->lag;
-}
-
-// A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
-uint32_t settings_games(const TrainSettings *settings, int iteration) {
-    if (settings->games)
-        return (uint32_t)settings->games;
-    return (uint32_t)(MORE_GAMES / settings_slowness(settings)) *
-           (uint32_t)(MIN(iteration, MOST_GAMES / MORE_GAMES - 1) + 1);
 }
 
 Player settings_player(const TrainSettings *settings, const Model *model) {

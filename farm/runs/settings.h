@@ -4,6 +4,7 @@
 #include "farm/play/exploration.h"
 #include "farm/stats/sprt.h"
 #include "net/model.h"
+#include "net/train/round.h"
 
 // These decide the weights, so a run stores them, and only a few may change.
 typedef struct {
@@ -12,13 +13,13 @@ typedef struct {
     const char *net;
     const char *from;   // the starting weights as the user named them; NULL for none
     int from_positions; // that those weights have learned from
-    int games;          // 0 leaves it to settings_games()
+    int games;          // 0 leaves it to training_schedule.h, as for learners and batch
     int sims;
     int root; // a RootRule
     double cpuct;
     int exact;
-    int lag;      // read it through settings_lag()
-    int learners; // 0 leaves it to the run's progress
+    int lag; // read it through run_lag()
+    int learners;
     int window;
     double learning_rate;
     int batch;
@@ -38,9 +39,10 @@ typedef struct {
     bool keep_games;
 } TrainLimits;
 
-enum { MAX_LAG = 8, MAX_LEARNERS = 1024, MAX_FROM_POSITIONS = 2000000000 };
+enum { MAX_LAG = 8, MAX_SHARE_GAMES = 100000, MAX_FROM_POSITIONS = 2000000000 };
 
 #define MIN_LEARNING_RATE 1e-9
+#define MIN_USES 0.001
 
 extern const Option TRAIN_OPTIONS[]; // all but TrainSettings.exploration
 extern const Option TRAIN_LIMIT_OPTIONS[];
@@ -94,17 +96,8 @@ bool settings_check(const TrainSettings *settings, Error *error);
 // How many times fewer games the net's kind plays than a pattern net, roughly.
 int settings_slowness(const TrainSettings *settings);
 
-// The learning rate once the run has this many positions of its own.
-double settings_rate(const TrainSettings *settings, uint64_t positions);
-
 // The power that policy targets are raised to.
 float settings_sharpness(const TrainSettings *settings);
-
-// The lag that the settings ask of an iteration. run_lag() gives the one that it gets.
-int settings_lag(const TrainSettings *settings, int iteration);
-
-// The self-play games of an iteration.
-uint32_t settings_games(const TrainSettings *settings, int iteration);
 
 // A net as it plays in the run's self-play.
 Player settings_player(const TrainSettings *settings, const Model *model);

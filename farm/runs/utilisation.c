@@ -1,21 +1,64 @@
 #include "farm/runs/utilisation.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 
-enum { RECENT = 10 };
+enum {
+    RECENT = 10,
+    TRAINER_THREADS = 2,      // that one trainer of a pattern net keeps busy
+    FEWEST_SHARE_GAMES = 300, // below it, a learner mostly sends and receives
+};
 
 static const double UNEVEN = 1.3;    // one side takes this many times as long as the other
 static const double WORTH_LAG = 0.1; // the share of the time that overlapping would save
 
-static void advise(Buffer *text, const TrainSettings *settings, double play, double train) {
+FarmSize farm_size_of(const WorkerReport *workers, size_t count) {
+    FarmSize size = {0};
+    for (const WorkerReport *it = workers; it < workers + count; it++) {
+        size.threads += strcmp(it->state, "ready") == 0 ? it->threads : 0;
+        size.remote |= strncmp(it->name, "threads:", strlen("threads:")) != 0;
+    }
+    return size;
+}
+
+// With the defaults, a game takes about as long to play as to learn from.
+static double usable_threads(const TrainSettings *settings, int learners) {
+    TrainSettings usual = plan_default().settings;
+    double play = (double)settings->sims / usual.sims * usual.uses / settings->uses;
+    return learners > 1 ? learners * (1 + play / 2) : TRAINER_THREADS * (1 + play);
+}
+
+Advice utilisation_excess(const Run *run, FarmSize farm) {
+    const TrainSettings *settings = &run->plan.settings;
+    int learners = run_learners(run, run_latest(run)->number + 1);
+    double usable = usable_threads(settings, learners);
+    Advice excess = {0};
+    if (settings_slowness(settings) > 1 || farm.threads <= usable)
+        return excess;
+    int most = settings->games ? settings->games / FEWEST_SHARE_GAMES : MAX_LEARNERS;
+    int wanted = MIN(MIN(farm.threads, most), MAX_LEARNERS);
+    Buffer text = {0};
+    buffer_printf(&text, "the farm has %d threads, and the run now keeps about %.0f busy",
+                  farm.threads, usable);
+    if (usable_threads(settings, wanted) > usable)
+        buffer_printf(&text, "; --learners %d would use %s", wanted,
+                      usable_threads(settings, wanted) >= farm.threads ? "them all" : "more");
+    else if (settings->games)
+        buffer_printf(&text, "; a new run --from this one, without --games, would use more");
+    snprintf(excess.text, sizeof excess.text, "%s", buffer_text(&text));
+    buffer_free(&text);
+    return excess;
+}
+
+static void advise_one_trainer(Buffer *text, const TrainSettings *settings, double play,
+                               double train) {
     if (settings->lag == 0 && MIN(play, train) > WORTH_LAG * (play + train))
         buffer_printf(text, "--lag 1 would overlap self-play with training; ");
     if (train > UNEVEN * play)
-        buffer_printf(text, "the trainer is the limit: --sims %.0f or --uses %.2g would match them",
-                      MIN(settings->sims * train / play, MAX_SIMULATIONS),
-                      settings->uses * play / train);
+        buffer_printf(text, "the trainer is the limit: --uses %.2g would match them",
+                      MAX(settings->uses * play / train, MIN_USES));
     else if (play > UNEVEN * train)
         buffer_printf(text,
                       "the workers are the limit: %.1f times as many, or --sims %.0f, would match "
@@ -25,20 +68,28 @@ static void advise(Buffer *text, const TrainSettings *settings, double play, dou
         buffer_printf(text, "self-play and training take about the same time");
 }
 
-Utilisation utilisation_of(const Iteration *iterations, size_t count, const TrainSettings *settings,
-                           bool remote) {
-    double all = 0, play = 0, train = 0;
-    for (size_t i = count > RECENT ? count - RECENT : 0; i < count; i++) {
-        all += iterations[i].seconds;
-        play += iterations[i].play_seconds;
-        train += iterations[i].train_seconds;
+Utilisation utilisation_of(const Run *run, FarmSize farm) {
+    double all = 0, play = 0, train = 0, workers = 0;
+    int latest = run_latest(run)->number;
+    for (int i = MAX(1, latest + 1 - RECENT); i <= latest; i++) {
+        const Iteration *it = &run->iterations[i];
+        all += it->seconds;
+        play += it->play_seconds;
+        train += it->train_seconds;
+        workers += it->play_seconds + (run_learners(run, i) > 1 ? it->train_seconds : 0);
     }
     if (all <= 0 || play <= 0 || train <= 0)
         return (Utilisation){NAN, NAN, "nothing has been timed yet"};
-    Utilisation balance = {MAX(0, 1 - play / all), MAX(0, 1 - train / all), ""};
+    Utilisation balance = {MAX(0, 1 - workers / all), MAX(0, 1 - train / all), ""};
+    Advice excess = utilisation_excess(run, farm);
+    int learners = run_learners(run, latest + 1);
     Buffer text = {0};
-    if (remote)
-        advise(&text, settings, play, train);
+    if (excess.text[0])
+        buffer_printf(&text, "%s", excess.text);
+    else if (learners > 1)
+        buffer_printf(&text, "the workers both play and train, as %d learners", learners);
+    else if (farm.remote)
+        advise_one_trainer(&text, &run->plan.settings, play, train);
     else
         buffer_printf(&text, "they take turns on the same cores, so no core is idle");
     snprintf(balance.advice, sizeof balance.advice, "%s", buffer_text(&text));

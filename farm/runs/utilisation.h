@@ -1,13 +1,27 @@
-// Who waits for whom in a run, and what would even it out.
+// Who waits for whom in a run, and what would keep its farm busy.
 #pragma once
 
+#include "farm/manager/roster.h"
 #include "farm/runs/run.h"
+
+typedef struct {
+    int threads; // of the workers that are ready
+    bool remote; // some worker has cores of its own
+} FarmSize;
+
+FarmSize farm_size_of(const WorkerReport *workers, size_t count);
+
+typedef struct {
+    char text[256];
+} Advice;
+
+// Empty unless the farm is larger than the run's next iteration can use.
+Advice utilisation_excess(const Run *run, FarmSize farm);
 
 typedef struct {
     double workers_wait, trainer_waits; // shares of the time, from 0 to 1; NaN with no iteration
     char advice[256];
 } Utilisation;
 
-// Over the latest few iterations. `remote` says whether any worker has cores of its own.
-Utilisation utilisation_of(const Iteration *iterations, size_t count, const TrainSettings *settings,
-                           bool remote);
+// Over the latest few iterations.
+Utilisation utilisation_of(const Run *run, FarmSize farm);

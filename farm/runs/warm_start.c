@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "farm/runs/run_name.h"
 #include "farm/runs/run_open.h"
+#include "farm/runs/training_schedule.h"
 
 // A weight file does not say how long it was trained. Too high a guess only slows learning, and too
 // low a one costs strength, so it counts as a long run's.
@@ -26,7 +27,7 @@ static bool read_source_run(const char *from, double *positions, double *rate) {
         uint64_t own = run->iterations[number].positions;
         bool unknown = settings->from && !settings->from_positions;
         *positions = (double)own + (unknown ? file_positions(settings) : settings->from_positions);
-        *rate = settings_rate(settings, own);
+        *rate = schedule_rate(settings, own);
     }
     run_close(run);
     return found;
@@ -43,6 +44,6 @@ bool warm_start_settle(TrainSettings *settings, const TextList *given) {
     if (!text_list_has(given, "learning-rate"))
         settings->learning_rate =
             fmax(MIN_LEARNING_RATE,
-                 fmin(rate, settings_rate(&blank, (uint64_t)settings->from_positions)));
+                 fmin(rate, schedule_rate(&blank, (uint64_t)settings->from_positions)));
     return from_run;
 }

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "farm/tasks/game_tasks.h"
+#include "farm/tasks/learner_tasks.h"
 
-static const TaskKind *const KINDS[] = {&GAME_TASKS, NULL};
+static const TaskKind *const KINDS[] = {&GAME_TASKS, &LEARNER_TASKS, NULL};
 
 const TaskKind *task_kind_find(const TaskKind *const *kinds, const char *name) {
     const TaskKind *const *kind = kinds ? kinds : KINDS;

@@ -78,3 +78,14 @@ void quantise_weights(const float *values, size_t count, float one, int8_t *whol
 int32_t quantise_bias(float value, float one) {
     return (int32_t)lrintf(MAX(-MAX_BIAS, MIN(MAX_BIAS, value * one)));
 }
+
+bool loss_has_diverged(const Error *error) {
+    return strstr(error->message, "training diverged") != NULL;
+}
+
+bool loss_check(Loss loss, double examples, Error *error) {
+    const double diverged = 20; // a blind guess loses less than 3
+    return loss.policy + loss.value <= diverged * examples ||
+           error_set(error, ERROR_SYSTEM, "training diverged, with a loss of %.3g",
+                     (loss.policy + loss.value) / examples);
+}

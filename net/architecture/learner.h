@@ -41,3 +41,7 @@ void adam_step(float *weights, float *moments, const float *gradient, size_t cou
 // whole = round(value * one), within +-MAX_WEIGHT.
 void quantise_weights(const float *values, size_t count, float one, int8_t *whole);
 int32_t quantise_bias(float value, float one);
+
+// Fails if the loss of so many examples shows that training has diverged.
+bool loss_check(Loss loss, double examples, Error *error);
+bool loss_has_diverged(const Error *error); // whether that is its cause, here or on a worker

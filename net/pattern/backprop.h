@@ -4,7 +4,6 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "net/architecture/learner.h"
-#include "net/kernels/blas.h"
 #include "net/pattern/lanes.h"
 #include "net/pattern/passes.h"
 
@@ -34,6 +33,39 @@ static void sum_rows(const float *rows, const Feature *features, int count, cons
     }
 }
 
+enum { TILE_ROWS = 4, TILE_LANES = 2 };
+
+_Static_assert(CHUNK % TILE_ROWS == 0 && HIDDEN % (TILE_LANES * LANES) == 0, "tiles fit");
+
+// Its element [i][j] is at data[i * row_step + j * column_step].
+typedef struct {
+    const float *data;
+    size_t row_step, column_step;
+} Factor;
+
+// out[rows][columns] += a[rows][inner] x b[inner][columns], each sum in the order of its terms.
+// `rows` is rounded up to a whole tile.
+static inline __attribute__((always_inline)) void multiply(int rows, int columns, int inner,
+                                                           Factor a, const float *b, size_t b_step,
+                                                           float *out, size_t out_step) {
+    for (size_t row = 0; row < (size_t)rows; row += TILE_ROWS) {
+        for (int column = 0; column < columns; column += TILE_LANES * LANES) {
+            Lanes sums[TILE_ROWS][TILE_LANES] = {{{0}}};
+            for (size_t k = 0; k < (size_t)inner; k++) {
+                const Lanes *terms = (const Lanes *)(b + k * b_step + column);
+                UNROLL(4)
+                for (size_t i = 0; i < TILE_ROWS; i++)
+                    for (int j = 0; j < TILE_LANES; j++)
+                        sums[i][j] += a.data[(row + i) * a.row_step + k * a.column_step] * terms[j];
+            }
+            UNROLL(4)
+            for (size_t i = 0; i < TILE_ROWS; i++)
+                for (int j = 0; j < TILE_LANES; j++)
+                    ((Lanes *)(out + (row + i) * out_step + column))[j] += sums[i][j];
+        }
+    }
+}
+
 static inline float clip(float value, float ceiling) {
     return MIN(MAX(value, 0), ceiling);
 }
@@ -45,9 +77,10 @@ static inline bool is_unclipped(float value, float ceiling) {
 static void forward(Chunk *chunk, const Layout *layout, const float *weights) {
     const DenseWeights *dense = (const DenseWeights *)weights;
     int count = chunk->count;
-    for (int i = 0; i < count; i++)
-        chunk->feature_counts[i] =
-            layout_features(layout, chunk->examples[i].board, chunk->features[i]);
+    for (int i = count; i % TILE_ROWS != 0; i++) {
+        memset(chunk->units[i], 0, sizeof chunk->units[i]);
+        memset(chunk->slopes[i], 0, sizeof chunk->slopes[i]);
+    }
     for (int i = 0; i < count; i++) {
         sum_rows(weights + DENSE_WEIGHTS, chunk->features[i], chunk->feature_counts[i],
                  chunk->features[MIN(i + 1, count - 1)], layout->place_count, chunk->sums[i]);
@@ -57,21 +90,25 @@ static void forward(Chunk *chunk, const Layout *layout, const float *weights) {
         }
         memcpy(chunk->units[i] + EMBED_WIDTH, dense->hidden_bias, sizeof dense->hidden_bias);
     }
+    _Alignas(64) float transposed[EMBED_WIDTH][HIDDEN];
+    for (int i = 0; i < EMBED_WIDTH; i++)
+        for (int j = 0; j < HIDDEN; j++)
+            transposed[i][j] = dense->hidden[j][i];
     // second[count][HIDDEN] += first[count][EMBED_WIDTH] x hidden'
-    blas_multiply(count, HIDDEN, EMBED_WIDTH, matrix_plain(chunk->units, UNITS),
-                  matrix_transposed(dense->hidden, EMBED_WIDTH), 1, chunk->units[0] + EMBED_WIDTH,
-                  UNITS);
+    float *units = (float *)chunk->units;
+    multiply(count, HIDDEN, EMBED_WIDTH, (Factor){units, UNITS, 1}, (const float *)transposed,
+             HIDDEN, units + EMBED_WIDTH, UNITS);
     for (int i = 0; i < count; i++)
         for (int j = EMBED_WIDTH; j < UNITS; j++)
             chunk->units[i][j] = clip(chunk->units[i][j], CEILING);
 }
 
 static inline float head_forward(const DenseWeights *dense, int head, const float *units) {
-    Lanes sums[2] = {{0}};
+    Lanes sums[SUM_LANES] = {{0}};
     UNROLL(40)
     for (int j = 0; j < UNIT_LANES; j++)
-        sums[j % 2] += ((const Lanes *)dense->head[head])[j] * ((const Lanes *)units)[j];
-    return dense->head_bias[head] + lanes_sum(sums[0] + sums[1]);
+        sums[j % SUM_LANES] += ((const Lanes *)dense->head[head])[j] * ((const Lanes *)units)[j];
+    return dense->head_bias[head] + lanes_sum(sums);
 }
 
 static inline void head_backward(const DenseWeights *dense, int head, float slope,
@@ -110,7 +147,7 @@ static void run_heads(Chunk *chunk, int index, const DenseWeights *dense, int si
 
 static void backward(Chunk *chunk, const DenseWeights *dense) {
     int count = chunk->count;
-    float *second_slopes = chunk->slopes[0] + EMBED_WIDTH;
+    float *slopes = (float *)chunk->slopes, *second_slopes = slopes + EMBED_WIDTH;
     for (int i = 0; i < count; i++) {
         for (int j = EMBED_WIDTH; j < UNITS; j++) {
             float slope = chunk->slopes[i][j];
@@ -119,11 +156,11 @@ static void backward(Chunk *chunk, const DenseWeights *dense) {
         }
     }
     // hidden gradient[HIDDEN][EMBED_WIDTH] = second slopes' x first
-    blas_multiply(HIDDEN, EMBED_WIDTH, count, matrix_transposed(second_slopes, UNITS),
-                  matrix_plain(chunk->units, UNITS), 1, chunk->gradient.hidden[0], EMBED_WIDTH);
+    multiply(HIDDEN, EMBED_WIDTH, count, (Factor){second_slopes, 1, UNITS},
+             (const float *)chunk->units, UNITS, (float *)chunk->gradient.hidden, EMBED_WIDTH);
     // first slopes[count][EMBED_WIDTH] += second slopes x hidden
-    blas_multiply(count, EMBED_WIDTH, HIDDEN, matrix_plain(second_slopes, UNITS),
-                  matrix_plain(dense->hidden, EMBED_WIDTH), 1, chunk->slopes[0], UNITS);
+    multiply(count, EMBED_WIDTH, HIDDEN, (Factor){second_slopes, UNITS, 1},
+             (const float *)dense->hidden, EMBED_WIDTH, slopes, UNITS);
     for (int i = 0; i < count; i++)
         for (int j = 0; j < EMBED_WIDTH; j++)
             chunk->slopes[i][j] *= chunk->sums[i][j] < SUM_CEILING ? chunk->sums[i][j] : 0;

@@ -1,4 +1,5 @@
-// As many floats as a register holds, for code that is compiled once for each instruction set.
+// As many floats as a register holds, for code that is compiled once for each instruction set and
+// gives the same bits with each.
 #pragma once
 
 #include "net/kernels/arithmetic.h"
@@ -15,12 +16,14 @@ typedef float Lanes __attribute__((vector_size(4 * LANES), aligned(4 * LANES), m
 
 enum { BLOCK_LANES = EMBED_BLOCK / LANES, ROW_LANES = EMBED_WIDTH / LANES };
 
-static inline float lanes_sum(Lanes lanes) {
+// Every instruction set adds in the same order: a long sum is kept as 16 running parts, in
+// SUM_LANES registers, and these are then folded in halves.
+enum { SUM_LANES = 16 / LANES };
+
+static inline float lanes_sum(const Lanes *parts) {
     typedef float Four __attribute__((vector_size(16), may_alias));
-    const Four *parts = (const Four *)&lanes;
-    Four sum = parts[0];
-    for (int i = 1; i < LANES / 4; i++)
-        sum += parts[i];
+    const Four *fours = (const Four *)parts;
+    Four sum = (fours[0] + fours[2]) + (fours[1] + fours[3]);
     return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 

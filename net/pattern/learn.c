@@ -8,11 +8,10 @@
 #include "base/memory.h"
 #include "net/pattern/passes.h"
 
-static const float HIDDEN_LIMIT = (float)MAX_WEIGHT / HIDDEN_ONE;
-
 typedef struct {
     Uses uses[MAX_SHAPES + 1];
     Layout *layout;
+    const uint32_t *places; // of the rows, if it has only some
     const Passes *passes;
     Chunk *chunks[MAX_BATCH / CHUNK];
     // The step under way.
@@ -29,18 +28,29 @@ static const Passes *fastest_passes(void) {
     return cpu_has_avx2() ? &PASSES_AVX2 : &PASSES_PORTABLE;
 }
 
-static void *pattern_open(NetKind kind, Parameters *parameters) {
+void *pattern_open_rows(NetKind kind, const uint32_t *places, Parameters *parameters) {
     PatternLearner *net = memory_new_table(1, sizeof *net);
     net->layout = layout_new(kind.size);
+    net->places = places;
     net->passes = fastest_passes();
     for (int i = 0; i < net->layout->group_count; i++) {
-        size_t rows = (size_t)net->layout->groups[i].rows;
+        RowGroup *group = &net->layout->groups[i];
+        if (places) {
+            group->rows = (int)(places[group->first_row + group->rows] - places[group->first_row]);
+            group->first_row = (int)places[group->first_row];
+        }
+        size_t rows = (size_t)group->rows;
         net->uses[i].last_use = memory_new_table(rows, sizeof(int32_t));
         net->uses[i].used_rows = memory_new_table(rows + 1, sizeof(int32_t));
     }
-    parameters->weight_count = DENSE_WEIGHTS + (size_t)net->layout->rows * EMBED_WIDTH;
-    parameters->moment_count = 2 * (size_t)DENSE_WEIGHTS + (size_t)net->layout->rows;
+    size_t rows = places ? places[net->layout->rows] : (size_t)net->layout->rows;
+    parameters->weight_count = DENSE_WEIGHTS + rows * EMBED_WIDTH;
+    parameters->moment_count = 2 * (size_t)DENSE_WEIGHTS + rows;
     return net;
+}
+
+static void *pattern_open(NetKind kind, Parameters *parameters) {
+    return pattern_open_rows(kind, NULL, parameters);
 }
 
 static void pattern_close(void *opened) {
@@ -62,8 +72,13 @@ static void run_chunk(void *context, int index) {
         net->chunks[index] = memory_new_table(1, sizeof(Chunk));
     Chunk *chunk = net->chunks[index];
     chunk->count = MIN(CHUNK, net->batch->count - index * CHUNK);
-    for (int i = 0; i < chunk->count; i++)
+    for (int i = 0; i < chunk->count; i++) {
+        Feature *features = chunk->features[i];
         net->batch->fill(net->batch->context, index * CHUNK + i, &chunk->examples[i]);
+        chunk->feature_counts[i] = layout_features(net->layout, chunk->examples[i].board, features);
+        for (int k = 0; net->places && k < chunk->feature_counts[i]; k++)
+            features[k] = 8 * net->places[features[k] / 8] + features[k] % 8;
+    }
     net->passes->backprop(chunk, net->layout, net->parameters->weights);
 }
 

@@ -1,5 +1,5 @@
 // The heavy parts of a training step. They are written once, in backprop.h and row_update.h, and
-// compiled for each instruction set.
+// compiled for each instruction set. All give the same bits.
 #pragma once
 
 #include "net/architecture/batch.h"
@@ -45,7 +45,7 @@ typedef struct {
 } RowUpdate;
 
 typedef struct {
-    // Takes chunk->examples and chunk->count, and fills in the rest.
+    // Takes the chunk's examples, their features and their count, and fills in the rest.
     void (*backprop)(Chunk *chunk, const Layout *layout, const float *weights);
     // Steps each row of the group that the chunks use.
     void (*update_rows)(const RowUpdate *update, Uses *uses);

@@ -8,13 +8,6 @@
 #include "net/pattern/lanes.h"
 #include "net/pattern/passes.h"
 
-// A row is seen by few examples of a batch, so rows use RMSProp with one moment for the whole row,
-// which changes only when the row does. The floor keeps rare rows from taking full steps on noise.
-static const float ROW_RATE = 0.8F; // times that of the dense layers
-static const float ROW_DECAY = 0.99F;
-static const float ROW_FLOOR = 1e-3F;
-static const float ROW_LIMIT = (float)MAX_WEIGHT / EMBED_ONE;
-
 enum { PREFETCH_AHEAD = 6 };
 
 // Chains together the uses of each row, and returns how many rows have any.
@@ -58,10 +51,12 @@ static inline void row_gradient(Chunk *const *chunks, const Use *uses, int32_t l
 }
 
 static inline void row_step(Lanes *row, float *moment, const Lanes *gradient, float rate) {
-    Lanes squares = {0};
+    Lanes squares[SUM_LANES] = {{0}};
     UNROLL(16)
-    for (int j = 0; j < ROW_LANES; j += 2)
-        squares += gradient[j] * gradient[j] + gradient[j + 1] * gradient[j + 1];
+    for (int j = 0; j < ROW_LANES / 2; j++) {
+        Lanes low = gradient[j], high = gradient[j + ROW_LANES / 2];
+        squares[j % SUM_LANES] += low * low + high * high;
+    }
     float square = lanes_sum(squares) / EMBED_WIDTH;
     *moment = ROW_DECAY * *moment + (1 - ROW_DECAY) * (square + ROW_FLOOR);
     float step = rate * ROW_RATE / sqrtf(*moment + ROW_FLOOR);

@@ -11,7 +11,7 @@
 #include "net/pattern/learn.h"
 #include "net/resnet/learn.h"
 
-enum { STATE_MAGIC = 0x52544646, STATE_VERSION = 1 };
+enum { STATE_MAGIC = 0x52544646, STATE_PLAIN = 1, STATE_WITH_VELOCITY = 2 };
 
 struct Trainer {
     const Learner *learner;
@@ -19,17 +19,20 @@ struct Trainer {
     NetKind kind;
     ThreadPool *pool;
     Parameters parameters;
-    float *average; // of the weights
+    float *average;  // of the weights
+    float *velocity; // of the weights, while learners share the training; or else NULL
 };
 
-// A state file is this header, the weights, the moments, the average, and a SHA-256 of them all.
+// A state file is this header, the weights, the moments, the average, in version 2 the velocity,
+// and a SHA-256 of them all.
 typedef struct {
     uint32_t magic, version, board_size, label;
     uint64_t weight_count, moment_count, steps;
 } StateHeader;
 
 Trainer *trainer_new(NetKind kind, uint64_t seed, int threads, Error *error) {
-    ThreadPool *pool = blas_prepare(error) ? thread_pool_new(threads, error) : NULL;
+    ThreadPool *pool =
+        !kind_is_resnet(kind) || blas_prepare(error) ? thread_pool_new(threads, error) : NULL;
     if (!pool)
         return NULL;
     Trainer *trainer = memory_new(1, sizeof *trainer);
@@ -55,7 +58,17 @@ void trainer_free(Trainer *trainer) {
     free(trainer->parameters.weights);
     free(trainer->parameters.moments);
     free(trainer->average);
+    free(trainer->velocity);
     free(trainer);
+}
+
+static void keep_velocity(Trainer *trainer, bool keep) {
+    if (keep && !trainer->velocity)
+        trainer->velocity = memory_new_table(trainer->parameters.weight_count, sizeof(float));
+    if (!keep) {
+        free(trainer->velocity);
+        trainer->velocity = NULL;
+    }
 }
 
 bool trainer_start_from(Trainer *trainer, const Model *model, Error *error) {
@@ -69,6 +82,7 @@ bool trainer_start_from(Trainer *trainer, const Model *model, Error *error) {
     memcpy(trainer->average, parameters->weights, parameters->weight_count * sizeof(float));
     memset(parameters->moments, 0, parameters->moment_count * sizeof(float));
     parameters->steps = 0;
+    keep_velocity(trainer, false);
     return true;
 }
 
@@ -81,9 +95,26 @@ const float *trainer_average(const Trainer *trainer) {
 }
 
 Loss trainer_step(Trainer *trainer, const Batch *batch, float rate) {
+    keep_velocity(trainer, false);
     trainer->parameters.steps++;
     return trainer->learner->step(trainer->net, trainer->pool, batch, &trainer->parameters, rate,
                                   NULL);
+}
+
+uint8_t *trainer_snapshot(Trainer *trainer, size_t *size) {
+    *size = snapshot_shape((size_t)layout_rows(trainer->kind.size)).size;
+    uint8_t *snapshot = memory_new_table(*size, 1);
+    merge_snapshot(&trainer->parameters, trainer->pool, snapshot);
+    return snapshot;
+}
+
+void trainer_merge(Trainer *trainer, const Merge *merge) {
+    keep_velocity(trainer, true);
+    merge_step(merge, trainer->pool, &trainer->parameters, trainer->velocity);
+}
+
+ThreadPool *trainer_pool(Trainer *trainer) {
+    return trainer->pool;
 }
 
 // Returns whether every result is finite.
@@ -111,7 +142,7 @@ Model *trainer_publish(Trainer *trainer, float share, Error *error) {
 static StateHeader state_header(const Trainer *trainer, uint32_t label, uint64_t steps) {
     const Parameters *parameters = &trainer->parameters;
     return (StateHeader){STATE_MAGIC,
-                         STATE_VERSION,
+                         trainer->velocity ? STATE_WITH_VELOCITY : STATE_PLAIN,
                          (uint32_t)trainer->kind.size,
                          label,
                          parameters->weight_count,
@@ -119,20 +150,22 @@ static StateHeader state_header(const Trainer *trainer, uint32_t label, uint64_t
                          steps};
 }
 
-// Reads or writes all but the checksum, and returns that.
-static Hash transfer_state(const Trainer *trainer, StateHeader *header, FILE *stream, bool write) {
+// Reads or writes what lies between the header and the checksum, and returns the checksum.
+static Hash transfer_state(const Trainer *trainer, const StateHeader *header, FILE *stream,
+                           bool write) {
     const Parameters *parameters = &trainer->parameters;
     const struct {
         void *data;
         size_t size;
     } parts[] = {
-        {header, sizeof *header},
         {parameters->weights, parameters->weight_count * sizeof(float)},
         {parameters->moments, parameters->moment_count * sizeof(float)},
         {trainer->average, parameters->weight_count * sizeof(float)},
+        {trainer->velocity, parameters->weight_count * sizeof(float)},
     };
     Hasher hasher = hasher_start();
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    hasher_add(&hasher, header, sizeof *header);
+    for (size_t i = 0; i < COUNT_OF(parts) && parts[i].data; i++) {
         size_t moved = write ? fwrite(parts[i].data, 1, parts[i].size, stream)
                              : fread(parts[i].data, 1, parts[i].size, stream);
         hasher_add(&hasher, parts[i].data, moved);
@@ -145,6 +178,7 @@ bool trainer_save(const Trainer *trainer, const char *path, uint32_t label, Erro
     if (!atomic_file_open(&file, path, error))
         return false;
     StateHeader header = state_header(trainer, label, trainer->parameters.steps);
+    fwrite(&header, sizeof header, 1, file.stream);
     Hash checksum = transfer_state(trainer, &header, file.stream, true);
     fwrite(checksum.bytes, 1, HASH_SIZE, file.stream);
     return atomic_file_commit(&file, error);
@@ -155,9 +189,11 @@ bool trainer_load(Trainer *trainer, const char *path, uint32_t *label, Error *er
     if (!stream)
         return error_errno(error, "cannot open %s", path);
     StateHeader header = {0};
+    bool has_header = fread(&header, sizeof header, 1, stream) == 1;
+    keep_velocity(trainer, header.version == STATE_WITH_VELOCITY);
     Hash checksum = transfer_state(trainer, &header, stream, false);
     Hash stored;
-    bool whole = fread(stored.bytes, 1, HASH_SIZE, stream) == HASH_SIZE;
+    bool whole = has_header && fread(stored.bytes, 1, HASH_SIZE, stream) == HASH_SIZE;
     fclose(stream);
     StateHeader expected = state_header(trainer, header.label, header.steps);
     if (!whole || !hash_equal(checksum, stored) || memcmp(&header, &expected, sizeof header) != 0)

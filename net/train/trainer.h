@@ -1,9 +1,10 @@
-// Trains a net in floats. Its results do not depend on the number of threads, and repeat exactly on
-// one machine and build.
+// Trains a net in floats. Its results do not depend on the number of threads. A pattern net's are
+// the same on any machine, and a resnet's repeat on one machine and build.
 #pragma once
 
 #include "net/architecture/batch.h"
 #include "net/model.h"
+#include "net/train/merge.h"
 
 typedef struct Trainer Trainer;
 
@@ -19,6 +20,13 @@ float *trainer_weights(Trainer *trainer);
 const float *trainer_average(const Trainer *trainer);
 
 Loss trainer_step(Trainer *trainer, const Batch *batch, float rate);
+
+// In the place of steps, for a pattern net: the state for learners, from memory_new_table(), and
+// then their changes.
+uint8_t *trainer_snapshot(Trainer *trainer, size_t *size);
+void trainer_merge(Trainer *trainer, const Merge *merge);
+
+ThreadPool *trainer_pool(Trainer *trainer); // for other work between these calls
 
 // Moves the running average of the weights `share` of the way to the latest ones, and returns the
 // average, quantised. Fails if training has diverged.

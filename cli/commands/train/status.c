@@ -62,13 +62,6 @@ static void print_details(FILE *out, const Run *run) {
     buffer_free(&text);
 }
 
-static Utilisation run_utilisation(const Run *run, const WorkerStatus *status) {
-    bool remote = false;
-    for (size_t i = 0; i < status->count; i++)
-        remote = remote || strncmp(status->reports[i].name, "threads:", strlen("threads:")) != 0;
-    return utilisation_of(run->iterations, run->iteration_count, &run->plan.settings, remote);
-}
-
 // A worker's error may quote anything that its host printed.
 static void print_plain(FILE *out, const char *text) {
     for (size_t length; *text; text += length + (text[length] != 0)) {
@@ -155,7 +148,7 @@ static bool draw(const Call *call, FILE *out, bool *finished, Error *error) {
     bool ok = run && worker_status_read(run->ledger, &status, error);
     if (ok) {
         *finished = !loop_needs_workers(run);
-        Utilisation utilisation = run_utilisation(run, &status);
+        Utilisation utilisation = utilisation_of(run, farm_size_of(status.reports, status.count));
         const char *state = settle_state(presence, &status);
         if (call->common.json) {
             print_json(out, run, state, &status, &utilisation);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/process/words.h"
@@ -14,9 +15,12 @@
 #include "farm/learn/loop.h"
 #include "farm/report/metrics.h"
 #include "farm/runs/run_open.h"
+#include "farm/runs/utilisation.h"
 #include "farm/runs/warm_start.h"
 
 enum { DEFAULT_SECONDS = 600 };
+
+static const double SIZING_SECONDS = 0.5, GROWTH_WORTH_TELLING = 1.25;
 
 typedef struct {
     TrainPlan plan;
@@ -27,7 +31,9 @@ typedef struct {
 
 static const Option options[] = {
     {"trainer-threads", OPTION_INT, offsetof(Settings, threads), "N", NULL,
-     "Threads that train; without it, every core here. It changes no result", 1, 1024},
+     "Threads that train, or with several learners merge; without it, every core here. It changes "
+     "no result",
+     1, 1024},
     {"trainer", OPTION_TEXT, offsetof(Settings, trainer), "COMMAND",
      .help = "Train a resnet by running COMMAND SAMPLES WEIGHTS_IN WEIGHTS_OUT in each iteration. "
              "The run does not store it"},
@@ -40,6 +46,9 @@ typedef struct {
     size_t evaluations_shown;
     Metrics metrics;
     bool metrics_failed;
+    Farm *farm;
+    double sized;         // when the farm's threads were last counted
+    int threads, advised; // the farm's then, and when the user was last told that they are too many
 } Display;
 
 // A run is worth more than its metrics, which can be written later.
@@ -51,8 +60,27 @@ static void write_metrics(Display *display) {
     display->metrics_failed = failed;
 }
 
+// Workers join one by one, so it waits until their number has stood for a moment.
+static void advise_on_size(Display *display) {
+    if (clock_seconds() < display->sized + SIZING_SECONDS)
+        return;
+    size_t count;
+    WorkerReport *workers = farm_workers(display->farm, &count);
+    FarmSize size = farm_size_of(workers, count);
+    free(workers);
+    Advice excess = utilisation_excess(display->run, size);
+    if (excess.text[0] && size.threads == display->threads &&
+        size.threads >= GROWTH_WORTH_TELLING * display->advised) {
+        log_line(console_log(display->console), "%s", excess.text);
+        display->advised = size.threads;
+    }
+    display->threads = size.threads;
+    display->sized = clock_seconds();
+}
+
 static void show_progress(void *context, const LoopProgress *progress) {
-    const Display *display = context;
+    Display *display = context;
+    advise_on_size(display);
     Buffer line = {0};
     buffer_printf(&line, "#%d %s %2.0f%%", progress->iteration, progress->phase,
                   100.0 * progress->done / MAX(progress->total, 1));
@@ -196,8 +224,10 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
     if (!settings_hold_duels(&run->plan.settings))
         call_note_unused(call, (const char *[]){"promotion-threshold", NULL},
                          "without --promotion-games or --promotion-sprt");
-    Display display = {
-        .run = run, .console = call->console, .evaluations_shown = run->evaluation_count};
+    Display display = {.run = run,
+                       .console = call->console,
+                       .evaluations_shown = run->evaluation_count,
+                       .farm = farm};
     LoopSetup setup = {
         .run = run,
         .farm = farm,
@@ -266,6 +296,7 @@ const Command train_command = {
             {"train run --time 10m", "The same run, extended to ten minutes"},
             {"train small --size 6 --iterations 20 --promotion-games 200",
              "A 6x6 run that repeats exactly, in which a net must earn its place"},
+            {"train run --time 1h --hosts hosts.txt --learners 64", "Go on with 64 cores"},
             {"train deep --from run --sims 200", "Start from another run's best net"},
             {"train gpu --net resnet:6x64 --trainer 'python3 examples/torch_trainer.py'",
              "A residual net that PyTorch trains"},

@@ -74,7 +74,7 @@ def test_the_games_of_earlier_commands_are_replayed_even_if_their_nets_were_prun
     result = run("train", "run")
     assert_honest(10, *options)
     assert "to replay    iterations 5 to 8" in waiting
-    assert "iteration 5 had wrong games; learning again" in result.stderr
+    assert "iteration 5 had wrong results; learning again" in result.stderr
 
 
 @pytest.mark.parametrize("trainer", [[], COUNTING], ids=["built-in", "outside"])
@@ -104,7 +104,7 @@ def test_right_games_of_a_caught_worker_are_not_learned_again():
     workers = [*faulty("sound-then-illegal:5"), *honest_after("harmed")]
     result = run("train", "run", *RUN, "--iterations", 4, *workers)
     assert "playing again the games of a caught worker, from iteration 1" in result.stderr
-    assert "had wrong games" not in result.stderr
+    assert "had wrong results" not in result.stderr
     assert_honest(4)
 
 
@@ -113,7 +113,7 @@ def test_a_wrong_evaluation_is_corrected_without_learning_again():
     result = run("train", "run", *RUN, "--iterations", 4, *workers)
     assert_honest(4)
     assert "corrected the evaluation of iteration 1" in result.stderr
-    assert "had wrong games" not in result.stderr
+    assert "had wrong results" not in result.stderr
 
 
 def same_worker(fault):
@@ -293,7 +293,7 @@ def test_a_power_cut_at_any_step_of_the_mending_loses_nothing():
 def test_iterations_that_cannot_be_mended_are_named_for_good():
     spoil_and_catch("--window", 500)
     result = run("train", "run")
-    assert "iteration 6 had wrong games, but the trainer cannot go back" in result.stderr
+    assert "iteration 6 had wrong results, but the trainer cannot go back" in result.stderr
     later = run_json("train", "run", "--iterations", 12)
     for view in later, run_json("status", "run"):
         assert (view["affected_iterations"], view["iterations_to_replay"]) == ([3, 4, 5, 6], [])

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "engine/formats/notation.h"
-#include "farm/learn/replay.h"
+#include "farm/play/replay.h"
 #include "farm/play/runner.h"
 #include "farm/play/signature.h"
 #include "tests/support/suite.h"
@@ -90,7 +90,7 @@ END_TEST
 START_TEST(the_signature_is_the_known_one) {
     ck_assert_int_eq(BEHAVIOUR_VERSION, 1);
     ck_assert_str_eq(hash_text(signature_compute(kernels_builtin())).text,
-                     "d3c2982238e7a16119936ba324d54fdba88221e602731da94be491557bb64843");
+                     "5488bc64244db515ac1c3eb0a34237b5358d71c9b2b547ef026e5e6f1c50299d");
 }
 END_TEST
 

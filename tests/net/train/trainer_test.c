@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "net/architecture/learner.h"
-#include "net/kernels/blas.h"
 #include "net/pattern/learn.h"
 #include "net/pattern/passes.h"
 #include "net/resnet/learn.h"
@@ -52,7 +51,6 @@ static double objective(void *net, ThreadPool *pool, const Batch *batch, Paramet
 
 START_TEST(gradients_match_finite_differences) {
     Error error;
-    ASSERT_OK(blas_prepare(&error));
     ThreadPool *pool = thread_pool_new(1, &error);
     Parameters parameters = {0};
     void *net = PATTERN_LEARNER.open(KINDS[0], &parameters);
@@ -113,15 +111,17 @@ static float *run_passes(const Passes *passes, const Layout *layout, const Board
     for (size_t i = 0; i < count; i++)
         weights[i] = 0.3F * (random_unit(&random) - 0.5F);
     Chunk *chunk = memory_new_table(1, sizeof *chunk);
-    for (; chunk->count < 8; chunk->count++)
-        fill(boards, chunk->count, &chunk->examples[chunk->count]);
+    for (int i = 0; i < 7; i++, chunk->count++) {
+        fill(boards, i, &chunk->examples[i]);
+        chunk->feature_counts[i] = layout_features(layout, boards[i], chunk->features[i]);
+    }
     passes->backprop(chunk, layout, weights);
     memcpy(weights, &chunk->gradient, sizeof chunk->gradient);
     size_t rows = (size_t)layout->groups[0].rows;
     Uses uses = {.last_use = memory_new(rows, 4), .used_rows = memory_new(rows + 1, 4)};
     float *moments = memory_new(rows, sizeof *moments);
     passes->update_rows(
-        &(RowUpdate){layout->groups, &chunk, 8, weights + DENSE_WEIGHTS, moments, NULL, 0.1F},
+        &(RowUpdate){layout->groups, &chunk, 7, weights + DENSE_WEIGHTS, moments, NULL, 0.1F},
         &uses);
     free(moments);
     free(uses.uses);
@@ -138,10 +138,9 @@ START_TEST(every_instruction_set_takes_the_same_step) {
     const Passes *fast = cpu_has_avx2() ? &PASSES_AVX2 : &PASSES_PORTABLE;
     float *plain = run_passes(&PASSES_PORTABLE, layout, boards);
     float *other = run_passes(_i && cpu_has_avx512() ? &PASSES_AVX512 : fast, layout, boards);
-    float worst = 0;
-    for (int i = 0; i < DENSE_WEIGHTS + layout->rows * EMBED_WIDTH; i++)
-        worst = fmaxf(worst, fabsf(plain[i] - other[i]));
-    ck_assert_float_lt(worst, 1e-4F);
+    size_t count = DENSE_WEIGHTS + (size_t)layout->rows * EMBED_WIDTH;
+    ck_assert(
+        hash_equal(hash_of(plain, count * sizeof(float)), hash_of(other, count * sizeof(float))));
     free(plain);
     free(other);
     free(layout);

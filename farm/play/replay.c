@@ -1,4 +1,4 @@
-#include "farm/learn/replay.h"
+#include "farm/play/replay.h"
 
 #include "base/memory.h"
 #include "base/portable_math.h"
@@ -27,13 +27,17 @@ struct Replay {
 Replay *replay_new(int size, float sharpness, size_t capacity, uint64_t skipped) {
     Replay *replay = memory_new(1, sizeof *replay);
     *replay = (Replay){.size = size, .capacity = capacity, .skipped = skipped, .total = skipped};
+    replay_sharpen(replay, sharpness);
+    return replay;
+}
+
+void replay_sharpen(Replay *replay, float sharpness) {
     for (int share = 0; share <= UINT8_MAX; share++) {
         // A stored 0 stands for anything below one half.
         float fraction = MAX((float)share, 0.25F) / UINT8_MAX;
         replay->shares[share] =
             (uint8_t)(int)(UINT8_MAX * portable_exp(sharpness * portable_log(fraction)) + 0.5F);
     }
-    return replay;
 }
 
 void replay_free(Replay *replay) {
@@ -120,4 +124,17 @@ void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *e
 
 void replay_example(const Replay *replay, uint64_t index, Example *example) {
     unpack(replay, &replay->samples[index % replay->capacity], 0, example);
+}
+
+static void get_position(const void *context, size_t index, int symmetry, Example *example) {
+    const Replay *replay = context;
+    unpack(replay, &replay->samples[index], symmetry, example);
+}
+
+static const Board *find_board(const void *replay, size_t index) {
+    return &((const Replay *)replay)->samples[index].board;
+}
+
+Positions replay_positions(const Replay *replay) {
+    return (Positions){get_position, find_board, replay, replay_held(replay)};
 }

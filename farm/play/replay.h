@@ -2,13 +2,14 @@
 #pragma once
 
 #include "farm/play/record.h"
-#include "net/train/trainer.h"
+#include "net/train/share.h"
 
 typedef struct Replay Replay;
 
 // Holds up to `capacity` positions. `skipped` earlier ones count as added and already forgotten.
 // Searched policies are raised to the power `sharpness`; 1 leaves them as they are.
 Replay *replay_new(int size, float sharpness, size_t capacity, uint64_t skipped);
+void replay_sharpen(Replay *replay, float sharpness); // for the games that are added from now on
 void replay_free(Replay *replay);
 
 // Adds the searched positions of an episode that has targets.
@@ -23,6 +24,9 @@ void replay_draw(const Replay *replay, uint64_t span, Random *random, Example *e
 
 // A position as it was played, counting from the first one added. It must still be held.
 void replay_example(const Replay *replay, uint64_t index, Example *example);
+
+// All that it holds, for as long as nothing is added.
+Positions replay_positions(const Replay *replay);
 
 // Asks memory for the position that a draw with this stream will take.
 void replay_prefetch(const Replay *replay, uint64_t span, Random random);

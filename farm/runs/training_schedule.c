@@ -1,0 +1,82 @@
+#include "farm/runs/training_schedule.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+enum {
+    MORE_GAMES = 500,
+    MOST_GAMES = 20000,
+    SHARE_GAMES = MOST_GAMES / USUAL_LEARNERS, // with more learners, iterations grow further
+    FEWEST_SHARE_GAMES = 600,                  // without --learners
+    ALONE_GAMES = 90000,                       // until then one trainer learns faster
+    SMALLEST_BATCH = 32,
+    USUAL_BATCH = 256,
+    LEARNER_STEPS = 150, // a learner takes smaller batches rather than fewer steps than this
+};
+
+static const double RATE_POSITIONS = 1e6;  // the rate falls as 1 / sqrt(1 + positions / this)
+static const double YOUNG_POSITIONS = 1e6; // after these, larger batches teach as much, and sooner
+static const double LEARNER_RATE = 2;      // times one trainer's
+
+// A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
+uint32_t schedule_games(const TrainSettings *settings, int iteration) {
+    if (settings->games)
+        return (uint32_t)settings->games;
+    int most = MAX(MOST_GAMES, SHARE_GAMES * settings->learners);
+    return (uint32_t)(MORE_GAMES / settings_slowness(settings)) *
+           (uint32_t)(MIN(iteration, most / MORE_GAMES - 1) + 1);
+}
+
+static double game_positions(const TrainSettings *settings) {
+    return 0.8 * settings->size * settings->size;
+}
+
+// With --games, or the default's, the games before an iteration are about these.
+static double games_before(const TrainSettings *settings, int iteration) {
+    double before = iteration - 1;
+    double own =
+        settings->games ? before * settings->games : MORE_GAMES * before * (before + 3) / 2;
+    return own + settings->from_positions / game_positions(settings);
+}
+
+int schedule_learners(const TrainSettings *settings, int iteration) {
+    uint32_t games = schedule_games(settings, iteration);
+    if (settings->learners)
+        return (int)MIN((uint32_t)settings->learners, games);
+    if (settings_slowness(settings) > 1 || games > USUAL_LEARNERS * MAX_SHARE_GAMES ||
+        games_before(settings, iteration) < ALONE_GAMES)
+        return 1;
+    return (int)MAX(1, MIN(games / FEWEST_SHARE_GAMES, USUAL_LEARNERS));
+}
+
+// The next games are played while the learners' changes are gathered and merged.
+int schedule_lag(const TrainSettings *settings, int iteration) {
+    return MAX(settings->lag, schedule_learners(settings, iteration) > 1);
+}
+
+int schedule_batch(const TrainSettings *settings, uint64_t positions) {
+    if (settings->batch)
+        return settings->batch;
+    bool is_young = (double)positions + settings->from_positions < YOUNG_POSITIONS;
+    return is_young || settings_slowness(settings) > 1 ? USUAL_BATCH : 2 * USUAL_BATCH;
+}
+
+double schedule_rate(const TrainSettings *settings, uint64_t positions) {
+    return settings->learning_rate /
+           sqrt(1 + (double)positions / (RATE_POSITIONS + settings->from_positions));
+}
+
+Round schedule_round(const TrainSettings *settings, int iteration, uint64_t positions) {
+    int learners = schedule_learners(settings, iteration);
+    double examples =
+        settings->uses * schedule_games(settings, iteration) * game_positions(settings) / learners;
+    int batch = (int)MAX(SMALLEST_BATCH, MIN(examples / LEARNER_STEPS, USUAL_BATCH));
+    return (Round){
+        .size = settings->size,
+        .learners = learners,
+        .batch = settings->batch ? settings->batch : batch,
+        .rate = (float)(LEARNER_RATE * schedule_rate(settings, positions)),
+        .uses = (float)settings->uses,
+    };
+}
