@@ -32,12 +32,15 @@ static double game_positions(const TrainSettings *settings) {
     return 0.8 * settings->size * settings->size;
 }
 
-// With --games, or the default's, the games before an iteration are about these.
+static double starting_games(const TrainSettings *settings) {
+    return settings->from_positions / game_positions(settings);
+}
+
+// Exact while iterations still grow, and too many after that.
 static double games_before(const TrainSettings *settings, int iteration) {
     double before = iteration - 1;
-    double own =
-        settings->games ? before * settings->games : MORE_GAMES * before * (before + 3) / 2;
-    return own + settings->from_positions / game_positions(settings);
+    return starting_games(settings) +
+           (settings->games ? before * settings->games : MORE_GAMES * before * (before + 3) / 2);
 }
 
 int schedule_learners(const TrainSettings *settings, int iteration) {
@@ -45,14 +48,21 @@ int schedule_learners(const TrainSettings *settings, int iteration) {
     if (settings->learners)
         return (int)MIN((uint32_t)settings->learners, games);
     if (settings_slowness(settings) > 1 || games > USUAL_LEARNERS * MAX_SHARE_GAMES ||
-        games_before(settings, iteration) < ALONE_GAMES)
+        games_before(settings, iteration) < SETTLED_ITERATIONS * MAX(games, YOUNG_GAMES))
         return 1;
     return (int)MAX(1, MIN(games / FEWEST_SHARE_GAMES, USUAL_LEARNERS));
 }
 
-// The next games are played while the learners' changes are gathered and merged.
+// A lag lets the next games be played while the learners' changes are gathered and merged. But it
+// makes odd and even iterations descend from different nets, and while each round remakes the net,
+// those two lines undo each other.
 int schedule_lag(const TrainSettings *settings, int iteration) {
-    return MAX(settings->lag, schedule_learners(settings, iteration) > 1);
+    if (schedule_learners(settings, iteration) == 1)
+        return settings->lag;
+    bool is_young =
+        iteration < FIRST_LAGGING_ITERATION &&
+        starting_games(settings) < SETTLED_ITERATIONS * (double)schedule_games(settings, iteration);
+    return is_young ? 0 : MAX(settings->lag, 1);
 }
 
 int schedule_batch(const TrainSettings *settings, uint64_t positions) {
