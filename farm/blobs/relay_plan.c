@@ -261,3 +261,8 @@ bool relay_plan_may_serve(const RelayPlan *plan, int host) {
 bool relay_plan_may_fetch(const RelayPlan *plan, int host) {
     return plan->hosts[host].network != 0 && plan->hosts[host].fetch_strikes < RELAY_STRIKES;
 }
+
+uint64_t relay_plan_network(const RelayPlan *plan, int host) {
+    bool relays = relay_plan_may_serve(plan, host) && relay_plan_may_fetch(plan, host);
+    return relays ? plan->hosts[host].network : 0;
+}

@@ -63,3 +63,6 @@ bool relay_plan_awaits(const RelayPlan *plan, int host, Hash hash);
 bool relay_plan_is_waiting(const RelayPlan *plan, int host);
 bool relay_plan_may_serve(const RelayPlan *plan, int host);
 bool relay_plan_may_fetch(const RelayPlan *plan, int host);
+
+// The same for hosts of one network. 0 unless the host may both serve and fetch.
+uint64_t relay_plan_network(const RelayPlan *plan, int host);

@@ -192,18 +192,26 @@ static bool host_may_have_dropped(const Host *host, Hash hash) {
     return !is_held && host->held.count == MAX_HELD_BLOBS;
 }
 
+uint64_t blob_sender_network(const BlobSender *sender, int worker) {
+    return relay_plan_network(sender->plan, worker);
+}
+
+bool blob_sender_open_relay(const BlobSender *sender, int source, RelayTransfer *relay) {
+    relay->timeout_milliseconds = (uint32_t)(1000 * sender->timeout);
+    snprintf(relay->address, sizeof relay->address, "%s", sender->hosts[source].address);
+    return getentropy(relay->token.bytes, sizeof relay->token.bytes) == 0;
+}
+
 static void sender_arrange_relay(BlobSender *sender, Transfer *transfer, double now) {
     Host *source = &sender->hosts[transfer->source];
     RelayTransfer *relay = &transfer->relay;
     *relay = (RelayTransfer){.hash = blob_hash(transfer->blob),
                              .size = (uint32_t)blob_bytes(transfer->blob).left,
-                             .timeout_milliseconds = (uint32_t)(1000 * sender->timeout),
                              .base = transfer->base ? blob_hash(transfer->base) : (Hash){{0}}};
-    snprintf(relay->address, sizeof relay->address, "%s", source->address);
     transfer->stage = TRANSFER_ARRANGING;
     transfer->source_may_lack_it = host_may_have_dropped(source, relay->hash);
     // Without a token, nothing is asked and the deadline has passed.
-    if (getentropy(relay->token.bytes, sizeof relay->token.bytes) != 0)
+    if (!blob_sender_open_relay(sender, transfer->source, relay))
         return;
     transfer->deadline = now + sender->timeout;
     channel_send(source->channel, &(Message){.type = MESSAGE_SERVE, .relay = *relay});

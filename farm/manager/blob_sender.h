@@ -36,6 +36,11 @@ void blob_sender_check_time(BlobSender *sender, int worker, double now);
 bool blob_sender_is_waiting(const BlobSender *sender, int worker);
 void blob_sender_moved(BlobSender *sender, int worker, double now); // it has reported progress
 
+// For transfers between hosts that others arrange. The first is as relay_plan_network(). The second
+// gives one its source's address, a timeout and a token, and fails if there is no token to be had.
+uint64_t blob_sender_network(const BlobSender *sender, int worker);
+bool blob_sender_open_relay(const BlobSender *sender, int source, RelayTransfer *relay);
+
 // Takes a worker's messages about blobs, and refuses any other.
 bool blob_sender_handle(BlobSender *sender, int worker, const Message *message, double now,
                         Error *error);

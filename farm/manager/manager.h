@@ -1,6 +1,6 @@
 // The state of the manager's thread, for manager.c (jobs and the loop), peer.c (one worker's
 // connection), dispatch.c (tasks going out), intake.c (results coming in), staffing.c (time),
-// long_audits.c, memory_fit.c and sums.c.
+// long_audits.c, memory_fit.c, sums.c and sum_relay.c.
 #pragma once
 
 #include <poll.h>
@@ -21,6 +21,7 @@ typedef struct {
     bool was_caught; // under this name, in an earlier command
     bool is_caught;
     bool stalled;       // a lease of its has run out since its last result
+    int sum_strikes;    // failures in a row of sums that it shared with other hosts
     bool lacked_memory; // the user has been told
 
     // The rest is of its present connection.
@@ -179,3 +180,24 @@ bool sums_handle(Peer *peer, ActiveJob *job, const Message *message, Error *erro
 
 // Asks for the sums that are due, gives up on those that will not come, and catches the wrong.
 void sums_tend(Manager *manager, ActiveJob *job);
+
+// The rest is between sums.c and sum_relay.c.
+
+Peer *sum_holder(const Manager *manager, const Sum *sum); // NULL if it has gone since
+
+// Has the worker make the sum from these parts, or without any from its own addends.
+void sum_order(Peer *peer, const ActiveJob *job, Sum *sum, SumFate fate, Sum *const *parts,
+               int count);
+void sum_retrieve(Manager *manager, const ActiveJob *job, Sum *sum); // from the host that keeps it
+void sum_take_apart(Manager *manager, ActiveJob *job, Sum *group);   // and retrieve its parts
+
+// Whether the worker should keep its sum, for other hosts of its network.
+bool sum_relay_has_use(const Peer *peer, const ActiveJob *job);
+
+// Has a kept sum added to others, or retrieved, unless more are worth waiting for.
+void sum_relay_pass_on(Manager *manager, ActiveJob *job, Sum *kept, double now);
+void sum_relay_handle(Peer *peer, ActiveJob *job, const Message *message); // an answer to "serve"
+
+// For a sum of several hosts' sums. After a failure its parts are retrieved.
+void sum_relay_succeed(Manager *manager, const Sum *group);
+void sum_relay_fail(Manager *manager, ActiveJob *job, Sum *group, const char *cause);

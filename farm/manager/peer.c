@@ -25,13 +25,9 @@ void peer_disconnect(Peer *peer) {
         active_job_add_worker(job, peer->number);
         job->announced[peer->number] = false;
     }
-    *peer = (Peer){manager,
-                   peer->number,
-                   peer->id,
-                   peer->was_caught,
-                   peer->is_caught,
-                   peer->stalled,
-                   .lacked_memory = peer->lacked_memory};
+    *peer = (Peer){
+        manager,         peer->number,  peer->id,          peer->was_caught,
+        peer->is_caught, peer->stalled, peer->sum_strikes, .lacked_memory = peer->lacked_memory};
 }
 
 void peer_drop(Peer *peer, WorkerState state, const Error *cause) {
@@ -156,6 +152,13 @@ static bool peer_obey(Peer *peer, const Message *message, Error *error) {
     case MESSAGE_SUM:
     case MESSAGE_SUM_FAILED:
         return sums_handle(peer, job, message, error);
+    case MESSAGE_SERVING:
+    case MESSAGE_RELAY_FAILED:
+        if (job)
+            sum_relay_handle(peer, job, message);
+        if (message->tag != 0)
+            return true;
+        break;
     case MESSAGE_CHUNK:
         peer->uploaded = peer->heard;
         break;

@@ -6,30 +6,34 @@
 
 enum {
     SPARE_ADDENDS = 8, // that a worker holds beyond one for each thread
-    PATIENT_TASKS = 2, // a sum that has not moved for as long as these take is late
+
+    // A sum is late once it has not moved for a second, the time of so many tasks, and the time in
+    // which its parts would be fetched at this rate.
+    PATIENT_TASKS = 2,
+    SLOWEST_BYTES_PER_SECOND = 10 << 20,
 };
 
-static const double LATE_SECONDS = 1; // on top of that
-
-// NULL if it has gone since.
-static Peer *sum_holder(const Manager *manager, const Sum *sum) {
+Peer *sum_holder(const Manager *manager, const Sum *sum) {
     Peer *peer = manager->peers[sum->worker];
     return peer->connection == sum->connection ? peer : NULL;
 }
 
-static void sum_order(Peer *peer, const ActiveJob *job, Sum *sum, SumFate fate, Reader tasks,
-                      Reader parts) {
-    SumOrder order = {sum->number, fate, (uint32_t)job->plan.max_sum_bytes, tasks, parts};
+void sum_order(Peer *peer, const ActiveJob *job, Sum *sum, SumFate fate, Sum *const *parts,
+               int count) {
+    Buffer list = {0};
+    for (int i = 0; i < count; i++)
+        sum_part_put(&list,
+                     &(SumPart){parts[i]->task_count, parts[i]->fingerprint, parts[i]->relay});
+    SumOrder order = {sum->number, fate, (uint32_t)job->plan.max_sum_bytes,
+                      reader_of(sum->tasks.data, count > 0 ? 0 : sum->tasks.size),
+                      reader_of(list.data, list.size)};
     channel_send(&peer->channel, &(Message){MESSAGE_ADD, job->tag, .order = order});
+    buffer_free(&list);
     sum->stage = fate == SUM_SEND ? STAGE_SENDING : STAGE_ADDING;
     sum->since = manager_now(peer->manager);
 }
 
-static void sum_order_own(Peer *peer, const ActiveJob *job, Sum *sum, SumFate fate) {
-    sum_order(peer, job, sum, fate, reader_of(sum->tasks.data, sum->tasks.size), (Reader){0});
-}
-
-static void sum_reopen(ActiveJob *job, Sum *sum) {
+static void sum_reopen(ActiveJob *job, Sum *sum, Error cause) {
     sum_tree_drop(&job->sums, sum);
     for (Reader tasks = reader_of(sum->tasks.data, sum->tasks.size); tasks.left > 0;)
         schedule_set_done(job->schedule, reader_u32(&tasks), false);
@@ -37,17 +41,28 @@ static void sum_reopen(ActiveJob *job, Sum *sum) {
     active_job_recount(job);
     if (sum->losses + 1 < MAX_FAILURES)
         return;
-    Error error = sum->fault;
-    error_prefix(&error, "a sum of %s has been lost %d times", job->plan.name, MAX_FAILURES);
-    active_job_fail(job, &error);
+    error_prefix(&cause, "a sum of %s has been lost %d times", job->plan.name, MAX_FAILURES);
+    active_job_fail(job, &cause);
 }
 
-static void sum_lose(ActiveJob *job, Sum *sum, const Error *cause) {
-    sum->fault = *cause;
-    sum_reopen(job, sum);
+// One that cannot be sent is dealt with when the sums are next tended.
+void sum_retrieve(Manager *manager, const ActiveJob *job, Sum *sum) {
+    Peer *holder = sum_holder(manager, sum);
+    if (holder && !sum->is_tainted)
+        sum_order(holder, job, sum, SUM_SEND, &sum, 1);
+    else
+        sum->stage = STAGE_SENDING;
 }
 
-static void sum_refuse(Sum *sum, const Error *cause) {
+void sum_take_apart(Manager *manager, ActiveJob *job, Sum *group) {
+    sum_tree_drop(&job->sums, group);
+    for (int i = 0; i < group->part_count; i++)
+        if (group->parts[i]->stage == STAGE_INSIDE)
+            sum_retrieve(manager, job, group->parts[i]);
+}
+
+static void sum_refuse(Manager *manager, ActiveJob *job, Sum *sum, const Error *cause) {
+    sum_take_apart(manager, job, sum);
     sum->fault = *cause;
     sum->stage = STAGE_WRONG;
 }
@@ -68,7 +83,7 @@ void sums_take_result(Peer *peer, ActiveJob *job, const StoredResult *result, bo
                       job->plan.kind->addition->fingerprint_in(bytes));
     // Adding may be what brings a worker down.
     if (peer->in_process || sum->losses >= SUSPECT_FAILURES)
-        sum_order_own(peer, job, sum, SUM_SEND);
+        sum_order(peer, job, sum, SUM_SEND, NULL, 0);
 }
 
 static bool sum_check(const ActiveJob *job, const Sum *sum, Reader bytes, Error *error) {
@@ -91,6 +106,17 @@ static Sum *peer_find_sum(const Peer *peer, const ActiveJob *job, uint32_t numbe
                : NULL;
 }
 
+static void peer_take_kept(Peer *peer, ActiveJob *job, const SumNotice *notice) {
+    Sum *sum = peer_find_sum(peer, job, notice->number);
+    if (!sum || sum->stage != STAGE_ADDING)
+        return;
+    sum->stage = STAGE_KEPT;
+    sum->since = peer->heard;
+    sum->relay = (RelayTransfer){.hash = notice->hash,
+                                 .size = MIN(notice->size, (uint32_t)job->plan.max_sum_bytes)};
+    sum_relay_succeed(peer->manager, sum);
+}
+
 static bool peer_take_sum(Peer *peer, ActiveJob *job, const SumNotice *notice, Error *error) {
     BlobSender *sender = peer->manager->sender;
     Blob *blob = peer->in_process ? memory_cache_take_over(blob_sender_cache(sender), notice->hash)
@@ -99,10 +125,12 @@ static bool peer_take_sum(Peer *peer, ActiveJob *job, const SumNotice *notice, E
         return error_set(error, ERROR_SYSTEM, "it names a sum that it has not sent");
     Sum *sum = peer_find_sum(peer, job, notice->number);
     Error cause;
-    if (sum && sum_check(job, sum, blob_bytes(blob), &cause))
+    if (sum && sum_check(job, sum, blob_bytes(blob), &cause)) {
         sum_tree_receive(&job->sums, sum, blob);
-    else if (sum)
-        sum_refuse(sum, &cause);
+        sum_relay_succeed(peer->manager, sum);
+    } else if (sum) {
+        sum_refuse(peer->manager, job, sum, &cause);
+    }
     peer->useful += sum != NULL;
     blob_release(blob);
     return true;
@@ -110,61 +138,87 @@ static bool peer_take_sum(Peer *peer, ActiveJob *job, const SumNotice *notice, E
 
 static void peer_take_failure(Peer *peer, ActiveJob *job, const SumFailure *failure) {
     Sum *sum = peer_find_sum(peer, job, failure->number);
-    if (!sum)
-        return;
-    Error cause = peer_name_error(peer, failure->cause);
-    if (failure->is_wrong)
-        sum_refuse(sum, &failure->cause);
-    else
-        sum_lose(job, sum, &cause);
+    if (sum && sum->part_count > 0)
+        sum_relay_fail(peer->manager, job, sum, failure->cause.message);
+    else if (sum && failure->is_wrong)
+        sum_refuse(peer->manager, job, sum, &failure->cause);
+    else if (sum)
+        sum_reopen(job, sum, peer_name_error(peer, failure->cause));
 }
 
 bool sums_handle(Peer *peer, ActiveJob *job, const Message *message, Error *error) {
     if (job)
         schedule_part(job->schedule, peer->number)->is_late = false;
-    if (message->type == MESSAGE_SUM)
+    if (message->type == MESSAGE_SUM_FAILED)
+        peer_take_failure(peer, job, &message->sum_failure);
+    else if (message->sum.is_sent)
         return peer_take_sum(peer, job, &message->sum, error);
-    peer_take_failure(peer, job, &message->sum_failure);
+    else
+        peer_take_kept(peer, job, &message->sum);
     return true;
 }
 
 // Each loss doubles the wait, in case it is only slow.
 static bool sum_is_late(const Peer *holder, const ActiveJob *job, const Sum *sum, double now) {
-    double seconds = ldexp(LATE_SECONDS + PATIENT_TASKS * job->schedule->task_seconds, sum->losses);
+    double seconds = ldexp(1 + PATIENT_TASKS * job->schedule->task_seconds, sum->losses);
+    for (int i = 0; i < sum->part_count; i++)
+        seconds += (double)sum->parts[i]->relay.size / SLOWEST_BYTES_PER_SECOND;
     return !holder->in_process &&
            now - MAX(sum->since, holder->uploaded) > MIN(seconds, job->setup->lease_seconds);
 }
 
 static void sum_give_up(Peer *holder, ActiveJob *job, Sum *sum) {
+    if (sum->part_count > 0) {
+        sum_relay_fail(holder->manager, job, sum, "it took too long");
+        return;
+    }
     Error cause = peer_name_error(holder, (Error){ERROR_SYSTEM, "its sum is late"});
-    log_line(job->setup->log, "doing %u %ss of %s again: %s", sum->task_count, job->plan.kind->noun,
-             job->plan.name, cause.message);
+    log_line(job->setup->log, "doing %u %s%s of %s again: %s", sum->task_count,
+             job->plan.kind->noun, sum->task_count == 1 ? "" : "s", job->plan.name, cause.message);
     schedule_part(job->schedule, holder->number)->is_late = true;
-    sum_lose(job, sum, &cause);
+    sum_reopen(job, sum, cause);
 }
 
-static void sum_punish(Manager *manager, ActiveJob *job, Sum *sum) {
+// Its worker is to blame once all of its parts, if it has any, have come and are right.
+static void sum_judge(Manager *manager, ActiveJob *job, Sum *sum) {
+    int right = 0;
+    for (int i = 0; i < sum->part_count; i++) {
+        right += sum->parts[i]->stage == STAGE_RECEIVED;
+        if (sum->parts[i]->stage == STAGE_GONE)
+            sum->stage = STAGE_GONE;
+    }
+    if (right < sum->part_count)
+        return;
     Error cause = sum->fault;
     cause.kind = ERROR_SYSTEM;
     error_prefix(&cause, "its sum for %s is wrong", job->plan.name);
     intake_punish(manager, job, sum->author, &cause);
 }
 
+static void sum_ask_if_due(Peer *holder, const ActiveJob *job, Sum *sum) {
+    if (!scheduler_awaits(holder->manager->scheduler, job->schedule, holder->number))
+        sum_order(holder, job, sum, sum_relay_has_use(holder, job) ? SUM_KEEP : SUM_SEND, NULL, 0);
+    else if (sum->task_count >= (uint32_t)holder->threads + SPARE_ADDENDS)
+        sum_order(holder, job, sum, SUM_SEND, NULL, 0);
+}
+
 static void sum_tend(Manager *manager, ActiveJob *job, Sum *sum, double now) {
-    Peer *holder = sum_holder(manager, sum);
-    if (sum->stage == STAGE_GONE || sum->stage == STAGE_RECEIVED)
+    if (sum->stage == STAGE_GONE || sum->stage == STAGE_INSIDE ||
+        (sum->stage == STAGE_RECEIVED && !sum->is_tainted))
         return;
-    if (sum->stage == STAGE_WRONG) {
-        sum_punish(manager, job, sum);
-    } else if (!holder) {
-        sum_lose(job, sum, &(Error){ERROR_SYSTEM, "its worker was lost"});
-    } else if (sum->stage == STAGE_OPEN) {
-        if (sum->task_count >= (uint32_t)holder->threads + SPARE_ADDENDS ||
-            !scheduler_awaits(manager->scheduler, job->schedule, holder->number))
-            sum_order_own(holder, job, sum, SUM_SEND);
-    } else if (sum_is_late(holder, job, sum, now)) {
+    Peer *holder = sum_holder(manager, sum);
+    if (sum->stage == STAGE_WRONG && !sum->is_tainted)
+        sum_judge(manager, job, sum);
+    else if (sum->part_count > 0 && (!holder || sum->is_tainted))
+        sum_take_apart(manager, job, sum);
+    else if (!holder)
+        sum_reopen(job, sum, (Error){ERROR_SYSTEM, "its worker was lost"});
+    else if (sum->stage == STAGE_OPEN)
+        sum_ask_if_due(holder, job, sum);
+    else if (sum->stage == STAGE_KEPT)
+        sum_relay_pass_on(manager, job, sum, now);
+    else if (sum_is_late(holder, job, sum, now))
         sum_give_up(holder, job, sum);
-    }
 }
 
 void sums_tend(Manager *manager, ActiveJob *job) {

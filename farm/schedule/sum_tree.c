@@ -56,6 +56,8 @@ void sum_add_part(Sum *sum, Sum *part) {
     sum->parts[sum->part_count++] = part;
     sum->task_count += part->task_count;
     sum->fingerprint += part->fingerprint;
+    sum->depth = MAX(sum->depth, part->depth + 1);
+    sum->leaves += MAX(part->leaves, 1);
     part->stage = STAGE_INSIDE;
 }
 

@@ -5,6 +5,7 @@
 #include "farm/blobs/blob_list.h"
 #include "farm/protocol/protocol.h"
 
+// In the order in which a sum passes them.
 typedef enum {
     STAGE_OPEN,      // its worker holds the addends, and may come to hold more
     STAGE_ARRANGING, // its parts' hosts have been asked to serve them
@@ -13,8 +14,7 @@ typedef enum {
     STAGE_INSIDE, // a part of another
     STAGE_SENDING,
     STAGE_RECEIVED,
-    STAGE_DISPUTED, // it was wrong, and its parts will show who is to blame
-    STAGE_WRONG,    // its worker has yet to be caught
+    STAGE_WRONG, // its worker has yet to be caught, or its parts to show who is to blame
     STAGE_GONE,
 } SumStage;
 
@@ -33,6 +33,8 @@ struct Sum {
     Buffer tasks; // an index (u32) for each of the worker's own addends; or else it has parts
     Sum *parts[MAX_SUM_PARTS];
     int part_count;
+    int depth, leaves;                // of the tree below it, if it has parts
+    bool is_top;                      // it is to be sent as soon as it is made
     uint32_t task_count, fingerprint; // as the tasks' results have them
     int losses;                       // the most that one of its tasks has had
 

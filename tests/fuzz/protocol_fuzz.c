@@ -50,6 +50,13 @@ static void check_results(Reader results) {
     }
 }
 
+static void check_order(SumOrder order) {
+    REQUIRE(order.tasks.left % sizeof(uint32_t) == 0 && order.fate <= SUM_DISCARD);
+    SumPart part;
+    for (int count = 0; order.parts.left > 0; count++)
+        REQUIRE(count < MAX_SUM_PARTS && sum_part_take(&order.parts, &part));
+}
+
 static void check_frame(Frame frame) {
     Message message, again;
     Error error = {0};
@@ -59,6 +66,10 @@ static void check_frame(Frame frame) {
         check_spec(message.job.spec);
     if (message.type == MESSAGE_ASSIGN)
         check_assign(message.assign);
+    if (message.type == MESSAGE_INPUT)
+        REQUIRE(message.input.offset + message.input.bytes.left <= message.input.size);
+    if (message.type == MESSAGE_ADD)
+        check_order(message.order);
     if (message.type == MESSAGE_RESULT)
         check_results(message.results);
     if (message.type == MESSAGE_ERROR || message.type == MESSAGE_WARNING ||
@@ -152,7 +163,22 @@ static void seed_result(bool has_targets) {
     buffer_free(&results);
 }
 
+static void seed_sums(void) {
+    Buffer parts = {0};
+    for (int i = 0; i < MAX_SUM_PARTS; i++)
+        sum_part_put(&parts, &(SumPart){1, 2, .relay.address = "192.0.2.1"});
+    seed_message((Message){.type = MESSAGE_ADD,
+                           .order = {1, SUM_KEEP, 9, reader_of("abcd", 4), buffer_reader(&parts)}});
+    buffer_free(&parts);
+    seed_message((Message){.type = MESSAGE_SUM, .sum.size = 9});
+    seed_message(
+        (Message){.type = MESSAGE_SUM_FAILED, .sum_failure.cause = {ERROR_SYSTEM, "a cause"}});
+    seed_message((Message){.type = MESSAGE_INPUT, .input = {1, 9, 7, reader_of("ab", 2)}});
+    seed_message((Message){.type = MESSAGE_INPUT_TAKEN});
+}
+
 static void seed(void) {
+    seed_sums();
     seed_assign(JOB_EPISODES, PLAYER_NET, PLAYER_NET);
     seed_assign(JOB_MATCH, PLAYER_MINIMAX, PLAYER_NBOARD);
     seed_result(false);

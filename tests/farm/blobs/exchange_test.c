@@ -382,7 +382,34 @@ START_TEST(a_source_that_has_let_go_of_a_blob_is_not_blamed) {
 }
 END_TEST
 
+// An iteration has a net and a state. Now and then, at any point, a match needs two older nets.
+START_TEST(nets_and_states_are_each_a_difference_from_their_own_last) {
+    enum { ROUNDS = 12 };
+    Rig *rig = rig_new(false);
+    Blob *lines[2][ROUNDS] = {{blob_random(SIZE, 1)}, {blob_random(SIZE + (size_t)_i % 2, 2)}};
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int line = 0; line < 2; line++) {
+            Blob **blob = &lines[line][round];
+            if (round > 0)
+                *blob = blob_near(blob[-1], (uint64_t)round);
+            ck_assert(fetch(rig, 0, *blob) < SIZE / 10 || round == 0);
+            for (int k = 0; round % 4 == 3 && line == _i / 2 && k < 2; k++)
+                fetch(rig, 0, lines[0][round / 2 - k]);
+        }
+    }
+    int kept = 0;
+    for (int i = 0; i < 2 * ROUNDS; i++) {
+        Blob *blob = lines[i % 2][i / 2];
+        kept += has(rig, 0, blob);
+        blob_release(blob);
+    }
+    ck_assert_int_le(kept, MAX_HELD_BLOBS + 2);
+    rig_free(rig);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, nets_and_states_are_each_a_difference_from_their_own_last, 0, 4);
     tcase_add_test(tests, a_source_that_has_let_go_of_a_blob_is_not_blamed);
     tcase_add_loop_test(tests, an_upload_does_not_end_a_request_for_the_same_blob, 0, 2);
     tcase_add_loop_test(tests, each_new_blob_is_a_difference_that_is_sent_once_to_a_network, 0, 2);

@@ -8,12 +8,14 @@
 #include "net/model.h"
 #include "tests/support/suite.h"
 
-enum { SAMPLES = 20 };
+enum { SAMPLES = 25 };
 
 static Buffer sample_stream(void) {
     Hash hash = hash_of("x", 1);
     Reader text = reader_of("some bytes", 10);
     Token token = {{1, 2, 3}};
+    Buffer parts = {0};
+    sum_part_put(&parts, &(SumPart){2, 77, {token, hash, 30, 500, "10.0.0.7", 40000, hash}});
     Message messages[SAMPLES] = {
         {MESSAGE_HELLO, .hello = {1, hash, 7, {9, 8}}},
         {MESSAGE_JOB, 5, .job = {"games", -1, text, reader_of(hash.bytes, HASH_SIZE), 3}},
@@ -35,10 +37,17 @@ static Buffer sample_stream(void) {
         {MESSAGE_RELAY_FAILED, .failure = {token, {ERROR_SYSTEM, "no route"}}},
         {MESSAGE_RELAY_CANCEL, .token = token},
         {MESSAGE_WARNING, .error = {ERROR_SYSTEM, "the disk is full"}},
+        {MESSAGE_INPUT, 5, .input = {3, 40, 30, text}},
+        {.type = MESSAGE_INPUT_TAKEN},
+        {MESSAGE_ADD, 5,
+         .order = {1, SUM_KEEP, 99, reader_of("\3\0\0\0", 4), reader_of(parts.data, parts.size)}},
+        {MESSAGE_SUM, 5, .sum = {1, true, hash, 30}},
+        {MESSAGE_SUM_FAILED, 5, .sum_failure = {1, true, {ERROR_SYSTEM, "it is too large"}}},
     };
     Buffer stream = {0};
     for (int i = 0; i < SAMPLES; i++)
         message_encode(&messages[i], &stream);
+    buffer_free(&parts);
     return stream;
 }
 
