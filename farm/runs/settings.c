@@ -39,7 +39,7 @@ const Option TRAIN_OPTIONS[] = {
      "Play perfectly from this many empty squares; 0 turns the solver off", 0, 24},
     {"lag", OPTION_INT, SETTING(lag), "N", "0",
      "Self-play runs this many iterations ahead of training, so that remote workers never wait; "
-     "at least 1 with several learners",
+     "several learners soon take at least 1",
      0, MAX_LAG},
     {"learners", OPTION_INT, SETTING(learners), "N", NULL,
      "Share out training as this many tasks an iteration, about one for each thread of the farm; "

@@ -9,7 +9,13 @@ enum {
     MOST_GAMES = 20000,
     SHARE_GAMES = MOST_GAMES / USUAL_LEARNERS, // with more learners, iterations grow further
     FEWEST_SHARE_GAMES = 600,                  // without --learners
-    ALONE_GAMES = 90000,                       // until then one trainer learns faster
+
+    // One trainer learns faster until the net has seen this many iterations' worth of games, each
+    // of at least YOUNG_GAMES.
+    SETTLED_ITERATIONS = 9,
+    YOUNG_GAMES = 10000,
+    FIRST_LAGGING_ITERATION = 14,
+
     SMALLEST_BATCH = 32,
     USUAL_BATCH = 256,
     LEARNER_STEPS = 150, // a learner takes smaller batches rather than fewer steps than this
@@ -48,7 +54,7 @@ int schedule_learners(const TrainSettings *settings, int iteration) {
     if (settings->learners)
         return (int)MIN((uint32_t)settings->learners, games);
     if (settings_slowness(settings) > 1 || games > USUAL_LEARNERS * MAX_SHARE_GAMES ||
-        games_before(settings, iteration) < SETTLED_ITERATIONS * MAX(games, YOUNG_GAMES))
+        games_before(settings, iteration) < SETTLED_ITERATIONS * (double)MAX(games, YOUNG_GAMES))
         return 1;
     return (int)MAX(1, MIN(games / FEWEST_SHARE_GAMES, USUAL_LEARNERS));
 }
