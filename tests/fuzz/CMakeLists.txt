@@ -32,11 +32,12 @@ instrument(,trace-cmp
   cloud/gce/scope.c cloud/redis/keys.c cloud/redis/mailbox.c cloud/deploy/experiment.c
   cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
   base/json.c cli/args/call.c cli/args/config.c cli/players/players.c cli/workers/workers.c
-  cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c)
+  cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c
+  farm/tasks/learner_tasks.c)
 # These loop over every byte, weight or move, where a call for each comparison would be slow.
 instrument(""
   base/text_file.c base/utf8.c engine/openings/openings.c net/model.c net/train/trainer.c net/files/float_file.c
-  farm/blobs/decoder.c farm/blobs/sparse.c farm/protocol/frame.c farm/play/record.c)
+  farm/blobs/decoder.c farm/blobs/sparse.c farm/protocol/frame.c farm/play/record.c net/train/change.c)
 
 file(GLOB_RECURSE targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.c)
 if(NOT can_fuzz)
@@ -50,6 +51,7 @@ endif()
 set(runs 1000)
 set(weights_runs 200)
 set(floats_runs 200)
+set(learner_runs 200)
 foreach(source ${targets})
   string(REGEX REPLACE "^.*/|_fuzz\\.c$" "" name ${source})
   add_executable(${name}_fuzz ${source})
