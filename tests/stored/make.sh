@@ -23,6 +23,10 @@ for run in pattern resnet; do
 done
 "$program" train outside --size 4 --games 6 --iterations 2 --eval-every 0 --batch 32 \
     --net resnet:1x16 --trainer "sh -c 'cp \$1 \$2'" --json >said/outside.json
+if [[ $("$program" train --help) == *--learners* ]]; then
+    "$program" train learners "${small[@]}" --promotion-threshold 0 --learners 2
+    "$program" train learners --iterations 3 --learners 3 --json >said/learners.json
+fi
 "$program" export resnet --out samples.safetensors
 "$program" export resnet --what floats --out floats.safetensors
 "$program" duel pattern minimax,depth=1 --games 10 --store duel --json >said/duel.json

@@ -10,13 +10,7 @@ import pytest
 from support import ROOT, page_data, run, run_json, tensors
 
 ARCHIVES = sorted((ROOT / "tests/stored").glob("*.tar.xz"))
-# version-2.tar.xz was made before make.sh packed what these tests need.
-needs_all = pytest.mark.parametrize(
-    "_unpack",
-    [path for path in ARCHIVES if path.name != "version-2.tar.xz"],
-    ids=lambda path: path.name,
-    indirect=True,
-)
+SINCE_2 = [path for path in ARCHIVES if path.name != "version-1.tar.xz"]
 INTERVALS = {"elo_low", "elo_high", "superiority"}
 TIMES = {"seconds", "workers"}
 
@@ -30,6 +24,7 @@ def _unpack(request, made_once, _work_in_scratch_folder):
 
     original = made_once(request.param.name, extract)
     subprocess.run(["cp", "--archive", *original.iterdir(), "."], check=True)
+    return request.param
 
 
 def without_intervals(result):
@@ -49,8 +44,11 @@ def assert_agrees(now, then, but=()):
 
 
 @pytest.mark.parametrize("name", ["pattern", "resnet"])
-def test_a_run_has_its_history_games_and_nets(name):
-    assert_agrees(run_json("status", name), said(name), but=["workers"])
+def test_a_run_has_its_history_games_and_nets(name, _unpack):
+    then = said(name)
+    if _unpack not in SINCE_2:
+        then["settings"]["learners"] = 1  # all that there was
+    assert_agrees(run_json("status", name), then, but=["workers"])
     run("export", name, "--out", "games.txt")
     assert Path("games.txt").read_text() == Path(f"said/{name}.txt").read_text()
     assert run_json("selfplay", name, "--games", 4)["digest"] == said(f"{name}-selfplay")["digest"]
@@ -68,6 +66,31 @@ def test_a_run_goes_on_with_its_trainer_and_its_metrics(name):
     assert [line["iteration"] for line in iterations] == [1, 2, 3]
     assert iterations[1]["policy_loss"] == said(name)["policy_loss"]
     assert iterations[0]["time"] <= iterations[1]["time"] <= iterations[2]["time"]
+
+
+def test_a_run_of_one_trainer_goes_on_with_one_and_takes_learners(_unpack):
+    shutil.copytree("pattern", "alone")
+    shutil.copytree("pattern", "shared")
+    alone = run_json("train", "alone", "--iterations", 3, "--learners", 1)
+    shared = run_json("train", "shared", "--iterations", 3, "--learners", 2)
+    unasked = run_json("train", "pattern", "--iterations", 3)
+    assert unasked["weights_sha256"] == alone["weights_sha256"] != shared["weights_sha256"]
+    assert shared["settings"]["learners"] == 2
+    # Without the setting, it would come to have more.
+    for view in unasked, run_json("status", "pattern"), run_json("copy", "pattern", "copy"):
+        assert view["settings"].get("learners") == (None if _unpack in SINCE_2 else 1)
+
+
+@pytest.mark.parametrize("_unpack", SINCE_2, ids=lambda path: path.name, indirect=True)
+def test_a_run_with_learners_goes_on_with_its_state_and_its_changed_setting():
+    then = said("learners")
+    assert [(it["iteration"], it["value"]) for it in then["setting_changes"]] == [(3, 3)]
+    assert_agrees(run_json("status", "learners"), then, but=["workers", "advice"])
+    assert Path("learners/trainer.state").read_bytes()[4] == 2  # the version with a velocity
+    resumed = run("train", "learners", "--iterations", 4, "--json")
+    assert "trainer" not in resumed.stderr
+    now = json.loads(resumed.stdout)
+    assert (now["iterations"], now["setting_changes"]) == (4, then["setting_changes"])
 
 
 def test_a_run_gets_ratings_from_where_it_goes_on():
@@ -90,21 +113,18 @@ def test_a_run_from_a_net_keeps_its_schedule():
         assert now["settings"].get(name) == then["settings"].get(name)
 
 
-@needs_all
 def test_an_outside_trainer_gets_its_last_file_back():
     last = Path("outside/exchange/000002.safetensors").read_bytes()
     run("train", "outside", "--iterations", 3, "--trainer", "sh -c 'cp $1 $2; cp $1 given'")
     assert Path("given").read_bytes() == last
 
 
-@needs_all
 def test_samples_and_floats_are_exported_as_they_were():
     for what in "samples", "floats":
         run("export", "resnet", "--what", what, "--out", "now.safetensors")
         assert tensors.read("now.safetensors") == tensors.read(f"{what}.safetensors")
 
 
-@needs_all
 @pytest.mark.parametrize("evaluator", ["auto", "blas", "reference"])
 def test_games_on_8x8_have_their_digests(evaluator):
     def digest(*words):
@@ -145,7 +165,6 @@ def test_a_tournament_is_reported_and_needs_no_game_again():
     assert results(page_data("tournament")) == then
 
 
-@needs_all
 def test_an_evaluation_is_reported_and_needs_no_game_again():
     def results(result):
         return [(it["opponent"], it["mean_margin"], it["pentanomial"]) for it in result["matches"]]
@@ -158,7 +177,6 @@ def test_an_evaluation_is_reported_and_needs_no_game_again():
     assert sum(worker["games"] for it in again["matches"] for worker in it["workers"]) == 0
 
 
-@needs_all
 def test_a_decided_test_keeps_its_verdict():
     then = said("sprt")
     assert then["games"] < 200
