@@ -35,6 +35,7 @@ foreach(tool faulty_worker float_pass large_results)
   add_executable(${tool} tools/${tool}.c)
   target_link_libraries(${tool} PRIVATE farm)
 endforeach()
+target_sources(faulty_worker PRIVATE tools/faulty_learners.c)
 target_link_libraries(large_results PRIVATE cloud)
 
 add_library(disk_spy MODULE tools/disk_spy.c)

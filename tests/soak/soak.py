@@ -137,7 +137,7 @@ def metric_lines(folder):
 
 def soak(arguments):
     settings = [*SETTINGS, "--size", arguments.size, "--games", arguments.games]
-    settings += ["--seed", arguments.seed]
+    settings += ["--seed", arguments.seed, "--learners", arguments.learners]
     with contextlib.ExitStack() as stack:
         parts = build_farm(stack, settings)
         manager, hosts = parts[0], parts[1:3]
@@ -180,6 +180,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="of the faults, and of the run")
     parser.add_argument("--size", type=int, default=8)
     parser.add_argument("--games", type=int, default=2000, help="in each iteration")
+    parser.add_argument("--learners", type=int, default=4, help="with 1, the manager trains")
     parser.add_argument("--folder", type=Path, help="a new folder for the runs and logs")
     arguments = parser.parse_args()
     if not lan.is_available():

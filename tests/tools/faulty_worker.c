@@ -6,6 +6,9 @@
 // jobs, and then an illegal one, which is the harm. `sound-then-illegal:N` plays right ones first,
 // and `wrong-matches-then-illegal:N` is wrong only in matches. `one-wrong-game` spoils one game
 // of each self-play, which sampled audits miss.
+//
+// These spoil only its learners: `wrong-changes`, which match their receipts, and those of
+// faulty_learners.c.
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -19,9 +22,11 @@
 #include "farm/play/record.h"
 #include "farm/play/signature.h"
 #include "farm/protocol/channel.h"
+#include "farm/tasks/game_tasks.h"
 #include "farm/worker/worker.h"
+#include "tests/tools/faulty_learners.h"
 
-enum { POISONED_GAME = 17, OTHER_WEIGHTS_SEED = 99 };
+enum { POISONED_GAME = 17, OTHER_WEIGHTS_SEED = 99, LEARNER_SEED_AT = 13 };
 
 typedef struct {
     const char *fault;
@@ -29,6 +34,8 @@ typedef struct {
     MemoryCache *models;
     uint64_t tags[MAX_OPEN_JOBS]; // of the first jobs
     long jobs;                    // so far
+    Buffer learner_tags;          // a u64 for each job of learners
+    bool spoils_learners;
 } Proxy;
 
 static bool is(const Proxy *proxy, const char *fault) {
@@ -40,6 +47,13 @@ static bool is_biding(const Proxy *proxy, uint64_t tag) {
     const char *colon = strchr(proxy->fault, ':');
     for (long i = 0; colon && i < MIN(strtol(colon + 1, NULL, 10), MAX_OPEN_JOBS); i++)
         if (proxy->tags[i] == tag)
+            return true;
+    return false;
+}
+
+static bool is_of_learners(const Proxy *proxy, uint64_t tag) {
+    for (Reader tags = reader_of(proxy->learner_tags.data, proxy->learner_tags.size); tags.left;)
+        if (reader_u64(&tags) == tag)
             return true;
     return false;
 }
@@ -63,7 +77,12 @@ static bool from_manager(void *context, const Message *message, Error *error) {
     Buffer encoded = {0};
     Job job;
     Hash net;
-    if (copy.type == MESSAGE_JOB && job_decode(&copy.job.spec, &job, error)) {
+    if (copy.type == MESSAGE_JOB && strcmp(copy.job.kind, LEARNER_TASKS.name) == 0) {
+        buffer_put_u64(&proxy->learner_tags, copy.tag);
+        buffer_put(&encoded, copy.job.spec.data, copy.job.spec.left);
+        encoded.data[LEARNER_SEED_AT] ^= is(proxy, "wrong-changes");
+        copy.job.spec = reader_of(encoded.data, encoded.size);
+    } else if (copy.type == MESSAGE_JOB && job_decode(&copy.job.spec, &job, error)) {
         if (proxy->jobs < MAX_OPEN_JOBS)
             proxy->tags[proxy->jobs++] = copy.tag;
         job.seed += is(proxy, "wrong-games");
@@ -138,7 +157,11 @@ static bool from_worker(void *context, const Message *message, Error *error) {
     }
     if (is(proxy, "only-heartbeats") && copy.type == MESSAGE_HEARTBEAT)
         copy.progress = 0;
-    if (copy.type != MESSAGE_RESULT) {
+    bool has_learned = (copy.type == MESSAGE_RESULT || copy.type == MESSAGE_TASK_FAILED) &&
+                       is_of_learners(proxy, copy.tag);
+    if (has_learned && proxy->spoils_learners)
+        mark_harm();
+    if (copy.type != MESSAGE_RESULT || has_learned || proxy->spoils_learners) {
         channel_send(&proxy->manager, &copy);
         return true;
     }
@@ -175,6 +198,9 @@ int main(int count, char **words) {
                    .models = memory_cache_new()};
     WorkerSetup setup = {
         .input = ends[1], .output = ends[1], .threads = 1, .kernels = kernels_builtin()};
+    TaskKind learners = LEARNER_TASKS;
+    proxy.spoils_learners = spoil_learners(proxy.fault, &learners) || is(&proxy, "wrong-changes");
+    setup.kinds = (const TaskKind *const[]){&GAME_TASKS, &learners, NULL};
     if (is(&proxy, "wrong-weights"))
         setup.shared_blobs = proxy.models;
     pthread_t thread;

@@ -1,4 +1,4 @@
-"""The worker program, built for 64-bit Arm and run by qemu-user, plays the same games."""
+"""The worker program, built for 64-bit Arm and run by qemu-user, plays and learns the same."""
 
 import os
 import shlex
@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support import ROOT, need, run, run_json
+from support.small_runs import LEARNERS, learners_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
 
@@ -33,7 +34,7 @@ def build_worker():
     return f"{EMULATOR} arm/flipfarm-worker"
 
 
-def test_neon_gives_the_same_signature_and_games():
+def test_neon_gives_the_same_signature_games_and_weights():
     need(shutil.which(COMPILER) and shutil.which(EMULATOR), f"this needs {COMPILER}, {EMULATOR}")
     need(LIBRARIES.exists(), f"{LIBRARIES} is missing; `.ci/run full` makes it")
     worker = build_worker()
@@ -46,3 +47,10 @@ def test_neon_gives_the_same_signature_and_games():
         job = ["selfplay", f"{folder},sims=4,exact=6", "--games", 5]
         emulated = run_json(*job, "--worker", f"exec:{worker} --stdio --threads 1")
         assert emulated["digest"] == run_json(*job)["digest"]
+    for size in 4, 6:
+        settings = [*LEARNERS, "--size", size, "--games", 12, "--iterations", 3]
+        arm = ["--worker", f"exec:{worker} --stdio --threads 1"]
+        emulated = run_json("train", f"arm{size}", *settings, *arm)
+        assert learners_of(f"arm{size}") == {arm[1]: 9}
+        native = run_json("train", f"native{size}", *settings)
+        assert emulated["weights_sha256"] == native["weights_sha256"]

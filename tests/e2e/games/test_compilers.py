@@ -1,5 +1,6 @@
-"""A game does not depend on the compiler."""
+"""Games and a pattern net's weights do not depend on the compiler."""
 
+import filecmp
 import json
 
 import pytest
@@ -26,3 +27,12 @@ def test_gcc_and_clang_give_one_signature_and_one_digest(other_json):
         digest = run_json(*episodes)["digest"]
         for evaluator in ["auto", "blas", "reference"]:
             assert other_json(*episodes, "--evaluator", evaluator)["digest"] == digest
+
+
+@pytest.mark.parametrize("learners", [1, 3])
+def test_gcc_and_clang_train_one_pattern_net(other_json, learners):
+    settings = ["--size", 6, "--games", 60, "--sims", 8, "--eval-every", 0, "--iterations", 3]
+    settings += ["--learners", learners]
+    other = other_json("train", "other", *settings)
+    assert other["weights_sha256"] == run_json("train", "run", *settings)["weights_sha256"]
+    assert filecmp.cmp("run/trainer.state", "other/trainer.state", shallow=False)

@@ -1,6 +1,8 @@
 """Runs that take a moment, for tests that train many times."""
 
+import contextlib
 import shutil
+import sqlite3
 
 from support import run_json
 
@@ -29,3 +31,17 @@ def rated_run(made_once):
     made = made_once("rated-run", lambda path: run_json("train", path, *RATED, "--iterations", 20))
     shutil.copytree(made, "run")
     return run_json("status", "run")
+
+
+LEARNERS = ["--size", 4, "--games", 30, "--sims", 4, "--exact", 4, "--learners", 3]
+LEARNERS += ["--eval-every", 0, "--trainer-threads", 1]
+
+
+def learners_of(folder):
+    """How many of the run's learners each worker has run, by its name."""
+    sql = """SELECT workers.name, count(*) FROM games JOIN jobs ON jobs.id = key >> 32
+        JOIN workers ON workers.id = worker WHERE jobs.name LIKE 'learners/%' GROUP BY 1"""
+    with contextlib.closing(
+        sqlite3.connect(f"file:{folder}/ledger.sqlite?mode=ro", uri=True)
+    ) as it:
+        return dict(it.execute(sql))

@@ -28,11 +28,17 @@ def _make_the_disk(_work_in_scratch_folder):
     [
         pytest.param(0, [], id="new", marks=pytest.mark.slow),
         pytest.param(4, ["--eval-every", 3, "--eval-games", 2], id="extended"),
+        pytest.param(
+            4, ["--net", "pattern", "--learners", 2], id="learners", marks=pytest.mark.slow
+        ),
         pytest.param(4, COUNTING, id="outside trainer", marks=pytest.mark.slow),
     ],
 )
 def test_a_run_resumes(before, options):
-    folder, goal = DISK / "new" / "run", before + (1 if options == COUNTING else 2)
+    folder, goal = (
+        DISK / "new" / "run",
+        before + (1 if options == COUNTING or "--learners" in options else 2),
+    )
     if before:
         train(folder, before, *options)
         shutil.copytree(folder, "unbroken")
