@@ -5,15 +5,15 @@
 #include "base/memory.h"
 
 enum {
-    MAX_ENCODINGS = 2 * MAX_HELD_BLOBS,
+    MAX_ENCODINGS = 2 * USUAL_HELD_BLOBS,
     REMEMBERED = 16,             // evictions
-    MAX_SPARE_BYTES = 160 << 20, // in the blobs beyond MAX_HELD_BLOBS
+    MAX_SPARE_BYTES = 160 << 20, // in the blobs beyond `room`
 };
 
 struct MemoryCache {
     pthread_mutex_t mutex;
     BlobList pinned, recent, handed;
-    size_t spare;             // how many more than MAX_HELD_BLOBS may be recent
+    size_t room, spare;       // how many may be recent, and how many more for now
     Hash evicted[REMEMBERED]; // a ring
     size_t evictions;
     Encoding *encodings[MAX_ENCODINGS]; // oldest first
@@ -22,6 +22,7 @@ struct MemoryCache {
 
 MemoryCache *memory_cache_new(void) {
     MemoryCache *cache = memory_new(1, sizeof *cache);
+    cache->room = USUAL_HELD_BLOBS;
     pthread_mutex_init(&cache->mutex, NULL);
     return cache;
 }
@@ -64,9 +65,9 @@ static bool cache_was_evicted(const MemoryCache *cache, Hash hash) {
 
 static bool cache_is_overfull(const MemoryCache *cache) {
     size_t bytes = 0;
-    for (size_t i = 0; i + MAX_HELD_BLOBS < cache->recent.count; i++)
+    for (size_t i = 0; i + cache->room < cache->recent.count; i++)
         bytes += blob_bytes(cache->recent.items[i]).left;
-    return cache->recent.count > MAX_HELD_BLOBS + cache->spare || bytes > MAX_SPARE_BYTES;
+    return cache->recent.count > cache->room + cache->spare || bytes > MAX_SPARE_BYTES;
 }
 
 // The caller has a reference of its own. A tournament's nets come back and make room for
@@ -88,6 +89,12 @@ static void cache_use(MemoryCache *cache, Blob *blob) {
     }
 }
 
+void memory_cache_widen(MemoryCache *cache) {
+    pthread_mutex_lock(&cache->mutex);
+    cache->room = MAX_HELD_BLOBS;
+    pthread_mutex_unlock(&cache->mutex);
+}
+
 void memory_cache_put(MemoryCache *cache, Blob *blob) {
     pthread_mutex_lock(&cache->mutex);
     cache_use(cache, blob);
@@ -97,7 +104,7 @@ void memory_cache_put(MemoryCache *cache, Blob *blob) {
 HeldBlobs memory_cache_recent(MemoryCache *cache) {
     HeldBlobs held = {0};
     pthread_mutex_lock(&cache->mutex);
-    for (size_t i = cache->recent.count; i-- > 0 && held.count < MAX_HELD_BLOBS;)
+    for (size_t i = cache->recent.count; i-- > 0 && (size_t)held.count < cache->room;)
         held.hashes[held.count++] = blob_hash(cache->recent.items[i]);
     pthread_mutex_unlock(&cache->mutex);
     return held;

@@ -11,7 +11,10 @@ typedef struct MemoryCache MemoryCache;
 MemoryCache *memory_cache_new(void);
 void memory_cache_free(MemoryCache *cache);
 
-// Keeps it among the MAX_HELD_BLOBS most recent, and more while evicted ones keep coming back. One
+// For when jobs have blobs other than nets. It then keeps MAX_HELD_BLOBS, not USUAL_HELD_BLOBS.
+void memory_cache_widen(MemoryCache *cache);
+
+// Keeps it among the most recent, which are more while evicted ones keep coming back. One
 // that is in use outlives its eviction.
 void memory_cache_put(MemoryCache *cache, Blob *blob);
 HeldBlobs memory_cache_recent(MemoryCache *cache);

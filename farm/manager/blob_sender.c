@@ -189,7 +189,7 @@ static bool host_may_have_dropped(const Host *host, Hash hash) {
     bool is_held = false;
     for (int i = 0; i < host->held.count; i++)
         is_held |= hash_equal(host->held.hashes[i], hash);
-    return !is_held && host->held.count == MAX_HELD_BLOBS;
+    return !is_held && host->held.count >= USUAL_HELD_BLOBS;
 }
 
 uint64_t blob_sender_network(const BlobSender *sender, int worker) {

@@ -81,6 +81,8 @@ void manager_begin_job(Manager *manager, ActiveJob *job) {
     job->committed = manager_now(manager);
     job->referee = referee_new(&job->plan, manager->setup->kernels, manager->waker);
     intake_discount(manager, job);
+    if (job->plan.shape.is_long)
+        memory_cache_widen(blob_sender_cache(manager->sender));
     for (size_t i = 0; i < job->plan.blob_count; i++)
         blob_sender_offer(manager->sender, job->plan.blobs[i]);
     // The limit never falls, since a result may come after its job is over.

@@ -17,6 +17,7 @@ enum {
     MAX_SUM_PARTS = 4,                 // other sums in one
     MAX_INLINE_RESULT_BYTES = 1 << 16, // a larger one travels as a blob
     CHUNK_BYTES = 1 << 17,             // about; no more is queued while this much is unsent
+    USUAL_HELD_BLOBS = 4,
     MAX_HELD_BLOBS = 6, // a net and a state, those that they differ from, and a match's nets
     HEARTBEAT_SECONDS = 1,
 };

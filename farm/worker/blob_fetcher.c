@@ -223,6 +223,10 @@ void blob_fetcher_free(BlobFetcher *fetcher) {
     free(fetcher);
 }
 
+void blob_fetcher_widen(BlobFetcher *fetcher) {
+    memory_cache_widen(fetcher->memory);
+}
+
 void blob_fetcher_request(BlobFetcher *fetcher, Hash hash) {
     if (blob_fetcher_keep(fetcher, hash))
         return;

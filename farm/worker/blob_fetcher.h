@@ -16,6 +16,8 @@ BlobFetcher *blob_fetcher_new(MemoryCache *shared, const DiskCache *disk, Channe
 // Cancels transfers, and waits until what has arrived is on disk. Accepts NULL.
 void blob_fetcher_free(BlobFetcher *fetcher);
 
+void blob_fetcher_widen(BlobFetcher *fetcher); // see memory_cache_widen()
+
 // Asking again is harmless, but costs a message.
 void blob_fetcher_request(BlobFetcher *fetcher, Hash hash);
 

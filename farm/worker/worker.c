@@ -84,6 +84,8 @@ static bool worker_take_job(Worker *worker, uint64_t tag, const JobNotice *notic
             channel_send(&worker->channel, &(Message){MESSAGE_DECLINE, tag, .error = *error});
         return error->kind != ERROR_INPUT;
     }
+    if (notice->most_threads > 0) // the manager has then found that it has the memory
+        blob_fetcher_widen(worker->fetcher);
     WorkerJob *job = worker_job_new(tag, kind, notice);
     task_threads_add(worker->threads, job);
     worker_begin_if_ready(worker, job);

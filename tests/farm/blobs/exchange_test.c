@@ -185,7 +185,7 @@ START_TEST(a_difference_that_fails_is_followed_by_the_whole) {
     blob_sender_offer(rig->sender, blob);
     blob_fetcher_request(rig->links[0].fetcher, blob_hash(blob));
     rig->chunks_to_spoil = _i == DIFFERENCE_CORRUPT;
-    for (uint64_t i = 0; _i != DIFFERENCE_CORRUPT && i < MAX_HELD_BLOBS; i++) {
+    for (uint64_t i = 0; _i != DIFFERENCE_CORRUPT && i < USUAL_HELD_BLOBS; i++) {
         Blob *other = _i == BASE_EVICTED ? blob_random(9, i) : blob_damaged(base);
         memory_cache_put(cache, other);
         blob_release(other);
@@ -241,7 +241,7 @@ START_TEST(offers_are_counted_and_a_withdrawn_blob_can_be_asked_for_again) {
 END_TEST
 
 START_TEST(more_blobs_than_memory_holds_may_arrive_in_one_turn) {
-    enum { MANY = 5 * MAX_HELD_BLOBS };
+    enum { MANY = 5 * USUAL_HELD_BLOBS };
     Rig *rig = rig_new(false);
     Blob *blobs[MANY];
     for (size_t i = 0; i < MANY; i++) {
@@ -347,7 +347,7 @@ START_TEST(an_upload_does_not_end_a_request_for_the_same_blob) {
     Blob *blob = blob_random(SIZE, 1), *ahead = blob_random(4 * (size_t)SIZE, 2);
     blob_sender_limit_uploads(rig->sender, SIZE);
     upload(rig, blob);
-    for (uint64_t i = 0; i < MAX_HELD_BLOBS; i++) {
+    for (uint64_t i = 0; i < USUAL_HELD_BLOBS; i++) {
         Blob *other = blob_random(9, i);
         memory_cache_put(rig->links[0].cache, other);
         blob_release(other);
@@ -368,13 +368,13 @@ END_TEST
 // The first host keeps nothing on disk, and runs ahead of the second.
 START_TEST(a_source_that_has_let_go_of_a_blob_is_not_blamed) {
     Rig *rig = rig_new(true);
-    Blob *blobs[2 * MAX_HELD_BLOBS];
+    Blob *blobs[2 * USUAL_HELD_BLOBS];
     for (size_t i = 0; i < COUNT_OF(blobs); i++) {
         blobs[i] = blob_random(1000 + i, i);
         fetch(rig, 0, blobs[i]);
     }
     for (size_t i = 0; i < COUNT_OF(blobs); i++) {
-        ck_assert((fetch(rig, 1, blobs[i]) > 0) == (i < MAX_HELD_BLOBS));
+        ck_assert((fetch(rig, 1, blobs[i]) > 0) == (i < USUAL_HELD_BLOBS));
         blob_release(blobs[i]);
     }
     ck_assert_ptr_null(strstr(buffer_text(&rig->log), "firewall"));
@@ -386,6 +386,8 @@ END_TEST
 START_TEST(nets_and_states_are_each_a_difference_from_their_own_last) {
     enum { ROUNDS = 12 };
     Rig *rig = rig_new(false);
+    memory_cache_widen(blob_sender_cache(rig->sender));
+    blob_fetcher_widen(rig->links[0].fetcher);
     Blob *lines[2][ROUNDS] = {{blob_random(SIZE, 1)}, {blob_random(SIZE + (size_t)_i % 2, 2)}};
     for (int round = 0; round < ROUNDS; round++) {
         for (int line = 0; line < 2; line++) {

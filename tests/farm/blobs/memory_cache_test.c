@@ -18,11 +18,11 @@ START_TEST(blobs_that_come_back_get_room_until_new_ones_take_over) {
     for (int round = 0; round < 3; round++)
         for (int i = 0; i < PLAYERS; i++)
             ck_assert(use(cache, i) || round < 2);
-    ck_assert_int_eq(memory_cache_recent(cache).count, MAX_HELD_BLOBS);
+    ck_assert_int_eq(memory_cache_recent(cache).count, USUAL_HELD_BLOBS);
     for (int i = PLAYERS; i < LATER; i++)
         ck_assert(!use(cache, i));
-    ck_assert(use(cache, LATER - MAX_HELD_BLOBS));
-    ck_assert(!use(cache, LATER - MAX_HELD_BLOBS - 1));
+    ck_assert(use(cache, LATER - USUAL_HELD_BLOBS));
+    ck_assert(!use(cache, LATER - USUAL_HELD_BLOBS - 1));
     memory_cache_free(cache);
 }
 END_TEST

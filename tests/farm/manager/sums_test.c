@@ -166,6 +166,7 @@ typedef struct {
     Ledger *ledger;
     Farm *farm;
     Blob *blob;
+    const char *name; // of the next job
     int hosts;
     size_t input_bytes;
     uint32_t task_mib;
@@ -246,7 +247,7 @@ static Rig *rig_open(int hosts, int threads, int audit_every) {
         machines[i] = (struct Machine){0};
     Rig *rig = memory_new(1, sizeof *rig);
     *rig = (Rig){ledger_open(NULL, DATABASE_WRITE, &error), .blob = blob_of_bytes("a state", 7),
-                 .input_bytes = INPUT};
+                 .name = "job", .input_bytes = INPUT};
     ASSERT_OK(rig->ledger);
     pthread_mutex_init(&rig->mutex, NULL);
     rig->farm = farm_open(&(FarmSetup){rig->ledger,
@@ -294,10 +295,10 @@ static void rig_close(Rig *rig) {
     free(rig);
 }
 
-// Every job has the same name, and so finds the last one's results in the ledger.
+// Jobs have the same name unless a test changes it, and so find the last one's results stored.
 static ActiveJob *submit(Rig *rig, uint32_t tasks) {
     return farm_submit(rig->farm, &(JobPlan){
-                                      .name = "job",
+                                      .name = rig->name,
                                       .kind = KINDS[MANAGER][0],
                                       .spec = reader_of(&rig->task_mib, sizeof rig->task_mib),
                                       .blobs = &rig->blob,
@@ -427,6 +428,22 @@ START_TEST(an_audit_finds_wrong_work_even_after_its_sum_has_come) {
     machines[MANAGER].held = false;
     assert_adds_up(rig, job, 2);
     assert_only_caught(rig, 1, "its draw 1 differs from a replay");
+    rig_close(rig);
+}
+END_TEST
+
+START_TEST(a_job_that_has_ended_unseen_is_done_afresh_after_a_catch) {
+    Error error;
+    Rig *rig = rig_open(2, 1, 0);
+    rig->name = "early";
+    machines[2].fault = WRONG_WORK;
+    ActiveJob *early = submit_together(rig, 2);
+    ASSERT_OK(farm_wait(rig->farm, early, (Progress){0}, &(JobOutcome){0}, &error));
+    rig->name = "job";
+    machines[2].fault = WRONG_ADDEND;
+    assert_adds_up(rig, submit_together(rig, 2), 2);
+    assert_only_caught(rig, 2, "its sum for job is wrong");
+    assert_adds_up(rig, early, 2);
     rig_close(rig);
 }
 END_TEST
@@ -622,6 +639,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_host_with_a_bad_addend_is_named_and_its_tasks_are_done_again, 0,
                         6);
     tcase_add_test(tests, an_audit_finds_wrong_work_even_after_its_sum_has_come);
+    tcase_add_test(tests, a_job_that_has_ended_unseen_is_done_afresh_after_a_catch);
     tcase_add_test(tests, every_host_is_audited_in_time_and_the_manager_seldom_replays);
     tcase_add_loop_test(tests, an_audit_runs_beside_its_task, 0, 2);
     tcase_add_loop_test(tests, a_holder_that_is_lost_or_stalls_costs_only_its_own_tasks, 0, 2);
