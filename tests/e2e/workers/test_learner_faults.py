@@ -82,6 +82,15 @@ def test_right_changes_of_a_caught_worker_stay(assert_honest):
     assert_honest()
 
 
+def test_a_caught_worker_cannot_clear_its_own_changes(assert_honest):
+    merge_and_catch("wrong-changes")
+    again = ["train", "run", *same_worker("wrong-changes"), *UNAUDITED]
+    fails(*again, saying="differs from a replay", code=1)
+    assert run_json("status", "run")["iterations_to_replay"] == [2, 3]
+    run("train", "run")
+    assert_honest()
+
+
 @pytest.mark.slow
 def test_wrong_changes_that_cannot_be_undone_are_named_for_good():
     merge_and_catch("wrong-changes", "--window", 300, total=6)
