@@ -24,11 +24,14 @@ static bool check_game(void *folder, sqlite3_stmt *row, Error *error) {
                      (const char *)folder);
 }
 
+// The results of learners are receipts, not games.
 static bool check_ledger(Run *run, Error *error) {
     Database *database = ledger_database(run->ledger);
     return database_check(database, error) &&
-           database_query(database, "SELECT record FROM games", NULL, check_game, run->folder.text,
-                          error);
+           database_query(database,
+                          "SELECT record FROM games WHERE key >> 32 NOT IN"
+                          " (SELECT id FROM jobs WHERE name GLOB 'learners*')",
+                          NULL, check_game, run->folder.text, error);
 }
 
 // `dropped` tells that the source has been rewound to before the old run's end.
