@@ -113,7 +113,7 @@ static ActiveJob *game_job_queue(GameJob *job, const Order *order, Reader spec) 
         .blobs = nets,
         .blob_count = net_count,
         .shape = {order->games, order->priority, is_pure && net_count > 0 ? RUNNER_GAMES : 1,
-                  is_pure},
+                  .is_pure = is_pure},
         .max_result_bytes = MAX_RECORD_BYTES,
         .hooks = {.check = check_game, .context = job},
         .features = order_features(order),

@@ -29,7 +29,7 @@ static void free_run(Run *run) {
 
 static void add_iteration(Run *run) {
     int number = (int)run->iteration_count;
-    uint64_t games = run_latest(run)->games + settings_games(&run->plan.settings, number);
+    uint64_t games = run_latest(run)->games + run_games(run, number);
     run->iterations[run->iteration_count++] =
         (Iteration){.number = number, .games = games, .weights = hasher_finish(hasher_start())};
 }
