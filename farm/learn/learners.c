@@ -239,7 +239,10 @@ bool learners_train(const TrainingSetup *setup, int iteration, Trainer *trainer,
               (team.change_count > 0 || learn_here(&team, trainer, error));
     if (ok) {
         *learned = team_total(&team);
-        trainer_merge(trainer, &(Merge){job.round, team.changes, team.change_count});
+        TrainSettings settings = run_settings_at(setup->run, iteration);
+        trainer_merge(trainer, &(Merge){job.round, learned->positions,
+                                        schedule_maturity(&settings, iteration), team.changes,
+                                        team.change_count});
         learned->seconds = awake_clock_seconds(setup->clock) - started - team.waited + team.worked;
     }
     team_free(&team);

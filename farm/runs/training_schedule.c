@@ -3,33 +3,43 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/portable_math.h"
 
 enum {
     MORE_GAMES = 500,
     MOST_GAMES = 20000,
-    SHARE_GAMES = MOST_GAMES / USUAL_LEARNERS, // with more learners, iterations grow further
-    FEWEST_SHARE_GAMES = 600,                  // without --learners
+    USUAL_BATCH = 256, // of one trainer
+
+    // Games for each learner: iterations grow until they have the first, the default takes no more
+    // learners than have the second, and while iterations are small --learners needs the third.
+    FULL_SHARE = MOST_GAMES / USUAL_LEARNERS,
+    USUAL_SHARE = 600,
+    SMALLEST_SHARE = 125,
 
     // One trainer learns faster until the net has seen this many iterations' worth of games, each
     // of at least YOUNG_GAMES.
     SETTLED_ITERATIONS = 9,
     YOUNG_GAMES = 10000,
-    FIRST_LAGGING_ITERATION = 14,
 
+    // Learners take full steps from the first of these, and a lag from the second.
+    MATURE_ITERATION = 12,
+    LAGGING_ITERATION = 14,
+
+    LEARNER_STEPS = 40, // a learner takes smaller batches rather than fewer steps than this
     SMALLEST_BATCH = 32,
-    USUAL_BATCH = 256,
-    LEARNER_STEPS = 150, // a learner takes smaller batches rather than fewer steps than this
 };
 
 static const double RATE_POSITIONS = 1e6;  // the rate falls as 1 / sqrt(1 + positions / this)
 static const double YOUNG_POSITIONS = 1e6; // after these, larger batches teach as much, and sooner
-static const double LEARNER_RATE = 2;      // times one trainer's
+
+// The mean of more learners has less noise, so each takes steps of learners^(1/3) times the rate.
+static const float MOST_LEARNER_RATE = 2.5F;
 
 // A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
 uint32_t schedule_games(const TrainSettings *settings, int iteration) {
     if (settings->games)
         return (uint32_t)settings->games;
-    int most = MAX(MOST_GAMES, SHARE_GAMES * settings->learners);
+    int most = MAX(MOST_GAMES, FULL_SHARE * settings->learners);
     return (uint32_t)(MORE_GAMES / settings_slowness(settings)) *
            (uint32_t)(MIN(iteration, most / MORE_GAMES - 1) + 1);
 }
@@ -52,11 +62,12 @@ static double games_before(const TrainSettings *settings, int iteration) {
 int schedule_learners(const TrainSettings *settings, int iteration) {
     uint32_t games = schedule_games(settings, iteration);
     if (settings->learners)
-        return (int)MIN((uint32_t)settings->learners, games);
+        return (int)MIN((uint32_t)settings->learners,
+                        settings->games ? games : games / SMALLEST_SHARE);
     if (settings_slowness(settings) > 1 || games > USUAL_LEARNERS * MAX_SHARE_GAMES ||
         games_before(settings, iteration) < SETTLED_ITERATIONS * (double)MAX(games, YOUNG_GAMES))
         return 1;
-    return (int)MAX(1, MIN(games / FEWEST_SHARE_GAMES, USUAL_LEARNERS));
+    return (int)MAX(1, MIN(games / USUAL_SHARE, USUAL_LEARNERS));
 }
 
 // A lag lets the next games be played while the learners' changes are gathered and merged. But it
@@ -66,7 +77,7 @@ int schedule_lag(const TrainSettings *settings, int iteration) {
     if (schedule_learners(settings, iteration) == 1)
         return settings->lag;
     bool is_young =
-        iteration < FIRST_LAGGING_ITERATION &&
+        iteration < LAGGING_ITERATION &&
         starting_games(settings) < SETTLED_ITERATIONS * (double)schedule_games(settings, iteration);
     return is_young ? 0 : MAX(settings->lag, 1);
 }
@@ -87,12 +98,18 @@ Round schedule_round(const TrainSettings *settings, int iteration, uint64_t posi
     int learners = schedule_learners(settings, iteration);
     double examples =
         settings->uses * schedule_games(settings, iteration) * game_positions(settings) / learners;
-    int batch = (int)MAX(SMALLEST_BATCH, MIN(examples / LEARNER_STEPS, USUAL_BATCH));
+    int batch = (int)MAX(SMALLEST_BATCH, MIN(examples / LEARNER_STEPS, 2 * USUAL_BATCH));
+    float boost = MIN(portable_exp(portable_log((float)learners) / 3), MOST_LEARNER_RATE);
     return (Round){
         .size = settings->size,
         .learners = learners,
         .batch = settings->batch ? settings->batch : batch,
-        .rate = (float)(LEARNER_RATE * schedule_rate(settings, positions)),
+        .rate = (float)(boost * schedule_rate(settings, positions)),
         .uses = (float)settings->uses,
     };
+}
+
+float schedule_maturity(const TrainSettings *settings, int iteration) {
+    double rounds = (double)iteration / MATURE_ITERATION;
+    return (float)MIN(1, rounds * rounds + starting_games(settings) / (4 * YOUNG_GAMES));
 }

@@ -21,3 +21,4 @@ double schedule_rate(const TrainSettings *settings, uint64_t positions);
 
 // For several learners.
 Round schedule_round(const TrainSettings *settings, int iteration, uint64_t positions);
+float schedule_maturity(const TrainSettings *settings, int iteration); // see Merge

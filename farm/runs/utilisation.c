@@ -32,7 +32,8 @@ static double usable_threads(const TrainSettings *settings, int learners) {
 
 Advice utilisation_excess(const Run *run, FarmSize farm) {
     const TrainSettings *settings = &run->plan.settings;
-    int learners = run_learners(run, run_latest(run)->number + 1);
+    // A number that the user gave is reached within a few iterations.
+    int learners = MAX(settings->learners, run_learners(run, run_latest(run)->number + 1));
     double usable = usable_threads(settings, learners);
     Advice excess = {0};
     if (settings_slowness(settings) > 1 || farm.threads <= usable)

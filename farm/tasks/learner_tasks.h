@@ -9,8 +9,8 @@
 extern const TaskKind LEARNER_TASKS;
 
 typedef struct {
-    Round round;
     uint64_t seed;
+    Round round;
     float sharpness;     // as for replay_new()
     uint32_t most_games; // in a share
     uint32_t window;     // a learner trains on at most this many of its positions, the newest

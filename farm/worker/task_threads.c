@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "farm/protocol/channel.h"
 
-enum { URGENT_RESULT_BYTES = 1 << 15, BUSY_TICKS_PER_SECOND = 100 };
+enum { URGENT_RESULT_BYTES = 1 << 17, BUSY_TICKS_PER_SECOND = 100 };
 
 typedef struct {
     _Alignas(64) _Atomic uint64_t progress; // often written, so threads share no cache line
@@ -102,8 +102,10 @@ static void thread_finish(void *context, uint32_t index, Reader bytes, const Tas
     }
     job->running--;
     thread->running--;
+    // Each message costs the manager more than a result does, but it must refill the queue in time.
     bool wakes = !threads->woken &&
-                 (blob || job->queued == 0 || output->results.size >= URGENT_RESULT_BYTES);
+                 (blob || output->addends.count > 0 || 2 * ++output->count >= job->queued ||
+                  output->results.size >= URGENT_RESULT_BYTES);
     threads->woken |= wakes;
     pthread_mutex_unlock(&threads->mutex);
     if (wakes)

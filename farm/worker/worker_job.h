@@ -9,6 +9,7 @@
 // What has come of a job's tasks. Starts as {0}.
 typedef struct {
     Buffer results; // result_put() for each small one
+    size_t count;   // of those
     struct LargeResult {
         TaskResult result;
         Blob *blob;

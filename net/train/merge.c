@@ -4,14 +4,19 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "base/portable_math.h"
 
 // Learners all correct the same errors in the dense layers and in common rows, so those move by the
 // mean of their changes. Of a rare row each learns something else, so it moves by a share of the
-// sum. With more of either, or with rows counted as rare for longer, the value swings from round
-// to round.
-static const float MOMENTUM = 0.5F;
-static const float RARE_SHARE = 0.5F;
-static const float COMMON_USES = 150; // in a round; such a row is half way between the two
+// sum. With a larger share, or with more rows counted as rare, the value swings from round to
+// round.
+static const float RARE_SHARE = 1.0F / 3;
+
+// A row is half way between the two if so many of a round's positions use it, or this share.
+static const float COMMON_USES = 130, COMMON_SHARE = 1.0F / 3500;
+
+// Momentum makes up for the steps that the mean loses: it is 1 - learners^-this.
+static const float MOMENTUM_POWER = 0.38F, MOST_MOMENTUM = 0.8F;
 
 enum { PARTS = 16 }; // of the rows, for threads
 
@@ -52,7 +57,27 @@ void merge_snapshot(const Parameters *parameters, ThreadPool *pool, uint8_t *sna
 }
 
 typedef struct {
+    float mean;      // turns a sum into the mean change of a weight
+    float rare_gain; // times that, for a row that hardly any position uses
+    float common_uses, momentum;
+} Gains;
+
+// A young net's errors are large and the same for all learners. Full gains would write them into
+// the rare rows, where they stay.
+static Gains merge_gains(const Merge *merge) {
+    float learners = (float)merge->round.learners;
+    float momentum = 1 - portable_exp(-MOMENTUM_POWER * portable_log(learners));
+    return (Gains){
+        .mean = merge->round.rate / learners,
+        .rare_gain = 1 + merge->maturity * RARE_SHARE * (learners - 1),
+        .common_uses = MAX(1, MIN(COMMON_USES, COMMON_SHARE * (float)merge->positions)),
+        .momentum = MIN(momentum, MOST_MOMENTUM) * MIN(1, 4 * merge->maturity),
+    };
+}
+
+typedef struct {
     const Merge *merge;
+    Gains gains;
     Parameters *parameters;
     float *velocity;
     size_t rows;
@@ -61,11 +86,12 @@ typedef struct {
 
 // Nesterov's momentum. The small term keeps a resting weight clear of slow subnormal numbers.
 CPU_CLONES static void move(float *restrict weights, float *restrict velocity,
-                            const int32_t *restrict sums, size_t count, float gain, float limit) {
+                            const int32_t *restrict sums, size_t count, float gain, float momentum,
+                            float limit) {
     for (size_t i = 0; i < count; i++) {
         float push = gain * (float)sums[i];
-        velocity[i] = MOMENTUM * velocity[i] + push + 1e-25F;
-        float weight = weights[i] + push + MOMENTUM * velocity[i];
+        velocity[i] = momentum * velocity[i] + push + 1e-25F;
+        float weight = weights[i] + push + momentum * velocity[i];
         weight = weight > limit ? limit : weight;
         weights[i] = weight < -limit ? -limit : weight;
     }
@@ -85,17 +111,16 @@ static void step_part(void *context, int part) {
     size_t first = part_start(step->rows, part), end = part_start(step->rows, part + 1);
     ChangeSum sum =
         change_sum_open(merge->changes, merge->count, shape.lines, shape.rows_at + first);
-    float mean = merge->round.rate / (float)merge->round.learners;
-    float rare_gain = RARE_SHARE * (float)merge->round.learners;
+    Gains gains = step->gains;
     for (size_t row = first; row < end; row++) {
         int32_t sums[EMBED_WIDTH];
         change_sum_next(&sum, sums);
         if (step->uses[row] > 0)
             merge_moment(step, row);
-        float rarity = 1 / (1 + (float)MAX(step->uses[row], 0) / COMMON_USES);
+        float rarity = 1 / (1 + (float)MAX(step->uses[row], 0) / gains.common_uses);
         size_t at = DENSE_WEIGHTS + row * EMBED_WIDTH;
         move(step->parameters->weights + at, step->velocity + at, sums, EMBED_WIDTH,
-             mean * (1 + rarity * (rare_gain - 1)), ROW_LIMIT);
+             gains.mean * (1 + rarity * (gains.rare_gain - 1)), gains.momentum, ROW_LIMIT);
     }
     change_sum_close(&sum);
 }
@@ -108,16 +133,17 @@ void merge_step(const Merge *merge, ThreadPool *pool, Parameters *parameters, fl
     for (size_t line = 0; line < shape.rows_at; line++)
         change_sum_next(&sum, head + line * CHANGE_LINE);
     change_sum_close(&sum);
+    Gains gains = merge_gains(merge);
     Step step = {merge,
+                 gains,
                  parameters,
                  velocity,
                  rows,
                  head + shape.uses_at * CHANGE_LINE,
                  head + shape.moments_at * CHANGE_LINE};
-    float mean = merge->round.rate / (float)merge->round.learners;
-    move(parameters->weights, velocity, head, hidden, mean, HIDDEN_LIMIT);
+    move(parameters->weights, velocity, head, hidden, gains.mean, gains.momentum, HIDDEN_LIMIT);
     move(parameters->weights + hidden, velocity + hidden, head + hidden, DENSE_WEIGHTS - hidden,
-         mean, FLT_MAX);
+         gains.mean, gains.momentum, FLT_MAX);
     thread_pool_run(pool, PARTS, step_part, &step);
     free(head);
 }

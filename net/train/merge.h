@@ -10,6 +10,8 @@ void merge_snapshot(const Parameters *parameters, ThreadPool *pool, uint8_t *sna
 
 typedef struct {
     Round round;
+    uint64_t positions;    // of all the learners
+    float maturity;        // rises from 0, for an untrained net, to 1
     const Reader *changes; // checked, and together those of all the learners
     size_t count;
 } Merge;

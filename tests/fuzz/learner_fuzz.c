@@ -10,7 +10,7 @@
 enum { CHANGE, RECEIPT, TASK, PARSERS };
 enum { SIZE = 4, PLACES = 8, GAMES = 10, MOST_USES = 4 };
 
-static const LearnerJob JOB = {{SIZE, 2, 8, 0.01F, 1}, 1, 1, GAMES, 1000};
+static const LearnerJob JOB = {1, {SIZE, 2, 8, 0.01F, 1}, 1, GAMES, 1000};
 
 static size_t rows(void) {
     return (size_t)layout_rows(SIZE);
@@ -19,7 +19,7 @@ static size_t rows(void) {
 static void require_finite_merge(const Reader *changes, size_t count) {
     Error error;
     Trainer *trainer = trainer_new((NetKind){.family = NET_PATTERN, .size = SIZE}, 1, 1, &error);
-    trainer_merge(trainer, &(Merge){JOB.round, changes, count});
+    trainer_merge(trainer, &(Merge){JOB.round, 100, 1, changes, count});
     Model *model = trainer_publish(trainer, 1, &error);
     require_ok(model, &error);
     model_release(model);

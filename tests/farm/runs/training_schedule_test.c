@@ -45,7 +45,9 @@ START_TEST(learners_that_are_asked_for_each_get_a_game) {
     settings.learners = 1;
     ck_assert_int_eq(schedule_learners(&settings, ITERATIONS), 1);
     settings.learners = 64;
-    ck_assert_int_eq(schedule_learners(&settings, 1), 64);
+    ck_assert_int_eq(schedule_learners(&settings, 1), 8);
+    ck_assert_int_eq(schedule_learners(&settings, 15), 64);
+    ck_assert_int_eq(schedule_lag(&settings, 13), 0);
     ck_assert_int_eq(schedule_lag(&settings, ITERATIONS), 1);
     settings.games = 5;
     settings.lag = 3;

@@ -46,7 +46,7 @@ START_TEST(a_loss_that_training_cannot_give_is_refused) {
 }
 END_TEST
 
-static const LearnerJob JOB = {{4, 2, 32, 0.01F, 1.5F}, 1, 1, GAMES, 1000};
+static const LearnerJob JOB = {1, {4, 2, 32, 0.01F, 1.5F}, 1, GAMES, 1000};
 
 static bool admit(const LearnerJob *job, Error *error) {
     Buffer spec = {0};
@@ -58,7 +58,7 @@ static bool admit(const LearnerJob *job, Error *error) {
 
 static void assert_refused(Round round, float sharpness, uint32_t window) {
     Error error;
-    ASSERT_FAILS(admit(&(LearnerJob){round, 1, sharpness, GAMES, window}, &error), ERROR_SYSTEM,
+    ASSERT_FAILS(admit(&(LearnerJob){1, round, sharpness, GAMES, window}, &error), ERROR_SYSTEM,
                  "out of range");
 }
 

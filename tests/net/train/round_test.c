@@ -79,7 +79,7 @@ static void train_round(Trainer *trainer, uint64_t number, size_t grouped) {
     }
     change_add(bytes, grouped, lines, &changes[LEARNERS]);
     bytes[LEARNERS] = reader_of(changes[LEARNERS].data, changes[LEARNERS].size);
-    trainer_merge(trainer, &(Merge){ROUND, bytes + grouped, LEARNERS + 1 - grouped});
+    trainer_merge(trainer, &(Merge){ROUND, 100000, 1, bytes + grouped, LEARNERS + 1 - grouped});
     for (size_t i = 0; i < COUNT_OF(changes); i++)
         buffer_free(&changes[i]);
 }
@@ -175,7 +175,7 @@ START_TEST(a_learner_without_positions_changes_nothing) {
     ck_assert(loss.policy == 0 && loss.value == 0);
     ck_assert_uint_eq(change.size, change_shape(rows()).lines);
     Reader bytes = reader_of(change.data, change.size);
-    trainer_merge(trainer, &(Merge){ROUND, &bytes, 1});
+    trainer_merge(trainer, &(Merge){ROUND, 0, 1, &bytes, 1});
     Trainer *fresh = new_trainer(1);
     float moved = 0;
     for (size_t i = 0, count = weight_count(); i < count; i++)
