@@ -24,18 +24,20 @@ int position_margin(const Position *position, Colour colour) {
     return colour == position->mover ? margin : -margin;
 }
 
-void position_settle(Position *position) {
+uint64_t position_settle(Position *position) {
     Board passed = board_pass(position->board);
-    if (!position_moves(position) && board_moves(passed, position->size)) {
+    uint64_t moves = position_moves(position);
+    if (!moves && (moves = board_moves(passed, position->size))) {
         position->board = passed;
         position->mover = !position->mover;
     }
+    return moves;
 }
 
-void position_play(Position *position, int square) {
+uint64_t position_play(Position *position, int square) {
     position->board = board_play(position->board, square);
     position->mover = !position->mover;
-    position_settle(position);
+    return position_settle(position);
 }
 
 Game game_start(int size) {
@@ -79,7 +81,7 @@ void game_encode(const Game *game, Buffer *out) {
     buffer_put(out, game->moves, (size_t)game->length);
 }
 
-bool game_decode(Reader *reader, Game *game) {
+bool game_decode(Reader *reader, Game *game, uint8_t *choices) {
     int head = reader_u8(reader);
     Position start = position_start(head & SIZE_BITS);
     if (head & OWN_START) {
@@ -92,8 +94,15 @@ bool game_decode(Reader *reader, Game *game) {
         (board.own | board.other) & ~size_area(start.size))
         return false;
     *game = game_from(start);
-    for (int left = reader_u8(reader); left > 0; left--)
-        if (!game_play(game, reader_u8(reader)))
+    size_t length = reader_u8(reader);
+    const uint8_t *squares = reader_take(reader, length);
+    uint64_t moves = position_moves(&game->now);
+    for (size_t ply = 0; squares && ply < length; ply++) {
+        if (squares[ply] >= SQUARES || !(moves & square_bit(squares[ply])))
             return false;
+        if (choices)
+            choices[ply] = (uint8_t)bits_count(moves);
+        moves = position_play(&game->now, game->moves[game->length++] = squares[ply]);
+    }
     return !reader->failed;
 }

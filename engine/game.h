@@ -18,11 +18,11 @@ uint64_t position_discs(const Position *position, Colour colour);
 bool position_is_over(const Position *position);
 int position_margin(const Position *position, Colour colour); // see board_margin()
 
-// Passes if the mover has no move and the other player has one.
-void position_settle(Position *position);
+// Passes if the mover has no move and the other player has one. Returns the legal moves after that.
+uint64_t position_settle(Position *position);
 
 // Plays a legal move and settles, so the same colour may be to move again.
-void position_play(Position *position, int square);
+uint64_t position_play(Position *position, int square);
 
 // Both positions are settled: `now` has no moves only when the game is over.
 typedef struct {
@@ -43,4 +43,7 @@ Game game_prefix(const Game *game, int length);
 bool game_has_standard_start(const Game *game);
 
 void game_encode(const Game *game, Buffer *out);
-bool game_decode(Reader *reader, Game *game); // false unless the start and every move are legal
+
+// False unless the start and every move are legal. `choices`, unless NULL, gets the number of legal
+// moves at each ply.
+bool game_decode(Reader *reader, Game *game, uint8_t *choices);

@@ -39,7 +39,7 @@ static LearnerJob learner_job(const Run *run, int iteration) {
         .seed = settings_seed(&settings, iteration, SEED_TRAINING),
         .sharpness = settings_sharpness(&settings),
         .most_games = (schedule_games(&settings, iteration) + learners - 1) / learners,
-        .window = ((uint32_t)settings.window + learners - 1) / learners,
+        .window = (uint32_t)settings.window,
     };
 }
 

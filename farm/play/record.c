@@ -22,10 +22,9 @@ void record_encode(const GameRecord *record, Buffer *out) {
     }
 }
 
-static bool target_decode(Reader *reader, const Position *position, Target *target) {
+static bool target_decode(Reader *reader, int choices, Target *target) {
     const uint8_t *bytes = reader_take(reader, 4);
-    if (!bytes || bytes[0] > (FLAG_EXACT | FLAG_RANDOM) ||
-        bytes[3] != bits_count(position_moves(position)))
+    if (!bytes || bytes[0] > (FLAG_EXACT | FLAG_RANDOM) || bytes[3] != choices)
         return false;
     target->exact = bytes[0] & FLAG_EXACT;
     target->random = bytes[0] & FLAG_RANDOM;
@@ -35,21 +34,18 @@ static bool target_decode(Reader *reader, const Position *position, Target *targ
     return true;
 }
 
-static bool targets_decode(Reader *reader, GameRecord *record) {
-    Position position = record->game.start;
-    for (int ply = 0; ply < record->game.length; ply++) {
-        if (ply >= record->opening_length &&
-            !target_decode(reader, &position, &record->targets[ply]))
+static bool targets_decode(Reader *reader, const uint8_t *choices, GameRecord *record) {
+    for (int ply = record->opening_length; ply < record->game.length; ply++)
+        if (!target_decode(reader, choices[ply], &record->targets[ply]))
             return false;
-        position_play(&position, record->game.moves[ply]);
-    }
     return true;
 }
 
 bool record_decode(const void *data, size_t size, GameRecord *record, Error *error) {
     Reader reader = reader_of(data, size);
     record->index = reader_u32(&reader);
-    if (!game_decode(&reader, &record->game))
+    uint8_t choices[SQUARES];
+    if (!game_decode(&reader, &record->game, choices))
         return error_set(error, ERROR_SYSTEM, "game %u has an illegal move", record->index + 1);
     if (!position_is_over(&record->game.now))
         return error_set(error, ERROR_SYSTEM, "game %u is not finished", record->index + 1);
@@ -57,7 +53,7 @@ bool record_decode(const void *data, size_t size, GameRecord *record, Error *err
     int has_targets = reader_u8(&reader);
     record->has_targets = has_targets;
     if (record->opening_length > record->game.length || has_targets > 1 ||
-        (has_targets && !targets_decode(&reader, record)) || !reader_done(&reader))
+        (has_targets && !targets_decode(&reader, choices, record)) || !reader_done(&reader))
         return error_set(error, ERROR_SYSTEM, "the record of game %u is malformed",
                          record->index + 1);
     return true;

@@ -16,7 +16,8 @@ static const double WORTH_LAG = 0.1; // the share of the time that overlapping w
 
 FarmSize farm_size_of(const WorkerReport *workers, size_t count) {
     FarmSize size = {0};
-    for (const WorkerReport *it = workers; it < workers + count; it++) {
+    for (size_t i = 0; i < count; i++) {
+        const WorkerReport *it = &workers[i];
         size.threads += strcmp(it->state, "ready") == 0 ? it->threads : 0;
         size.remote |= strncmp(it->name, "threads:", strlen("threads:")) != 0;
     }

@@ -142,7 +142,7 @@ static bool read_opening(void *book, sqlite3_stmt *row, Error *error) {
     const void *bytes = sqlite3_column_blob(row, 0);
     Reader reader = reader_of(bytes, (size_t)sqlite3_column_bytes(row, 0));
     Game game;
-    if (!game_decode(&reader, &game))
+    if (!game_decode(&reader, &game, NULL))
         return error_set(error, ERROR_INPUT, "an opening is damaged; restore it from a copy");
     book_add(book, &game);
     return true;

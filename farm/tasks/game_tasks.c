@@ -77,7 +77,7 @@ static bool games_next(void *context, uint32_t *index, Game *opening) {
         !games->source->next(games->source->context, index, &input))
         return false;
     return games->job.kind != JOB_MATCH ||
-           (game_decode(&input, opening) && opening->start.size == games->job.size) ||
+           (game_decode(&input, opening, NULL) && opening->start.size == games->job.size) ||
            error_set(&games->bad_input, ERROR_SYSTEM, "game %u has a bad opening", *index + 1);
 }
 

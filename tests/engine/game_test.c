@@ -83,10 +83,10 @@ START_TEST(games_survive_bytes_and_text) {
         buffer_clear(&data);
         game_encode(&game, &data);
         Reader reader = reader_of(data.data, data.size);
-        ck_assert(game_decode(&reader, &copy) && reader_done(&reader));
+        ck_assert(game_decode(&reader, &copy, NULL) && reader_done(&reader));
         assert_same_game(&copy, &game);
         reader = reader_of(data.data, data.size - 1);
-        ck_assert(!game_decode(&reader, &copy));
+        ck_assert(!game_decode(&reader, &copy, NULL));
         buffer_free(&data);
     }
 }
@@ -96,7 +96,7 @@ START_TEST(decoding_refuses_bad_sizes_and_moves) {
     static const uint8_t BAD[][3] = {{5, 1, 37}, {8, 1, 0}, {8, 1, 200}};
     Reader reader = reader_of(BAD[_i], 3);
     Game game;
-    ck_assert(!game_decode(&reader, &game));
+    ck_assert(!game_decode(&reader, &game, NULL));
 }
 END_TEST
 

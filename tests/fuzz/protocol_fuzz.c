@@ -25,7 +25,7 @@ static void check_assign(Assign assign) {
     for (uint32_t i = 0; i < assign.count; i++) {
         Reader input = part_take(&assign.inputs);
         Game opening;
-        if (game_decode(&input, &opening))
+        if (game_decode(&input, &opening, NULL))
             require_legal(&opening);
     }
     REQUIRE(reader_done(&assign.inputs));

@@ -136,7 +136,7 @@ START_TEST(random_commands_get_one_reply_each_and_keep_the_game_legal) {
         game_encode(&server.game, &stored);
         Reader reader = reader_of(stored.data, stored.size);
         Game replayed;
-        ck_assert(game_decode(&reader, &replayed));
+        ck_assert(game_decode(&reader, &replayed, NULL));
         finished += position_is_over(&replayed.now);
     }
     ck_assert_int_gt(finished, 0);
