@@ -119,6 +119,7 @@ static ActiveJob *game_job_queue(GameJob *job, const Order *order, Reader spec) 
         .features = order_features(order),
         .keeps_caught_results = order->keeps_caught_games,
         .is_replay = order->is_replay,
+        .is_fleeting = order->is_fleeting,
     };
     if (order->job.kind == JOB_MATCH)
         plan.hooks = (JobHooks){put_opening, check_game, count_game, restart_count, job};

@@ -22,7 +22,7 @@ typedef struct {
 
     // See job_plan.h.
     int priority;
-    bool keeps_caught_games, is_replay;
+    bool keeps_caught_games, is_replay, is_fleeting;
 } Order;
 
 typedef struct {

@@ -96,6 +96,7 @@ static ActiveJob *team_submit(Team *team, const char *name) {
         .hooks = {.input = put_share, .check = check_receipt, .context = team},
         .features = (uint64_t)1 << 63, // apart from those of games
         .keeps_caught_results = true,
+        .is_fleeting = true,
         .is_replay = team->iteration <= run_latest(team->setup->run)->number,
     };
     ActiveJob *active = farm_submit(team->setup->farm, &plan);

@@ -16,6 +16,7 @@ GameJob *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model
         .games = schedule_games(&settings, iteration),
         .models = {model},
         .keeps_caught_games = true,
+        .is_fleeting = true,
     };
     return game_job_submit(farm, &order, error);
 }

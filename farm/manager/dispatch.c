@@ -28,7 +28,8 @@ static void peer_announce(Peer *peer, ActiveJob *job) {
     Message message = {MESSAGE_JOB, job->tag,
                        .job = {.priority = plan->shape.priority,
                                .spec = plan->spec,
-                               .blobs = reader_of(hashes.data, hashes.size)}};
+                               .blobs = reader_of(hashes.data, hashes.size),
+                               .is_fleeting = plan->is_fleeting}};
     message.job.most_threads = schedule_part(job->schedule, peer->number)->most;
     snprintf(message.job.kind, sizeof message.job.kind, "%s", plan->kind->name);
     channel_send(&peer->channel, &message);

@@ -53,6 +53,9 @@ typedef struct {
     // It repeats a job that a caught worker may have had part in, and that the ledger has dropped.
     bool is_replay;
 
+    // Its blobs are soon outdated, so workers do not write them to their disks.
+    bool is_fleeting;
+
     // These are for long tasks, and at most MAX_BLOB_BYTES. Both count towards the memory that a
     // worker must have, so they should be no larger than the job needs.
     size_t max_input_bytes; // 0 for MAX_INPUT_BYTES, which any job may have

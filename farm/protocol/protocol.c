@@ -75,6 +75,7 @@ static void job_notice_encode(const JobNotice *job, Buffer *out) {
     buffer_put_string(out, job->kind);
     buffer_put_u32(out, (uint32_t)job->priority);
     buffer_put_u32(out, job->most_threads);
+    buffer_put_u8(out, job->is_fleeting);
     part_put(out, job->spec);
     part_put(out, job->blobs);
 }
@@ -183,6 +184,7 @@ static bool job_notice_decode(Reader *reader, JobNotice *job) {
     reader_string(reader, job->kind, sizeof job->kind);
     job->priority = (int32_t)reader_u32(reader);
     job->most_threads = reader_u32(reader);
+    job->is_fleeting = reader_u8(reader) != 0;
     job->spec = part_take(reader);
     job->blobs = part_take(reader);
     return job->spec.left <= MAX_SPEC_BYTES && job->blobs.left % HASH_SIZE == 0 &&

@@ -70,6 +70,7 @@ typedef struct {
     Reader spec;
     Reader blobs;          // their hashes
     uint32_t most_threads; // that may work on it at once; 0 for all, even without a task for each
+    bool is_fleeting;      // its blobs are not worth keeping on disk
 } JobNotice;
 
 // The order in which manager and worker serve jobs. Tags grow with each job that is submitted.

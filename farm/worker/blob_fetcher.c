@@ -12,6 +12,7 @@
 
 enum { MAX_PENDING_STORES = 16 };  // so that a hung disk does not pin every blob in memory
 enum { MAX_RELAY_TRANSFERS = 64 }; // at once; each takes a thread
+enum { SPARED_BLOBS = 32 };        // the latest that are remembered
 
 typedef enum { OPERATION_LOAD, OPERATION_STORE, OPERATION_SERVE, OPERATION_FETCH } OperationKind;
 
@@ -40,7 +41,9 @@ struct BlobFetcher {
 
     Operation *operations;
     int pending_stores;
-    bool has_warned; // of the disk
+    bool has_warned;           // of the disk
+    Hash spared[SPARED_BLOBS]; // from the disk; a ring
+    size_t spared_count;
 
     BlobList arrived[2]; // since the latest turn began, and in the turn before
     Decoder *download;   // from the manager; NULL also while the rest of a rejected one comes
@@ -137,12 +140,8 @@ static void blob_fetcher_warn(BlobFetcher *fetcher, Error cause) {
     fetcher->has_warned = true;
 }
 
-static void blob_fetcher_accept(BlobFetcher *fetcher, Blob *blob, bool is_on_disk) {
-    memory_cache_put(fetcher->memory, blob);
-    blob_list_add(&fetcher->arrived[0], blob);
-    blob_fetcher_say(fetcher, MESSAGE_HAVE_BLOB, blob_hash(blob));
-    fetcher->progress++;
-    if (is_on_disk || fetcher->disk.limit == 0)
+static void blob_fetcher_store(BlobFetcher *fetcher, Blob *blob) {
+    if (fetcher->disk.limit == 0)
         return;
     if (fetcher->pending_stores == MAX_PENDING_STORES) {
         blob_fetcher_warn(fetcher, (Error){ERROR_SYSTEM, "its disk is too slow"});
@@ -150,6 +149,35 @@ static void blob_fetcher_accept(BlobFetcher *fetcher, Blob *blob, bool is_on_dis
     }
     fetcher->pending_stores++;
     blob_fetcher_start(fetcher, OPERATION_STORE, (RelayTransfer){0}, blob_retain(blob), -1);
+}
+
+static Hash *find_spared(BlobFetcher *fetcher, Hash hash) {
+    for (size_t i = 0; i < SPARED_BLOBS; i++)
+        if (hash_equal(fetcher->spared[i], hash))
+            return &fetcher->spared[i];
+    return NULL;
+}
+
+void blob_fetcher_spare_disk(BlobFetcher *fetcher, Hash hash) {
+    if (!find_spared(fetcher, hash))
+        fetcher->spared[fetcher->spared_count++ % SPARED_BLOBS] = hash;
+}
+
+void blob_fetcher_use_disk(BlobFetcher *fetcher, Hash hash, Blob *blob) {
+    Hash *spared = find_spared(fetcher, hash);
+    if (spared)
+        *spared = (Hash){0};
+    if (spared && blob)
+        blob_fetcher_store(fetcher, blob);
+}
+
+static void blob_fetcher_accept(BlobFetcher *fetcher, Blob *blob, bool is_on_disk) {
+    memory_cache_put(fetcher->memory, blob);
+    blob_list_add(&fetcher->arrived[0], blob);
+    blob_fetcher_say(fetcher, MESSAGE_HAVE_BLOB, blob_hash(blob));
+    fetcher->progress++;
+    if (!is_on_disk && !find_spared(fetcher, blob_hash(blob)))
+        blob_fetcher_store(fetcher, blob);
 }
 
 Blob *blob_fetcher_get(BlobFetcher *fetcher, Hash hash) {

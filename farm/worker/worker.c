@@ -89,9 +89,14 @@ static bool worker_take_job(Worker *worker, uint64_t tag, const JobNotice *notic
     WorkerJob *job = worker_job_new(tag, kind, notice);
     task_threads_add(worker->threads, job);
     worker_begin_if_ready(worker, job);
-    for (size_t i = 0; i < job->blob_count; i++)
+    for (size_t i = 0; i < job->blob_count; i++) {
+        if (!notice->is_fleeting)
+            blob_fetcher_use_disk(worker->fetcher, job->hashes[i], job->blobs[i]);
+        else if (!job->blobs[i])
+            blob_fetcher_spare_disk(worker->fetcher, job->hashes[i]);
         if (!job->blobs[i])
             blob_fetcher_request(worker->fetcher, job->hashes[i]);
+    }
     return true;
 }
 

@@ -191,7 +191,7 @@ def job(tag=1):
     """Episodes of a net that never comes, so that they stay in the queue."""
     net = struct.pack("<BBBIBf32sfI", 4, 0, 0, 1, 0, 1, bytes(32), 0, 0)
     spec = struct.pack("<IBBQ", 1, 0, 4, 0) + net + bytes(10)
-    body = frames.part(b"games") + bytes(8) + frames.part(spec) + frames.part(bytes(32))
+    body = frames.part(b"games") + bytes(9) + frames.part(spec) + frames.part(bytes(32))
     return frames.frame(frames.JOB, body, tag)
 
 
