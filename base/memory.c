@@ -1,11 +1,20 @@
 #include "base/memory.h"
 
 #include <malloc.h>
+#include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, MAX_SPARE_TABLES = 4 };
+
+// A virtual machine may give freed pages to its host, and they then cost ten times as much to use.
+static struct {
+    pthread_mutex_t mutex;
+    void *tables[MAX_SPARE_TABLES]; // oldest first
+    size_t count, bytes;
+} spare = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 // Left alone, glibc raises both thresholds when a large block is freed, and each thread's arena
 // then keeps the space of several models.
@@ -37,11 +46,47 @@ char *memory_copy_text(const char *text) {
     return checked(strdup(text));
 }
 
+static void *spare_remove(size_t place) {
+    void *table = spare.tables[place];
+    spare.bytes -= malloc_usable_size(table);
+    for (spare.count--; place < spare.count; place++)
+        spare.tables[place] = spare.tables[place + 1];
+    return table;
+}
+
+static void *spare_take(size_t bytes) {
+    void *table = NULL;
+    pthread_mutex_lock(&spare.mutex);
+    for (size_t i = 0; !table && i < spare.count; i++) {
+        size_t room = malloc_usable_size(spare.tables[i]);
+        if (room >= bytes && room <= bytes + bytes / 4 + HUGE_PAGE)
+            table = spare_remove(i);
+    }
+    pthread_mutex_unlock(&spare.mutex);
+    return table;
+}
+
+void memory_free_table(void *table) {
+    size_t bytes = malloc_usable_size(table);
+    if (bytes < HUGE_PAGE || bytes > MAX_SPARE_TABLE_BYTES || (uintptr_t)table % HUGE_PAGE != 0) {
+        free(table);
+        return;
+    }
+    pthread_mutex_lock(&spare.mutex);
+    while (spare.count == MAX_SPARE_TABLES || spare.bytes + bytes > MAX_SPARE_TABLE_BYTES)
+        free(spare_remove(0));
+    spare.tables[spare.count++] = table;
+    spare.bytes += bytes;
+    pthread_mutex_unlock(&spare.mutex);
+}
+
 void *memory_new_table(size_t count, size_t size) {
     size_t bytes = MAX(count * size, 1);
     size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     bytes = (bytes + alignment - 1) / alignment * alignment;
-    void *memory = checked(aligned_alloc(alignment, bytes));
+    void *memory = alignment == HUGE_PAGE ? spare_take(bytes) : NULL;
+    if (!memory)
+        memory = checked(aligned_alloc(alignment, bytes));
     if (alignment == HUGE_PAGE)
         madvise(memory, bytes, MADV_HUGEPAGE);
     return memset(memory, 0, bytes);

@@ -22,6 +22,10 @@ NEVER_NULL char *memory_copy_text(const char *text);
 // Zeroed and aligned to a cache line; on huge pages if large. For tables read at random.
 NEVER_NULL void *memory_new_table(size_t count, size_t size);
 
+// As free(), but the latest large tables, up to this many bytes, are kept for the next ones.
+enum { MAX_SPARE_TABLE_BYTES = 72 << 20 };
+void memory_free_table(void *table);
+
 // Returns `items` with room for at least `needed` of them, growing *capacity geometrically.
 void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t size);
 

@@ -207,7 +207,7 @@ void model_release(Model *model) {
         return;
     if (model->net)
         architecture_of(model->kind)->close(model->net);
-    free(model->packed);
+    memory_free_table(model->packed);
     free(model);
 }
 

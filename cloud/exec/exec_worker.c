@@ -13,7 +13,7 @@
 #include "base/process/words.h"
 #include "cloud/reconnect.h"
 
-enum { PIPE_BYTES = 1 << 16, TICK_MILLISECONDS = 100, ENDING_TICK_MILLISECONDS = 2 };
+enum { PIPE_BYTES = 1 << 16, TICK_MILLISECONDS = 500, ENDING_TICK_MILLISECONDS = 2 };
 
 // For each step of ending. Killing `docker run` or `srun` outright would leave its job behind.
 static const double GRACE_SECONDS = 1;

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-enum { TICK_MILLISECONDS = 100, LEAST_TIMEOUT_SECONDS = 20 };
+enum { TICK_MILLISECONDS = 500, LEAST_TIMEOUT_SECONDS = 20 };
 
 double session_timeout(const Session *session) {
     return MAX(session->lease_seconds, LEAST_TIMEOUT_SECONDS);

@@ -75,7 +75,7 @@ void blob_release(Blob *blob) {
     if (!blob || atomic_fetch_sub(&blob->references, 1) > 1)
         return;
     model_release(blob->model);
-    free(blob->data);
+    memory_free_table(blob->data);
     pthread_mutex_destroy(&blob->mutex);
     free(blob);
 }

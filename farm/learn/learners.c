@@ -212,26 +212,30 @@ static void team_free(Team *team) {
         buffer_free(&team->outputs[i].receipt);
         buffer_free(&team->outputs[i].change);
     }
-    blob_release(team->snapshot);
     free(team->shares);
     free(team->receipts);
     free(team->changes);
     free(team->outputs);
 }
 
-bool learners_train(const TrainingSetup *setup, int iteration, Trainer *trainer, Learned *learned,
-                    Error *error) {
+Blob *learners_snapshot(Trainer *trainer) {
+    size_t size;
+    uint8_t *snapshot = trainer_snapshot(trainer, &size);
+    return blob_adopt(snapshot, size, hash_of(snapshot, size));
+}
+
+bool learners_train(const TrainingSetup *setup, int iteration, Trainer *trainer, Blob *snapshot,
+                    Learned *learned, Error *error) {
     double started = awake_clock_seconds(setup->clock);
     LearnerJob job = learner_job(setup->run, iteration);
-    size_t size, learners = (size_t)job.round.learners;
-    uint8_t *snapshot = trainer_snapshot(trainer, &size);
+    size_t learners = (size_t)job.round.learners;
     Team team = {
         .setup = setup,
         .iteration = iteration,
         .job = job,
         .games = run_games(setup->run, iteration),
         .shares = memory_new(learners, sizeof(Buffer)),
-        .snapshot = blob_adopt(snapshot, size, hash_of(snapshot, size)),
+        .snapshot = snapshot,
         .receipts = memory_new(learners, sizeof(Receipt)),
         .changes = memory_new(learners, sizeof(Reader)),
         .outputs = memory_new(learners, sizeof(LearnerOutput)),

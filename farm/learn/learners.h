@@ -10,7 +10,10 @@ typedef struct {
     double seconds;
 } Learned;
 
+// The state from which the next learners start.
+Blob *learners_snapshot(Trainer *trainer);
+
 // Trains on an iteration's games, which must be in the ledger. For one that the run has recorded,
 // the result never rests on a worker's word alone. After a failure the trainer is as it was.
-bool learners_train(const TrainingSetup *setup, int iteration, Trainer *trainer, Learned *learned,
-                    Error *error);
+bool learners_train(const TrainingSetup *setup, int iteration, Trainer *trainer, Blob *snapshot,
+                    Learned *learned, Error *error);

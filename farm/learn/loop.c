@@ -178,6 +178,21 @@ static bool judge(Loop *loop, Model *model, Iteration *iteration, Error *error) 
     return evaluation_duel(&matches, model, loop->best, iteration, error);
 }
 
+// What the workers will wait for goes first: with a lag the state, and otherwise the net.
+static void send_ahead(Loop *loop, Model *model, int next) {
+    const Run *run = loop->setup.run;
+    if (run_learners(run, next) == 1 || next - 1 == run->plan.limits.iterations)
+        return;
+    bool lags = run_lag(run, next) > 0;
+    if (lags)
+        training_send_ahead(loop->training);
+    Blob *net = blob_of_model(model);
+    farm_send_ahead(loop->setup.farm, net, false);
+    blob_release(net);
+    if (!lags)
+        training_send_ahead(loop->training);
+}
+
 static bool iterate(Loop *loop, Error *error) {
     Run *run = loop->setup.run;
     const Iteration before = *run_latest(run);
@@ -194,6 +209,8 @@ static bool iterate(Loop *loop, Error *error) {
     enter_phase(loop, "training");
     loop->phase.needs_workers = run_learners(run, next.number) > 1;
     Model *model = training_learn(loop->training, &next, error);
+    if (model)
+        send_ahead(loop, model, next.number + 1);
     bool ok = model && run_net_write(run, &next, model, loop->setup.log, error);
     ok = ok && judge(loop, model, &next, error);
     next.play_seconds = outcome.seconds + loop->match_seconds;

@@ -25,6 +25,7 @@ struct Training {
     TrainingSetup setup;
     Trainer *trainer;
     Replay *replay;     // NULL until one trainer learns, since learners have no window
+    Blob *snapshot;     // for the next iteration's learners, or NULL
     int learned, saved; // iterations
     int dropped;        // the last iteration whose games are known to be gone
     double save_due;
@@ -219,6 +220,7 @@ void training_close(Training *training) {
         return;
     trainer_free(training->trainer);
     replay_free(training->replay);
+    blob_release(training->snapshot);
     free(training);
 }
 
@@ -298,7 +300,17 @@ static bool train_alone(Training *training, Learned *learned, Error *error) {
 static bool train_shared(Training *training, Learned *learned, Error *error) {
     replay_free(training->replay);
     training->replay = NULL;
-    return learners_train(&training->setup, training->learned, training->trainer, learned, error);
+    Blob *snapshot = training->snapshot ? training->snapshot : learners_snapshot(training->trainer);
+    training->snapshot = NULL;
+    bool ok = learners_train(&training->setup, training->learned, training->trainer, snapshot,
+                             learned, error);
+    blob_release(snapshot);
+    return ok;
+}
+
+void training_send_ahead(Training *training) {
+    training->snapshot = learners_snapshot(training->trainer);
+    farm_send_ahead(training->setup.farm, training->snapshot, true);
 }
 
 static void advise_on_divergence(int iteration, Error *error) {

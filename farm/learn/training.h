@@ -29,8 +29,11 @@ int training_saved_iteration(const TrainingSetup *setup);
 // be closed.
 Model *training_learn(Training *training, Iteration *iteration, Error *error);
 
-// The same for an iteration that is recorded. Sets *model to NULL unless it is the recorded net:
-// another CPU may round differently, and a lost state leaves a break in the history.
+// Sends its state to the workers, for a next iteration that has learners.
+void training_send_ahead(Training *training);
+
+// As training_learn(), for an iteration that is recorded. Sets *model to NULL unless it is the
+// recorded net: another CPU may round differently, and a lost state leaves a break in the history.
 bool training_repeat(Training *training, Model **model, Error *error);
 
 // Saves the state if that is due, or `now`, and drops the games that are no longer needed.

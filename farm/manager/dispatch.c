@@ -44,6 +44,7 @@ void peer_assign(Peer *peer, ActiveJob *job, uint32_t first, uint32_t count) {
     if (!job->announced[peer->number])
         peer_announce(peer, job);
     job->started = true;
+    peer->had_long_task |= job->plan.shape.is_long;
     if (job->plan.max_input_bytes > MAX_INPUT_BYTES) {
         for (uint32_t i = 0; i < count; i++)
             input_sender_add(&peer->inputs, job, first + i);

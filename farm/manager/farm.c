@@ -40,6 +40,7 @@ struct Farm {
     ActiveJob *waiting; // that the manager has not begun, in the order in which it will
     Arrival *arrivals;  // oldest first
     ThreadWorker *thread_workers;
+    Blob *ahead[2]; // see farm_send_ahead(); for games, and for long tasks
 };
 
 #define LIST_APPEND(type, head, item)                                                              \
@@ -62,6 +63,16 @@ static void farm_take_arrivals(Farm *farm) {
         free(arrival);
         arrival = next;
     }
+}
+
+static void farm_take_blobs(Farm *farm) {
+    pthread_mutex_lock(&farm->mutex);
+    for (size_t i = 0; i < COUNT_OF(farm->ahead); i++) {
+        if (farm->ahead[i])
+            manager_send_ahead(&farm->manager, farm->ahead[i], i);
+        farm->ahead[i] = NULL;
+    }
+    pthread_mutex_unlock(&farm->mutex);
 }
 
 static ActiveJob *farm_take_job(Farm *farm) {
@@ -98,10 +109,12 @@ static void *farm_main(void *context) {
     Farm *farm = context;
     while (!farm->closing) {
         farm_take_arrivals(farm);
+        farm_take_blobs(farm);
         farm_advance_jobs(farm);
         manager_exchange(&farm->manager);
     }
     farm_take_arrivals(farm);
+    farm_take_blobs(farm);
     manager_shut_down(&farm->manager);
     return NULL;
 }
@@ -295,6 +308,14 @@ ActiveJob *farm_submit(Farm *farm, const JobPlan *plan) {
     job->stored = job->done;
     farm_queue(farm, job);
     return job;
+}
+
+void farm_send_ahead(Farm *farm, Blob *blob, bool for_long_tasks) {
+    pthread_mutex_lock(&farm->mutex);
+    blob_release(farm->ahead[for_long_tasks]);
+    farm->ahead[for_long_tasks] = blob_retain(blob);
+    pthread_mutex_unlock(&farm->mutex);
+    waker_wake(farm->manager.waker);
 }
 
 // Waits a little while, and returns whether the job is over by then.

@@ -38,6 +38,10 @@ void farm_cancel(Farm *farm, ActiveJob *job);
 // Cancels the job, waits until it has ended, and frees it.
 void farm_release(Farm *farm, ActiveJob *job);
 
+// Has workers fetch a blob that a fleeting job will soon need: all of them, or only those that have
+// had a long task since the last such call. It stays on offer until the next of its sort.
+void farm_send_ahead(Farm *farm, Blob *blob, bool for_long_tasks);
+
 // How many of its tasks were in the ledger when the job was submitted.
 uint32_t farm_job_stored(const ActiveJob *job);
 

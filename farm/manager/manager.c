@@ -98,6 +98,21 @@ void manager_begin_job(Manager *manager, ActiveJob *job) {
             memory_fit(manager->peers[i], job);
 }
 
+void manager_send_ahead(Manager *manager, Blob *blob, bool for_long_tasks) {
+    Blob *former = manager->ahead[for_long_tasks];
+    blob_sender_offer(manager->sender, manager->ahead[for_long_tasks] = blob);
+    if (former)
+        blob_sender_withdraw(manager->sender, former);
+    blob_release(former);
+    for (size_t i = 0; i < manager->peer_count; i++) {
+        Peer *peer = manager->peers[i];
+        if (peer->threads > 0 && !peer->in_process && (!for_long_tasks || peer->had_long_task))
+            channel_send(&peer->channel,
+                         &(Message){MESSAGE_EXPECT_BLOB, .blob = {.hash = blob_hash(blob)}});
+        peer->had_long_task &= !for_long_tasks;
+    }
+}
+
 static bool awaits_audits(const ActiveJob *job) {
     return job->audits.waiting.count + job->audits.leased_count + job->audits.early_count > 0 ||
            referee_is_busy(job->referee);
@@ -225,4 +240,6 @@ void manager_shut_down(Manager *manager) {
         free(manager->peers[i]);
     free((void *)manager->peers);
     free(manager->waits);
+    for (size_t i = 0; i < COUNT_OF(manager->ahead); i++)
+        blob_release(manager->ahead[i]);
 }

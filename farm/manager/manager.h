@@ -39,6 +39,7 @@ typedef struct {
     uint64_t sampled, trusted; // the features of its results that were audited, and that passed
     uint64_t unaudited;        // its results since the last that was
     uint64_t long_sampled, long_unaudited; // the same for long tasks
+    bool had_long_task;                    // since a blob was last sent ahead for such tasks
     WorkerState fate;                      // what a failure of the message at hand makes of it
 } Peer;
 
@@ -59,6 +60,7 @@ struct Manager {
     size_t wait_capacity, max_upload_bytes;
     bool has_signature;
     Hash signature;
+    Blob *ahead[2]; // on offer: the latest that was sent ahead for games, and for long tasks
 
     double staffed;  // when the jobs last had a worker that was not broken
     double dropped;  // when a worker that had said hello last left
@@ -102,6 +104,9 @@ void manager_attach(Manager *manager, const char *name, int stream, bool in_proc
 // One job that no worker has begun is enough to keep ready, unless another outranks it.
 bool manager_wants_job(const Manager *manager, int priority);
 void manager_begin_job(Manager *manager, ActiveJob *job);
+
+// See farm_send_ahead(). It takes over the reference.
+void manager_send_ahead(Manager *manager, Blob *blob, bool for_long_tasks);
 
 // Deals with the jobs' rulings, commits and failures. Gives one that it has ended, or else NULL.
 ActiveJob *manager_tend_jobs(Manager *manager);

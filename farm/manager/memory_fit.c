@@ -5,7 +5,7 @@
 
 enum {
     MIB = 1 << 20,
-    PROGRAM_BYTES = 32 * MIB,
+    PROGRAM_BYTES = 32 * MIB + MAX_SPARE_TABLE_BYTES,
     GAMES_BYTES = 8 * MIB,            // for each thread
     BLOB_COPIES = MAX_HELD_BLOBS + 2, // those in its cache, and one that arrives, also encoded
     SUM_COPIES = 2,                   // the addends that it holds, and their sum

@@ -119,6 +119,9 @@ void message_encode(const Message *message, Buffer *out) {
         buffer_put_u8(out, (uint8_t)message->blob.held.count);
         buffer_put(out, message->blob.held.hashes, (size_t)message->blob.held.count * HASH_SIZE);
         break;
+    case MESSAGE_EXPECT_BLOB:
+        buffer_put(out, message->blob.hash.bytes, HASH_SIZE);
+        break;
     case MESSAGE_BLOB_REJECTED:
         buffer_put(out, message->rejection.hash.bytes, HASH_SIZE);
         buffer_put_u8(out, message->rejection.lacks_base);
@@ -281,6 +284,10 @@ static bool body_decode(Reader *reader, Message *message) {
     case MESSAGE_NEED_BLOB:
     case MESSAGE_HAVE_BLOB:
         return notice_decode(reader, &message->blob);
+    case MESSAGE_EXPECT_BLOB:
+        message->blob = (BlobNotice){0};
+        reader_copy(reader, message->blob.hash.bytes, HASH_SIZE);
+        return true;
     case MESSAGE_BLOB_REJECTED:
         reader_copy(reader, message->rejection.hash.bytes, HASH_SIZE);
         message->rejection.lacks_base = reader_u8(reader) != 0;

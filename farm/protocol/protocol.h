@@ -49,6 +49,7 @@ typedef enum {
     MESSAGE_ADD,           // manager: make a sum
     MESSAGE_SUM,           // worker: it has made one
     MESSAGE_SUM_FAILED,    // worker
+    MESSAGE_EXPECT_BLOB,   // manager: a fleeting job will soon need it
 } MessageType;
 
 // In bytes.
@@ -184,7 +185,7 @@ typedef struct {
         SumNotice sum;
         SumFailure sum_failure;
         TaskFailure task_failure;
-        BlobNotice blob; // in need-blob and have-blob
+        BlobNotice blob; // in need-blob and have-blob; in expect-blob, only the hash
         Rejection rejection;
         Chunk chunk;
         Reader results;      // result_put() for each task

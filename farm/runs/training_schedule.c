@@ -7,12 +7,17 @@
 
 enum {
     MORE_GAMES = 500,
-    MOST_GAMES = 20000,
+    FULL_GAMES = 20000,
     USUAL_BATCH = 256, // of one trainer
+
+    // A round of learners has costs that do not depend on its games. So once a full iteration is
+    // only one part in GROWTH of the run, theirs grow with it.
+    GROWTH = 25,
+    LAST_FULL_ITERATION = 44,
 
     // Games for each learner: iterations grow until they have the first, the default takes no more
     // learners than have the second, and while iterations are small --learners needs the third.
-    FULL_SHARE = MOST_GAMES / USUAL_LEARNERS,
+    FULL_SHARE = 2500,
     USUAL_SHARE = 600,
     SMALLEST_SHARE = 125,
 
@@ -39,9 +44,14 @@ static const float MOST_LEARNER_RATE = 2.5F;
 uint32_t schedule_games(const TrainSettings *settings, int iteration) {
     if (settings->games)
         return (uint32_t)settings->games;
-    int most = MAX(MOST_GAMES, FULL_SHARE * settings->learners);
-    return (uint32_t)(MORE_GAMES / settings_slowness(settings)) *
-           (uint32_t)(MIN(iteration, most / MORE_GAMES - 1) + 1);
+    int games =
+        MORE_GAMES / settings_slowness(settings) * MIN(iteration + 1, FULL_GAMES / MORE_GAMES);
+    if (settings->learners == 1 || settings_slowness(settings) > 1)
+        return (uint32_t)games;
+    int most = FULL_SHARE * (settings->learners ? settings->learners : USUAL_LEARNERS);
+    for (int i = LAST_FULL_ITERATION; i < iteration && games < most; i++)
+        games = MIN(games + games / GROWTH, most);
+    return (uint32_t)games;
 }
 
 static double game_positions(const TrainSettings *settings) {

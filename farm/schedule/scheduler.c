@@ -13,7 +13,8 @@ enum {
     OVERDUE_LONG_TASKS = 3,
 };
 
-static const double DEPTH_SECONDS = 0.25; // of work queued at a worker, to hide round trips
+static const double DEPTH_SECONDS = 1; // of work at a worker, so that its results come in batches
+static const double AHEAD_SECONDS = 0.25; // of work that is left when it begins its next job
 static const double LATE_SECONDS = 0.1;   // the least that copying a straggler must save
 static const double OVERDUE_SECONDS = 1, RATING_SECONDS = 1;
 
@@ -408,7 +409,7 @@ bool scheduler_next(Scheduler *scheduler, int worker, double now, Assignment *as
     // A later job is begun only when the tasks of the earlier ones are running out. Those of one
     // batch end together, so there is always another behind it.
     double ahead = 0, batches = 0,
-           enough = 2.0 * member->threads + floor(member_recent_rate(member) * DEPTH_SECONDS);
+           enough = 2.0 * member->threads + floor(member_recent_rate(member) * AHEAD_SECONDS);
     for (size_t i = 0; i < scheduler->job_count && (ahead < enough || batches < 2); i++) {
         Schedule *job = scheduler->jobs[i];
         if (job->shape.is_long) { // it may have to wait for its input, so it fills no queue

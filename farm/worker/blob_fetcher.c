@@ -335,6 +335,12 @@ bool blob_fetcher_handle(BlobFetcher *fetcher, const Message *message, Error *er
     switch (message->type) {
     case MESSAGE_CHUNK:
         return blob_fetcher_take_chunk(fetcher, &message->chunk, error);
+    case MESSAGE_EXPECT_BLOB:
+        if (!blob_fetcher_keep(fetcher, message->blob.hash)) {
+            blob_fetcher_spare_disk(fetcher, message->blob.hash);
+            blob_fetcher_request(fetcher, message->blob.hash);
+        }
+        return true;
     case MESSAGE_CHUNK_TAKEN:
         blob_uploader_note_taken(&fetcher->uploader);
         return true;

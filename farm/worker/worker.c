@@ -16,7 +16,7 @@
 
 enum {
     SILENCE_SECONDS = 60,
-    BATCH_MILLISECONDS = 100, // the longest that a result waits for others to travel with
+    BATCH_MILLISECONDS = 400, // the longest that a result waits for others to travel with
     IDLE_MILLISECONDS = 200,
     PARTING_SECONDS = 2,
     LONGEST_TURN_SECONDS = 1,      // in a longer one, this process was stopped

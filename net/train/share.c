@@ -89,7 +89,7 @@ static Learning learning_open(const Share *share) {
 
 static void learning_close(Learning *learning) {
     PATTERN_LEARNER.close(learning->net);
-    free(learning->parameters.weights);
+    memory_free_table(learning->parameters.weights);
     free(learning->parameters.moments);
     free(learning->uses);
     free(learning->places);

@@ -18,8 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FLIPFARM") or ROOT / "build" / "flipfarm").resolve()
 
 CORE_SHARE = 0.1
-# For `docker run`. With a short period, a container is more like a slow machine than a pausing one.
-THROTTLE = ("--cpu-period=20000", f"--cpu-quota={20000 * CORE_SHARE:.0f}")
+THROTTLE = (f"--cpus={CORE_SHARE}",)  # for `docker run`
 DUEL_GAMES, DUEL_SIMS = 4000, 48
 
 Figures = dict[str, Any]

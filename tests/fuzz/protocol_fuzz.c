@@ -175,6 +175,7 @@ static void seed_sums(void) {
         (Message){.type = MESSAGE_SUM_FAILED, .sum_failure.cause = {ERROR_SYSTEM, "a cause"}});
     seed_message((Message){.type = MESSAGE_INPUT, .input = {1, 9, 7, reader_of("ab", 2)}});
     seed_message((Message){.type = MESSAGE_INPUT_TAKEN});
+    seed_message((Message){.type = MESSAGE_EXPECT_BLOB});
 }
 
 static void seed(void) {

@@ -39,6 +39,7 @@ static Buffer sample_stream(void) {
         {MESSAGE_WARNING, .error = {ERROR_SYSTEM, "the disk is full"}},
         {MESSAGE_INPUT, 5, .input = {3, 40, 30, text}},
         {.type = MESSAGE_INPUT_TAKEN},
+        {MESSAGE_EXPECT_BLOB, .blob = {.hash = hash}},
         {MESSAGE_ADD, 5,
          .order = {1, SUM_KEEP, 99, reader_of("\3\0\0\0", 4), reader_of(parts.data, parts.size)}},
         {MESSAGE_SUM, 5, .sum = {1, true, hash, 30}},
