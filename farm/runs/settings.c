@@ -25,8 +25,8 @@ const Option TRAIN_OPTIONS[] = {
      "run's own count, or for a file 100 million, or a tenth of that for a resnet",
      1, MAX_FROM_POSITIONS},
     {"games", OPTION_INT, SETTING(games), "N", NULL,
-     "Self-play games in each iteration; without it, 1,000 at first and up to 20,000 later, or a "
-     "tenth of that for a resnet",
+     "Self-play games in each iteration; without it, 1,000 at first and more later, or a tenth of "
+     "that for a resnet",
      1, MAX_JOB_GAMES},
     {"sims", OPTION_INT, SETTING(sims), "N", "10",
      "Simulations for each move of self-play; the run's matches take 32 if that is more", 1,
@@ -39,7 +39,7 @@ const Option TRAIN_OPTIONS[] = {
      "Play perfectly from this many empty squares; 0 turns the solver off", 0, 24},
     {"lag", OPTION_INT, SETTING(lag), "N", "0",
      "Self-play runs this many iterations ahead of training, so that remote workers never wait; "
-     "several learners soon take at least 1",
+     "several learners take none in the first 14 iterations from nothing, and then at least 1",
      0, MAX_LAG},
     {"learners", OPTION_INT, SETTING(learners), "N", NULL,
      "Share out training as this many tasks an iteration, about one for each thread of the farm; "

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -52,6 +53,19 @@ def flipfarm(*arguments: object) -> dict[str, Any]:
         result = finish(start(*arguments, prefix=["time", "-f", "%M %U %S", "-o", usage.name]))
         kilobytes, user, system = map(float, usage.read().split())
     return {**result, "peak_megabytes": kilobytes / 1024, "cpu_seconds": user + system}
+
+
+def exec_worker(pids: Path, threads: int) -> str:
+    """The option for a static worker that adds its process id to a file."""
+    static = PROGRAM.with_name("flipfarm-worker")
+    words = ["sh", "-c", 'echo $$ >>"$0"; exec "$@"', str(pids), str(static), "--stdio"]
+    return f"--worker=exec:{shlex.join(words)} --threads={threads} --cache-mb=0"
+
+
+def cpu_seconds(stat: Path) -> float:
+    """From a `stat` file in /proc, without children."""
+    fields = stat.read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def exit_on_signals() -> None:

@@ -60,8 +60,7 @@ def run_text(run: Figures) -> str:
 def read_usage(pid: int, usage: Figures) -> None:
     """Of the process without its children. What has ended keeps its last figures."""
     with contextlib.suppress(OSError, IndexError):
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        usage["cpu_seconds"] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        usage["cpu_seconds"] = harness.cpu_seconds(Path(f"/proc/{pid}/stat"))
         peak = Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
         usage["peak_megabytes"] = int(peak) / 1024
 
@@ -152,10 +151,10 @@ class Bench:
         trained = self.options.trained or self.learn(self.options.learners[0], 1)["run"]
         shutil.rmtree(folder, ignore_errors=True)
         before = finish(start("copy", trained, folder / "run"))
-        static = harness.PROGRAM.with_name("flipfarm-worker")
-        words = ["sh", "-c", 'echo $$ >>"$0"; exec "$@"', str(folder / "pids"), str(static)]
-        words += ["--stdio", f"--threads={threads}", "--cache-mb=0"]
-        options = [f"--learners={learners}", *[f"--worker=exec:{shlex.join(words)}"] * count]
+        options = [
+            f"--learners={learners}",
+            *[harness.exec_worker(folder / "pids", threads)] * count,
+        ]
         options += [f"--iterations={before['iterations'] + self.options.more}", "--time=100h"]
         samples, peaks = watch_training(folder, [*options, *self.options.train])
         lines = harness.iterations_of(folder / "run")[before["iterations"] :]

@@ -24,19 +24,7 @@ def test_threads_change_neither_the_weights_nor_the_state():
 
 @pytest.mark.threads
 def test_a_lag_leaves_one_weight_file_however_the_run_is_cut():
-    run(
-        "train",
-        "old",
-        *LEARNERS,
-        "--learners",
-        1,
-        "--games",
-        2000,
-        "--uses",
-        0.01,
-        "--iterations",
-        1,
-    )
+    weights("old", "--learners", 1, "--games", 2000, "--uses", 0.01, total=1)
     straight = weights("straight", "--from", "old", "--worker", "threads:3", total=3)
     players = {it["title"].split()[3][:-1]: it["black"] for it in page_data("straight")["games"]}
     assert players["3"].split()[1] == "1"  # the net that played iteration 3
@@ -49,6 +37,12 @@ def test_each_setting_of_the_training_changes_the_weights():
     settings += (["--learning-rate", 0.0001],)
     found = {weights(f"run{n}", *it, total=1) for n, it in enumerate(settings)}
     assert len(found) == len(settings)
+
+
+def test_each_learner_has_the_whole_window():
+    share = ["--games", 30, "--learners", 3]  # ten games have at most 120 positions
+    fitting = weights("fitting", *share, "--window", 120, total=1)
+    assert fitting == weights("wide", *share, "--window", 100000, total=1)
 
 
 def test_more_learners_than_games_get_one_each():

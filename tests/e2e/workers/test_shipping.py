@@ -48,6 +48,16 @@ def cached(root=None):
     return files
 
 
+@pytest.mark.parametrize("learners", [1, 2])
+def test_of_a_run_only_the_nets_of_its_matches_are_cached(learners):
+    matches = ["--eval-every", 100, "--eval-games", 2]  # for the first net and the last
+    run("train", "run", *TRAIN, *matches, "--learners", learners, "--iterations", 5, *worker())
+    assert len(cached()) == 2
+    for net in "run@1", "run@5":
+        result = run_json("selfplay", f"{net},sims=1", "--games", 2, *worker())
+        assert result["workers"][0]["weight_bytes"] == 0
+
+
 @pytest.mark.threads
 def test_a_second_command_sends_no_weights(nets):
     sent = play(nets(1), *worker())

@@ -384,7 +384,23 @@ START_TEST(a_lasting_fault_is_found_by_the_last_job_in_the_queue) {
 }
 END_TEST
 
+START_TEST(a_blob_that_is_sent_ahead_comes_before_its_job_and_only_once) {
+    Rig rig = rig_open(1, 0);
+    farm_send_ahead(rig.farm, rig.blob, false);
+    while (report_of(&rig, 1).weight_bytes == 0)
+        clock_sleep(0.001);
+    uint64_t sent = report_of(&rig, 1).weight_bytes;
+    Blob *state = blob_of_bytes("for long tasks", 14); // of which the host has had none
+    farm_send_ahead(rig.farm, state, true);
+    blob_release(state);
+    assert_finishes(&rig, submit(&rig, "job", 10, SMALL, 0), 10, SMALL);
+    ck_assert_uint_eq(report_of(&rig, 1).weight_bytes, sent);
+    rig_close(&rig);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_blob_that_is_sent_ahead_comes_before_its_job_and_only_once);
     tcase_add_loop_test(tests, small_and_large_results_are_recorded_once_and_found_again, 0, 3);
     tcase_add_test(tests, an_urgent_job_overtakes_one_that_goes_on_afterwards);
     tcase_add_test(tests, workers_audit_each_other);

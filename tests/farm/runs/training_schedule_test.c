@@ -19,6 +19,22 @@ START_TEST(the_default_starts_alone_and_has_16_learners_and_a_lag_past_100000_ga
 }
 END_TEST
 
+START_TEST(only_the_iterations_of_learners_grow_past_20000_games) {
+    static const struct {
+        int learners;
+        uint32_t most;
+    } CASES[] = {{1, 20000}, {2, 20000}, {0, 40000}, {64, 160000}};
+    TrainSettings settings = plan_default().settings;
+    settings.learners = CASES[_i].learners;
+    uint32_t played = 0;
+    for (int i = 1; i <= ITERATIONS; played += schedule_games(&settings, i++))
+        if (schedule_games(&settings, i) > 20000)
+            ck_assert_uint_le(schedule_games(&settings, i), played / 24);
+    ck_assert_uint_eq(schedule_games(&settings, 44), 20000);
+    ck_assert_uint_eq(schedule_games(&settings, 1000000000), CASES[_i].most);
+}
+END_TEST
+
 START_TEST(a_resnet_always_has_one_trainer) {
     TrainSettings settings = plan_default().settings;
     settings.net = "resnet:1x16";
@@ -68,6 +84,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_default_starts_alone_and_has_16_learners_and_a_lag_past_100000_games);
+    tcase_add_loop_test(tests, only_the_iterations_of_learners_grow_past_20000_games, 0, 4);
     tcase_add_loop_test(tests, a_resnet_always_has_one_trainer, 0, 2);
     tcase_add_test(tests, what_the_first_net_has_learned_from_counts);
     tcase_add_test(tests, learners_that_are_asked_for_each_get_a_game);
