@@ -15,8 +15,8 @@ enum {
     GROWTH = 25,
     LAST_FULL_ITERATION = 44,
 
-    // Games for each learner: iterations grow until they have the first, the default takes no more
-    // learners than have the second, and while iterations are small --learners needs the third.
+    // Games for each learner: iterations grow until they have the first. The default, and any young
+    // run, takes no more learners than have the second. Later --learners needs only the third.
     FULL_SHARE = 2500,
     USUAL_SHARE = 600,
     SMALLEST_SHARE = 125,
@@ -26,12 +26,13 @@ enum {
     SETTLED_ITERATIONS = 9,
     YOUNG_GAMES = 10000,
 
-    // Learners take full steps from the first of these, and a lag from the second.
-    MATURE_ITERATION = 12,
+    // Learners take full steps from this iteration, or from twice it with --games, since they may
+    // then be many from the start.
+    MATURE_ITERATION = 6,
     LAGGING_ITERATION = 14,
 
-    LEARNER_STEPS = 40, // a learner takes smaller batches rather than fewer steps than this
-    SMALLEST_BATCH = 32,
+    LEARNER_STEPS = 360, // a learner takes smaller batches rather than fewer steps than this
+    SMALLEST_BATCH = 48,
 };
 
 static const double RATE_POSITIONS = 1e6;  // the rate falls as 1 / sqrt(1 + positions / this)
@@ -71,11 +72,12 @@ static double games_before(const TrainSettings *settings, int iteration) {
 
 int schedule_learners(const TrainSettings *settings, int iteration) {
     uint32_t games = schedule_games(settings, iteration);
+    bool is_young =
+        games_before(settings, iteration) < SETTLED_ITERATIONS * (double)MAX(games, YOUNG_GAMES);
+    uint32_t share = settings->games ? 1 : is_young ? USUAL_SHARE : SMALLEST_SHARE;
     if (settings->learners)
-        return (int)MIN((uint32_t)settings->learners,
-                        settings->games ? games : games / SMALLEST_SHARE);
-    if (settings_slowness(settings) > 1 || games > USUAL_LEARNERS * MAX_SHARE_GAMES ||
-        games_before(settings, iteration) < SETTLED_ITERATIONS * (double)MAX(games, YOUNG_GAMES))
+        return (int)MAX(1, MIN((uint32_t)settings->learners, games / share));
+    if (is_young || settings_slowness(settings) > 1 || games > USUAL_LEARNERS * MAX_SHARE_GAMES)
         return 1;
     return (int)MAX(1, MIN(games / USUAL_SHARE, USUAL_LEARNERS));
 }
@@ -120,6 +122,6 @@ Round schedule_round(const TrainSettings *settings, int iteration, uint64_t posi
 }
 
 float schedule_maturity(const TrainSettings *settings, int iteration) {
-    double rounds = (double)iteration / MATURE_ITERATION;
+    double rounds = (double)iteration / MATURE_ITERATION / (settings->games ? 2 : 1);
     return (float)MIN(1, rounds * rounds + starting_games(settings) / (4 * YOUNG_GAMES));
 }

@@ -61,8 +61,10 @@ START_TEST(learners_that_are_asked_for_each_get_a_game) {
     settings.learners = 1;
     ck_assert_int_eq(schedule_learners(&settings, ITERATIONS), 1);
     settings.learners = 64;
-    ck_assert_int_eq(schedule_learners(&settings, 1), 8);
-    ck_assert_int_eq(schedule_learners(&settings, 15), 64);
+    ck_assert_int_eq(schedule_learners(&settings, 2), 2);
+    ck_assert_int_eq(schedule_learners(&settings, 18), 15);
+    for (int i = 19; i <= ITERATIONS; i++)
+        ck_assert_int_eq(schedule_learners(&settings, i), 64);
     ck_assert_int_eq(schedule_lag(&settings, 13), 0);
     ck_assert_int_eq(schedule_lag(&settings, ITERATIONS), 1);
     settings.games = 5;
