@@ -9,6 +9,8 @@ enum {
     RECENT = 10,
     TRAINER_THREADS = 2,      // that one trainer of a pattern net keeps busy
     FEWEST_SHARE_GAMES = 300, // below it, a learner mostly sends and receives
+    FED_THREADS = 48,         // whose games one manager takes in, at the usual --sims
+    THREADS_FOR_AUDITOR = 16, // of remote workers, one in so many is left free for audits
 };
 
 static const double UNEVEN = 1.3;    // one side takes this many times as long as the other
@@ -24,11 +26,16 @@ FarmSize farm_size_of(const WorkerReport *workers, size_t count) {
     return size;
 }
 
+static double fed_threads(const TrainSettings *settings) {
+    return FED_THREADS * MAX(1, (double)settings->sims / plan_default().settings.sims);
+}
+
 // With the defaults, a game takes about as long to play as to learn from.
 static double usable_threads(const TrainSettings *settings, int learners) {
     TrainSettings usual = plan_default().settings;
     double play = (double)settings->sims / usual.sims * usual.uses / settings->uses;
-    return learners > 1 ? learners * (1 + play / 2) : TRAINER_THREADS * (1 + play);
+    return MIN(learners > 1 ? learners * (1 + play / 2) : TRAINER_THREADS * (1 + play),
+               fed_threads(settings));
 }
 
 Advice utilisation_excess(const Run *run, FarmSize farm) {
@@ -40,13 +47,16 @@ Advice utilisation_excess(const Run *run, FarmSize farm) {
     if (settings_slowness(settings) > 1 || farm.threads <= usable)
         return excess;
     int most = settings->games ? settings->games / FEWEST_SHARE_GAMES : MAX_LEARNERS;
-    int wanted = MIN(MIN(farm.threads, most), MAX_LEARNERS);
+    int free_threads = farm.remote ? farm.threads / THREADS_FOR_AUDITOR : 0;
+    int wanted = MIN(MIN(farm.threads - free_threads, most), MAX_LEARNERS);
     Buffer text = {0};
     buffer_printf(&text, "the farm has %d threads, and the run now keeps about %.0f busy",
                   farm.threads, usable);
     if (usable_threads(settings, wanted) > usable)
         buffer_printf(&text, "; --learners %d would use %s", wanted,
                       usable_threads(settings, wanted) >= farm.threads ? "them all" : "more");
+    else if (usable >= fed_threads(settings))
+        buffer_printf(&text, "; the manager is the limit, so only more --sims would use more");
     else if (settings->games)
         buffer_printf(&text, "; a new run --from this one, without --games, would use more");
     snprintf(excess.text, sizeof excess.text, "%s", buffer_text(&text));

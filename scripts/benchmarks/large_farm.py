@@ -10,9 +10,11 @@ from __future__ import annotations
 import argparse
 import contextlib
 import heapq
+import itertools
 import math
 import shutil
 import sqlite3
+import statistics
 import time
 from dataclasses import dataclass
 from functools import partial
@@ -49,8 +51,7 @@ def measure_iteration(folder: Path, trained: Path, games: int) -> Figures:
     run, pids = folder / "run", folder / "pids"
     worker = harness.exec_worker(pids, LEARNERS // 2)
     options = [f"--from={trained}", f"--games={games}", f"--learners={LEARNERS}", worker, worker]
-    # Those after the measured ones keep the workers playing to the end.
-    options += [f"--iterations={ITERATIONS + 2}", "--eval-every=0", "--trainer-threads=1"]
+    options += [f"--iterations={ITERATIONS}", "--eval-every=0", "--trainer-threads=1"]
     samples = []
     with start("train", run, *options, "--audit-every=0") as process:
         try:
@@ -61,12 +62,13 @@ def measure_iteration(folder: Path, trained: Path, games: int) -> Figures:
             result = finish(process)
         finally:
             process.kill()
-    lines = harness.iterations_of(run)
-    first, last = (harness.counters_at(samples, lines[it]["time"]) for it in (1, ITERATIONS))
+    figures = {key: max(it[key] for it in samples) / ITERATIONS for key in ("farm", "workers")}
+    # The median leaves out the rare saving of the trainer's state.
+    ends = [harness.counters_at(samples, it["time"])["loop"] for it in harness.iterations_of(run)]
+    figures["loop"] = statistics.median(later - end for end, later in itertools.pairwise(ends))
     with contextlib.closing(sqlite3.connect(run / "ledger.sqlite")) as ledger:
         query = "SELECT avg(length(record)) FROM games WHERE simulations > 0"
         game_bytes = ledger.execute(query).fetchone()[0] + RESULT_BYTES
-    figures = {key: (last[key] - first[key]) / (ITERATIONS - 1) for key in first}
     figures |= {"game_bytes": game_bytes, "net_bytes": Path(result["weights"]).stat().st_size}
     shutil.rmtree(run)
     return figures
@@ -87,7 +89,7 @@ class Cost:
 
     @staticmethod
     def between(small: float, large: float) -> Cost:
-        each = (large - small) / (LARGE - SMALL)
+        each = max(0, large - small) / (LARGE - SMALL)
         return Cost(max(0, small - each * SMALL), each)
 
 

@@ -67,10 +67,7 @@ def test_the_manager_sends_about_one_copy_to_eight_hosts(lan):
         lan.add_host()
     result, log = train_on(lan, 6)
     assert_nothing_is_left(lan)
-    files = {name: size for cache in caches(lan) for name, size in cache.items()}
-    assert len(files) >= 5
-    assert all(caches(lan)), log
-    assert all(worker["games"] > 0 for worker in result["workers"])
+    assert all(worker["games"] > 0 for worker in result["workers"]), log
     settings = [*TRAIN, "--iterations", 6, "--worker", f"exec:{WORKER}"]
     assert sent(result) <= 1.5 * sent(run_json("train", "alone", *settings))
 

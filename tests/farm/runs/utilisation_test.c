@@ -54,8 +54,19 @@ static const struct {
      {64, true},
      0.5,
      0.6,
-     "the farm has 64 threads, and the run now keeps about 26 busy; --learners 64 would use them "
+     "the farm has 64 threads, and the run now keeps about 26 busy; --learners 60 would use them "
      "all"},
+    {10,
+     1,
+     4,
+     0,
+     240,
+     0,
+     {256, true},
+     0.5,
+     0.6,
+     "the farm has 256 threads, and the run now keeps about 154 busy; the manager is the limit, so "
+     "only more --sims would use more"},
     {10,
      1,
      4,
