@@ -49,13 +49,6 @@ def sent(result):
     return sum(worker["weight_bytes"] for worker in result["workers"])
 
 
-def caches(lan):
-    return [
-        {file.name: file.stat().st_size for file in host.home.glob(".cache/flipfarm/weights/*")}
-        for host in lan.rig.hosts
-    ]
-
-
 def assert_nothing_is_left(lan):
     for host, namespace in zip(lan.rig.hosts, lan.namespaces):
         assert namespace.listeners() == [host.endpoint]

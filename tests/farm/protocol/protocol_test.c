@@ -8,7 +8,7 @@
 #include "net/model.h"
 #include "tests/support/suite.h"
 
-enum { SAMPLES = 25 };
+enum { SAMPLES = 26 };
 
 static Buffer sample_stream(void) {
     Hash hash = hash_of("x", 1);
@@ -18,7 +18,7 @@ static Buffer sample_stream(void) {
     sum_part_put(&parts, &(SumPart){2, 77, {token, hash, 30, 500, "10.0.0.7", 40000, hash}});
     Message messages[SAMPLES] = {
         {MESSAGE_HELLO, .hello = {1, hash, 7, {9, 8}}},
-        {MESSAGE_JOB, 5, .job = {"games", -1, text, reader_of(hash.bytes, HASH_SIZE), 3}},
+        {MESSAGE_JOB, 5, .job = {"games", -1, text, reader_of(hash.bytes, HASH_SIZE), 3, true}},
         {MESSAGE_ASSIGN, 5, .assign = {100, 2, reader_of("\1\0\0\0a\0\0\0\0", 9)}},
         {MESSAGE_TASK_FAILED, 5, .task_failure = {7, {ERROR_SYSTEM, "it crashed"}}},
         {MESSAGE_DECLINE, 5, .error = {ERROR_SYSTEM, "too little memory"}},
