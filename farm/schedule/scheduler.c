@@ -330,8 +330,10 @@ static bool lease_copy(Scheduler *scheduler, Member *helper, Schedule *job, doub
                 continue;
             uint64_t tasks = schedule_not_done(job, lease->first, lease->pending & ~lease->copied);
             if (tasks) {
-                lease->copied |=
-                    member_grant(helper, copy, tasks, batch_tasks(helper, job), now, assignment);
+                double most =
+                    MAX(batch_tasks(helper, job), member_rate(helper, job) * LATE_SECONDS);
+                lease->copied |= member_grant(
+                    helper, copy, tasks, (uint32_t)MIN(most, MAX_LEASE_TASKS), now, assignment);
                 return true;
             }
         }

@@ -102,7 +102,7 @@ def test_a_bad_disk_costs_only_the_cache_and_is_reported_once(script, cause):
     probe = subprocess.run(f"{prefix} sh -c '{script}'", shell=True, check=False)
     need(probe.returncode == 0, "this user cannot mount a small disk")
     command = f"{script}; {WORKER} --cache-dir disk; find disk -type f -size +0 >litter"
-    options = [*TRAIN, "--iterations", 3]
+    options = [*TRAIN, "--iterations", 3, "--eval-every", 1, "--eval-games", 2]
     result = run(
         "train", "far", *options, "--worker", f"exec:{prefix} sh -c {shlex.quote(command)}"
     )

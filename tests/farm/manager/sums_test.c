@@ -519,7 +519,7 @@ START_TEST(a_host_runs_only_the_tasks_that_it_has_memory_for) {
     Rig *rig = rig_open(0, 0, 0);
     rig->task_mib = TASK_MIB;
     rig_add_host(rig, 4, TASK_MIB, NULL);
-    const char *reason = "it has 1000 MiB of memory, and needs 1068 MiB for a draw";
+    const char *reason = "it has 1000 MiB of memory, and needs 1140 MiB for a draw";
     ck_assert(assert_fails(rig, submit(rig, 8), ERROR_SYSTEM, reason).was_declined);
     rig_add_host(rig, 4, 3 * (uint64_t)TASK_MIB, NULL);
     assert_adds_up(rig, submit(rig, 20), 20);

@@ -115,6 +115,7 @@ END_TEST
 
 START_TEST(a_run_that_had_no_ratings_pays_only_for_what_follows) {
     Run run = new_run();
+    run.plan.settings.learners = 1; // as in version 1
     while (run_latest(&run)->number < 100)
         add_iteration(&run);
     rate_if_due(&run, false);

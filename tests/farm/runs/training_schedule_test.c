@@ -78,7 +78,7 @@ START_TEST(a_round_has_the_batch_that_was_asked_for_and_a_falling_rate) {
     TrainSettings settings = plan_default().settings;
     settings.learners = 4;
     settings.batch = 7;
-    Round early = schedule_round(&settings, 1, 0), late = schedule_round(&settings, 99, 50000000);
+    Round early = schedule_round(&settings, 4, 0), late = schedule_round(&settings, 99, 50000000);
     ck_assert(early.batch == 7 && late.batch == 7 && early.learners == 4);
     ck_assert(late.rate > 0 && late.rate < early.rate);
 }

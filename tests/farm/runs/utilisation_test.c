@@ -97,6 +97,7 @@ START_TEST(the_advice_names_the_setting_that_evens_out_recent_iterations) {
                                     .train_seconds = CASES[_i].train};
     Run run = {.plan = plan_default(), .iterations = iterations, .iteration_count = 15};
     TrainSettings *settings = &run.plan.settings;
+    settings->from_positions = 10000000;
     settings->sims = 32;
     settings->uses = 4;
     settings->lag = CASES[_i].lag;
