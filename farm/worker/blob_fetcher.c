@@ -163,12 +163,12 @@ void blob_fetcher_spare_disk(BlobFetcher *fetcher, Hash hash) {
         fetcher->spared[fetcher->spared_count++ % SPARED_BLOBS] = hash;
 }
 
-void blob_fetcher_use_disk(BlobFetcher *fetcher, Hash hash, Blob *blob) {
-    Hash *spared = find_spared(fetcher, hash);
-    if (spared)
-        *spared = (Hash){0};
-    if (spared && blob)
-        blob_fetcher_store(fetcher, blob);
+void blob_fetcher_use_disk(BlobFetcher *fetcher, Blob *blob) {
+    Hash *spared = find_spared(fetcher, blob_hash(blob));
+    if (!spared)
+        return;
+    *spared = (Hash){0};
+    blob_fetcher_store(fetcher, blob);
 }
 
 static void blob_fetcher_accept(BlobFetcher *fetcher, Blob *blob, bool is_on_disk) {

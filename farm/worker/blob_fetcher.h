@@ -21,10 +21,10 @@ void blob_fetcher_widen(BlobFetcher *fetcher); // see memory_cache_widen()
 // Asking again is harmless, but costs a message.
 void blob_fetcher_request(BlobFetcher *fetcher, Hash hash);
 
-// A blob is written to disk when it arrives, except between these two calls. `blob` is NULL if it
-// has yet to arrive.
+// A blob is written to disk when it arrives, unless the first of these has put that off until the
+// second.
 void blob_fetcher_spare_disk(BlobFetcher *fetcher, Hash hash);
-void blob_fetcher_use_disk(BlobFetcher *fetcher, Hash hash, Blob *blob);
+void blob_fetcher_use_disk(BlobFetcher *fetcher, Blob *blob);
 
 // A new reference, or NULL. A blob that has arrived, or was here when it was requested, stays at
 // least until the second blob_fetcher_tend() after that.

@@ -63,6 +63,8 @@ static void worker_begin_if_ready(Worker *worker, WorkerJob *job) {
             job->blobs[i] = worker_find_blob(worker, job->hashes[i]);
         ready &= job->blobs[i] != NULL;
     }
+    for (size_t i = 0; ready && !job->is_fleeting && i < job->blob_count; i++)
+        blob_fetcher_use_disk(worker->fetcher, job->blobs[i]);
     if (ready)
         task_threads_begin(worker->threads, job);
 }
@@ -90,9 +92,7 @@ static bool worker_take_job(Worker *worker, uint64_t tag, const JobNotice *notic
     task_threads_add(worker->threads, job);
     worker_begin_if_ready(worker, job);
     for (size_t i = 0; i < job->blob_count; i++) {
-        if (!notice->is_fleeting)
-            blob_fetcher_use_disk(worker->fetcher, job->hashes[i], job->blobs[i]);
-        else if (!job->blobs[i])
+        if (!job->blobs[i] && job->is_fleeting)
             blob_fetcher_spare_disk(worker->fetcher, job->hashes[i]);
         if (!job->blobs[i])
             blob_fetcher_request(worker->fetcher, job->hashes[i]);

@@ -19,6 +19,7 @@ WorkerJob *worker_job_new(uint64_t tag, const TaskKind *kind, const JobNotice *n
     job->priority = notice->priority;
     job->kind = kind;
     job->most_threads = notice->most_threads;
+    job->is_fleeting = notice->is_fleeting;
     buffer_put(&job->spec, notice->spec.data, notice->spec.left);
     for (Reader hashes = notice->blobs; hashes.left > 0;)
         reader_copy(&hashes, job->hashes[job->blob_count++].bytes, HASH_SIZE);
