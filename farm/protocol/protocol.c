@@ -80,6 +80,12 @@ static void job_notice_encode(const JobNotice *job, Buffer *out) {
     part_put(out, job->blobs);
 }
 
+static void notice_encode(const BlobNotice *notice, Buffer *out) {
+    buffer_put(out, notice->hash.bytes, HASH_SIZE);
+    buffer_put_u8(out, (uint8_t)notice->held.count);
+    buffer_put(out, notice->held.hashes, (size_t)notice->held.count * HASH_SIZE);
+}
+
 void message_encode(const Message *message, Buffer *out) {
     size_t start = frame_begin(out, (int)message->type);
     buffer_put_u64(out, message->tag);
@@ -115,9 +121,7 @@ void message_encode(const Message *message, Buffer *out) {
         break;
     case MESSAGE_NEED_BLOB:
     case MESSAGE_HAVE_BLOB:
-        buffer_put(out, message->blob.hash.bytes, HASH_SIZE);
-        buffer_put_u8(out, (uint8_t)message->blob.held.count);
-        buffer_put(out, message->blob.held.hashes, (size_t)message->blob.held.count * HASH_SIZE);
+        notice_encode(&message->blob, out);
         break;
     case MESSAGE_EXPECT_BLOB:
         buffer_put(out, message->blob.hash.bytes, HASH_SIZE);

@@ -137,7 +137,7 @@ static void seed_assign(JobKind kind, PlayerKind first, PlayerKind second) {
     Hash net = {{0}};
     seed_message((Message){
         .type = MESSAGE_JOB,
-        .job = {"games", 1, buffer_reader(&encoded), reader_of(net.bytes, HASH_SIZE), 2}});
+        .job = {"games", 1, buffer_reader(&encoded), reader_of(net.bytes, HASH_SIZE), 2, true}});
     for (int i = 0; i < 2; i++) {
         buffer_clear(&encoded);
         game_encode(i ? &position : &opening, &encoded);
