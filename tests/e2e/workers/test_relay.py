@@ -49,6 +49,13 @@ def sent(result):
     return sum(worker["weight_bytes"] for worker in result["workers"])
 
 
+def caches(lan):
+    return [
+        {file.name: file.stat().st_size for file in host.home.glob(".cache/flipfarm/weights/*")}
+        for host in lan.rig.hosts
+    ]
+
+
 def assert_nothing_is_left(lan):
     for host, namespace in zip(lan.rig.hosts, lan.namespaces):
         assert namespace.listeners() == [host.endpoint]
@@ -58,10 +65,14 @@ def assert_nothing_is_left(lan):
 def test_the_manager_sends_about_one_copy_to_eight_hosts(lan):
     for _ in range(8):
         lan.add_host()
-    result, log = train_on(lan, 6)
+    matches = ["--eval-every", 1, "--eval-games", 400]  # only nets that play these are cached
+    result, log = train_on(lan, 6, *matches)
     assert_nothing_is_left(lan)
-    assert all(worker["games"] > 0 for worker in result["workers"]), log
-    settings = [*TRAIN, "--iterations", 6, "--worker", f"exec:{WORKER}"]
+    files = {name: size for cache in caches(lan) for name, size in cache.items()}
+    assert len(files) >= 5
+    assert all(caches(lan)), log
+    assert all(worker["games"] > 0 for worker in result["workers"])
+    settings = [*TRAIN, *matches, "--iterations", 6, "--worker", f"exec:{WORKER}"]
     assert sent(result) <= 1.5 * sent(run_json("train", "alone", *settings))
 
 
