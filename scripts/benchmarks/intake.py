@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import PROGRAM, finish, flipfarm, start
+from harness import PROGRAM, cpu_seconds, finish, flipfarm, start
 
 
 def measure(player: str, games: int, worker_core: int) -> str:
@@ -17,15 +17,15 @@ def measure(player: str, games: int, worker_core: int) -> str:
     process = start("selfplay", player, "--games", games, "--worker", worker)
     proc = Path(f"/proc/{process.pid}")
     kilobytes = 0
-    while (stat := (proc / "stat").read_text().rpartition(")")[2].split())[0] != "Z":
+    while (proc / "stat").read_text().rpartition(")")[2].split()[0] != "Z":
         for line in (proc / "status").read_text().splitlines():
             if line.startswith("VmHWM:"):
                 kilobytes = int(line.split()[1])
         time.sleep(0.05)
-    cpu_seconds = (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
+    used = cpu_seconds(proc / "stat")
     seconds = finish(process)["seconds"]
     return (
-        f"{games} games: {games / seconds:.0f} games/s, {games / cpu_seconds:.0f} for each "
+        f"{games} games: {games / seconds:.0f} games/s, {games / used:.0f} for each "
         f"second of the manager's CPU time, {kilobytes / 1024:.1f} MB"
     )
 
