@@ -10,9 +10,9 @@ endif()
 # Each FOLDER/NAME_test.c is one Check suite and one program, FOLDER_NAME_test.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 foreach(suite ${suites})
-  # TSan has nothing to find in a suite that speaks neither of threads nor of a farm or a worker.
+  # TSan has nothing to find in a suite that speaks of no thread, farm, worker or rig.
   if(FLIPFARM_SANITIZE STREQUAL "thread")
-    file(STRINGS ${suite} mentions REGEX "[Tt]hread|\"farm/(manager|worker)/")
+    file(STRINGS ${suite} mentions REGEX "[Tt]hread|\"farm/(manager|worker)/|_rig\\.h\"")
     if(NOT mentions)
       continue()
     endif()

@@ -1,19 +1,11 @@
 // The farm with a kind of task that is not a game, and that only this file knows.
-#include <pthread.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "farm/manager/farm.h"
 #include "farm/manager/transport.h"
-#include "farm/worker/worker.h"
+#include "tests/support/farm_rig.h"
 #include "tests/support/suite.h"
 
-enum { SMALL = 40, LARGE = 300000, MANAGER = 0, HOSTS = 4, NEVER = 1000000 };
+enum { SMALL = 40, LARGE = 300000, HOSTS = 4, NEVER = 1000000 };
 
 // A task gives as many bytes as the spec says, drawn from its input and the job's blob.
 static void draw_noise(Reader spec, Reader blob, uint32_t input, Buffer *out) {
@@ -29,8 +21,6 @@ static struct Machine {
     atomic_int failures;                 // of its next attempts
     atomic_int poison;                   // the task that always fails here, counted from 1
     atomic_bool held, declines, garbles; // if it garbles, its failures are empty results
-    WorkerSetup setup;
-    pthread_t thread;
 } machines[HOSTS + 1];
 
 static bool noise_run(struct Machine *machine, const TaskSetup *setup, const TaskSource *source,
@@ -82,8 +72,7 @@ NOISE(1)
 NOISE(2)
 NOISE(3)
 NOISE(4)
-static const TaskKind *const KINDS[][2] = {
-    {&NOISE_0}, {&NOISE_1}, {&NOISE_2}, {&NOISE_3}, {&NOISE_4}};
+static KindList KINDS[HOSTS + 1] = {{&NOISE_0}, {&NOISE_1}, {&NOISE_2}, {&NOISE_3}, {&NOISE_4}};
 
 static void put_input(const void *context, uint32_t index, Buffer *out) {
     (void)context;
@@ -97,61 +86,13 @@ static bool check_noise(const void *context, uint32_t index, Reader result, uint
     return !result.failed || error_set(error, ERROR_SYSTEM, "it is empty");
 }
 
-typedef struct {
-    Ledger *ledger;
-    Farm *farm;
-    Blob *blob;
-    int hosts;
-} Rig;
-
-static void *serve(void *context) {
-    const WorkerSetup *setup = context;
-    worker_serve(setup, &(Error){0});
-    close(setup->input);
-    return NULL;
-}
-
-static WorkerReport report_of(const Rig *rig, int host) {
-    size_t count;
-    WorkerReport *reports = farm_workers(rig->farm, &count), report = reports[host - 1];
-    free(reports);
-    return report;
-}
-
-static void rig_add_host(Rig *rig) {
-    int host = ++rig->hosts, ends[2];
-    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    struct Machine *machine = &machines[host];
-    machine->setup = (WorkerSetup){ends[1], ends[1], 1, kernels_builtin(), .kinds = KINDS[host]};
-    ck_assert_int_eq(pthread_create(&machine->thread, NULL, serve, &machine->setup), 0);
-    char name[32];
-    snprintf(name, sizeof name, "host %d", host);
-    ck_assert(farm_attach(rig->farm, name, ends[0]));
-    while (strcmp(report_of(rig, host).state, "ready") != 0)
-        clock_sleep(0.001);
-}
-
-static Rig rig_open(int hosts, int audit_every) {
-    Error error;
+static Rig *noise_rig_open(int hosts, int audit_every) {
     for (int i = 0; i <= HOSTS; i++)
         machines[i] = (struct Machine){.wrong_from = NEVER};
-    Rig rig = {ledger_open(NULL, DATABASE_WRITE, &error), .blob = blob_of_bytes("not a net", 9)};
-    ASSERT_OK(rig.ledger);
-    rig.farm = farm_open(
-        &(FarmSetup){rig.ledger, kernels_builtin(), KINDS[MANAGER], .audit_every = audit_every},
-        &error);
-    ASSERT_OK(rig.farm);
-    while (rig.hosts < hosts)
-        rig_add_host(&rig);
+    Rig *rig = rig_open(KINDS, audit_every);
+    while (rig->hosts < hosts)
+        rig_add_host(rig, 1, 0);
     return rig;
-}
-
-static void rig_close(Rig *rig) {
-    farm_close(rig->farm);
-    for (int host = 1; host <= rig->hosts; host++)
-        pthread_join(machines[host].thread, NULL);
-    ledger_close(rig->ledger);
-    blob_release(rig->blob);
 }
 
 static ActiveJob *submit(Rig *rig, const char *name, uint32_t tasks, uint32_t size, int priority) {
@@ -190,212 +131,192 @@ static void assert_runs(Rig *rig, const char *name, uint32_t tasks) {
 }
 
 static void assert_all_are_caught(Rig *rig, const char *name, uint32_t tasks) {
-    Error error;
     ActiveJob *job = submit(rig, name, tasks, SMALL, 0);
-    ASSERT_FAILS(farm_wait(rig->farm, job, (Progress){0}, &(JobOutcome){0}, &error), ERROR_SYSTEM,
-                 "no worker is left");
-    farm_release(rig->farm, job);
+    assert_job_fails(rig, job, ERROR_SYSTEM, "no worker is left");
 }
 
 START_TEST(small_and_large_results_are_recorded_once_and_found_again) {
     Error error;
-    Rig rig = rig_open(_i, 5);
-    ASSERT_OK(_i > 0 || farm_add_threads(rig.farm, 2, &error));
-    ActiveJob *small = submit(&rig, "small", 200, SMALL, 0);
-    ActiveJob *large = submit(&rig, "large", 20, LARGE, 0);
-    assert_finishes(&rig, large, 20, LARGE);
-    assert_finishes(&rig, small, 200, SMALL);
-    large = submit(&rig, "large", 22, LARGE, 0);
+    Rig *rig = noise_rig_open(_i, 5);
+    ASSERT_OK(_i > 0 || farm_add_threads(rig->farm, 2, &error));
+    ActiveJob *small = submit(rig, "small", 200, SMALL, 0);
+    ActiveJob *large = submit(rig, "large", 20, LARGE, 0);
+    assert_finishes(rig, large, 20, LARGE);
+    assert_finishes(rig, small, 200, SMALL);
+    large = submit(rig, "large", 22, LARGE, 0);
     ck_assert_uint_eq(farm_job_stored(large), 20);
-    assert_finishes(&rig, large, 22, LARGE);
+    assert_finishes(rig, large, 22, LARGE);
     uint64_t recorded = 0;
     for (int host = 1; host <= MAX(_i, 1); host++)
-        recorded += report_of(&rig, host).games;
+        recorded += report_of(rig, host).games;
     ck_assert_uint_eq(recorded, 222);
-    rig_close(&rig);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(an_urgent_job_overtakes_one_that_goes_on_afterwards) {
-    Error error;
-    Rig rig = rig_open(2, 0);
-    ActiveJob *endless = submit(&rig, "endless", NEVER, SMALL, 0);
-    ActiveJob *last = submit(&rig, "last", 5, SMALL, 0);
-    while (report_of(&rig, 1).games == 0)
+    Rig *rig = noise_rig_open(2, 0);
+    ActiveJob *endless = submit(rig, "endless", NEVER, SMALL, 0);
+    ActiveJob *last = submit(rig, "last", 5, SMALL, 0);
+    AWAIT(report_of(rig, 1).games > 0);
+    assert_finishes(rig, submit(rig, "urgent", 50, SMALL, 1), 50, SMALL);
+    for (uint64_t games = report_of(rig, 1).games; report_of(rig, 1).games == games;)
         clock_sleep(0.001);
-    assert_finishes(&rig, submit(&rig, "urgent", 50, SMALL, 1), 50, SMALL);
-    for (uint64_t games = report_of(&rig, 1).games; report_of(&rig, 1).games == games;)
-        clock_sleep(0.001);
-    farm_cancel(rig.farm, endless);
-    ASSERT_FAILS(farm_wait(rig.farm, endless, (Progress){0}, &(JobOutcome){0}, &error),
-                 ERROR_INTERRUPTED, "interrupted");
-    farm_release(rig.farm, endless);
-    assert_finishes(&rig, last, 5, SMALL);
-    rig_close(&rig);
+    farm_cancel(rig->farm, endless);
+    assert_job_fails(rig, endless, ERROR_INTERRUPTED, "interrupted");
+    assert_finishes(rig, last, 5, SMALL);
+    rig_close(rig);
 }
 END_TEST
 
 // Its first task was run here so that one worker could be trusted. Under load, a few audits may
 // come back because they are overdue.
 START_TEST(workers_audit_each_other) {
-    Rig rig = rig_open(HOSTS, 10);
-    assert_runs(&rig, "first", 200);
+    Rig *rig = noise_rig_open(HOSTS, 10);
+    assert_runs(rig, "first", 200);
     int before = machines[MANAGER].runs, runs = 0;
     ck_assert_int_ge(before, 1);
-    assert_runs(&rig, "second", 1000);
+    assert_runs(rig, "second", 1000);
     ck_assert_int_le(machines[MANAGER].runs - before, 10);
     for (int host = 1; host <= HOSTS; host++)
         runs += machines[host].runs;
     ck_assert_int_ge(runs, 1200 + 50);
-    rig_close(&rig);
+    rig_close(rig);
 }
 END_TEST
 
 // Whether it is the author or the auditor of the result in dispute, only the wrong one is blamed.
 START_TEST(a_trusted_worker_that_goes_wrong_loses_the_dispute) {
-    Rig rig = rig_open(2, 4);
-    assert_runs(&rig, "first", 100);
+    Rig *rig = noise_rig_open(2, 4);
+    assert_runs(rig, "first", 100);
     machines[2].wrong_from = 0;
-    assert_runs(&rig, "second", 400);
-    ck_assert_str_eq(report_of(&rig, 1).state, "ready");
-    ck_assert_str_eq(report_of(&rig, 2).state, "set aside");
-    ck_assert_ptr_nonnull(strstr(report_of(&rig, 2).last_error, "differs from a replay"));
-    ck_assert_uint_eq(farm_caught(rig.farm), 1);
-    rig_close(&rig);
+    assert_runs(rig, "second", 400);
+    assert_only_caught(rig, 2, "differs from a replay");
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(workers_with_the_same_fault_do_not_vouch_for_each_other) {
-    Rig rig = rig_open(3, 100);
+    Rig *rig = noise_rig_open(3, 100);
     for (int host = 1; host <= 3; host++)
         machines[host].wrong_from = 0;
-    assert_all_are_caught(&rig, "job", 100);
-    rig_close(&rig);
+    assert_all_are_caught(rig, "job", 100);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_shared_fault_that_spares_the_first_results_is_found) {
-    Rig rig = rig_open(_i, 10);
-    assert_runs(&rig, "first", 200);
+    Rig *rig = noise_rig_open(_i, 10);
+    assert_runs(rig, "first", 200);
     for (int host = 1; host <= _i; host++)
         machines[host].wrong_from = 0;
-    assert_all_are_caught(&rig, "second", 5000);
-    rig_close(&rig);
+    assert_all_are_caught(rig, "second", 5000);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_first_audit_that_a_cancel_cuts_short_is_made_up_for) {
-    Rig rig = rig_open(1, NEVER);
+    Rig *rig = noise_rig_open(1, NEVER);
     machines[MANAGER].held = true;
     machines[1].wrong_from = 0;
-    ActiveJob *job = submit(&rig, "cancelled", 20, SMALL, 0);
-    while (report_of(&rig, 1).games == 0)
-        clock_sleep(0.001);
-    farm_release(rig.farm, job);
+    ActiveJob *job = submit(rig, "cancelled", 20, SMALL, 0);
+    AWAIT(report_of(rig, 1).games > 0);
+    farm_release(rig->farm, job);
     machines[MANAGER].held = false;
-    assert_all_are_caught(&rig, "next", 20);
-    rig_close(&rig);
+    assert_all_are_caught(rig, "next", 20);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_job_that_has_ended_unseen_loses_a_caught_workers_results) {
-    Rig rig = rig_open(1, 50);
+    Rig *rig = noise_rig_open(1, 50);
     machines[1].wrong_from = 10;
-    ActiveJob *early = submit(&rig, "early", 20, SMALL, 0);
-    while (report_of(&rig, 1).games < 20)
-        clock_sleep(0.001);
-    assert_runs(&rig, "empty", 0); // by its end, the manager has seen to the other
-    ActiveJob *late = submit(&rig, "late", 500, SMALL, 0);
-    farm_report(rig.farm, "host 2", WORKER_CONNECTING, NULL);
-    while (farm_caught(rig.farm) == 0)
-        clock_sleep(0.001);
-    rig_add_host(&rig);
-    assert_finishes(&rig, early, 20, SMALL);
-    assert_finishes(&rig, late, 500, SMALL);
-    rig_close(&rig);
+    ActiveJob *early = submit(rig, "early", 20, SMALL, 0);
+    AWAIT(report_of(rig, 1).games >= 20);
+    assert_runs(rig, "empty", 0); // by its end, the manager has seen to the other
+    ActiveJob *late = submit(rig, "late", 500, SMALL, 0);
+    farm_report(rig->farm, "host 2", WORKER_CONNECTING, NULL);
+    AWAIT(farm_caught(rig->farm) > 0);
+    rig_add_host(rig, 1, 0);
+    assert_finishes(rig, early, 20, SMALL);
+    assert_finishes(rig, late, 500, SMALL);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_worker_that_hangs_holds_up_neither_tasks_nor_audits) {
-    Rig rig = rig_open(2, 2);
-    assert_runs(&rig, "first", 50);
+    Rig *rig = noise_rig_open(2, 2);
+    assert_runs(rig, "first", 50);
     machines[2].held = true;
-    assert_runs(&rig, "second", 50);
-    ck_assert_int_eq(report_of(&rig, 2).failures, 0);
-    rig_close(&rig);
+    assert_runs(rig, "second", 50);
+    ck_assert_int_eq(report_of(rig, 2).failures, 0);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_worker_may_decline_one_job_and_serve_the_next) {
-    Error error;
-    Rig rig = rig_open(2, 0);
+    Rig *rig = noise_rig_open(2, 0);
     machines[1].declines = true;
-    assert_runs(&rig, "first", 100);
-    ck_assert(report_of(&rig, 1).games == 0 && report_of(&rig, 1).failures == 0);
+    assert_runs(rig, "first", 100);
+    ck_assert(report_of(rig, 1).games == 0 && report_of(rig, 1).failures == 0);
 
     machines[2].declines = true;
-    ActiveJob *job = submit(&rig, "second", 100, SMALL, 0);
-    ASSERT_FAILS(farm_wait(rig.farm, job, (Progress){0}, &(JobOutcome){0}, &error), ERROR_SYSTEM,
-                 "too little memory");
-    farm_release(rig.farm, job);
+    ActiveJob *job = submit(rig, "second", 100, SMALL, 0);
+    assert_job_fails(rig, job, ERROR_SYSTEM, "too little memory");
     machines[1].declines = false;
-    assert_runs(&rig, "third", 100);
-    ck_assert_uint_eq(report_of(&rig, 1).games, 100);
-    rig_close(&rig);
+    assert_runs(rig, "third", 100);
+    ck_assert_uint_eq(report_of(rig, 1).games, 100);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_failed_attempt_costs_one_task_and_a_host_that_always_fails_only_the_job) {
-    Rig rig = rig_open(2, 0);
+    Rig *rig = noise_rig_open(2, 0);
     machines[1].garbles = machines[2].garbles = _i;
     machines[1].failures = 2;
     machines[2].failures = NEVER;
-    assert_runs(&rig, "first", 200);
-    ck_assert_uint_eq(report_of(&rig, 1).games, 200);
-    ck_assert_int_eq(report_of(&rig, 1).failures + report_of(&rig, 2).failures, 0);
+    assert_runs(rig, "first", 200);
+    ck_assert_uint_eq(report_of(rig, 1).games, 200);
+    ck_assert_int_eq(report_of(rig, 1).failures + report_of(rig, 2).failures, 0);
     machines[2].failures = 0;
     machines[1].held = true;
-    assert_runs(&rig, "second", 20);
-    ck_assert_uint_eq(report_of(&rig, 2).games, 20);
-    rig_close(&rig);
+    assert_runs(rig, "second", 20);
+    ck_assert_uint_eq(report_of(rig, 2).games, 20);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_task_that_always_fails_is_named) {
-    Error error;
-    Rig rig = rig_open(_i, 0);
+    Rig *rig = noise_rig_open(_i, 0);
     machines[1].poison = machines[2].poison = 18;
-    ActiveJob *job = submit(&rig, "job", 100, SMALL, 0);
-    ASSERT_FAILS(farm_wait(rig.farm, job, (Progress){0}, &(JobOutcome){0}, &error), ERROR_SYSTEM,
-                 "draw 18 of job failed at every attempt: host ");
-    farm_release(rig.farm, job);
-    rig_close(&rig);
+    ActiveJob *job = submit(rig, "job", 100, SMALL, 0);
+    assert_job_fails(rig, job, ERROR_SYSTEM, "draw 18 of job failed at every attempt: host ");
+    rig_close(rig);
 }
 END_TEST
 
 // Each job is shorter than the gap between samples.
 START_TEST(a_lasting_fault_is_found_by_the_last_job_in_the_queue) {
-    Rig rig = rig_open(_i, NEVER);
-    assert_runs(&rig, "first", 50);
+    Rig *rig = noise_rig_open(_i, NEVER);
+    assert_runs(rig, "first", 50);
     for (int host = 1; host <= _i; host++)
         machines[host].wrong_from = 0;
-    assert_all_are_caught(&rig, "second", 50);
-    rig_close(&rig);
+    assert_all_are_caught(rig, "second", 50);
+    rig_close(rig);
 }
 END_TEST
 
 START_TEST(a_blob_that_is_sent_ahead_comes_before_its_job_and_only_once) {
-    Rig rig = rig_open(1, 0);
-    farm_send_ahead(rig.farm, rig.blob, false);
-    while (report_of(&rig, 1).weight_bytes == 0)
-        clock_sleep(0.001);
-    uint64_t sent = report_of(&rig, 1).weight_bytes;
+    Rig *rig = noise_rig_open(1, 0);
+    farm_send_ahead(rig->farm, rig->blob, false);
+    AWAIT(report_of(rig, 1).weight_bytes > 0);
+    uint64_t sent = report_of(rig, 1).weight_bytes;
     Blob *state = blob_of_bytes("for long tasks", 14); // of which the host has had none
-    farm_send_ahead(rig.farm, state, true);
+    farm_send_ahead(rig->farm, state, true);
     blob_release(state);
-    assert_finishes(&rig, submit(&rig, "job", 10, SMALL, 0), 10, SMALL);
-    ck_assert_uint_eq(report_of(&rig, 1).weight_bytes, sent);
-    rig_close(&rig);
+    assert_finishes(rig, submit(rig, "job", 10, SMALL, 0), 10, SMALL);
+    ck_assert_uint_eq(report_of(rig, 1).weight_bytes, sent);
+    rig_close(rig);
 }
 END_TEST
 
