@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "tests/support/suite.h"
 
-enum { WORDS = 50000 };
+enum { WORDS = 50000, MARK = 1 }; // the word of that number is 0 in every sound addend
 
 Machine machines[MAX_HOSTS + 1];
 JobSettings job_settings;
@@ -18,14 +18,20 @@ static void draw_words(Reader input, uint32_t *words) {
         words[i] = i % 3 ? 0 : hash.bytes[i % HASH_SIZE] * i;
 }
 
-static bool check_words(Reader spec, Reader sum, uint32_t tasks, uint32_t *fingerprint,
-                        Error *error) {
-    (void)spec;
+static bool check_words(Reader sum, uint32_t tasks, uint32_t *fingerprint, Error *error) {
     if (sum.left != sizeof(uint32_t[WORDS]) || reader_u32(&sum) != tasks)
         return error_set(error, ERROR_SYSTEM, "it is too large");
     for (*fingerprint = 0; sum.left > 0;)
         *fingerprint += reader_u32(&sum);
     return true;
+}
+
+static bool check_on(int machine, Reader sum, uint32_t tasks, uint32_t *fingerprint, Error *error) {
+    if (!check_words(sum, tasks, fingerprint, error))
+        return false;
+    uint32_t head[MARK + 1];
+    reader_copy(&sum, head, sizeof head);
+    return machine != MANAGER || head[MARK] == 0 || error_set(error, ERROR_SYSTEM, "it is marked");
 }
 
 static uint32_t fingerprint_in(Reader result) {
@@ -44,6 +50,7 @@ static bool add_words(Machine *machine, const Reader *addends, size_t count, Buf
     uint32_t *words = memory_new(WORDS, sizeof *words);
     for (size_t i = 0; i < count; i++)
         add_into(words, addends[i]);
+    machine->marked_adds += words[MARK] != 0;
     words[7] += machine->fault == WRONG_ADDING;
     buffer_put(sum, words, sizeof(uint32_t[WORDS]));
     free(words);
@@ -76,7 +83,8 @@ static void finish_task(Runner *runner, const TaskSource *source, uint32_t index
     Reader addend = reader_of(runner->words, sizeof(uint32_t[WORDS]));
     uint32_t fingerprint;
     runner->words[5] += fault == WRONG_WORK;
-    check_words((Reader){0}, addend, 1, &fingerprint, &(Error){0});
+    runner->words[MARK] += fault == MARKED_ADDEND;
+    check_words(addend, 1, &fingerprint, &(Error){0});
     runner->words[5] += fault == WRONG_ADDEND;
     runner->words[0] += fault == HUGE_ADDEND;
     addend.left += fault == LONG_ADDEND;
@@ -124,7 +132,12 @@ static size_t task_memory(Reader spec) {
         (void)spec, (void)error;                                                                   \
         return add_words(&machines[number], addends, count, sum);                                  \
     }                                                                                              \
-    static const Addition ADDITION_##number = {add_##number, check_words, fingerprint_in};         \
+    static bool check_##number(Reader spec, Reader sum, uint32_t tasks, uint32_t *fingerprint,     \
+                               Error *error) {                                                     \
+        (void)spec;                                                                                \
+        return check_on(number, sum, tasks, fingerprint, error);                                   \
+    }                                                                                              \
+    static const Addition ADDITION_##number = {add_##number, check_##number, fingerprint_in};      \
     static const TaskKind KIND_##number = {                                                        \
         "words",    "draw", admit, open_##number, run_tasks, close_runner, &ADDITION_##number,     \
         task_memory};

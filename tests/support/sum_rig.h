@@ -7,8 +7,9 @@ enum { USUAL_INPUT_BYTES = 300001, MOST_INPUT_BYTES = 10 * USUAL_INPUT_BYTES };
 
 typedef enum {
     SOUND,
-    WRONG_WORK,   // its result and its addend agree, so only an audit finds it
-    WRONG_ADDEND, // not the one that its result speaks of
+    WRONG_WORK,    // its result and its addend agree, so only an audit finds it
+    WRONG_ADDEND,  // not the one that its result speaks of
+    MARKED_ADDEND, // the hosts' check passes it, and any sum of it, but the manager's does not
     HUGE_ADDEND,
     LONG_ADDEND,
     WRONG_ADDING,
@@ -18,6 +19,7 @@ typedef enum {
 // What a machine has done and is to do.
 typedef struct {
     atomic_int runs, running, open, most_open, adds;
+    atomic_int marked_adds; // those with a marked addend somewhere in them
     _Atomic Fault fault;
     atomic_bool held, adding_held;
 } Machine;
