@@ -11,6 +11,7 @@ enum {
     FEWEST_SHARE_GAMES = 300, // below it, a learner mostly sends and receives
     FED_THREADS = 48,         // whose games one manager takes in, at the usual --sims
     THREADS_FOR_AUDITOR = 16, // of remote workers, one in so many is left free for audits
+    LONGEST_YOUTH = 100,      // iterations, after which a default run has learners if it ever will
 };
 
 static const double UNEVEN = 1.3;    // one side takes this many times as long as the other
@@ -38,27 +39,54 @@ static double usable_threads(const TrainSettings *settings, int learners) {
                fed_threads(settings));
 }
 
+// Without --games, iterations soon grow until they hold the number that the user gave.
+static int coming_learners(const Run *run) {
+    const TrainSettings *settings = &run->plan.settings;
+    int next = run_learners(run, run_latest(run)->number + 1);
+    return settings->games ? next : MAX(settings->learners, next);
+}
+
+static int learners_for(const TrainSettings *settings, int threads) {
+    if (!settings->games)
+        return MIN(threads, MAX_LEARNERS);
+    int fewest = (settings->games + MAX_SHARE_GAMES - 1) / MAX_SHARE_GAMES;
+    return MIN(MAX(fewest, MIN(threads, settings->games / FEWEST_SHARE_GAMES)), MAX_LEARNERS);
+}
+
+static void tell_of_default(Buffer *text, const Run *run) {
+    int next = run_latest(run)->number + 1;
+    if (run->plan.settings.learners || run_learners(run, next) > 1)
+        return;
+    for (int i = next; i < next + LONGEST_YOUTH; i++) {
+        if (run_learners(run, i) > 1) {
+            buffer_printf(text, "; without it, %d learners take over in iteration %d",
+                          run_learners(run, i), i);
+            return;
+        }
+    }
+}
+
 Advice utilisation_excess(const Run *run, FarmSize farm) {
     const TrainSettings *settings = &run->plan.settings;
-    // A number that the user gave is reached within a few iterations.
-    int learners = MAX(settings->learners, run_learners(run, run_latest(run)->number + 1));
+    int learners = coming_learners(run);
     double usable = usable_threads(settings, learners);
+    int threads = farm.threads - (farm.remote ? farm.threads / THREADS_FOR_AUDITOR : 0);
     Advice excess = {0};
-    if (settings_slowness(settings) > 1 || farm.threads <= usable)
+    if (settings_slowness(settings) > 1 || threads <= usable)
         return excess;
-    int most = settings->games ? settings->games / FEWEST_SHARE_GAMES : MAX_LEARNERS;
-    int free_threads = farm.remote ? farm.threads / THREADS_FOR_AUDITOR : 0;
-    int wanted = MIN(MIN(farm.threads - free_threads, most), MAX_LEARNERS);
+    int wanted = learners_for(settings, threads);
     Buffer text = {0};
     buffer_printf(&text, "the farm has %d threads, and the run now keeps about %.0f busy",
                   farm.threads, usable);
-    if (usable_threads(settings, wanted) > usable)
+    if (wanted > learners && usable_threads(settings, wanted) > usable) {
         buffer_printf(&text, "; --learners %d would use %s", wanted,
-                      usable_threads(settings, wanted) >= farm.threads ? "them all" : "more");
-    else if (usable >= fed_threads(settings))
+                      usable_threads(settings, wanted) >= threads ? "them all" : "more");
+        tell_of_default(&text, run);
+    } else if (usable >= fed_threads(settings)) {
         buffer_printf(&text, "; the manager is the limit, so only more --sims would use more");
-    else if (settings->games)
+    } else if (settings->games) {
         buffer_printf(&text, "; a new run --from this one, without --games, would use more");
+    }
     snprintf(excess.text, sizeof excess.text, "%s", buffer_text(&text));
     buffer_free(&text);
     return excess;
@@ -68,22 +96,35 @@ static void advise_one_trainer(Buffer *text, const TrainSettings *settings, doub
                                double train) {
     if (settings->lag == 0 && MIN(play, train) > WORTH_LAG * (play + train))
         buffer_printf(text, "--lag 1 would overlap self-play with training; ");
-    if (train > UNEVEN * play)
-        buffer_printf(text, "the trainer is the limit: --uses %.2g would match them",
-                      MAX(settings->uses * play / train, MIN_USES));
-    else if (play > UNEVEN * train)
-        buffer_printf(text,
-                      "the workers are the limit: %.1f times as many, or --sims %.0f, would match "
-                      "them",
-                      play / train, MAX(settings->sims * train / play, 1));
-    else
+    if (train > UNEVEN * play) {
+        double uses = settings->uses * play / train;
+        buffer_printf(text, "the trainer is the limit");
+        if (uses >= MIN_USES)
+            buffer_printf(text, ": --uses %.*g would match them", uses < 10 ? 2 : 3, uses);
+    } else if (play > UNEVEN * train) {
+        int sims = (int)lround(settings->sims * train / play);
+        buffer_printf(text, "the workers are the limit: %.1f times as many", play / train);
+        if (sims >= 1 && sims < settings->sims)
+            buffer_printf(text, ", or --sims %d,", sims);
+        buffer_printf(text, " would match them");
+    } else {
         buffer_printf(text, "self-play and training take about the same time");
+    }
+}
+
+static void describe_learners(Buffer *text, const Run *run, int learners) {
+    buffer_printf(text, "the workers both play and train, as %d learners", learners);
+    if (coming_learners(run) > learners)
+        buffer_printf(text, ", and as %d once the iterations have grown", coming_learners(run));
 }
 
 Utilisation utilisation_of(const Run *run, FarmSize farm) {
     double all = 0, play = 0, train = 0, workers = 0;
     int latest = run_latest(run)->number;
-    for (int i = MAX(1, latest + 1 - RECENT); i <= latest; i++) {
+    // Times from before a change would call for the same change again.
+    int changed = run->changes.count ? run->changes.items[run->changes.count - 1].iteration : 1;
+    bool is_timed = changed <= latest;
+    for (int i = MAX(is_timed ? changed : 1, latest + 1 - RECENT); i <= latest; i++) {
         const Iteration *it = &run->iterations[i];
         all += it->seconds;
         play += it->play_seconds;
@@ -99,7 +140,9 @@ Utilisation utilisation_of(const Run *run, FarmSize farm) {
     if (excess.text[0])
         buffer_printf(&text, "%s", excess.text);
     else if (learners > 1)
-        buffer_printf(&text, "the workers both play and train, as %d learners", learners);
+        describe_learners(&text, run, learners);
+    else if (farm.remote && !is_timed)
+        buffer_printf(&text, "the new settings have not been timed yet");
     else if (farm.remote)
         advise_one_trainer(&text, &run->plan.settings, play, train);
     else

@@ -23,5 +23,5 @@ typedef struct {
     char advice[256];
 } Utilisation;
 
-// Over the latest few iterations.
+// Over the latest few iterations, and if it can, those since the settings last changed.
 Utilisation utilisation_of(const Run *run, FarmSize farm);
