@@ -164,6 +164,11 @@ void intake_failure(Peer *peer, ActiveJob *job, const TaskFailure *failure) {
     Claim audited;
     if (audits_finish(&job->audits, peer->number, failure->index, &audited))
         claims_push(&job->audits.waiting, audited);
+    if (job->plan.shape.is_long && job->plan.shape.is_pure && !peer->in_process) {
+        // No result has this hash, so the ruling either fails the job or catches the worker.
+        active_job_refer(job, (Claim){failure->index, .author = peer->id});
+        may_retry = true;
+    }
     Error error = peer_name_error(peer, failure->cause);
     error_prefix(&error, "%s %u of %s failed%s", job->plan.kind->noun, failure->index + 1,
                  job->plan.name, may_retry ? "" : " at every attempt");

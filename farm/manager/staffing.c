@@ -84,7 +84,8 @@ static bool is_refused(Manager *manager, ActiveJob *job) {
         refusals += declined;
         is_served = manager->peers[i]->threads > 0 && !declined;
     }
-    if (is_served || refusals == 0) {
+    // A worker that has failed too often may be about to be caught.
+    if (is_served || refusals == 0 || referee_is_busy(job->referee)) {
         job->unrefused = manager->tended;
         return false;
     }

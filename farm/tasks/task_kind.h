@@ -26,6 +26,7 @@ typedef struct {
     void (*finish)(void *context, uint32_t index, Reader result, const TaskCost *cost);
 
     // In the place of finish(): this attempt has failed, but another may not. The job goes on.
+    // A long and pure task must then fail everywhere: if it does not, the worker is caught.
     void (*give_up)(void *context, uint32_t index, const Error *cause);
     void *context;
 

@@ -7,7 +7,7 @@
 
 enum { POLICY_LOSS_AT = 12 }; // in a receipt
 
-typedef enum { UNMATCHED, HUGE_NUMBER, NAN_LOSS, DIVERGES } Fault;
+typedef enum { UNMATCHED, HUGE_NUMBER, NAN_LOSS, DIVERGES, SECOND_DIVERGES } Fault;
 
 typedef struct {
     const TaskSource *source;
@@ -38,7 +38,7 @@ static void make_huge(Buffer *change) {
 static void finish(void *context, uint32_t index, Reader result, Reader addend,
                    const TaskCost *cost) {
     const Spoiler *spoiler = context;
-    if (spoiler->fault == DIVERGES) {
+    if (spoiler->fault == DIVERGES || (spoiler->fault == SECOND_DIVERGES && index == 1)) {
         give_up(context, index, &(Error){ERROR_SYSTEM, "training diverged, with a loss of 99"});
         return;
     }
@@ -82,11 +82,16 @@ static bool run_diverging(void *runner, const TaskSource *source, Error *error) 
     return run(DIVERGES, runner, source, error);
 }
 
+static bool run_second_diverging(void *runner, const TaskSource *source, Error *error) {
+    return run(SECOND_DIVERGES, runner, source, error);
+}
+
 bool spoil_learners(const char *fault, TaskKind *kind) {
     static const TaskKind FAULTS[] = {{.name = "unmatched-change", .run = run_unmatched},
                                       {.name = "huge-change", .run = run_huge},
                                       {.name = "nan-loss", .run = run_nan_loss},
-                                      {.name = "diverges", .run = run_diverging}};
+                                      {.name = "diverges", .run = run_diverging},
+                                      {.name = "second-diverges", .run = run_second_diverging}};
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++) {
         if (strcmp(fault, FAULTS[i].name) == 0) {
             kind->run = FAULTS[i].run;

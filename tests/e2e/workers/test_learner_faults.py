@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import fails, run, run_json
-from support.faults import faulty, honest_after, shell
+from support.faults import WORKER, faulty, honest_after, shell
 from support.small_runs import LEARNERS, learners_of
 from support.spoiled_runs import UNAUDITED
 
@@ -45,10 +45,25 @@ def test_a_bad_learner_is_refused_and_its_worker_named(assert_honest, fault, aud
     result = run("train", "run", *LEARNERS, "--iterations", TOTAL, *workers, "--json")
     assert_honest()
     assert any(fault in line and cause in line for line in result.stderr.splitlines())
-    # A failure proves no fault, so such a worker still plays.
-    caught = [] if fault == "diverges" else [faulty(fault)[1]]
-    assert json.loads(result.stdout)["caught_workers"] == caught
+    assert json.loads(result.stdout)["caught_workers"] == [faulty(fault)[1]]
     assert faulty(fault)[1] not in learners_of("run")
+
+
+@pytest.mark.parametrize("fault", ["diverges", "second-diverges"])
+def test_a_learner_that_diverges_on_one_worker_only_is_not_put_down_to_the_run(
+    assert_honest, fault
+):
+    command = ["train", "run", *LEARNERS, "--iterations", TOTAL]
+    said = fails(*command, *faulty(fault), *UNAUDITED, saying="differs from a replay", code=1)
+    assert "--learning-rate" not in said.stderr
+    assert run_json(*command)["caught_workers"] == [faulty(fault)[1]]
+    assert_honest()
+
+
+def test_no_worker_is_caught_when_the_run_itself_diverges():
+    command = ["train", "run", *LEARNERS, "--learning-rate", 1e6, "--batch", 32, *UNAUDITED]
+    fails(*command, *shell(WORKER), saying="a lower --learning-rate", code=1)
+    assert run_json("status", "run")["caught_workers"] == []
 
 
 def same_worker(fault):
@@ -79,6 +94,15 @@ def test_wrong_changes_that_were_merged_are_learned_again(assert_honest, options
 def test_right_changes_of_a_caught_worker_stay(assert_honest):
     merge_and_catch("none")
     assert "had wrong results" not in run("train", "run").stderr
+    assert_honest()
+
+
+def test_a_worker_whose_learner_diverges_has_its_earlier_changes_undone(assert_honest):
+    run("train", "run", *LEARNERS, "--iterations", 1)
+    run("train", "run", "--iterations", TOTAL - 1, *same_worker("wrong-changes"), *UNAUDITED)
+    Path("harmed").unlink()
+    workers = [*same_worker("diverges"), *honest_after("harmed"), *UNAUDITED]
+    run("train", "run", "--iterations", TOTAL, *workers)
     assert_honest()
 
 
