@@ -102,11 +102,12 @@ void long_audits_tend(Manager *manager, ActiveJob *job, double now) {
     }
 }
 
-// If the auditor was first and the two differ, they have been referred as any two results are.
+// Two results that differ are referred in any case, unless the task was reopened between them.
 static void take_claim(Peer *author, ActiveJob *job, const EarlyAudit *audit, Claim claim) {
     if (audit->is_run) {
-        if (hash_equal(audit->result, claim.result) && !author->was_caught &&
-            peer_may_audit(author->manager->peers[audit->auditor], job))
+        if (!hash_equal(audit->result, claim.result))
+            active_job_refer(job, claim);
+        else if (!author->was_caught && peer_may_audit(author->manager->peers[audit->auditor], job))
             author->trusted |= job->plan.features;
     } else if (audit->auditor == BY_REFEREE) {
         active_job_refer(job, claim);
