@@ -1,8 +1,10 @@
 #include "farm/learn/learners.h"
 
 #include <math.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
+#include "farm/play/signature.h"
 #include "farm/protocol/protocol.h"
 #include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/training_schedule.h"
@@ -78,12 +80,27 @@ static size_t largest_share(const Team *team) {
     return largest;
 }
 
-static ActiveJob *team_submit(Team *team, const char *name) {
+// It covers all that decides the results, so that a worker can be blamed for any difference.
+static Hash team_identity(const Team *team, Reader spec) {
+    Hasher hasher = hasher_start();
+    hasher_add(&hasher, spec.data, spec.left);
+    hasher_add(&hasher, signature_builtin().bytes, HASH_SIZE);
+    hasher_add(&hasher, blob_hash(team->snapshot).bytes, HASH_SIZE);
+    for (uint32_t i = 0; i < learner_count(team); i++) {
+        uint64_t games = XXH3_64bits(team->shares[i].data, team->shares[i].size);
+        hasher_add(&hasher, &games, sizeof games);
+    }
+    return hasher_finish(hasher);
+}
+
+// The first receipts of a recorded iteration stay, since they say who may be to blame.
+static ActiveJob *team_submit(Team *team, const char *name, bool is_recorded) {
     Buffer spec = {0};
     learner_job_encode(&team->job, &spec);
     JobPlan plan = {
-        .name = name,
-        .identity = blob_hash(team->snapshot),
+        .name = is_recorded ? "learners again" : name,
+        .identity = team_identity(team, reader_of(spec.data, spec.size)),
+        .original = is_recorded ? name : NULL,
         .kind = &LEARNER_TASKS,
         .spec = reader_of(spec.data, spec.size),
         .blobs = &team->snapshot,
@@ -97,7 +114,7 @@ static ActiveJob *team_submit(Team *team, const char *name) {
         .features = (uint64_t)1 << 63, // apart from those of games
         .keeps_caught_results = true,
         .is_fleeting = true,
-        .is_replay = team->iteration <= run_latest(team->setup->run)->number,
+        .is_replay = is_recorded,
     };
     ActiveJob *active = farm_submit(team->setup->farm, &plan);
     buffer_free(&spec);
@@ -130,16 +147,15 @@ static bool learn_on_farm(Team *team, Error *error) {
     const TrainingSetup *setup = team->setup;
     JobName own = run_learners_job(team->iteration);
     bool is_recorded = team->iteration <= run_latest(setup->run)->number;
-    // The first receipts stay, since they say who may be to blame.
-    const char *name = is_recorded ? "learners again" : own.text;
     double started = awake_clock_seconds(setup->clock);
     JobOutcome outcome;
-    team->active = team_submit(team, name);
+    team->active = team_submit(team, own.text, is_recorded);
     bool ok = farm_wait(setup->farm, team->active, setup->progress, &outcome, error);
     team->waited = awake_clock_seconds(setup->clock) - started;
     team->worked = outcome.seconds;
-    if (!ok)
-        return outcome.was_declined;
+    if (!ok) // receipts may stay only if their changes are merged
+        return outcome.was_declined &&
+               (is_recorded || ledger_drop_job(setup->run->ledger, own.text, error));
     Hash digest;
     if (!read_receipts(team, own.text, &digest, error))
         return false;
@@ -149,7 +165,7 @@ static bool learn_on_farm(Team *team, Error *error) {
     for (size_t i = 0; i < team->change_count; i++)
         team->changes[i] = blob_bytes(sums[i]);
     return is_recorded ||
-           doubts_note_job(setup->run, name, learner_count(team), team->iteration, error);
+           doubts_note_job(setup->run, own.text, learner_count(team), team->iteration, error);
 }
 
 typedef struct {

@@ -1,5 +1,5 @@
-// Workers that were caught with a wrong game. Such a worker's number is retired: if its name comes
-// back, it gets a new one, and is a suspect whenever it plays a caught worker's games again.
+// Workers that were caught with a wrong result. Such a worker's number is retired: if its name
+// comes back, it gets a new one, and is a suspect whenever it plays a caught worker's games again.
 #pragma once
 
 #include "farm/ledger/ledger.h"

@@ -156,15 +156,18 @@ bool ledger_drop_job(Ledger *ledger, const char *job, Error *error) {
            database_run(ledger->database, "DELETE FROM jobs WHERE id = ?", VALUES(INT(id)), error);
 }
 
+bool ledger_find_job(Ledger *ledger, const char *name, Hash identity, int64_t *job, Error *error) {
+    return database_integer(ledger->database, "SELECT id FROM jobs WHERE name = ? AND identity = ?",
+                            VALUES(TEXT(name), BLOB(identity.bytes, HASH_SIZE)), job, error);
+}
+
 bool ledger_open_job(Ledger *ledger, const char *name, Hash identity, int64_t *job, Error *error) {
-    const Value *values = VALUES(TEXT(name), BLOB(identity.bytes, HASH_SIZE));
-    if (!database_integer(ledger->database, "SELECT id FROM jobs WHERE name = ? AND identity = ?",
-                          values, job, error))
+    if (!ledger_find_job(ledger, name, identity, job, error))
         return false;
     return *job != 0 ||
            (ledger_drop_job(ledger, name, error) &&
             database_run(ledger->database, "INSERT INTO jobs (name, identity) VALUES (?, ?)",
-                         values, error) &&
+                         VALUES(TEXT(name), BLOB(identity.bytes, HASH_SIZE)), error) &&
             find_job(ledger, name, job, error));
 }
 

@@ -38,6 +38,9 @@ typedef struct {
 
 typedef bool (*StoredVisitor)(void *context, const StoredResult *result, Error *error);
 
+// Gives 0 unless there is a job of this name and identity.
+bool ledger_find_job(Ledger *ledger, const char *name, Hash identity, int64_t *job, Error *error);
+
 // Finds or makes the job of this name. One with another identity is dropped first.
 bool ledger_open_job(Ledger *ledger, const char *name, Hash identity, int64_t *job, Error *error);
 bool ledger_worker(Ledger *ledger, const char *name, int64_t *worker, Error *error);

@@ -35,7 +35,10 @@ ActiveJob *active_job_new(const FarmSetup *setup, const JobPlan *plan) {
         blobs[i] = blob_retain(plan->blobs[i]);
     job->plan.blobs = blobs;
     Error error;
+    job->plan.original = NULL;
     if (!plan_check(plan, &error) ||
+        (plan->original && !ledger_find_job(setup->ledger, plan->original, plan->identity,
+                                            &job->original_id, &error)) ||
         !ledger_open_job(setup->ledger, plan->name, plan->identity, &job->id, &error))
         active_job_fail(job, &error);
     else if (plan->hooks.count)
@@ -221,10 +224,13 @@ static bool take_claim(void *claim, const StoredResult *result, Error *error) {
     return true;
 }
 
-void active_job_compare(ActiveJob *job, Claim later) {
+void active_job_compare(ActiveJob *job, int64_t id, Claim later) {
     active_job_commit(job);
     Claim stored = later;
-    active_job_each_stored(job, later.index, later.index + 1, take_claim, &stored);
+    Error error;
+    if (!ledger_each_stored(job->setup->ledger, id, later.index, later.index + 1, take_claim,
+                            &stored, &error))
+        active_job_fail(job, &error);
     if (hash_equal(stored.result, later.result))
         return;
     active_job_refer(job, stored);

@@ -12,10 +12,11 @@ typedef struct ActiveJob ActiveJob;
 
 struct ActiveJob {
     const FarmSetup *setup;
-    JobPlan plan; // with copies of what it points to
-    Buffer spec;  // holds the plan's
-    int64_t id;   // in the ledger
-    uint64_t tag; // in messages
+    JobPlan plan;        // with copies of what it points to
+    Buffer spec;         // holds the plan's
+    int64_t id;          // in the ledger
+    int64_t original_id; // or 0
+    uint64_t tag;        // in messages
     Schedule *schedule;
     size_t catches; // how many of the farm's catches the schedule allows for
 
@@ -77,8 +78,8 @@ void active_job_commit(ActiveJob *job);
 // Has the referee rule on a claim.
 void active_job_refer(ActiveJob *job, Claim claim);
 
-// Refers both the stored result and a later one for the same task, if they differ.
-void active_job_compare(ActiveJob *job, Claim later);
+// Refers both the result that is stored under a job's id and a later one, if they differ.
+void active_job_compare(ActiveJob *job, int64_t id, Claim later);
 
 // Has a caught worker's tasks run again, and returns how many there were. Call
 // active_job_find_suspects() once the ledger knows of the catch.

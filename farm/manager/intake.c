@@ -128,7 +128,7 @@ static void peer_confirm(Peer *peer, ActiveJob *job, const StoredResult *result,
     Claim own = peer_claim(peer, result), audited;
     if (!audits_finish(&job->audits, peer->number, result->index, &audited)) {
         if (!is_first)
-            active_job_compare(job, own);
+            active_job_compare(job, job->id, own);
         return;
     }
     peer->useful++;
@@ -194,6 +194,8 @@ static bool peer_take(Peer *peer, ActiveJob *job, const StoredResult *result, Er
                                      peer->heard);
     if (is_first)
         peer_record(peer, job, result, summary);
+    if (is_first && job->original_id)
+        active_job_compare(job, job->original_id, peer_claim(peer, result));
     if (job->plan.shape.is_pure && (!is_first || job->plan.shape.is_long))
         peer_confirm(peer, job, result, is_first);
     if (job->audits.early_count > 0)

@@ -30,6 +30,10 @@ typedef struct {
     const char *name;
     Hash identity;
 
+    // The name of another job, or NULL. If the ledger has it with the same identity, each result is
+    // compared with that job's, and whoever was wrong is caught.
+    const char *original;
+
     const TaskKind *kind;
     Reader spec;        // at most MAX_SPEC_BYTES
     Blob *const *blobs; // at most MAX_JOB_BLOBS

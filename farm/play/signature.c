@@ -1,5 +1,7 @@
 #include "farm/play/signature.h"
 
+#include <pthread.h>
+
 #include "base/memory.h"
 #include "farm/play/replay.h"
 #include "farm/play/runner.h"
@@ -82,4 +84,16 @@ Hash signature_compute(const Kernels *kernels) {
     model_release(model);
     add_resnet(&hasher, kernels);
     return hasher_finish(hasher);
+}
+
+static Hash builtin;
+
+static void compute_builtin(void) {
+    builtin = signature_compute(kernels_builtin());
+}
+
+Hash signature_builtin(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compute_builtin);
+    return builtin;
 }

@@ -8,3 +8,6 @@
 // net, of a learner's training on them, and of a residual net's predictions. Programs with equal
 // signatures give the same results. It takes some milliseconds.
 Hash signature_compute(const Kernels *kernels);
+
+// With the built-in kernels, computed once.
+Hash signature_builtin(void);

@@ -113,9 +113,9 @@ static void advise_one_trainer(Buffer *text, const TrainSettings *settings, doub
 }
 
 static void describe_learners(Buffer *text, const Run *run, int learners) {
-    buffer_printf(text, "the workers both play and train, as %d learners", learners);
+    buffer_printf(text, "training is shared out among %d learners", learners);
     if (coming_learners(run) > learners)
-        buffer_printf(text, ", and as %d once the iterations have grown", coming_learners(run));
+        buffer_printf(text, ", and among %d once the iterations have grown", coming_learners(run));
 }
 
 Utilisation utilisation_of(const Run *run, FarmSize farm) {

@@ -101,7 +101,8 @@ static bool run_tasks(void *context, const TaskSource *source, Error *error) {
     uint32_t index;
     for (Reader input; source->next(source->context, &index, &input);) {
         machine->running++;
-        while (machine->held && !*runner->stop)
+        while ((machine->held || (machine->most_runs && machine->runs >= machine->most_runs)) &&
+               !*runner->stop)
             clock_sleep(0.001);
         machine->running--;
         if (!keep_going(runner->stop, error))

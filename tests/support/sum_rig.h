@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     atomic_int runs, running, open, most_open, adds;
     atomic_int marked_adds; // those with a marked addend somewhere in them
+    atomic_int most_runs;   // after so many it is held, unless that is 0
     _Atomic Fault fault;
     atomic_bool held, adding_held;
 } Machine;

@@ -123,7 +123,7 @@ function caughtCard({caught_workers, iterations_to_replay, affected_iterations})
         null :
         html('p', {class: 'bad'}, `${label}: ${iterationsText(numbers)}${rest}`);
     return card(
-        'caught', 'whole', 'Workers caught with a wrong game',
+        'caught', 'whole', 'Workers caught with a wrong result',
         warn(
             iterations_to_replay, 'To replay',
             ', which `flipfarm train` checks for wrong games before it goes on.'),

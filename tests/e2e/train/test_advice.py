@@ -49,7 +49,7 @@ def test_a_young_run_says_when_its_learners_come(start):
 
 def test_status_says_that_learners_still_grow():
     run_json(*RUN, "--iterations", 1, "--learners", 8, "--worker", "threads:1")
-    assert advice().endswith("as 2 learners, and as 8 once the iterations have grown")
+    assert advice().endswith("among 2 learners, and among 8 once the iterations have grown")
 
 
 def test_advice_that_was_followed_is_not_given_again():

@@ -106,6 +106,22 @@ def test_a_worker_whose_learner_diverges_has_its_earlier_changes_undone(assert_h
     assert_honest()
 
 
+def test_a_wrong_change_that_shows_when_the_trainer_is_restored_is_undone(assert_honest):
+    run("train", "run", *LEARNERS, "--iterations", 1)
+    run("train", "run", "--iterations", 2, *faulty("wrong-changes"), *UNAUDITED)
+    Path("run/trainer.state").unlink()
+    result = run_json("train", "run", "--iterations", TOTAL)
+    assert result["caught_workers"] == [faulty("wrong-changes")[1]]
+    assert_honest()
+
+
+def test_nobody_is_caught_when_the_trainer_is_restored_from_right_changes(assert_honest):
+    run("train", "run", *LEARNERS, "--iterations", 2, *shell(WORKER))
+    Path("run/trainer.state").unlink()
+    assert run_json("train", "run", "--iterations", TOTAL)["caught_workers"] == []
+    assert_honest()
+
+
 def test_a_caught_worker_cannot_clear_its_own_changes(assert_honest):
     merge_and_catch("wrong-changes")
     again = ["train", "run", *same_worker("wrong-changes"), *UNAUDITED]

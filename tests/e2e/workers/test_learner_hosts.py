@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, need, redis_server, run, run_json
-from support.faults import WORKER, shell
+from support import PROGRAM, fails, need, redis_server, run, run_json
+from support.faults import WORKER, faulty, shell
 from support.small_runs import LEARNERS, iterations_of, learners_of
 from support.ssh_jobs import on
 
@@ -79,3 +79,12 @@ def test_a_worker_without_the_memory_says_so_once_and_plays_games_only(others):
     assert small[1] not in learners_of("run")
     local = run_json("train", "local", *train)
     assert json.loads(result.stdout)["weights_sha256"] == local["weights_sha256"]
+
+
+@pytest.mark.no_sanitizer
+def test_results_of_an_unfinished_round_are_dropped_when_the_manager_learns_it():
+    train = ["train", "run", *LEARNERS, "--size", 6, "--batch", 16384, "--iterations", 1]
+    fails(*train, *faulty("second-diverges"), saying="differs from a replay", code=1)
+    assert learners_of("run")
+    run(*train, "--learners", 6, *shell(f"ulimit -v 150000; exec {STATIC} 1"))
+    assert learners_of("run") == {}

@@ -136,6 +136,29 @@ START_TEST(an_audit_runs_beside_its_task) {
 }
 END_TEST
 
+START_TEST(an_audit_counts_even_if_the_auditors_addend_is_lost) {
+    Rig *rig = sum_rig_open(1, 2, 100);
+    assert_adds_up(rig, submit(rig, 1), 1);
+    rig_add_host(rig, 1, 0);
+    machines[1].fault = NO_ADDEND;
+    machines[1].most_runs = 3;
+    machines[2].fault = WRONG_WORK;
+    hold_all(true);
+    ActiveJob *job = submit(rig, 2);
+    AWAIT(count_running() == 3);
+    clock_sleep(0.3); // the author is waited for as long as a task takes
+    machines[1].held = false;
+    AWAIT(machines[1].runs == 3 && machines[1].running == 2);
+    machines[2].held = false;
+    AWAIT(farm_caught(rig->farm) == 1);
+    machines[1].fault = SOUND;
+    machines[1].most_runs = 0;
+    assert_adds_up(rig, job, 2);
+    assert_only_caught(rig, 2, "differs from a replay");
+    sum_rig_close(rig);
+}
+END_TEST
+
 START_TEST(a_holder_that_is_lost_or_stalls_costs_only_its_own_tasks) {
     Rig *rig = sum_rig_open(2, 2, 0);
     machines[2].adding_held = true;
@@ -196,6 +219,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, every_host_is_audited_in_time_and_the_manager_seldom_replays);
     tcase_add_loop_test(tests, an_audit_runs_beside_its_task, 0, 2);
     tcase_add_loop_test(tests, a_holder_that_is_lost_or_stalls_costs_only_its_own_tasks, 0, 2);
+    tcase_add_test(tests, an_audit_counts_even_if_the_auditors_addend_is_lost);
     tcase_add_test(tests, a_task_that_hangs_is_copied);
     tcase_add_test(tests, addends_that_never_come_fail_the_job);
     tcase_add_test(tests, a_host_runs_only_the_tasks_that_it_has_memory_for);

@@ -44,7 +44,7 @@ static const struct {
      0,
      0.75,
      "the workers are the limit: 4.0 times as many, or --sims 8, would match them"},
-    {10, 5, 4, 0, 16, 0, {16, true}, 0.1, 0.6, "the workers both play and train, as 16 learners"},
+    {10, 5, 4, 0, 16, 0, {16, true}, 0.1, 0.6, "training is shared out among 16 learners"},
     {10,
      1,
      4,
