@@ -30,15 +30,21 @@ enum {
     // then be many from the start.
     MATURE_ITERATION = 6,
     LAGGING_ITERATION = 14,
-
-    LEARNER_STEPS = 360, // a learner takes smaller batches rather than fewer steps than this
-    SMALLEST_BATCH = 48,
 };
 
 static const double RATE_POSITIONS = 1e6;  // the rate falls as 1 / sqrt(1 + positions / this)
 static const double YOUNG_POSITIONS = 1e6; // after these, larger batches teach as much, and sooner
 
-// The mean of more learners has less noise, so each takes steps of learners^(1/3) times the rate.
+// The mean of more learners has less noise, so each takes steps of a root of their number times the
+// rate. It takes smaller batches rather than fewer steps.
+typedef struct {
+    float root;
+    int steps, smallest_batch;
+} Pace;
+
+// The default's learners take over a settled net from one trainer, which long steps would set back.
+// Those of --learners may have to make the net from nothing.
+static const Pace DEFAULT_PACE = {5, 1200, 32}, CHOSEN_PACE = {3, 360, 48};
 static const float MOST_LEARNER_RATE = 2.5F;
 
 // A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
@@ -110,8 +116,9 @@ Round schedule_round(const TrainSettings *settings, int iteration, uint64_t posi
     int learners = schedule_learners(settings, iteration);
     double examples =
         settings->uses * schedule_games(settings, iteration) * game_positions(settings) / learners;
-    int batch = (int)MAX(SMALLEST_BATCH, MIN(examples / LEARNER_STEPS, 2 * USUAL_BATCH));
-    float boost = MIN(portable_exp(portable_log((float)learners) / 3), MOST_LEARNER_RATE);
+    Pace pace = settings->learners ? CHOSEN_PACE : DEFAULT_PACE;
+    int batch = (int)MAX(pace.smallest_batch, MIN(examples / pace.steps, 2 * USUAL_BATCH));
+    float boost = MIN(portable_exp(portable_log((float)learners) / pace.root), MOST_LEARNER_RATE);
     return (Round){
         .size = settings->size,
         .learners = learners,
