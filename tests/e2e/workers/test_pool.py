@@ -550,6 +550,13 @@ def test_keys_and_memory_stay_bounded(redis, join, train):
         goes_on(manager, 5)
         samples.append(redis.key_bytes())
     manager.interrupt()
+    # Nets come and go with their jobs, so a sample has any number up to those in use.
+    net_bytes = Path("run/nets/000000.safetensors").stat().st_size
+    for sample in samples:
+        for kind in ":weights:", ":difference:":
+            nets = [sample.pop(key) for key in list(sample) if kind in key]
+            assert len(nets) <= 3
+            assert max(nets, default=0) <= net_bytes
     early, late = samples[1:4], samples[-3:]
     assert min(map(len, late)) <= max(map(len, early))
     sizes = [[sum(sample.values()) for sample in part] for part in (early, late)]
