@@ -117,12 +117,18 @@ START_TEST(every_host_is_audited_in_time_and_the_manager_seldom_replays) {
 }
 END_TEST
 
-// Whether the author or its auditor is the quicker.
-START_TEST(an_audit_runs_beside_its_task) {
+// Host 1 has passed an audit, and host 2 has yet to have one.
+static Rig *open_with_auditor_and_wrong_author(void) {
     Rig *rig = sum_rig_open(1, 2, 100);
     assert_adds_up(rig, submit(rig, 1), 1);
     rig_add_host(rig, 1, 0);
     machines[2].fault = WRONG_WORK;
+    return rig;
+}
+
+// Whether the author or its auditor is the quicker.
+START_TEST(an_audit_runs_beside_its_task) {
+    Rig *rig = open_with_auditor_and_wrong_author();
     hold_all(true);
     ActiveJob *job = submit(rig, 2);
     AWAIT(count_running() == 3);
@@ -137,12 +143,9 @@ START_TEST(an_audit_runs_beside_its_task) {
 END_TEST
 
 START_TEST(an_audit_counts_even_if_the_auditors_addend_is_lost) {
-    Rig *rig = sum_rig_open(1, 2, 100);
-    assert_adds_up(rig, submit(rig, 1), 1);
-    rig_add_host(rig, 1, 0);
+    Rig *rig = open_with_auditor_and_wrong_author();
     machines[1].fault = NO_ADDEND;
     machines[1].most_runs = 3;
-    machines[2].fault = WRONG_WORK;
     hold_all(true);
     ActiveJob *job = submit(rig, 2);
     AWAIT(count_running() == 3);
