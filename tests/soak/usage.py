@@ -4,18 +4,13 @@ import collections
 import contextlib
 import os
 import re
+import statistics
 from pathlib import Path
 
 # Growth that is allowed: a share of the earlier level, and an amount. Megabytes move by a model or
 # two as jobs change, and files and threads as workers come and go.
 ALLOWED = {"megabytes": (0.1, 16), "files": (0, 4), "threads": (0, 2)}
 SHORTEST_JUDGED = 120  # seconds; in a shorter life, the start cannot be told from a leak
-
-
-def level(values):
-    """The ninth decile. A worker's caches start empty with each connection, so a median would
-    depend on how many faults it has lately had."""
-    return round(sorted(values)[len(values) * 9 // 10])
 
 
 class Usage:
@@ -35,7 +30,7 @@ class Usage:
             )
 
     def longest_lives(self):
-        """For each part: the levels of the second and of the last quarter of its longest life."""
+        """For each part: the medians of the second and of the last quarter of its longest life."""
         longest = {}
         for (name, _), samples in self.lives.items():
             longest[name] = max(longest.get(name, []), samples, key=len)
@@ -44,7 +39,10 @@ class Usage:
             quarter = len(samples) // 4
             if quarter > 0:
                 spans = samples[quarter : 2 * quarter], samples[-quarter:]
-                levels = {key: [level([s[key] for s in span]) for span in spans] for key in ALLOWED}
+                levels = {
+                    key: [round(statistics.median(s[key] for s in span)) for span in spans]
+                    for key in ALLOWED
+                }
                 seconds = round(samples[-1]["time"] - samples[0]["time"])
                 rows.append({"part": name, "seconds": seconds, **levels})
         return rows
