@@ -67,6 +67,14 @@ static inline bool board_equal(Board a, Board b) {
     return a.own == b.own && a.other == b.other;
 }
 
+// All of its bits are well mixed.
+static inline uint64_t board_hash(Board board) {
+    uint64_t hash = board.own * 0x9e3779b97f4a7c15U;
+    hash = ((hash ^ hash >> 32) + board.other) * 0xbf58476d1ce4e5b9U;
+    hash = (hash ^ hash >> 32) * 0x94d049bb133111ebU;
+    return hash ^ hash >> 32;
+}
+
 static inline int board_empties(Board board, int size) {
     return size * size - bits_count(board.own | board.other);
 }

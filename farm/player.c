@@ -1,6 +1,11 @@
 #include "farm/player.h"
 
+#include "base/memory.h"
 #include "engine/simple_players.h"
+
+// With this bit in its kind, a player's game clock and threads follow. Stores know a player by its
+// bytes, so one without them has none for them.
+enum { WITH_GAME_CLOCK = 0x80 };
 
 Player player_default(PlayerKind kind) {
     Player player = {.kind = kind};
@@ -17,8 +22,27 @@ bool player_is_outside(const Player *player) {
     return player->kind == PLAYER_GTP || player->kind == PLAYER_NBOARD;
 }
 
+bool player_has_clock(const Player *player) {
+    return player->seconds > 0 || player->game_seconds > 0;
+}
+
+bool player_wants_alphabeta(const Player *player) {
+    SearchSettings usual = player_default(PLAYER_NET).search;
+    return player->kind == PLAYER_NET && player_has_clock(player) &&
+           player->search.root == usual.root && player->search.exploration == usual.exploration;
+}
+
+static bool has_game_clock_bytes(const Player *player) {
+    return player->game_seconds > 0 || player->threads > 1;
+}
+
 void player_encode(const Player *player, Buffer *out) {
-    buffer_put_u8(out, player->kind);
+    buffer_put_u8(out, player->kind | (has_game_clock_bytes(player) ? WITH_GAME_CLOCK : 0));
+    if (has_game_clock_bytes(player)) {
+        buffer_put_f32(out, player->game_seconds);
+        buffer_put_f32(out, player->increment);
+        buffer_put_u32(out, (uint32_t)MAX(player->threads, 1));
+    }
     buffer_put_u8(out, (uint8_t)player->depth);
     buffer_put_u8(out, (uint8_t)player->exact);
     if (player->kind == PLAYER_NET) {
@@ -40,9 +64,22 @@ static bool within(float value, float max) {
     return value >= 0 && value <= max;
 }
 
+static bool decode_game_clock(Reader *reader, Player *player) {
+    player->game_seconds = reader_f32(reader);
+    player->increment = reader_f32(reader);
+    player->threads = (int)reader_u32(reader);
+    return player->kind == PLAYER_NET && has_game_clock_bytes(player) && player->threads >= 1 &&
+           player->threads <= MAX_SEARCH_THREADS &&
+           within(player->game_seconds, MAX_MOVE_SECONDS) &&
+           within(player->increment, MAX_MOVE_SECONDS);
+}
+
 bool player_decode(Reader *reader, Player *player) {
     SearchSettings *search = &player->search;
-    player->kind = reader_u8(reader);
+    uint8_t kind = reader_u8(reader);
+    player->kind = kind & ~WITH_GAME_CLOCK;
+    if (kind & WITH_GAME_CLOCK && !decode_game_clock(reader, player))
+        return false;
     player->depth = reader_u8(reader);
     player->exact = reader_u8(reader);
     if (player->kind == PLAYER_NET) {

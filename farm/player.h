@@ -10,6 +10,7 @@ enum {
     MAX_EXPLORATION = 100,
     MAX_MOVE_SECONDS = 86400,
     MAX_NBOARD_DEPTH = 60,
+    MAX_SEARCH_THREADS = 256,
 };
 
 // These numbers are stored: add new kinds at the end.
@@ -26,11 +27,15 @@ typedef enum {
 
 typedef struct {
     PlayerKind kind;
-    int depth;                 // of minimax and of an NBoard engine
-    int exact;                 // plays perfectly from this many empty squares
-    SearchSettings search;     // of a net
-    float seconds;             // above 0, the time that a net or an outside engine has for a move
-    Hash model;                // of a net: model_hash()
+    int depth;             // of minimax and of an NBoard engine; above 0, a net's limit in plies
+    int exact;             // plays perfectly from this many empty squares
+    SearchSettings search; // of a net
+    float seconds;         // above 0, the time that a net or an outside engine has for a move
+    float game_seconds;    // above 0, the time that a net has for a game
+    float increment;       // is added to that after each move
+    bool is_paced;         // `seconds` is only a default, which a controller's clock replaces
+    int threads;           // of a net's alpha-beta search; 0 counts as 1
+    Hash model;            // of a net: model_hash()
     char command[MAX_COMMAND]; // of an outside engine
     float grace;               // seconds by which an outside engine may overrun `seconds`
     float timeout;             // seconds for its other answers; 0 leaves that to the worker
@@ -39,6 +44,10 @@ typedef struct {
 // A player of this kind with the default settings.
 Player player_default(PlayerKind kind);
 bool player_is_outside(const Player *player);
+bool player_has_clock(const Player *player); // for a move or for a game
+
+// Whether its settings ask for alpha-beta: a clock, and none of MCTS's own.
+bool player_wants_alphabeta(const Player *player);
 
 // Decoding refuses any value out of range. `player` must start as {0}.
 void player_encode(const Player *player, Buffer *out);

@@ -215,3 +215,7 @@ void model_evaluate(const Model *model, const Kernels *kernels, const Board *boa
                     Prediction *predictions) {
     architecture_of(model->kind)->evaluate(model->net, kernels, boards, count, predictions);
 }
+
+Evaluator model_evaluator(const Model *model, const Kernels *kernels) {
+    return (Evaluator){architecture_of(model->kind)->assess, model->net, kernels, model->kind.size};
+}

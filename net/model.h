@@ -27,6 +27,9 @@ int model_board_size(const Model *model);
 void model_evaluate(const Model *model, const Kernels *kernels, const Board *boards, int count,
                     Prediction *predictions);
 
+// For alpha-beta, which a resnet is too slow for: its `evaluate` is NULL. It borrows the model.
+Evaluator model_evaluator(const Model *model, const Kernels *kernels);
+
 // Untrained weights that are the same on every machine, for signatures and tests.
 Model *model_synthetic_of(NetKind kind, uint64_t seed);
 Model *model_synthetic(int board_size, uint64_t seed); // a pattern net

@@ -21,7 +21,8 @@ const ExampleLine help_player_names[] = {
     {"RUN, RUN@12, FILE", "A run's best net, its net of iteration 12, a .safetensors file"},
     {"RUN,sims=400,exact=12",
      "A net with settings: sims (0 plays the raw policy), exact (perfect play from this many "
-     "empty squares), time (a clock, such as 0.1s), root (gumbel, puct or auto), cpuct"},
+     "empty squares), time (for each move, such as 0.1s), tc (seconds a game + a move, such as "
+     "10+0.1), threads (with either), root (gumbel, puct or auto), cpuct"},
     {"gtp:COMMAND", "An outside engine; no shell runs the command"},
     {"nboard:DEPTH:COMMAND", "The same, over the NBoard protocol"},
     {"gtp,time=1s:COMMAND", "An engine with settings: time (for each move), grace (by which it may "

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -184,4 +185,15 @@ bool output_check_call(const Call *call, Error *error) {
                    error_prefix(error, "--out");
     }
     return true;
+}
+
+bool output_check_page(const Call *call, const char *path, Error *error) {
+    if (path_is_standard_output(path))
+        return !call->common.json ||
+               error_set(error, ERROR_INPUT, "the page and --json cannot share standard output");
+    const char *ending = strrchr(path, '.');
+    struct stat info;
+    bool is_page = ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0);
+    return is_page || stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
+           error_set(error, ERROR_INPUT, "--out would replace %s; name an .html file", path);
 }

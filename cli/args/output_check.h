@@ -15,3 +15,6 @@ bool output_check_default(const Call *call, const char *path, Error *error);
 // Checks what the command line names for writing: --out FILE, and the argument of a command that
 // writes its last one.
 bool output_check_call(const Call *call, Error *error);
+
+// Refuses to put a page in the place of a file that is none.
+bool output_check_page(const Call *call, const char *path, Error *error);

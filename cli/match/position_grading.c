@@ -126,13 +126,14 @@ static bool grade(const Call *call, const PositionOptions *options, const NamedP
     int deepest = 0;
     for (size_t i = 0; i < puzzles->count; i++)
         deepest = MAX(deepest, board_empties(puzzles->items[i].game.now.board, puzzles->size));
+    int searches = MAX(cpu_count() / MAX(player->player.threads, 1), 1);
     Grading grading = {
         .player = &player->player,
         .model = player->model,
         .kernels = kernels_choose((KernelChoice)call->common.evaluator, error),
         .seed = call->common.seed,
         .solve_empties = options->solve_empties,
-        .threads = (int)MIN((size_t)cpu_count(), puzzles->count),
+        .threads = (int)MIN((size_t)searches, puzzles->count),
         .stop = call->stop,
         .progress = show_progress,
         .context = call->console,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cpu.h"
 #include "base/memory.h"
 #include "cli/args/suggest.h"
 #include "engine/simple_players.h"
@@ -14,8 +15,10 @@
 
 // What may follow a name, after commas.
 typedef struct {
-    int depth, exact, simulations, root;
+    int depth, exact, simulations, root, threads;
     double seconds, exploration, grace, timeout;
+    const char *game_clock; // only while it is being parsed
+    double game_seconds, increment;
     bool has_budget;
 } Settings;
 
@@ -34,6 +37,8 @@ static const Option net_settings[] = {
     {"sims", OPTION_INT, FIELD(simulations), .min = 0, .max = MAX_SIMULATIONS},
     EXACT_SETTING,
     {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
+    {"tc", OPTION_TEXT, FIELD(game_clock), .value = "SECONDS+INCREMENT"},
+    {"threads", OPTION_INT, FIELD(threads), .min = 1, .max = MAX_SEARCH_THREADS},
     {"root", OPTION_CHOICE, FIELD(root), .value = "gumbel|puct|auto"},
     {"cpuct", OPTION_REAL, FIELD(exploration), .min = 0, .max = MAX_EXPLORATION},
     {0},
@@ -92,6 +97,38 @@ static unsigned setting_bit(const Option *table, const char *name) {
     return option ? 1U << (option - table) : 0;
 }
 
+static bool parse_seconds(const char *text, double least, double *seconds, Error *error) {
+    Option option = {"tc", strpbrk(text, "smh") ? OPTION_DURATION : OPTION_REAL, .min = least,
+                     .max = MAX_MOVE_SECONDS};
+    return option_parse(&option, text, seconds, error);
+}
+
+// "10+0.1", "5m+2s", or "10" for no increment.
+static bool parse_game_clock(char *text, Settings *settings, Error *error) {
+    char *plus = strchr(text, '+');
+    if (plus)
+        *plus = 0;
+    return (parse_seconds(text, 0.01, &settings->game_seconds, error) &&
+            (!plus || parse_seconds(plus + 1, 0, &settings->increment, error))) ||
+           error_prefix(error, "tc (seconds a game + seconds a move, as in tc=10+0.1)");
+}
+
+static bool check_one_budget(const Option *table, unsigned given, Settings *settings,
+                             Error *error) {
+    static const char *const BUDGETS[] = {"depth", "sims", "time", "tc"};
+    const char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(BUDGETS); i++) {
+        if (!(given & setting_bit(table, BUDGETS[i])))
+            continue;
+        if (found)
+            return error_set(error, ERROR_INPUT, "%s= and %s= both set the budget; keep one", found,
+                             BUDGETS[i]);
+        found = BUDGETS[i];
+    }
+    settings->has_budget = found != NULL;
+    return true;
+}
+
 // `text` is empty, or reads ",name=value,name=value".
 static bool parse_settings(const Option *table, const char *text, Settings *settings,
                            Error *error) {
@@ -112,12 +149,10 @@ static bool parse_settings(const Option *table, const char *text, Settings *sett
         given |= setting_bit(table, name);
         if (!option_parse(option, value, settings, error))
             return error_prefix(error, "%s", name);
+        if (value == settings->game_clock && !parse_game_clock(value, settings, error))
+            return false;
     }
-    if ((given & setting_bit(table, "sims")) && (given & setting_bit(table, "time")))
-        return error_set(error, ERROR_INPUT, "sims= and time= both set the budget; keep one");
-    settings->has_budget = given & (setting_bit(table, "depth") | setting_bit(table, "sims") |
-                                    setting_bit(table, "time"));
-    return true;
+    return check_one_budget(table, given, settings, error);
 }
 
 static bool configure(NamedPlayer *named, PlayerKind kind, const Option *table, const char *text,
@@ -141,6 +176,9 @@ static bool configure(NamedPlayer *named, PlayerKind kind, const Option *table, 
     player->search.root = (RootRule)settings.root;
     player->search.exploration = (float)settings.exploration;
     player->seconds = (float)settings.seconds;
+    player->game_seconds = (float)settings.game_seconds;
+    player->increment = (float)settings.increment;
+    player->threads = settings.threads;
     player->grace = (float)settings.grace;
     player->timeout = (float)settings.timeout;
     named->has_budget = settings.has_budget;
@@ -262,17 +300,48 @@ static bool agree_on_size(const Call *call, const NamedPlayer *players, size_t c
     return true;
 }
 
-bool players_load(const Call *call, const char *const *names, size_t count, NamedPlayer *players,
-                  int *size, Error *error) {
+bool player_uses_alphabeta(const NamedPlayer *named) {
+    return player_wants_alphabeta(&named->player) && model_evaluator(named->model, NULL).evaluate;
+}
+
+static bool check_threads(const NamedPlayer *named, Error *error) {
+    return named->player.threads <= 1 || player_uses_alphabeta(named) ||
+           error_set(error, ERROR_INPUT,
+                     "threads= is for alpha-beta, which a pattern net uses with time= or tc=, and "
+                     "without root= and cpuct=");
+}
+
+static void set_pace(NamedPlayer *named, float seconds) {
+    Player *player = &named->player;
+    if (player->kind == PLAYER_NET && !named->has_budget) {
+        player->seconds = seconds;
+        player->is_paced = true;
+    }
+    if (!player->threads && player_uses_alphabeta(named))
+        player->threads = MIN(cpu_count(), MAX_SEARCH_THREADS);
+}
+
+bool players_load_for_people(const Call *call, const char *const *names, size_t count,
+                             float seconds, NamedPlayer *players, int *size, Error *error) {
     for (size_t i = 0; i < count; i++)
         players[i] = (NamedPlayer){.name = names[i]};
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = load(&players[i], error) || error_prefix(error, "player '%.200s'", names[i]);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = load(&players[i], error);
+        if (ok && seconds > 0)
+            set_pace(&players[i], seconds);
+        ok = (ok && check_threads(&players[i], error)) ||
+             error_prefix(error, "player '%.200s'", names[i]);
+    }
     ok = ok && agree_on_size(call, players, count, size, error);
     if (!ok)
         players_free(players, count);
     return ok;
+}
+
+bool players_load(const Call *call, const char *const *names, size_t count, NamedPlayer *players,
+                  int *size, Error *error) {
+    return players_load_for_people(call, names, count, 0, players, size, error);
 }
 
 void players_free(NamedPlayer *players, size_t count) {
@@ -298,4 +367,10 @@ bool player_check_servable(const NamedPlayer *player, int size, Error *error) {
         return error_set(error, ERROR_INPUT, "'%s' is an engine already; run its command instead",
                          player->name);
     return player_check_reach(player, board_empties(board_start(), size), error);
+}
+
+bool player_check_selfplay(const NamedPlayer *player, Error *error) {
+    return player->player.threads <= 1 ||
+           error_set(error, ERROR_INPUT,
+                     "self-play searches each game on one thread; leave out threads=");
 }

@@ -8,11 +8,13 @@
 // For `perfect` and exact=. Each further square makes a solve about three times as long.
 enum { MAX_SOLVED_EMPTIES = 24 };
 
+static const float PLAYING_PACE = 1; // seconds a move, for people
+
 typedef struct {
     const char *name; // borrowed
     Player player;
     Model *model;    // NULL unless the player is a net
-    bool has_budget; // the name sets depth=, sims= or time=
+    bool has_budget; // the name sets depth=, sims=, time= or tc=
 } NamedPlayer;
 
 // Fills players[0..count), and *size with the board size that the weights and --size agree on.
@@ -20,6 +22,13 @@ typedef struct {
 bool players_load(const Call *call, const char *const *names, size_t count, NamedPlayer *players,
                   int *size, Error *error);
 void players_free(NamedPlayer *players, size_t count);
+
+// The same for a person, or a GUI. A net without a budget gets `seconds` for each move, and one
+// with a clock every core.
+bool players_load_for_people(const Call *call, const char *const *names, size_t count,
+                             float seconds, NamedPlayer *players, int *size, Error *error);
+
+bool player_uses_alphabeta(const NamedPlayer *named); // outside self-play
 
 // The names of the built-in players, then the protocols of outside engines, then NULL.
 const char *player_kind_at(size_t index, bool *is_engine);
@@ -29,3 +38,6 @@ bool player_check_reach(const NamedPlayer *player, int empties, Error *error);
 
 // Refuses a player that flipfarm cannot serve as an engine on this board.
 bool player_check_servable(const NamedPlayer *player, int size, Error *error);
+
+// Refuses settings that self-play's search lacks.
+bool player_check_selfplay(const NamedPlayer *player, Error *error);

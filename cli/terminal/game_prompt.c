@@ -109,7 +109,7 @@ static bool hint(GamePrompt *prompt, const char *argument, Error *error) {
         return true;
     }
     Analysis analysis;
-    if (!analyst_rank(prompt->coach, now->board, now->size, &analysis, error))
+    if (!analyst_rank(prompt->coach, now->board, now->size, EVERY_MOVE, &analysis, error))
         return false;
     fprintf(prompt->screen, "Hint: %s. Your final margin in discs after each move:\n",
             square_text(analysis.moves[0].move, now->size).text);
@@ -268,8 +268,8 @@ static bool ask_opponent(GamePrompt *prompt, Error *error) {
     fflush(prompt->screen);
     int square;
     if (!prompt->outside) {
-        Random random = random_stream(prompt->call->common.seed, (uint64_t)game->length, 0);
-        square = move_chooser_move(prompt->chooser, game->now.board, game->now.size, &random);
+        Random random = random_stream(prompt->seed, (uint64_t)game->length, 0);
+        square = move_chooser_move(prompt->chooser, game->now.board, game->now.size, NULL, &random);
     } else if (!external_move(prompt->outside, game, &square, error)) {
         return false;
     }

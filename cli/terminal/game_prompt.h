@@ -14,6 +14,7 @@ typedef struct {
     FILE *screen;
     Game game;
     Colour user;
+    uint64_t seed; // of the opponent's choices
     const NamedPlayer *opponent;
     MoveChooser *chooser; // moves for the opponent, unless `outside` does
     ExternalEngine *outside;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/cpu.h"
+#include "base/memory.h"
 #include "cli/terminal/board_view.h"
 #include "engine/formats/notation.h"
 
@@ -12,20 +14,23 @@ typedef struct {
     char text[16];
 } DiscsText;
 
-Analyst *named_analyst(const NamedPlayer *named, const Kernels *kernels, const atomic_bool *stop) {
+Analyst *named_analyst(const NamedPlayer *named, int threads, const Kernels *kernels,
+                       const atomic_bool *stop, Error *error) {
     Player player = named->player;
     if (player.kind == PLAYER_PERFECT)
         player = (Player){.kind = PLAYER_GREEDY, .exact = MAX_SOLVED_EMPTIES};
-    return analyst_new(&player, named->model, kernels, stop);
+    if (threads || !player.threads)
+        player.threads = threads ? threads : MIN(cpu_count(), MAX_SEARCH_THREADS);
+    return analyst_new(&player, named->model, kernels, stop, error);
 }
 
 // Estimates are rounded before any sum, so that the printed figures add up. Adding 0 clears -0.
-static double tenths(double discs) {
+double discs_rounded(double discs) {
     return round(discs * 10) / 10 + 0.0;
 }
 
-static double verdict_loss(const Verdict *verdict) {
-    return tenths(tenths(verdict->best.discs) - tenths(verdict->played.discs));
+double verdict_loss(const Verdict *verdict) {
+    return discs_rounded(discs_rounded(verdict->best.discs) - discs_rounded(verdict->played.discs));
 }
 
 static void judge(Verdict *verdict, const Analysis *analysis, Losses *losses) {
@@ -38,7 +43,7 @@ static void judge(Verdict *verdict, const Analysis *analysis, Losses *losses) {
     if (loss == 0)
         verdict->best = verdict->played;
     losses->moves++;
-    losses->lost = tenths(losses->lost + loss);
+    losses->lost = discs_rounded(losses->lost + loss);
     losses->exact_moves += verdict->exact;
     losses->exact_lost += verdict->exact ? (int)loss : 0;
 }
@@ -55,7 +60,8 @@ bool review_game(Analyst *analyst, const Game *game, size_t number, Console *con
         verdict->played.move = game->moves[i];
         if (analyst_has_values(analyst, now.board, now.size)) {
             Analysis analysis;
-            if (!analyst_rank(analyst, now.board, now.size, &analysis, error))
+            Inquiry inquiry = {{1, game->moves[i]}, 1};
+            if (!analyst_rank(analyst, now.board, now.size, inquiry, &analysis, error))
                 return false;
             judge(verdict, &analysis, &review->losses[now.mover]);
         }
@@ -69,7 +75,15 @@ bool review_game(Analyst *analyst, const Game *game, size_t number, Console *con
 static DiscsText discs_text(double discs, bool exact, bool with_sign) {
     DiscsText text;
     snprintf(text.text, sizeof text.text, with_sign ? "%+.*f%s" : "%.*f%s", exact ? 0 : 1,
-             tenths(discs), exact ? "  " : "");
+             discs_rounded(discs), exact ? "  " : "");
+    return text;
+}
+
+LineText line_text(const Line *line, int size) {
+    LineText text = {""};
+    for (size_t i = 0; i < (size_t)line->length; i++)
+        snprintf(text.text + 3 * i, 4, "%.2s%s", square_text(line->moves[i], size).text,
+                 i + 1 < (size_t)line->length ? " " : "");
     return text;
 }
 
@@ -123,10 +137,11 @@ static cJSON *verdict_to_json(const Verdict *verdict, int number, int size) {
     json_add_text(object, "mover", COLOUR_KEYS[verdict->mover]);
     json_add_count(object, "empties", (uint64_t)verdict->empties);
     json_add_text(object, "move", square_text(verdict->played.move, size).text);
-    json_add_real(object, "value", valued ? tenths(verdict->played.discs) : NAN);
+    json_add_real(object, "value", valued ? discs_rounded(verdict->played.discs) : NAN);
     SquareText best = square_text(valued ? verdict->best.move : PASS, size);
     json_add_text(object, "best", valued ? best.text : NULL);
-    json_add_real(object, "best_value", valued ? tenths(verdict->best.discs) : NAN);
+    json_add_real(object, "best_value", valued ? discs_rounded(verdict->best.discs) : NAN);
+    json_add_text(object, "best_line", valued ? line_text(&verdict->best.line, size).text : NULL);
     json_add_real(object, "lost", valued ? verdict_loss(verdict) : NAN);
     json_add(object, "exact", cJSON_CreateBool(verdict->exact));
     return object;
@@ -160,6 +175,8 @@ void ranking_print(FILE *stream, const Analysis *analysis, int size) {
          value++)
         fprintf(stream, "  %-4s%6s%s\n", square_text(value->move, size).text,
                 discs_text(value->discs, value->exact, true).text, value->exact ? "exact" : "");
+    if (analysis->count > 0)
+        fprintf(stream, "Best line: %s\n", line_text(&analysis->moves[0].line, size).text);
 }
 
 cJSON *ranking_to_json(const Analysis *analysis, int size) {
@@ -168,7 +185,7 @@ cJSON *ranking_to_json(const Analysis *analysis, int size) {
          value++) {
         cJSON *object = cJSON_CreateObject();
         json_add_text(object, "move", square_text(value->move, size).text);
-        json_add_real(object, "value", tenths(value->discs));
+        json_add_real(object, "value", discs_rounded(value->discs));
         json_add(object, "exact", cJSON_CreateBool(value->exact));
         json_add(moves, NULL, object);
     }

@@ -6,15 +6,8 @@
 // From this many empty squares, a shallow search helps to order the moves.
 enum { LOOK_AHEAD_EMPTIES = 13, MAX_LOOK_AHEAD = 6 };
 
-// Promise is in sixteenths of a legal move. Moves further than HOPELESS behind the best so far are
-// not told apart.
-enum { MOBILITY = 16, HOPELESS = 6 * MOBILITY, WON = 1 << 16 };
-
-typedef struct {
-    Board next;
-    int square;
-    int promise; // for the player who makes the move
-} Move;
+// Moves further than HOPELESS behind the best so far are not told apart.
+enum { HOPELESS = 6 * MOBILITY, WON = 1 << 16 };
 
 ALWAYS_INLINE uint64_t beside(uint64_t bits) {
     return (bits << 1 & NOT_FIRST_COLUMN) | (bits >> 1 & NOT_LAST_COLUMN);
@@ -83,10 +76,16 @@ ALWAYS_INLINE int quick_promise(const Solver *solver, const Move *move, uint64_t
     return place + 4 * count_anchored(solver, move->next.other) - MOBILITY * replies - 2 * frontier;
 }
 
-ALWAYS_INLINE void rate_moves(const Solver *solver, Move *moves, int count, uint64_t empty) {
+ALWAYS_INLINE void rate_moves(const Solver *solver, Board board, int alpha, Move *moves,
+                              int count) {
+    uint64_t empty = solver->area & ~(board.own | board.other);
     for (int i = 0; i < count; i++)
         moves[i].promise = quick_promise(solver, &moves[i], empty);
     int empties = bits_count(empty);
+    if (solver->guide.rate && empties >= solver->guide.empties) {
+        solver->guide.rate(solver->guide.context, board, alpha, moves, count);
+        return;
+    }
     if (empties < LOOK_AHEAD_EMPTIES)
         return;
     int depth = MIN((empties - LOOK_AHEAD_EMPTIES) / 2, MAX_LOOK_AHEAD);

@@ -1,13 +1,13 @@
-// The solver's state and its table. The headers in this folder make up the search, which is
+// The state of one of the solver's threads. The headers in this folder make up the search, which is
 // compiled once for each instruction set; engine/endgame/solver.h is the interface.
 #pragma once
 
-#include <stdatomic.h>
 #include <stddef.h>
 
-#include "base/memory.h"
-#include "engine/board_kernels.h"
-#include "engine/endgame/solution.h"
+#include "base/thread_pool.h"
+#include "engine/busy_positions.h"
+#include "engine/endgame/guide.h"
+#include "engine/endgame/table.h"
 
 typedef struct Solver Solver;
 
@@ -16,33 +16,33 @@ enum { INFINITE_SCORE = SQUARES + 1 };
 
 enum { NODES_PER_CLOCK_CHECK = 4096 }; // well under a millisecond
 
-// Proven bounds under a full key: they hold for ever, so the table is never cleared.
-typedef struct {
-    Board board;
-    int8_t lower, upper;
-    uint8_t size, move, empties;
-    uint8_t call; // the low bits of Solver.calls when it was stored
-} Entry;
-
-// One cache line: the deepest position of this call, and the latest other one.
-typedef struct {
-    _Alignas(64) Entry deepest;
-    Entry latest;
-} Bucket;
+// Positions with this many empty squares or more go in a large table that threads share. The far
+// more numerous others go in each thread's own, which is small enough to stay in its cache.
+enum { DEEP_EMPTIES = 12 };
 
 // Fail-soft: a result at or outside the window is a bound on the score.
 typedef int EndgameSearch(Solver *solver, Board board, int alpha, int beta);
 EndgameSearch endgame_search_portable, endgame_search_avx2;
 
+// What the threads of a solver share.
+typedef struct {
+    ThreadPool *pool;
+    int count;
+    Solver **members;
+    BusyPositions busy;
+    atomic_bool is_answered; // by one of them, so the others can stop
+} Team;
+
 struct Solver {
     EndgameSearch *search;
     const atomic_bool *stop;
+    Team *team; // NULL with one thread
+    Guide guide;
     bool stopped;        // in this call; nothing is stored from then on
     double deadline;     // of this call, on clock_seconds()
     uint64_t next_check; // the count of nodes at which the clock is read next
     uint64_t nodes, calls;
-    Bucket *table;
-    int table_bits;
+    Table shallow, deep;
     int size, squares; // these four describe the board of this call
     uint64_t area, corners;
 };
@@ -53,50 +53,44 @@ __attribute__((cold)) void solver_check_clock(Solver *solver);
 static inline bool solver_is_stopped(Solver *solver) {
     if (solver->nodes >= solver->next_check)
         solver_check_clock(solver);
-    if (solver->stop && atomic_load_explicit(solver->stop, memory_order_relaxed))
+    if ((solver->stop && atomic_load_explicit(solver->stop, memory_order_relaxed)) ||
+        (solver->team && atomic_load_explicit(&solver->team->is_answered, memory_order_relaxed)))
         solver->stopped = true;
     return solver->stopped;
 }
 
-static inline Bucket *table_bucket(const Solver *solver, Board board) {
-    uint64_t hash = board.own * 0x9e3779b97f4a7c15U;
-    hash = ((hash ^ hash >> 32) + board.other) * 0xbf58476d1ce4e5b9U;
-    hash = (hash ^ hash >> 32) * 0x94d049bb133111ebU;
-    return &solver->table[hash >> (64 - solver->table_bits)];
+typedef struct {
+    int lower, upper;
+    int move; // PASS if nothing is known
+} Known;
+
+ALWAYS_INLINE Bucket *solver_bucket(const Solver *solver, Board board, int empties) {
+    return table_bucket(empties >= DEEP_EMPTIES ? &solver->deep : &solver->shallow, board);
 }
 
-static inline bool entry_matches(const Entry *entry, Board board, int size) {
-    return board_equal(entry->board, board) && entry->size == size;
-}
-
-static inline Entry *bucket_find(Bucket *bucket, Board board, int size) {
-    if (entry_matches(&bucket->deepest, board, size))
-        return &bucket->deepest;
-    return entry_matches(&bucket->latest, board, size) ? &bucket->latest : NULL;
+ALWAYS_INLINE Known solver_recall(const Solver *solver, Bucket *bucket, Board board, int empties) {
+    if (empties >= DEEP_EMPTIES)
+        bucket_lock(bucket);
+    const Entry *entry = bucket_find(bucket, board, solver->size);
+    Known known = entry ? (Known){entry->lower, entry->upper, entry->move}
+                        : (Known){-INFINITE_SCORE, INFINITE_SCORE, PASS};
+    if (empties >= DEEP_EMPTIES)
+        bucket_unlock(bucket);
+    return known;
 }
 
 // Records what a search with this window found.
-static inline void table_store(Solver *solver, Bucket *bucket, Board board, int empties, int alpha,
-                               int beta, Solution found) {
-    Entry *entry = bucket_find(bucket, board, solver->size);
-    if (!entry) {
-        entry = &bucket->latest;
-        if (empties >= bucket->deepest.empties || bucket->deepest.call != (uint8_t)solver->calls) {
-            bucket->latest = bucket->deepest;
-            entry = &bucket->deepest;
-        }
-        *entry = (Entry){.board = board,
-                         .lower = -SQUARES,
-                         .upper = SQUARES,
-                         .size = (uint8_t)solver->size,
-                         .move = (uint8_t)found.move,
-                         .empties = (uint8_t)empties};
-    }
-    entry->call = (uint8_t)solver->calls;
-    if (found.score < beta)
-        entry->upper = (int8_t)MIN(entry->upper, found.score);
-    if (found.score > alpha) {
-        entry->lower = (int8_t)MAX(entry->lower, found.score);
-        entry->move = (uint8_t)found.move;
-    }
+ALWAYS_INLINE void solver_record(const Solver *solver, Bucket *bucket, Board board, int empties,
+                                 int alpha, int beta, Solution found) {
+    if (empties >= DEEP_EMPTIES)
+        bucket_lock(bucket);
+    bucket_store(bucket, (Entry){.board = board,
+                                 .lower = (int8_t)(found.score > alpha ? found.score : -SQUARES),
+                                 .upper = (int8_t)(found.score < beta ? found.score : SQUARES),
+                                 .size = (uint8_t)solver->size,
+                                 .move = (uint8_t)found.move,
+                                 .empties = (uint8_t)empties,
+                                 .call = (uint8_t)solver->calls});
+    if (empties >= DEEP_EMPTIES)
+        bucket_unlock(bucket);
 }

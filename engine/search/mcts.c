@@ -87,6 +87,11 @@ bool search_extend(Search *search, int simulations) {
     return true;
 }
 
+void search_cut_short(Search *search) {
+    int *budget = &search->task.settings.simulations;
+    *budget = MIN(*budget, 1);
+}
+
 // `value` is for the player who chose the last edge of the path.
 static void back_up(Search *search, float value) {
     for (int i = search->depth - 1; i >= 0; i--) {
@@ -187,4 +192,17 @@ void search_result(Search *search, SearchResult *result) {
     }
     result->move = bits_nth(root->moves, choice);
     result->simulations = root->visits - search->kept_visits;
+}
+
+Line search_line(const Search *search) {
+    Line line = {0};
+    for (const Node *node = search->tree.nodes; node->visits > 0 && line.length < MAX_LINE_MOVES;) {
+        const Edge *edges = search->tree.edges + node->first_edge;
+        int best = puct_choose(edges, node->edge_count, 0, NULL);
+        line.moves[line.length++] = (uint8_t)bits_nth(node->moves, best);
+        if (edges[best].child <= 0)
+            break;
+        node = &search->tree.nodes[edges[best].child];
+    }
+    return line;
 }

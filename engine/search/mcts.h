@@ -8,6 +8,7 @@
 
 #include "base/random.h"
 #include "engine/endgame/solver.h"
+#include "engine/line.h"
 
 enum { MAX_SIMULATIONS = 1000000 };
 
@@ -57,6 +58,12 @@ void search_start(Search *search, const SearchTask *task);
 // Allows more simulations, up to MAX_SIMULATIONS in all; false if there is no point in more.
 bool search_extend(Search *search, int simulations);
 
+// Ends the search as soon as it has a result.
+void search_cut_short(Search *search);
+
 bool search_next_leaf(Search *search, Board *leaf);
 void search_feed(Search *search, const Prediction *prediction);
 void search_result(Search *search, SearchResult *result);
+
+// The most visited moves from the root on.
+Line search_line(const Search *search);

@@ -86,7 +86,7 @@ static bool answer(Work *work, Grader *grader, size_t index, Error *error) {
     } else {
         Random random = random_stream(grading->seed, index, 0);
         move_chooser_forget(grader->chooser);
-        move = move_chooser_move(grader->chooser, board, size, &random);
+        move = move_chooser_move(grader->chooser, board, size, NULL, &random);
         float value = move_chooser_value(grader->chooser);
         answer->discs = isnan(value) ? NAN : value_discs(value, size);
     }
@@ -103,16 +103,18 @@ static void grade_puzzles(void *context, int thread) {
     (void)thread;
     Work *work = context;
     const Grading *grading = work->grading;
-    Grader grader = {
-        move_chooser_new(grading->player, grading->model, grading->kernels, grading->stop), NULL,
-        solver_new(grading->stop)};
     Error error;
-    for (size_t index; !work->failed && (index = work->next++) < work->count;) {
-        if (answer(work, &grader, index, &error))
+    Grader grader = {
+        move_chooser_new(grading->player, grading->model, grading->kernels, grading->stop, &error),
+        NULL, solver_new(grading->stop)};
+    bool ok = grader.chooser != NULL;
+    for (size_t index; ok && !work->failed && (index = work->next++) < work->count;) {
+        ok = answer(work, &grader, index, &error);
+        if (ok)
             grading->progress(grading->context, ++work->done, work->count);
-        else if (!atomic_exchange(&work->failed, true))
-            work->error = error;
     }
+    if (!ok && !atomic_exchange(&work->failed, true))
+        work->error = error;
     solver_free(grader.solver);
     external_close(grader.engine);
     move_chooser_free(grader.chooser);

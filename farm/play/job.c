@@ -1,14 +1,23 @@
 #include "farm/play/job.h"
 
+#include "base/memory.h"
+
 int job_player_count(const Job *job) {
     return job->kind == JOB_MATCH ? 2 : 1;
 }
 
 bool job_is_pure(const Job *job) {
     for (int i = 0; i < job_player_count(job); i++)
-        if (player_is_outside(&job->players[i]) || job->players[i].seconds > 0)
+        if (player_is_outside(&job->players[i]) || player_has_clock(&job->players[i]))
             return false;
     return true;
+}
+
+int job_search_threads(const Job *job) {
+    int threads = 1;
+    for (int i = 0; i < job_player_count(job); i++)
+        threads = MAX(threads, job->players[i].threads);
+    return threads;
 }
 
 bool job_has_targets(const Job *job) {

@@ -34,6 +34,7 @@ typedef struct {
 
 int job_player_count(const Job *job);
 bool job_is_pure(const Job *job);
+int job_search_threads(const Job *job); // the most that one of its games keeps busy
 bool job_has_targets(const Job *job);
 
 // Decoding refuses another behaviour version and any value out of range.

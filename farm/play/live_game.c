@@ -1,5 +1,6 @@
 #include "farm/play/live_game.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "engine/simple_players.h"
 
@@ -10,6 +11,16 @@ static void play_random_opening(const Job *job, uint32_t index, Game *game) {
     int length = (int)random_below(&random, (uint32_t)job->exploration.opening_moves + 1);
     while (game->length < length && position_moves(&game->now))
         game_play(game, random_move(game->now.board, job->size, &random));
+}
+
+static int player_of(const LiveGame *live, Colour colour) {
+    return live->job->kind == JOB_MATCH && colour != record_first_colour(&live->record);
+}
+
+// The mover's, or NULL if it has none.
+static GameClock *running_clock(LiveGame *live) {
+    bool has_clock = live->job->players[live_game_mover(live)].game_seconds > 0;
+    return has_clock ? &live->clocks[live->record.game.now.mover] : NULL;
 }
 
 void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
@@ -23,11 +34,12 @@ void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
     record->opening_length = record->game.length;
     live->cost = (TaskCost){0};
     live->has_moved[0] = live->has_moved[1] = false;
+    for (Colour colour = BLACK; colour <= WHITE; colour++)
+        live->clocks[colour] = turn_full_clock(&job->players[player_of(live, colour)]);
 }
 
 int live_game_mover(const LiveGame *live) {
-    const GameRecord *record = &live->record;
-    return live->job->kind == JOB_MATCH && record->game.now.mover != record_first_colour(record);
+    return player_of(live, live->record.game.now.mover);
 }
 
 Turn *live_game_turn(LiveGame *live) {
@@ -46,12 +58,15 @@ void live_game_start_turn(LiveGame *live) {
         .player = &job->players[live_game_mover(live)],
         .board = game->now.board,
         .size = job->size,
+        .clock = running_clock(live),
         .random = &live->random,
         .explore = explore,
         .temperature = warm ? job->exploration.temperature : 0,
         .same_game = live->has_moved[live_game_mover(live)],
     };
     live->has_moved[live_game_mover(live)] = true;
+    if (task.clock)
+        live->turn_began = clock_seconds();
     turn_start(live_game_turn(live), &task);
 }
 
@@ -70,6 +85,9 @@ void live_game_end_turn(LiveGame *live) {
     GameRecord *record = &live->record;
     Game *game = &record->game;
     const Turn *turn = live_game_turn(live);
+    GameClock *clock = running_clock(live);
+    if (clock)
+        clock->left += clock->increment - (clock_seconds() - live->turn_began);
     int move = turn->result.move;
     if (job->kind == JOB_EPISODES && random_unit(&live->random) < job->exploration.random_share)
         move = random_move(game->now.board, job->size, &live->random);

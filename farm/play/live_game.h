@@ -8,9 +8,11 @@ typedef struct {
     const Job *job;
     GameRecord record;
     TaskCost cost;
-    Turn turns[2];     // by player, each with its own tree
-    bool has_moved[2]; // in this game
-    Random random;     // of the current ply
+    Turn turns[2];       // by player, each with its own tree
+    bool has_moved[2];   // in this game
+    GameClock clocks[2]; // by colour, for players who have one
+    double turn_began;   // on clock_seconds(), for those
+    Random random;       // of the current ply
 } LiveGame;
 
 // `opening` is ignored for episodes, which draw their own.

@@ -87,6 +87,16 @@ static bool ready_engines(Runner *runner, Error *error) {
     return true;
 }
 
+// Self-play keeps MCTS, which explores and gives targets.
+static bool ready_searches(const Runner *runner, LiveGame *live, Error *error) {
+    const RunnerSetup *setup = &runner->setup;
+    for (int i = 0; i < 2 && setup->job->kind == JOB_MATCH; i++)
+        if (!turn_use_alphabeta(&live->turns[i], &setup->job->players[i], setup->models[i],
+                                setup->kernels, setup->stop, error))
+            return false;
+    return true;
+}
+
 static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
     for (Seat *seat = runner->seats; seat < runner->seats + runner->seat_count; seat++) {
         if (seat->playing)
@@ -95,7 +105,7 @@ static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
         Game opening;
         if (!source->next(source->context, &index, &opening))
             break;
-        if (!ready_engines(runner, error))
+        if (!ready_engines(runner, error) || !ready_searches(runner, &seat->live, error))
             return false;
         live_game_start(&seat->live, index, &opening);
         seat->playing = true;

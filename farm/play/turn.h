@@ -1,12 +1,16 @@
 // One move by one of our own players. Like a search, it hands out the positions that need the net.
 #pragma once
 
+#include "engine/alphabeta/deepening.h"
 #include "farm/play/job.h"
+#include "net/model.h"
 
 typedef struct {
     Solver *solver; // borrowed
     Search *search;
+    SearchTeam *team; // chooses the moves in place of `search`, if there is one
     bool searching;
+    bool extends;    // the search goes on until the deadline, and not only up to its simulations
     bool exact;      // result.value is the solver's
     double deadline; // on clock_seconds(); 0 without a clock
     SearchResult result;
@@ -16,8 +20,9 @@ typedef struct {
     const Player *player;
     Board board; // must have a legal move
     int size;
-    Random *random; // borrowed until the turn is over
-    bool explore;   // as in self-play
+    const GameClock *clock; // which a net obeys, whatever its own budget; may be NULL
+    Random *random;         // borrowed until the turn is over
+    bool explore;           // as in self-play
     float temperature;
     bool same_game;  // as the last move of this Turn, so that its search can be built on
     bool unsolvable; // the solver has run out of time on this board, so a net only searches
@@ -26,12 +31,22 @@ typedef struct {
 Turn turn_new(Solver *solver);
 void turn_free(Turn *turn);
 
+// Gives the turn an alpha-beta search, if that suits the player and its net. `model` is borrowed.
+// It and `stop` may be NULL.
+bool turn_use_alphabeta(Turn *turn, const Player *player, const Model *model,
+                        const Kernels *kernels, const atomic_bool *stop, Error *error);
+
 // About how large the tree of a player without a clock can grow.
 int turn_most_nodes(const Player *player);
 
-// When the solver must give up on a move that the player begins now, which leaves a net on a clock
-// the rest of its time to search. INFINITY for any other player.
-double turn_solver_deadline(const Player *player);
+// The clock that a player with `game_seconds` starts with.
+GameClock turn_full_clock(const Player *player);
+
+// The time for a net's move. INFINITY without a clock, and for any other player.
+Allowance turn_allowance(const Player *player, const GameClock *clock, int empties);
+
+// What an alpha-beta search for this player is held to.
+Limits turn_limits(const Player *player, Allowance allowance);
 
 void turn_start(Turn *turn, const TurnTask *task);
 

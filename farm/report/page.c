@@ -1,5 +1,6 @@
 #include "farm/report/page.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -20,6 +21,9 @@ static const unsigned char RUN[] = {
 };
 static const unsigned char MATCHES[] = {
 #include "farm/report/web/matches.js.inc"
+};
+static const unsigned char REVIEW[] = {
+#include "farm/report/web/review.js.inc"
 };
 static const unsigned char PAGE[] = {
 #include "farm/report/web/page.js.inc"
@@ -49,7 +53,9 @@ static void put_data(cJSON *data, Buffer *page) {
 }
 
 bool page_write(const char *path, cJSON *data, Error *error) {
-    const unsigned char *const scripts[] = {ELEMENTS, CHART, BOARD, RUN, MATCHES, PAGE};
+    const unsigned char *const scripts[] = {ELEMENTS, CHART, BOARD, RUN, MATCHES, REVIEW, PAGE};
+    json_add_text(data, "program", "flipfarm " FLIPFARM_VERSION);
+    json_add_real(data, "written", clock_date());
     Buffer page = {0};
     buffer_printf(&page,
                   "%s<style>\n%s</style>\n<body>\n"

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text_file.h"
 #include "engine/formats/notation.h"
@@ -51,6 +52,8 @@ static void start_game(GtpServer *server, int size) {
     server->game = game_start(size);
     server->stale = false;
     memset(server->passes, 0, sizeof server->passes);
+    gtp_clock_restart(&server->clocks[BLACK]);
+    gtp_clock_restart(&server->clocks[WHITE]);
 }
 
 // Games pass by themselves, so a spoken pass changes nothing: it only has to be true.
@@ -84,11 +87,17 @@ static bool generate(Request *request, bool and_play) {
     if (!parse_colour(request->arguments[0], &colour))
         return refuse(request, "syntax error");
     int square = PASS;
+    double began = clock_seconds();
     if (!must_pass(now, colour)) {
         if (colour != now->mover)
             return refuse(request, colour == WHITE ? "black is to move" : "white is to move");
-        square = server->engine.choose(server->engine.context, &server->game);
+        GameClock clock;
+        bool is_timed = gtp_clock_read(&server->clocks[colour], &clock);
+        square =
+            server->engine.choose(server->engine.context, &server->game, is_timed ? &clock : NULL);
     }
+    if (and_play)
+        gtp_clock_charge(&server->clocks[colour], clock_seconds() - began);
     if (square < 0) {
         server->done = true;
         return refuse(request, "interrupted");
@@ -164,17 +173,30 @@ static bool check_komi(Request *request) {
     return is_number(request->arguments[0]) || refuse(request, "syntax error");
 }
 
-static bool check_time_settings(Request *request) {
-    const char *const *words = request->arguments;
-    return (is_number(words[0]) && is_number(words[1]) && is_number(words[2])) ||
-           refuse(request, "syntax error");
+// Seconds or moves. Less than none is none, as when a clock has run out.
+static double amount_of(const char *word) {
+    const double most = 1e6, amount = strtod(word, NULL);
+    return MIN(MAX(amount, 0), most);
 }
 
-static bool check_time_left(Request *request) {
+static bool run_time_settings(Request *request) {
+    const char *const *words = request->arguments;
+    if (!is_number(words[0]) || !is_number(words[1]) || !is_number(words[2]))
+        return refuse(request, "syntax error");
+    GtpClock *clocks = request->server->clocks;
+    clocks[BLACK] = clocks[WHITE] =
+        gtp_clock_of(amount_of(words[0]), amount_of(words[1]), (int)amount_of(words[2]));
+    return true;
+}
+
+static bool run_time_left(Request *request) {
     const char *const *words = request->arguments;
     Colour colour;
-    return (parse_colour(words[0], &colour) && is_number(words[1]) && is_number(words[2])) ||
-           refuse(request, "syntax error");
+    if (!parse_colour(words[0], &colour) || !is_number(words[1]) || !is_number(words[2]))
+        return refuse(request, "syntax error");
+    gtp_clock_correct(&request->server->clocks[colour], amount_of(words[1]),
+                      (int)amount_of(words[2]));
+    return true;
 }
 
 static bool check_set_game(Request *request) {
@@ -205,8 +227,8 @@ static const GtpCommand COMMANDS[] = {
     {"undo", 0, .run = run_undo, .needs_position = true},
     {"showboard", 0, .run = run_showboard, .needs_position = true},
     {"final_score", 0, .run = run_final_score, .needs_position = true},
-    {"time_settings", 3, .run = check_time_settings},
-    {"time_left", 3, .run = check_time_left},
+    {"time_settings", 3, .run = run_time_settings},
+    {"time_left", 3, .run = run_time_left},
     // Front ends for several games ask with these which one an engine plays.
     {"list_games", 0, .answer = "Othello"},
     {"set_game", 1, .run = check_set_game},

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "engine/game.h"
+#include "farm/servers/gtp_clock.h"
 
 enum { GTP_MAX_LINE = 4096 }; // not counting a comment
 
 typedef struct {
     // A legal move for a position that has one, or -1 if interrupted, which ends the server.
-    int (*choose)(void *context, const Game *game);
+    // `clock` is the mover's, or NULL.
+    int (*choose)(void *context, const Game *game, const GameClock *clock);
     bool (*plays_on)(void *context, int size); // asked of valid sizes only
     void *context;
 } GtpEngine;
@@ -16,6 +18,7 @@ typedef struct {
     GtpEngine engine;
     Game game;
     uint32_t passes[SQUARES + 1]; // those spoken after each number of moves, for `undo`
+    GtpClock clocks[2];           // by colour
     char line[GTP_MAX_LINE + 1];
     size_t length;
     bool in_comment, too_long;

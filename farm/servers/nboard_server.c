@@ -7,11 +7,13 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/option.h"
 #include "base/text_file.h"
 #include "engine/formats/ggf.h"
 #include "engine/formats/notation.h"
+#include "farm/servers/ggf_property.h"
 #include "farm/servers/setup_line.h"
 
 #define BLANKS " \t\r"
@@ -66,19 +68,16 @@ typedef struct {
 // Who is to move at each end of valid GGF if only the passes that it spells out are made.
 static Movers written_movers(const char *ggf) {
     Movers movers = {BLACK, BLACK};
-    for (const char *open = ggf; (open = strchr(open, '['));) {
-        const char *key = open, *close = open + strcspn(open, "]"), *last = close - 1;
-        while (key > ggf && isalnum((unsigned char)key[-1]))
-            key--;
+    for (GgfProperty property; ggf_next_property(&ggf, &property);) {
+        const char *last = property.value + property.value_length - 1;
         while (isspace((unsigned char)*last))
             last--;
-        if (strncasecmp(key, "BO[", 3) == 0)
+        if (ggf_property_is(property, "BO"))
             movers.first = movers.last = strchr("OoWw0", *last) ? WHITE : BLACK;
-        else if (strncasecmp(key, "B[", 2) == 0)
+        else if (ggf_property_is(property, "B"))
             movers.last = WHITE;
-        else if (strncasecmp(key, "W[", 2) == 0)
+        else if (ggf_property_is(property, "W"))
             movers.last = BLACK;
-        open = close;
     }
     return movers;
 }
@@ -88,6 +87,7 @@ static bool set_game(NboardServer *server, const char *ggf, Error *error) {
     if (!ggf_parse(ggf, &tagged, error) ||
         !server->engine.check_game(server->engine.context, &tagged.game, error))
         return false;
+    nboard_clock_set(&server->clock, ggf, &tagged.game, &server->game);
     server->game = tagged.game;
     Movers movers = written_movers(ggf);
     server->opens_with_pass = movers.first != tagged.game.start.mover;
@@ -113,39 +113,61 @@ static bool move(NboardServer *server, const char *text, Error *error) {
     Colour mover = server->game.now.mover;
     if (square == PASS ? !must_pass(server) : !game_play(&server->game, square))
         return error_set(error, ERROR_INPUT, "'%s' is not legal here", word.text);
+    if (square != PASS)
+        server->clock.stated[server->game.length - 1] = nboard_move_seconds(text);
     server->pass_due = square != PASS && server->game.now.mover == mover;
     return true;
+}
+
+static int choose_on_clock(NboardServer *server) {
+    GameClock clock;
+    bool is_timed = nboard_clock_read(&server->clock, &server->game, &clock);
+    double began = clock_seconds();
+    int square =
+        server->engine.choose(server->engine.context, &server->game.now, is_timed ? &clock : NULL);
+    server->clock.thought[server->game.length] = clock_seconds() - began;
+    return square;
 }
 
 static bool go(NboardServer *server, const char *text, Error *error) {
     (void)text, (void)error;
     say(server, "status Thinking");
-    int square =
-        must_pass(server) ? PASS : server->engine.choose(server->engine.context, &server->game.now);
+    int square = must_pass(server) ? PASS : choose_on_clock(server);
     say(server, "status");
     if (square >= 0)
         say(server, "=== %s", move_text(server, square).text);
     return true;
 }
 
-// A depth of 100% marks an exact value. A net's search has no depth, so it is given as 1.
+// A depth of 100% marks an exact value. A net's search has no one depth, so it is given as 1.
 static void say_value(const NboardServer *server, MoveValue value) {
-    if (server->pass_due)
-        value = (MoveValue){PASS, 0 - value.discs, value.exact};
-    say(server, "search %s %.2f 0 %s", move_text(server, value.move).text, (double)value.discs,
-        value.exact ? "100%" : "1");
+    Buffer line = {0};
+    Position position = server->game.now;
+    bool passes = server->pass_due;
+    for (int i = 0; i < value.line.length; i++) {
+        buffer_printf(&line, "%s%s", passes ? "PA" : "",
+                      move_text(server, value.line.moves[i]).text);
+        Colour mover = position.mover;
+        position_play(&position, value.line.moves[i]);
+        passes = position.mover == mover;
+    }
+    say(server, "search %s %.2f 0 %s", buffer_text(&line),
+        (double)(server->pass_due ? 0 - value.discs : value.discs), value.exact ? "100%" : "1");
+    buffer_free(&line);
 }
 
 static void say_hints(const NboardServer *server, int count) {
     const NboardEngine *engine = &server->engine;
     Analysis analysis;
-    if (!engine->rank(engine->context, &server->game.now, &analysis))
+    count = server->pass_due ? 1 : MIN(count, MAX_MOVES);
+    Inquiry inquiry = {{count, PASS}, count};
+    if (!engine->rank(engine->context, &server->game.now, inquiry, &analysis))
         return;
-    for (int i = 0; i < MIN(analysis.count, server->pass_due ? 1 : count); i++)
+    for (int i = 0; i < MIN(analysis.count, count); i++)
         say_value(server, analysis.moves[i]);
     if (analysis.count > 0)
         return;
-    int square = server->pass_due ? PASS : engine->choose(engine->context, &server->game.now);
+    int square = server->pass_due ? PASS : engine->choose(engine->context, &server->game.now, NULL);
     if (square >= 0)
         say(server, "search %s 0.00 0 0 this player has no values", move_text(server, square).text);
 }
@@ -190,7 +212,7 @@ static bool value_position(const NboardEngine *engine, Position position, float 
     }
     position_settle(&position);
     Analysis analysis;
-    if (!engine->rank(engine->context, &position, &analysis))
+    if (!engine->rank(engine->context, &position, (Inquiry){{1, PASS}, 0}, &analysis))
         return false;
     float best = analysis.count > 0 ? analysis.moves[0].discs : NAN;
     *discs = position.mover == mover ? best : 0 - best;

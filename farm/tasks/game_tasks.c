@@ -99,6 +99,11 @@ static bool games_run(void *runner, const TaskSource *source, Error *error) {
     return games->bad_input.kind == ERROR_NONE;
 }
 
+static int games_width(Reader spec) {
+    Job job;
+    return job_decode(&spec, &job, &(Error){0}) ? job_search_threads(&job) : 1;
+}
+
 const TaskKind GAME_TASKS = {
     .name = "games",
     .noun = "game",
@@ -106,4 +111,5 @@ const TaskKind GAME_TASKS = {
     .open = games_open,
     .run = games_run,
     .close = games_close,
+    .width = games_width,
 };

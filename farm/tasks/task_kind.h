@@ -68,4 +68,7 @@ typedef struct {
 
     // The bytes that one runner needs beyond the job's blobs and its task's input. May be NULL.
     size_t (*memory)(Reader spec);
+
+    // The threads that one runner keeps busy, for a job that was admitted. NULL means one.
+    int (*width)(Reader spec);
 } TaskKind;

@@ -16,6 +16,7 @@ typedef struct {
     WorkerJob *job; // a reference, for as long as the runner is open
     void *runner;
     size_t running;
+    int cores;      // that it keeps busy just now
     bool is_coming; // counted in its job's `coming`
     Buffer input;
 } Thread;
@@ -30,6 +31,7 @@ struct TaskThreads {
     pthread_mutex_t mutex; // guards what follows
     pthread_cond_t changed;
     bool ending, woken;
+    int cores;        // that all threads keep busy
     WorkerJob **jobs; // in order; only the worker's own thread changes the list
     size_t job_count, job_capacity;
 };
@@ -43,13 +45,27 @@ static bool has_task_for(const WorkerJob *job, const Thread *thread) {
     return job->queued > job->coming && job->threads < job->most_threads;
 }
 
+// A search on several threads takes the place of as many tasks, so that clocks stay fair.
+static bool has_cores_for(const WorkerJob *job, const Thread *thread) {
+    int taken = thread->all->cores - thread->cores;
+    return taken == 0 || taken + job->width <= thread->all->count;
+}
+
+// Under the mutex.
+static void thread_take_cores(Thread *thread, int cores) {
+    if (thread->cores > 1)
+        pthread_cond_broadcast(&thread->all->changed);
+    thread->all->cores += cores - thread->cores;
+    thread->cores = cores;
+}
+
 // Under the mutex.
 static WorkerJob *first_job(const Thread *thread) {
     const TaskThreads *threads = thread->all;
     for (size_t i = 0; i < threads->job_count; i++) {
         WorkerJob *job = threads->jobs[i];
         if (job->begun && !job->stop && has_task_for(job, thread))
-            return job;
+            return has_cores_for(job, thread) ? job : NULL;
     }
     return NULL;
 }
@@ -154,9 +170,11 @@ static WorkerJob *thread_await_job(Thread *thread, bool *ending) {
     WorkerJob *job;
     pthread_mutex_lock(&threads->mutex);
     thread_arrive(thread);
+    thread_take_cores(thread, 0);
     while (!(job = first_job(thread)) && !threads->ending && !(thread->job && thread->job->stop))
         pthread_cond_wait(&threads->changed, &threads->mutex);
     if (job) {
+        thread_take_cores(thread, job->width);
         job->references++;
         job->threads += job != thread->job;
         job->coming++;

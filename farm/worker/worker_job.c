@@ -19,6 +19,7 @@ WorkerJob *worker_job_new(uint64_t tag, const TaskKind *kind, const JobNotice *n
     job->priority = notice->priority;
     job->kind = kind;
     job->most_threads = notice->most_threads;
+    job->width = kind->width ? kind->width(notice->spec) : 1;
     job->is_fleeting = notice->is_fleeting;
     buffer_put(&job->spec, notice->spec.data, notice->spec.left);
     for (Reader hashes = notice->blobs; hashes.left > 0;)

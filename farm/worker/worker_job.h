@@ -32,6 +32,7 @@ typedef struct {
     atomic_bool stop;
     atomic_int references;
     size_t most_threads; // see JobNotice
+    int width;           // see TaskKind
     bool is_fleeting;
 
     // These are the worker's own thread's.

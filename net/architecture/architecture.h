@@ -2,6 +2,7 @@
 // is a Learner, kept apart so that workers link no BLAS.
 #pragma once
 
+#include "engine/alphabeta/evaluator.h"
 #include "engine/search/mcts.h"
 #include "net/architecture/kind.h"
 #include "net/architecture/tensor.h"
@@ -17,4 +18,6 @@ typedef struct {
     void (*close)(void *net);
     void (*evaluate)(const void *net, const Kernels *kernels, const Board *boards, int count,
                      Prediction *predictions);
+    // As Evaluator.evaluate; NULL if the net is too slow for alpha-beta.
+    float (*assess)(const Evaluator *evaluator, Board board, uint64_t moves, float *logits);
 } Architecture;

@@ -45,17 +45,26 @@ void embed_plain(const int8_t *table, const Feature *features, int count, uint8_
         out[j] = activate_square(sums[j / EMBED_BLOCK][j % EMBED_BLOCK]);
 }
 
-static void dense_plain(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
-                        int32_t *sums) {
-    for (int i = 0; i < count; i++, inputs += stride) {
-        const int8_t *weights = layer->weights;
-        for (int out = 0; out < layer->outputs; out++, weights += layer->inputs) {
-            int32_t sum = layer->biases[out];
-            for (int in = 0; in < layer->inputs; in++)
-                sum += weights[in] * inputs[in];
-            *sums++ = sum;
-        }
-    }
+static int32_t dense_output(const Dense *layer, const uint8_t *input, int out) {
+    const int8_t *weights = layer->weights + out * layer->inputs;
+    int32_t sum = layer->biases[out];
+    for (int in = 0; in < layer->inputs; in++)
+        sum += weights[in] * input[in];
+    return sum;
 }
 
-const Kernels KERNELS_PLAIN = {"reference", embed_plain, dense_plain, convolve_plain};
+static void dense_plain(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
+                        int32_t *sums) {
+    for (int i = 0; i < count; i++, inputs += stride)
+        for (int out = 0; out < layer->outputs; out++)
+            *sums++ = dense_output(layer, inputs, out);
+}
+
+void dense_chosen_plain(const Dense *layer, const uint8_t *input, const uint8_t *chosen, int count,
+                        int32_t *sums) {
+    for (int i = 0; i < count; i++)
+        sums[i] = dense_output(layer, input, chosen[i]);
+}
+
+const Kernels KERNELS_PLAIN = {"reference", embed_plain, dense_plain, dense_chosen_plain,
+                               convolve_plain};

@@ -62,6 +62,10 @@ struct Kernels {
     // sums[count][outputs] = biases + weights x inputs[count][stride].
     void (*dense)(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
                   int32_t *sums);
+    // The same for one input and only the `count` outputs that `chosen` lists, in that order. The
+    // layer's inputs must be a multiple of 32, and both arrays have room for a multiple of 4.
+    void (*dense_chosen)(const Dense *layer, const uint8_t *input, const uint8_t *chosen, int count,
+                         int32_t *sums);
     // From levels to sums, both [count][side][side][channels], for up to CONVOLUTION_BOARDS boards.
     void (*convolve)(const Convolution *layer, const int16_t *levels, int count, int32_t *sums);
 };
@@ -75,3 +79,9 @@ extern const Kernels KERNELS_NEON;
 #endif
 
 void embed_plain(const int8_t *table, const Feature *features, int count, uint8_t *out);
+void dense_chosen_plain(const Dense *layer, const uint8_t *input, const uint8_t *chosen, int count,
+                        int32_t *sums);
+#ifdef __x86_64__
+void dense_chosen_avx2(const Dense *layer, const uint8_t *input, const uint8_t *chosen, int count,
+                       int32_t *sums);
+#endif

@@ -12,6 +12,7 @@
 
 // Sizes that take each kernel through its wide and its narrow loops.
 enum { SIDE = 6, CHANNELS = 2 * CHANNEL_STEP, INPUTS = 5, OUTPUTS = 48, FEATURES = 16 };
+enum { CHOSEN = 8 };
 enum { LEVELS = CONVOLUTION_BOARDS * SIDE * SIDE * CHANNELS };
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct {
     uint8_t units[INPUTS][EMBED_WIDTH];
-    int32_t dense[INPUTS * OUTPUTS];
+    int32_t dense[INPUTS * OUTPUTS], chosen[CHOSEN];
     int32_t boards[LEVELS], board[LEVELS / CONVOLUTION_BOARDS];
 } Answer;
 
@@ -45,6 +46,8 @@ static void answer(const Kernels *kernels, const Question *question, Answer *out
         kernels->embed(question->weights, question->features[i], FEATURES, out->units[i]);
     Dense dense = dense_new(EMBED_WIDTH, OUTPUTS, question->weights, question->biases);
     kernels->dense(&dense, (const uint8_t *)out->units, EMBED_WIDTH, INPUTS, out->dense);
+    const uint8_t chosen[CHOSEN] = {47, 0, 3, 30, 7, 8, 21, 2};
+    kernels->dense_chosen(&dense, out->units[0], chosen, CHOSEN, out->chosen);
     dense_free(&dense);
     Convolution layer = convolution_new(SIDE, CHANNELS, question->weights);
     kernels->convolve(&layer, question->levels, CONVOLUTION_BOARDS, out->boards);

@@ -50,7 +50,8 @@ static void convolve_blas(const Convolution *layer, const int16_t *levels, int c
     free(inputs);
 }
 
-static const Kernels KERNELS_OPENBLAS = {"blas", embed_plain, dense_blas, convolve_blas};
+static const Kernels KERNELS_OPENBLAS = {"blas", embed_plain, dense_blas, dense_chosen_plain,
+                                         convolve_blas};
 
 const Kernels *kernels_choose(KernelChoice choice, Error *error) {
     const Kernels *builtin = kernels_builtin();

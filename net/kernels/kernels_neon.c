@@ -60,5 +60,5 @@ static void embed_neon(const int8_t *table, const Feature *features, int count, 
         vst1q_u8(out + block * EMBED_BLOCK, vcombine_u8(square(low[block]), square(high[block])));
 }
 
-const Kernels KERNELS_NEON = {"neon", embed_neon, dense_simd, convolve_simd};
+const Kernels KERNELS_NEON = {"neon", embed_neon, dense_simd, dense_chosen_plain, convolve_simd};
 #endif

@@ -17,5 +17,6 @@ static inline Sums sums_dot_pair(Sums sums, int32_t pair, const int16_t *weights
 #include "net/kernels/convolve.h"
 #include "net/kernels/dense.h"
 
-const Kernels KERNELS_VNNI = {"avx512-vnni", embed_avx512, dense_simd, convolve_simd};
+const Kernels KERNELS_VNNI = {"avx512-vnni", embed_avx512, dense_simd, dense_chosen_avx2,
+                              convolve_simd};
 #endif

@@ -195,14 +195,23 @@ CPU_CLONES static void name_rows(const Places *restrict places, const uint16_t *
     }
 }
 
-int layout_features(const Layout *layout, Board board, Feature *features) {
+void layout_patterns(const Layout *layout, Board board, Feature *features) {
     _Alignas(32) uint16_t codes[MAX_PLACES];
     read_codes(layout, board, (Codes *)codes);
     name_rows(&layout->places, codes, features);
+}
+
+int layout_add_others(const Layout *layout, Board board, uint64_t moves, Feature *features) {
     int count = layout->place_count;
     features[count++] = 8 * (Feature)(layout->disc_count_row + bits_count(board.own | board.other));
-    for (int side = 0; side < 2; side++, board = board_pass(board))
-        for (uint64_t moves = board_moves(board, layout->size); moves; moves &= moves - 1)
-            features[count++] = layout->moves[side][bits_first(moves)];
+    uint64_t sides[2] = {moves, board_moves(board_pass(board), layout->size)};
+    for (int side = 0; side < 2; side++)
+        for (uint64_t left = sides[side]; left; left &= left - 1)
+            features[count++] = layout->moves[side][bits_first(left)];
     return count;
+}
+
+int layout_features(const Layout *layout, Board board, Feature *features) {
+    layout_patterns(layout, board, features);
+    return layout_add_others(layout, board, board_moves(board, layout->size), features);
 }

@@ -50,3 +50,7 @@ int layout_rows(int size);
 
 // Writes up to MAX_FEATURES features and returns their number.
 int layout_features(const Layout *layout, Board board, Feature *features);
+
+// The same in two steps: the places' features, and then the rest, given the mover's legal moves.
+void layout_patterns(const Layout *layout, Board board, Feature *features);
+int layout_add_others(const Layout *layout, Board board, uint64_t moves, Feature *features);

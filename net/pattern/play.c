@@ -52,10 +52,42 @@ CPU_CLONES static void activate_hidden(const int32_t *restrict sums, uint8_t *re
         units[i] = activate(sums[i], HIDDEN_SHIFT);
 }
 
-CPU_CLONES static void scale_logits(const int32_t *restrict sums, const float *restrict scales,
-                                    float *restrict logits) {
-    for (int i = 0; i < SQUARES; i++)
-        logits[i] = (float)sums[i] * scales[i];
+// The table is far larger than the cache, so all rows are asked for before any is needed.
+static int find_rows(const PatternNet *net, Board board, uint64_t moves, Feature *features) {
+    layout_patterns(net->layout, board, features);
+    for (int place = 0; place < net->layout->place_count; place++) {
+        const int8_t *row = net->embedding + (size_t)(features[place] / 8) * EMBED_WIDTH;
+        __builtin_prefetch(row, 0, 2);
+        __builtin_prefetch(row + 64, 0, 2);
+    }
+    return layout_add_others(net->layout, board, moves, features);
+}
+
+// Of the heads, only the legal moves' and the phase's are computed.
+static float run_heads(const PatternNet *net, const Kernels *kernels, Board board, uint64_t moves,
+                       const uint8_t *units, float *logits) {
+    uint8_t heads[HEADS] = {(uint8_t)value_head(board, net->layout->size)};
+    int32_t sums[HEADS];
+    int count = 1;
+    for (; moves; moves &= moves - 1)
+        heads[count++] = (uint8_t)bits_first(moves);
+    kernels->dense_chosen(&net->head, units, heads, count, sums);
+    for (int i = 1; i < count; i++)
+        logits[i - 1] = (float)sums[i] * net->head_scales[heads[i]];
+    return (float)sums[0] * net->head_scales[heads[0]];
+}
+
+static float pattern_assess(const Evaluator *evaluator, Board board, uint64_t moves,
+                            float *logits) {
+    const PatternNet *net = evaluator->net;
+    const Kernels *kernels = evaluator->kernels;
+    Feature features[MAX_FEATURES];
+    _Alignas(64) uint8_t units[UNITS];
+    _Alignas(64) int32_t hidden[HIDDEN];
+    kernels->embed(net->embedding, features, find_rows(net, board, moves, features), units);
+    kernels->dense(&net->hidden, units, UNITS, 1, hidden);
+    activate_hidden(hidden, units + EMBED_WIDTH);
+    return run_heads(net, kernels, board, moves, units, logits);
 }
 
 static void pattern_evaluate(const void *opened, const Kernels *kernels, const Board *boards,
@@ -63,31 +95,27 @@ static void pattern_evaluate(const void *opened, const Kernels *kernels, const B
     const PatternNet *net = opened;
     Feature features[MODEL_BATCH][MAX_FEATURES];
     int feature_counts[MODEL_BATCH];
-    // The table is far larger than the cache, so all rows are asked for before any is needed.
+    uint64_t legal[MODEL_BATCH];
     for (int i = 0; i < count; i++) {
-        feature_counts[i] = layout_features(net->layout, boards[i], features[i]);
-        for (int place = 0; place < net->layout->place_count; place++) {
-            const int8_t *row = net->embedding + (size_t)(features[i][place] / 8) * EMBED_WIDTH;
-            __builtin_prefetch(row, 0, 2);
-            __builtin_prefetch(row + 64, 0, 2);
-        }
+        legal[i] = board_moves(boards[i], net->layout->size);
+        feature_counts[i] = find_rows(net, boards[i], legal[i], features[i]);
     }
     _Alignas(64) uint8_t units[MODEL_BATCH][UNITS];
     units[0][0] = 0; // gcc cannot see that the kernel fills them
     _Alignas(64) int32_t hidden[MODEL_BATCH][HIDDEN];
-    _Alignas(64) int32_t heads[MODEL_BATCH][HEADS];
     for (int i = 0; i < count; i++)
         kernels->embed(net->embedding, features[i], feature_counts[i], units[i]);
     kernels->dense(&net->hidden, (const uint8_t *)units, UNITS, count, (int32_t *)hidden);
-    for (int i = 0; i < count; i++)
-        activate_hidden(hidden[i], units[i] + EMBED_WIDTH);
-    kernels->dense(&net->head, (const uint8_t *)units, UNITS, count, (int32_t *)heads);
     for (int i = 0; i < count; i++) {
-        int head = value_head(boards[i], net->layout->size);
-        scale_logits(heads[i], net->head_scales, predictions[i].logits);
-        predictions[i].value = portable_tanh((float)heads[i][head] * net->head_scales[head]);
+        activate_hidden(hidden[i], units[i] + EMBED_WIDTH);
+        float logits[MAX_MOVES];
+        float value = run_heads(net, kernels, boards[i], legal[i], units[i], logits);
+        predictions[i] = (Prediction){.value = portable_tanh(value)};
+        const float *logit = logits;
+        for (uint64_t moves = legal[i]; moves; moves &= moves - 1)
+            predictions[i].logits[bits_first(moves)] = *logit++;
     }
 }
 
 const Architecture PATTERN_ARCHITECTURE = {pattern_describe, pattern_open, pattern_close,
-                                           pattern_evaluate};
+                                           pattern_evaluate, pattern_assess};

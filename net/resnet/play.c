@@ -242,4 +242,4 @@ static void resnet_evaluate(const void *opened, const Kernels *kernels, const Bo
 }
 
 const Architecture RESNET_ARCHITECTURE = {resnet_describe, resnet_open, resnet_close,
-                                          resnet_evaluate};
+                                          resnet_evaluate, NULL};

@@ -6,8 +6,9 @@
 
 enum { SERVER, CLIENT, CLIENT_ON_CLOCK, PARSERS };
 
-static int choose(void *context, const Game *game) {
+static int choose(void *context, const Game *game, const GameClock *clock) {
     (void)context;
+    REQUIRE(!clock || game_clock_allow(*clock, SQUARES).most < 1e7);
     REQUIRE(position_moves(&game->now));
     return bits_first(position_moves(&game->now));
 }

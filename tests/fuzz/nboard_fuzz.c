@@ -7,16 +7,19 @@
 
 enum { SERVER, CLIENT, CLIENT_ON_CLOCK, PARSERS };
 
-static int choose(void *context, const Position *position) {
+static int choose(void *context, const Position *position, const GameClock *clock) {
     (void)context;
+    REQUIRE(!clock || game_clock_allow(*clock, SQUARES).most < 1e9);
     REQUIRE(position_moves(position));
     return bits_first(position_moves(position));
 }
 
 // Only Black has values.
-static bool rank(void *context, const Position *position, Analysis *analysis) {
+static bool rank(void *context, const Position *position, Inquiry inquiry, Analysis *analysis) {
+    REQUIRE(inquiry.wanted.best >= 1 && inquiry.wanted.best <= MAX_MOVES);
+    int move = choose(context, position, NULL);
     analysis->count = position->mover == BLACK;
-    analysis->moves[0] = (MoveValue){choose(context, position), 2, position->size == 4};
+    analysis->moves[0] = (MoveValue){move, 2, position->size == 4, {1, {(uint8_t)move}}};
     return true;
 }
 
@@ -60,7 +63,7 @@ static void parse(Reader input) {
 }
 
 static void seed(void) {
-    seed_text(SERVER, "nboard 2\r\nset depth 4\nset game (;GM[Othello]B[f5//1]W[d6];)\nhint 2\n"
+    seed_text(SERVER, "nboard 2\r\nset depth 4\nset game (;TI[5:00/2]B[f5//1]W[d6];)\nhint 2\n"
                       "move C3/0.5/1\nhint 1\ngo\nanalyze\nping 1\nlearn\nquit\n");
     seed_text(SERVER, "set game (;BO[4 OX-- ---- ---- --XO *];)\ngo\nhint 1\nmove PA\nmove c1\n");
     seed_text(CLIENT, "set myname x\npong 2\npong 4\nstatus\n=== F5/1.0/0.1\npong 7\n=== d6 0 0\n");
@@ -69,4 +72,5 @@ static void seed(void) {
 
 const FuzzTarget TARGET = {
     parse, seed,
-    "set game (;|;)\n|BO[4 |B[|W[PA]|TY[4]|move |go\n|analyze\n|hint 9\n|ping |pong |=== ", 1000};
+    "set game (;|;)\n|BO[4 |B[|W[PA]|TY[4]|TW[1:|move |go\n|analyze\n|hint 9\n|ping |pong |=== ",
+    1000};

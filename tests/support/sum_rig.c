@@ -139,9 +139,14 @@ static size_t task_memory(Reader spec) {
         return check_on(number, sum, tasks, fingerprint, error);                                   \
     }                                                                                              \
     static const Addition ADDITION_##number = {add_##number, check_##number, fingerprint_in};      \
-    static const TaskKind KIND_##number = {                                                        \
-        "words",    "draw", admit, open_##number, run_tasks, close_runner, &ADDITION_##number,     \
-        task_memory};
+    static const TaskKind KIND_##number = {"words",                                                \
+                                           "draw",                                                 \
+                                           admit,                                                  \
+                                           open_##number,                                          \
+                                           run_tasks,                                              \
+                                           close_runner,                                           \
+                                           &ADDITION_##number,                                     \
+                                           .memory = task_memory};
 
 // clang-format off
 #define EACH_MACHINE(X)                                                                            \

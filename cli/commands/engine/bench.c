@@ -138,7 +138,7 @@ static bool measure(const Bench *bench, Error *error) {
         printf("net alone    %.0f positions/s on one thread\n", evaluations);
         printf("self-play    %.0f simulations/s and %.0f games/s on one thread, ", one.simulations,
                one.games);
-        if (bench->player.seconds > 0)
+        if (player_has_clock(&bench->player))
             printf("on a clock\n");
         else
             printf("at %d a move\n", bench->player.search.simulations);

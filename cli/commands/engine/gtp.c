@@ -17,10 +17,11 @@ typedef struct {
     uint64_t moves_chosen;
 } Engine;
 
-static int choose(void *context, const Game *game) {
+static int choose(void *context, const Game *game, const GameClock *clock) {
     Engine *engine = context;
     Random random = random_stream(engine->call->common.seed, engine->moves_chosen++, 0);
-    int square = move_chooser_move(engine->chooser, game->now.board, game->now.size, &random);
+    int square =
+        move_chooser_move(engine->chooser, game->now.board, game->now.size, clock, &random);
     return *engine->call->stop ? -1 : square;
 }
 
@@ -68,12 +69,14 @@ static bool run(const Call *call, Error *error) {
     const Kernels *kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
     Engine engine = {.call = call};
     int size;
-    if (!kernels || !players_load(call, call->arguments.items, 1, &engine.named, &size, error))
+    if (!kernels || !players_load_for_people(call, call->arguments.items, 1, PLAYING_PACE,
+                                             &engine.named, &size, error))
         return false;
-    bool ok = player_check_servable(&engine.named, size, error);
-    if (ok) {
+    if (player_check_servable(&engine.named, size, error))
         engine.chooser =
-            move_chooser_new(&engine.named.player, engine.named.model, kernels, call->stop);
+            move_chooser_new(&engine.named.player, engine.named.model, kernels, call->stop, error);
+    bool ok = engine.chooser != NULL;
+    if (ok) {
         GtpServer server;
         gtp_server_init(&server, (GtpEngine){choose, plays_on, &engine}, size);
         ok = serve(&server, call->stop, error);
@@ -88,16 +91,17 @@ const Command gtp_command = {
     .summary = "Act as an engine that speaks the Go Text Protocol",
     .usage = "PLAYER",
     .details = "Reads GTP 2 commands from standard input until `quit` or the end of the input. "
-               "Passes may be sent or left out. Komi and clocks are accepted and ignored: the "
-               "player's name sets how long it thinks.",
+               "Passes may be sent or left out, and komi is ignored. A net obeys the controller's "
+               "clock. Without that, or a budget in its name, it takes a second a move.",
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
     .ignores = "json worker",
     .examples =
         {
-            {"gtp run,sims=400,exact=12", "A run's best net, for a GUI or a match program"},
-            {"gtp run,time=1s", "A second for each move"},
+            {"gtp run", "A run's best net on every core, for a GUI or a match program"},
+            {"gtp run,time=100ms,threads=1", "Faster, and on one core"},
+            {"gtp run,sims=400,exact=12", "The same games every time"},
             {"gtp perfect --size 4", "Perfect play on 4x4"},
         },
     .run = run,

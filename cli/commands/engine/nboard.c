@@ -22,6 +22,8 @@ enum {
     SIMULATIONS_PER_DEPTH = 100,
 };
 
+static const float MOST_DEPTH_SECONDS = 10; // for a move at the GUI's depth
+
 typedef struct {
     const Call *call;
     NamedPlayer named;
@@ -29,34 +31,43 @@ typedef struct {
     MoveChooser *chooser;
     Analyst *analyst;
     uint64_t moves_chosen;
-    atomic_bool cut; // stops the present search
-    int write_errno; // of the first line that could not be written
+    atomic_bool cut;  // stops the present search
+    int write_errno;  // of the first line that could not be written
+    bool is_outdated; // the searchers are for another depth
 } Engine;
 
 static void engine_drop_searchers(Engine *engine) {
     move_chooser_free(engine->chooser);
     analyst_free(engine->analyst);
+    engine->chooser = NULL;
+    engine->analyst = NULL;
 }
 
-static void engine_make_searchers(Engine *engine) {
+static bool engine_make_searchers(Engine *engine, Error *error) {
     const NamedPlayer *named = &engine->named;
-    engine->chooser = move_chooser_new(&named->player, named->model, engine->kernels, &engine->cut);
-    engine->analyst = named_analyst(named, engine->kernels, &engine->cut);
+    engine_drop_searchers(engine);
+    engine->is_outdated = false;
+    engine->chooser =
+        move_chooser_new(&named->player, named->model, engine->kernels, &engine->cut, error);
+    if (engine->chooser)
+        engine->analyst = named_analyst(named, 0, engine->kernels, &engine->cut, error);
+    return engine->analyst != NULL;
 }
 
-static int choose(void *context, const Position *position) {
+static int choose(void *context, const Position *position, const GameClock *clock) {
     Engine *engine = context;
     Random random = random_stream(engine->call->common.seed, engine->moves_chosen++, 0);
-    int square = move_chooser_move(engine->chooser, position->board, position->size, &random);
+    int square =
+        move_chooser_move(engine->chooser, position->board, position->size, clock, &random);
     return engine->cut ? -1 : square;
 }
 
-static bool rank(void *context, const Position *position, Analysis *analysis) {
+static bool rank(void *context, const Position *position, Inquiry inquiry, Analysis *analysis) {
     Engine *engine = context;
     Error cut;
     analysis->count = 0;
     return !analyst_has_values(engine->analyst, position->board, position->size) ||
-           analyst_rank(engine->analyst, position->board, position->size, analysis, &cut);
+           analyst_rank(engine->analyst, position->board, position->size, inquiry, analysis, &cut);
 }
 
 static void set_depth(void *context, int depth) {
@@ -64,12 +75,16 @@ static void set_depth(void *context, int depth) {
     Player *player = &engine->named.player;
     if (engine->named.has_budget)
         return;
-    if (player->kind == PLAYER_MINIMAX)
-        player->depth = MIN(depth, MAX_MINIMAX_DEPTH);
-    if (player->kind == PLAYER_NET)
+    if (player_uses_alphabeta(&engine->named)) {
+        player->depth = depth;
+        player->seconds = MOST_DEPTH_SECONDS;
+    } else if (player->kind == PLAYER_NET) {
         player->search.simulations = depth * SIMULATIONS_PER_DEPTH;
-    engine_drop_searchers(engine);
-    engine_make_searchers(engine);
+        player->seconds = 0;
+    } else if (player->kind == PLAYER_MINIMAX) {
+        player->depth = MIN(depth, MAX_MINIMAX_DEPTH);
+    }
+    engine->is_outdated = true;
 }
 
 static bool check_game(void *context, const Game *game, Error *error) {
@@ -145,6 +160,8 @@ static void *session_handle_line(void *context) {
 
 static bool session_run_line(Session *session, Error *error) {
     Engine *engine = session->engine;
+    if (engine->is_outdated && !engine_make_searchers(engine, error))
+        return false;
     engine->cut = false;
     session_watch_ping(session);
     pthread_t thread;
@@ -184,8 +201,7 @@ static bool serve(Engine *engine, int size, Error *error) {
         .engine = engine, .server = nboard_server_make(calls, size), .waker = waker_open(error)};
     if (session.waker < 0)
         return false;
-    engine_make_searchers(engine);
-    bool ok = session_run(&session, error);
+    bool ok = engine_make_searchers(engine, error) && session_run(&session, error);
     engine_drop_searchers(engine);
     buffer_free(&session.unread);
     buffer_free(&session.line);
@@ -200,8 +216,8 @@ static bool run(const Call *call, Error *error) {
     Engine engine = {.call = call,
                      .kernels = kernels_choose((KernelChoice)call->common.evaluator, error)};
     int size;
-    if (!engine.kernels ||
-        !players_load(call, call->arguments.items, 1, &engine.named, &size, error))
+    if (!engine.kernels || !players_load_for_people(call, call->arguments.items, 1, PLAYING_PACE,
+                                                    &engine.named, &size, error))
         return false;
     bool ok = player_check_servable(&engine.named, size, error) && serve(&engine, size, error);
     players_free(&engine.named, 1);
@@ -213,15 +229,15 @@ const Command nboard_command = {
     .summary = "Act as an engine for the NBoard GUI",
     .usage = "PLAYER",
     .details = "Reads NBoard 2 commands from standard input until `quit` or the end of the input. "
-               "The GUI's depth gives a net 100 simulations for each ply, unless the player's name "
-               "sets a budget. Hints and analyses are in discs, and exact near the end.",
+               "A net searches to the GUI's depth, unless its name sets a budget, and obeys the "
+               "game's clock. Hints and analyses are in discs, and exact near the end.",
     .min_arguments = 1,
     .max_arguments = 1,
     .takes_players = true,
     .ignores = "json size worker",
     .examples =
         {
-            {"nboard run,exact=14", "A run's best net, as strong as the GUI's depth says"},
+            {"nboard run", "A run's best net, as strong as the GUI's depth says"},
             {"nboard run,time=1s", "A second for each move"},
         },
     .run = run,

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "cli/args/game_input.h"
 #include "cli/terminal/game_prompt.h"
 #include "cli/terminal/review.h"
@@ -85,6 +86,18 @@ static bool set_up(GamePrompt *prompt, const NamedPlayer *coach, int size, Error
     return prompt->outside != NULL;
 }
 
+static bool add_searchers(GamePrompt *prompt, const NamedPlayer *coach, const Kernels *kernels,
+                          Error *error) {
+    const atomic_bool *stop = prompt->call->stop;
+    prompt->chooser =
+        move_chooser_new(&prompt->opponent->player, prompt->opponent->model, kernels, stop, error);
+    if (!prompt->chooser)
+        return false;
+    move_chooser_vary(prompt->chooser);
+    prompt->coach = named_analyst(coach, 0, kernels, stop, error);
+    return prompt->coach != NULL;
+}
+
 // However the session ended, this is enough to go on with the game.
 static void print_record(const GamePrompt *prompt, bool as_json) {
     const Game *game = &prompt->game;
@@ -118,18 +131,18 @@ static bool run(const Call *call, Error *error) {
     int size;
     const Kernels *kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
     if (!kernels || !check_options(settings, error) ||
-        !players_load(call, names, count, players, &size, error))
+        !players_load_for_people(call, names, count, PLAYING_PACE, players, &size, error))
         return false;
     const NamedPlayer *opponent = &players[OPPONENT];
     const NamedPlayer *coach = settings->coach ? &players[COACH] : opponent;
+    bool varies = player_has_clock(&opponent->player) && !call_given(call, "seed");
     GamePrompt prompt = {
         .call = call,
         .screen = call->common.json ? stderr : stdout,
         .opponent = opponent,
-        .chooser = move_chooser_new(&opponent->player, opponent->model, kernels, call->stop),
-        .coach = named_analyst(coach, kernels, call->stop),
+        .seed = varies ? (uint64_t)(clock_date() * 1000) : call->common.seed,
     };
-    bool ok = set_up(&prompt, coach, size, error);
+    bool ok = set_up(&prompt, coach, size, error) && add_searchers(&prompt, coach, kernels, error);
     if (ok) {
         ok = game_prompt_run(&prompt, error);
         print_record(&prompt, call->common.json && ok);
@@ -157,7 +170,7 @@ const Command play_command = {
     .groups = {{options, 0, "Options"}},
     .examples =
         {
-            {"play run,sims=400", "Take Black against a run's best net"},
+            {"play run", "Take Black against a run's best net, at a second a move"},
             {"play minimax,depth=2 --colour white --coach run", "An easier game, with its hints"},
             {"play run --from game.ggf", "Go on with a saved game"},
             {"play perfect --size 4", "Perfect play on 4x4"},

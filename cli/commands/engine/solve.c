@@ -1,24 +1,36 @@
 // `flipfarm solve`: find the exact scores of endgame positions.
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/cpu.h"
 #include "base/memory.h"
-#include "cli/args/command.h"
+#include "cli/args/call.h"
 #include "cli/args/game_input.h"
-#include "engine/endgame/solver.h"
+#include "cli/players/players.h"
 #include "engine/formats/notation.h"
+#include "farm/analysis/endgames.h"
 
 enum { MAX_POSITIONS = 1000000, NOT_RECORDED = -SQUARES - 1, SLOW_EMPTIES = 30 };
 
 typedef struct {
-    int empties;
+    int empties, threads;
+    int proof; // a Proof
+    const char *net;
     bool skip_bad;
 } Settings;
 
 static const Option options[] = {
     {"empties", OPTION_INT, offsetof(Settings, empties), "N", NULL,
      "Of each game, solve the position with this many empty squares", 0, SQUARES},
+    {"net", OPTION_TEXT, offsetof(Settings, net), "PLAYER",
+     .help = "A pattern net that orders the moves, which is faster and changes no answer"},
+    {"threads", OPTION_INT, offsetof(Settings, threads), "N",
+     .help = "Threads to solve on; without it, every core", .min = 1, .max = MAX_SEARCH_THREADS},
+    {"proof", OPTION_CHOICE, offsetof(Settings, proof), "selective|result|exact", "exact",
+     .help = "Selective lets --net leave out unlikely lines, and may be wrong; result proves only "
+             "who wins"},
     SKIP_BAD_OPTION(offsetof(Settings, skip_bad)),
     {0},
 };
@@ -27,17 +39,26 @@ typedef struct {
     Position position;
     size_t line;  // or the index, in a file without lines
     int recorded; // the best score in the file
-    Solution solution;
 } Problem;
 
 typedef struct {
     Problem *items;
+    Solution *solutions;
     size_t count, capacity;
+    Proof proof;
     SkipLog skips;
 } Problems;
 
-static bool problem_differs(const Problem *problem) {
-    return problem->recorded != NOT_RECORDED && problem->recorded != problem->solution.score;
+static const char *result_of(int score) {
+    return score > 0 ? "win" : score < 0 ? "loss" : "draw";
+}
+
+static bool problem_differs(const Problems *problems, size_t index) {
+    int recorded = problems->items[index].recorded, score = problems->solutions[index].score;
+    if (recorded == NOT_RECORDED)
+        return false;
+    return problems->proof == PROOF_RESULT ? strcmp(result_of(recorded), result_of(score)) != 0
+                                           : recorded != score;
 }
 
 // Of a game: the position that --empties names, or that of its theoretical score, or its last.
@@ -118,20 +139,30 @@ static bool read_problems(const Call *call, Problems *problems, Error *error) {
     return ok;
 }
 
-static void print_row(const Problem *problem, bool first) {
+static void print_row(const Problems *problems, size_t index) {
+    const Problem *problem = &problems->items[index];
     const Position *position = &problem->position;
-    if (first)
+    Solution solution = problems->solutions[index];
+    if (index == 0)
         puts(" line  empties  mover  move  score");
-    printf("%5zu  %7d  %s  %-4s  %+5d", problem->line,
-           board_empties(position->board, position->size),
+    printf("%5zu  %7d  %s  %-4s  ", problem->line, board_empties(position->board, position->size),
            position->mover == BLACK ? "Black" : "White",
-           position_is_over(position) ? "none"
-                                      : square_text(problem->solution.move, position->size).text,
-           problem->solution.score);
-    if (problem_differs(problem))
+           position_is_over(position) ? "none" : square_text(solution.move, position->size).text);
+    if (problems->proof == PROOF_RESULT)
+        printf("%5s", result_of(solution.score));
+    else
+        printf("%+5d%s", solution.score, problems->proof == PROOF_NONE ? "  unproven" : "");
+    if (problem_differs(problems, index))
         printf("  differs: the file says %+d", problem->recorded);
     putchar('\n');
     fflush(stdout);
+}
+
+static void print_score(const char *key, int score) {
+    if (score == NOT_RECORDED)
+        printf("\"%s\":null", key);
+    else
+        printf("\"%s\":%d", key, score);
 }
 
 // Printed piece by piece: a cJSON tree of a million positions would take half a gigabyte.
@@ -146,58 +177,117 @@ static void print_json(const Problems *problems, size_t differences, uint64_t no
         position_format(position, 'X', "", &board);
         printf("%s{\"line\":%zu,\"position\":\"%s\",", i ? "," : "", problem->line,
                buffer_text(&board));
-        printf("\"empties\":%d,\"move\":\"%s\",\"score\":%d,\"recorded\":",
+        Solution solution = problems->solutions[i];
+        printf("\"empties\":%d,\"move\":\"%s\",\"result\":\"%s\",",
                board_empties(position->board, position->size),
-               square_text(problem->solution.move, position->size).text, problem->solution.score);
-        if (problem->recorded == NOT_RECORDED)
-            printf("null}");
-        else
-            printf("%d}", problem->recorded);
+               square_text(solution.move, position->size).text, result_of(solution.score));
+        print_score("score", problems->proof == PROOF_RESULT ? NOT_RECORDED : solution.score);
+        putchar(',');
+        print_score("recorded", problem->recorded);
+        putchar('}');
     }
     buffer_free(&board);
     printf("],\"skipped\":%zu,\"differences\":%zu,\"nodes\":%" PRIu64 ",\"seconds\":%.6f}\n",
            problems->skips.count, differences, nodes, seconds);
 }
 
-static bool solve_problems(const Call *call, Solver *solver, Problems *problems, Error *error) {
-    Log log = console_log(call->console);
-    double start = clock_seconds();
-    size_t differences = 0;
-    for (size_t i = 0; i < problems->count; i++) {
-        Problem *problem = &problems->items[i];
-        const Position *position = &problem->position;
-        int empties = board_empties(position->board, position->size);
-        if (empties >= SLOW_EMPTIES)
-            log_line(log, "line %zu has %d empty squares, which may take hours or far longer",
-                     problem->line, empties);
+static bool solve_all(const Call *call, Endgames *endgames, const Position *positions,
+                      Problems *problems, Error *error) {
+    for (size_t i = 0; i < problems->count;) {
+        size_t line = problems->items[i].line;
+        int empties = board_empties(positions[i].board, positions[i].size);
+        if (empties >= SLOW_EMPTIES && problems->proof != PROOF_NONE)
+            log_line(console_log(call->console),
+                     "line %zu has %d empty squares, which may take hours or far longer", line,
+                     empties);
         console_progress(call->console, "solving %zu of %zu", i + 1, problems->count);
-        problem->solution = solver_solve(solver, position->board, position->size);
+        size_t end = i + endgames_solve(endgames, positions + i, problems->count - i,
+                                        problems->solutions + i);
         console_clear(call->console);
-        if (*call->stop)
+        if (end == i)
             return error_set(error, ERROR_INTERRUPTED,
-                             "stopped at line %zu, with %zu of %zu solved", problem->line, i,
+                             "stopped at line %zu, with %zu of %zu solved", line, i,
                              problems->count);
-        differences += problem_differs(problem);
-        if (!call->common.json)
-            print_row(problem, i == 0);
+        for (; i < end; i++)
+            if (!call->common.json)
+                print_row(problems, i);
     }
-    double seconds = clock_seconds() - start;
+    return true;
+}
+
+static void print_summary(const Call *call, const Problems *problems, uint64_t nodes,
+                          double seconds) {
+    Log log = console_log(call->console);
+    size_t differences = 0;
+    for (size_t i = 0; i < problems->count; i++)
+        differences += problem_differs(problems, i);
     if (call->common.json)
-        print_json(problems, differences, solver_nodes(solver), seconds);
-    log_line(log, "solved %zu in %.2f s, with %" PRIu64 " nodes", problems->count, seconds,
-             solver_nodes(solver));
+        print_json(problems, differences, nodes, seconds);
+    log_line(log, "solved %zu in %.2f s, with %" PRIu64 " nodes", problems->count, seconds, nodes);
     if (differences)
         log_line(log, "the file's score differs for %zu of them", differences);
+}
+
+static bool solve_problems(const Call *call, const Evaluator *evaluator, Problems *problems,
+                           Error *error) {
+    const Settings *settings = call->settings;
+    int threads = settings->threads ? settings->threads : MIN(cpu_count(), MAX_SEARCH_THREADS);
+    Endgames *endgames =
+        endgames_new(&(EndgameSetup){evaluator, problems->proof, threads, call->stop}, error);
+    if (!endgames)
+        return false;
+    double start = clock_seconds();
+    Position *positions = memory_new(problems->count, sizeof *positions);
+    for (size_t i = 0; i < problems->count; i++)
+        positions[i] = problems->items[i].position;
+    problems->solutions = memory_new(problems->count, sizeof(Solution));
+    bool ok = solve_all(call, endgames, positions, problems, error);
+    if (ok)
+        print_summary(call, problems, endgames_nodes(endgames), clock_seconds() - start);
+    free(positions);
+    endgames_free(endgames);
+    return ok;
+}
+
+static bool load_net(const Call *call, NamedPlayer *named, Evaluator *evaluator, Error *error) {
+    const Settings *settings = call->settings;
+    if (!settings->net) {
+        call_note_unused(call, (const char *[]){"evaluator", NULL}, "without --net");
+        return settings->proof != PROOF_NONE ||
+               error_set(error, ERROR_INPUT, "--proof selective needs a net; add --net RUN");
+    }
+    const Kernels *kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
+    if (!kernels || !players_load(call, &settings->net, 1, named, &(int){0}, error))
+        return false;
+    if (named->model)
+        *evaluator = model_evaluator(named->model, kernels);
+    return evaluator->evaluate ||
+           error_set(error, ERROR_INPUT, "--net needs a pattern net, and '%s' is none",
+                     settings->net);
+}
+
+static bool check_sizes(const Problems *problems, int size, Error *error) {
+    for (size_t i = 0; size && i < problems->count; i++) {
+        int own = problems->items[i].position.size;
+        if (own != size)
+            return error_set(error, ERROR_INPUT,
+                             "line %zu is %dx%d, but the net plays on %dx%d; leave out --net",
+                             problems->items[i].line, own, own, size, size);
+    }
     return true;
 }
 
 static bool run(const Call *call, Error *error) {
-    Problems problems = {0};
-    Solver *solver = solver_new(call->stop);
-    bool ok =
-        read_problems(call, &problems, error) && solve_problems(call, solver, &problems, error);
-    solver_free(solver);
+    const Settings *settings = call->settings;
+    Problems problems = {.proof = (Proof)settings->proof};
+    NamedPlayer named = {0};
+    Evaluator evaluator = {0};
+    bool ok = load_net(call, &named, &evaluator, error) && read_problems(call, &problems, error) &&
+              check_sizes(&problems, evaluator.size, error) &&
+              solve_problems(call, settings->net ? &evaluator : NULL, &problems, error);
+    players_free(&named, 1);
     free(problems.items);
+    free(problems.solutions);
     return ok;
 }
 
@@ -213,12 +303,13 @@ const Command solve_command = {
                "theoretical score, or else its last.",
     .min_arguments = 1,
     .max_arguments = 1,
-    .ignores = "seed worker evaluator",
+    .ignores = "seed worker",
     .settings_size = sizeof(Settings),
     .groups = {{.table = options}},
     .examples =
         {
             {"solve endgames.obf", "A best move and the score of each position"},
+            {"solve endgames.obf --net run --proof result", "Only who wins, with a net's help"},
             {"solve games.pgn --empties 16", "How each game stood with 16 squares left"},
             {"solve /dev/stdin --json", "The same for positions from a pipe, as JSON"},
         },

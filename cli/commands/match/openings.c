@@ -67,7 +67,7 @@ static bool hire_net(NetJudge *judge, const char *name, OpeningRecipe *recipe, E
     if (!judge->kernels ||
         !players_load(judge->call, &name, 1, &judge->named, &recipe->size, error))
         return false;
-    if (!judge->named.model || judge->named.player.seconds > 0)
+    if (!judge->named.model || player_has_clock(&judge->named.player))
         return error_set(error, ERROR_INPUT,
                          "--player must be a net with a fixed budget, such as run,sims=32; leave "
                          "it out for the built-in judge");

@@ -1,10 +1,6 @@
 // `flipfarm report`: write a page about a run, a duel or a tournament.
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
-#include "base/clock.h"
 #include "cli/args/output_check.h"
 #include "cli/report/parts.h"
 #include "cli/workers/workers.h"
@@ -24,17 +20,6 @@ static const Option options[] = {
              "that played"},
     {0},
 };
-
-static bool check_out(const Call *call, const char *path, Error *error) {
-    if (path_is_standard_output(path))
-        return !call->common.json ||
-               error_set(error, ERROR_INPUT, "the page and --json cannot share standard output");
-    const char *ending = strrchr(path, '.');
-    struct stat info;
-    bool is_page = ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0);
-    return is_page || stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
-           error_set(error, ERROR_INPUT, "--out would replace %s; name an .html file", path);
-}
 
 static bool load_values(Report *report, const char *name, Error *error) {
     NamedPlayer player;
@@ -79,13 +64,11 @@ static bool run(const Call *call, Error *error) {
     Path usual = path_format("%s/report.html", report.folder);
     const char *out = settings->out ? path_of_output(settings->out) : usual.text;
     report.kernels = kernels_choose((KernelChoice)call->common.evaluator, error);
-    bool ok = report.kernels && check_out(call, out, error) &&
+    bool ok = report.kernels && output_check_page(call, out, error) &&
               output_check_default(call, out, error) &&
               (!values || load_values(&report, values, error)) && gather(&report, error);
     if (ok) {
         json_add_text(report.data, "folder", report.folder);
-        json_add_text(report.data, "program", "flipfarm " FLIPFARM_VERSION);
-        json_add_real(report.data, "written", clock_date());
         json_add_text(report.data, "values", report.model ? report.model_name.text : NULL);
         json_add(report.data, "workers",
                  worker_reports_json(report.workers.reports, report.workers.count));

@@ -1,7 +1,14 @@
-// The board on which to step through sample games.
+// The board on which to step through games.
 
 const CELL = 44;
 const EDGE = 18;
+
+// The discs that a move must lose to be marked.
+const MISTAKE = 2, BLUNDER = 6;
+
+function verdict({lost}) {
+    return lost >= BLUNDER ? 'blunder' : lost >= MISTAKE ? 'mistake' : '';
+}
 
 function drawBoard(game, ply) {
     const position = game.positions[ply], side = EDGE + CELL * game.size;
@@ -32,7 +39,8 @@ function drawBoard(game, ply) {
         return svg(
             'g', {class: 'move'}, svg('title', {}, tip),
             cell(at, 1, {class: 'prior', opacity: 0.6 * Math.sqrt(prior ?? 0)}),
-            square === position.played ? cell(at, 2, {class: 'played'}) : null,
+            square === position.best ? cell(at, 5, {class: 'best'}) : null,
+            square === position.played ? cell(at, 2, {class: `played ${verdict(position)}`}) : null,
             svg('text', {x: at.cx, y: at.cy}, value === null ? '·' : signed(value, 1)));
     });
     const last = ply > 0 ?
@@ -43,19 +51,31 @@ function drawBoard(game, ply) {
         last);
 }
 
-function describePosition(game, ply) {
-    const {discs, mover, played, value} = game.positions[ply];
+function describeDiscs({discs}) {
     const tally = mark => discs.split(mark).length - 1;
-    const score = `Black ${tally('X')}, White ${tally('O')}.`;
-    if (played === undefined) return `${score} The game is over: ${signed(game.margin)} for Black.`;
-    const passed = ply > 0 && game.positions[ply - 1].mover === mover ? ' After a pass,' : '';
-    const opinion = value === null ? '' : ` The net expects ${signed(value, 1)} for Black.`;
-    return `${score}${passed} ${mover} plays ${played}.${opinion}`;
+    return `Black ${tally('X')}, White ${tally('O')}.`;
+}
+
+function describeMove(game, ply) {
+    const {mover, played} = game.positions[ply];
+    if (played === undefined) return `The game is over: ${signed(game.margin)} for Black.`;
+    const passed = ply > 0 && game.positions[ply - 1].mover === mover ? 'After a pass, ' : '';
+    return `${passed}${mover} plays ${played}.`;
+}
+
+function describeSample(game, ply) {
+    const position = game.positions[ply];
+    const opinion = position.value === null || position.played === undefined ?
+        '' :
+        ` The net expects ${signed(position.value, 1)} for Black.`;
+    return `${describeDiscs(position)} ${describeMove(game, ply)}${opinion}`;
 }
 
 function valueChart(game, ply) {
-    const points = game.positions.map(
-        ({value}, x) => ({x, y: value, tip: `after ${x} moves: ${signed(value, 1)}`}));
+    const points = game.positions.map(({value}, x) => ({x, y: value}))
+                       .filter(({y}) => y !== null)
+                       .map(({x, y}) => ({x, y, tip: `after ${x} moves: ${signed(y, 1)}`}));
+    if (points.length < 2) return '';
     return chart([{name: 'expected margin for Black, in discs', points}], {
         width: 'beside',
         xText: count,
@@ -66,10 +86,12 @@ function valueChart(game, ply) {
     });
 }
 
-function gamesCard({games, values}) {
-    if (games.length === 0)
-        return card('games', 'whole', 'Sample games', note('No game is stored yet.'));
-    const titles = games.map(game => `${game.title}: ${game.black} (Black) against ${game.white}`);
+// `describe` gives a position's caption. `onShow` is told of each position, and of how to show
+// another one of its game.
+function gameViewer(games, {describe, legend, onShow}) {
+    const titles = games.map(
+        ({title, black, white}) =>
+            black || white ? `${title}: ${black ?? '?'} (Black) against ${white ?? '?'}` : title);
     const choice =
         html('select', {'aria-label': 'Game'}, titles.map(text => html('option', {}, text)));
     const slider = html('input', {type: 'range', min: 0, value: 0, 'aria-label': 'Move'});
@@ -80,8 +102,9 @@ function gamesCard({games, values}) {
         slider.max = game.positions.length - 1;
         slider.value = ply;  // which the slider keeps within its range
         board.replaceChildren(drawBoard(game, slider.valueAsNumber));
-        caption.textContent = describePosition(game, slider.valueAsNumber);
-        graph.replaceChildren(values === null ? '' : valueChart(game, slider.valueAsNumber));
+        caption.textContent = describe(game, slider.valueAsNumber);
+        graph.replaceChildren(valueChart(game, slider.valueAsNumber));
+        onShow?.(game, slider.valueAsNumber, show);
     };
     const step = moves => show(slider.valueAsNumber + moves);
     const buttons = [
@@ -98,15 +121,21 @@ function gamesCard({games, values}) {
         if (moves && !altKey && target !== slider && target !== choice) step(moves);
     };
     show(0);
-    const legend = values === null ?
+    return html(
+        'div', {class: 'viewer'}, board,
+        html(
+            'div', {}, choice, html('div', {class: 'controls'}, buttons, slider), caption, graph,
+            note(`${legend} ← and → step.`)));
+}
+
+function gamesCard({games, values}) {
+    if (games.length === 0)
+        return card('games', 'whole', 'Sample games', note('No game is stored yet.'));
+    const source = values === null ?
         'No net was at hand to give values; name one with --values.' :
         `Values are those of ${values}, without search. Each legal move shows the final margin ` +
             'that the mover can expect, and is bluer the more the policy likes it.';
+    const legend = `${source} The move played has a yellow frame.`;
     return card(
-        'games', 'whole', 'Sample games',
-        html(
-            'div', {class: 'viewer'}, board,
-            html(
-                'div', {}, choice, html('div', {class: 'controls'}, buttons, slider), caption,
-                graph, note(`${legend} The move played has a yellow frame. ← and → step.`))));
+        'games', 'whole', 'Sample games', gameViewer(games, {describe: describeSample, legend}));
 }

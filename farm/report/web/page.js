@@ -33,17 +33,25 @@ function settingsCard(settings) {
     return card('settings', 'whole', 'Settings', html('dl', {class: 'settings'}, rows));
 }
 
+function reportPage(data) {
+    const {title, subtitle, top, besideWorkers} =
+        data.kind === 'run' ? runPage(data) : matchesPage(data);
+    const workers = workersCard(data.workers, besideWorkers ? 'two-thirds' : 'whole');
+    return {
+        title,
+        subtitle,
+        cards: [top, gamesCard(data), workers, besideWorkers, settingsCard(data.settings)]
+    };
+}
+
 function showReport(data) {
-    const page = data.kind === 'run' ? runPage(data) : matchesPage(data);
+    const page = data.kind === 'review' ? reviewPage(data) : reportPage(data);
     const written = new Date(1000 * data.written).toISOString().slice(0, 16).replace('T', ' ');
     document.title = `${page.title} – flipfarm`;
     document.body.append(
         html('h1', {}, page.title),
         note(`${page.subtitle}. Written by ${data.program} at ${written} UTC.`),
-        html(
-            'main', {}, page.top, gamesCard(data),
-            workersCard(data.workers, page.besideWorkers ? 'two-thirds' : 'whole'),
-            page.besideWorkers, settingsCard(data.settings)));
+        html('main', {}, page.cards));
 }
 
 showReport(JSON.parse(document.getElementById('data').textContent));

@@ -1,5 +1,6 @@
 #include "cli/players/players.h"
 
+#include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "net/files/weight_file.h"
@@ -47,6 +48,52 @@ START_TEST(a_path_may_look_like_settings) {
 }
 END_TEST
 
+START_TEST(reads_game_clocks_and_threads) {
+    write_net("net", 4);
+    Player player = load(scratch_path("net,tc=10+0.1,threads=3"), 4);
+    ck_assert(player.game_seconds == 10 && player.increment == 0.1F && player.threads == 3);
+    player = load(scratch_path("net,tc=5m+2s"), 4);
+    ck_assert(player.game_seconds == 300 && player.increment == 2 && player.seconds == 0);
+    player = load(scratch_path("net"), 4);
+    ck_assert(!player_has_clock(&player) && player.search.simulations == 32 && !player.exact);
+}
+END_TEST
+
+static const char *const BAD_SETTINGS[][2] = {
+    {"net,tc=40/60", "as in tc=10+0.1"},
+    {"net,tc=10+", "as in tc=10+0.1"},
+    {"net,tc=0+1", "as in tc=10+0.1"},
+    {"net,tc=1,time=1s", "time= and tc= both set the budget"},
+    {"net,sims=9,tc=1", "sims= and tc= both set the budget"},
+    {"net,threads=2", "threads= is for alpha-beta"},
+    {"net,time=1s,root=puct,threads=2", "threads= is for alpha-beta"},
+};
+
+START_TEST(refuses_settings_that_it_cannot_follow) {
+    Error error;
+    write_net("net", 4);
+    const char *name = scratch_path(BAD_SETTINGS[_i][0]);
+    NamedPlayer named;
+    ASSERT_FAILS(players_load(&call, &name, 1, &named, &(int){0}, &error), ERROR_INPUT,
+                 BAD_SETTINGS[_i][1]);
+}
+END_TEST
+
+START_TEST(people_get_a_clock_and_every_core_unless_they_set_a_budget) {
+    Error error;
+    write_net("net", 4);
+    const char *names[] = {scratch_path("net"), scratch_path("net,sims=9"),
+                           scratch_path("net,time=2s,threads=1")};
+    NamedPlayer named[COUNT_OF(names)];
+    ASSERT_OK(players_load_for_people(&call, names, COUNT_OF(names), 1, named, &(int){0}, &error));
+    ck_assert(named[0].player.seconds == 1 && named[0].player.threads == cpu_count());
+    ck_assert(!player_has_clock(&named[1].player) && named[1].player.threads == 0);
+    ck_assert(named[2].player.seconds == 2 && named[2].player.threads == 1);
+    ck_assert(named[0].player.is_paced && !named[2].player.is_paced);
+    players_free(named, COUNT_OF(named));
+}
+END_TEST
+
 START_TEST(nets_must_share_a_size) {
     Error error;
     write_net("four", 4);
@@ -62,5 +109,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, reads_built_in_names);
     tcase_add_test(tests, a_path_may_look_like_settings);
+    tcase_add_test(tests, reads_game_clocks_and_threads);
+    tcase_add_loop_test(tests, refuses_settings_that_it_cannot_follow, 0, COUNT_OF(BAD_SETTINGS));
+    tcase_add_test(tests, people_get_a_clock_and_every_core_unless_they_set_a_budget);
     tcase_add_test(tests, nets_must_share_a_size);
 }

@@ -15,7 +15,7 @@ LAYERS = ["base", "engine", "net", "farm", "cloud", "cli"]
 # Every folder with C files. Each includes only itself and those before it.
 ORDER = """
     base base/process
-    engine engine/endgame engine/formats engine/openings engine/search
+    engine engine/endgame engine/formats engine/openings engine/search engine/alphabeta
     net/kernels net/architecture net/pattern net/resnet net net/train net/files
     farm farm/stats farm/engines farm/play farm/analysis farm/servers farm/protocol farm/blobs
     farm/tasks farm/worker farm/ledger farm/schedule farm/manager farm/games farm/runs farm/store

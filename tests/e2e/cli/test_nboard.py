@@ -48,9 +48,15 @@ def test_a_served_player_plays_the_same_games(served, direct):
     assert not result["repeatable"]
 
 
-def test_the_depth_gives_a_net_its_simulations(net):
-    result = run_json("duel", f"nboard:1:{server(net)}", "greedy", *ONE_THREAD)
+def test_the_depth_gives_mcts_its_simulations(net):
+    result = run_json("duel", f"nboard:1:{server(f'{net},root=puct')}", "greedy", *ONE_THREAD)
     assert result["digest"] == run_json("duel", f"{net},sims=100", "greedy", *ONE_THREAD)["digest"]
+
+
+def test_the_depth_limits_alpha_beta(net):
+    hints = answers(net, commands=["set depth 1", "hint 1", "set depth 5", "hint 1"])
+    shallow, deep = (hint.split()[1] for hint in hints)
+    assert len(shallow) == len("F5") < len(deep)
 
 
 def test_chatter_and_answers_with_spaces_are_understood():
@@ -64,12 +70,19 @@ def test_chatter_and_answers_with_spaces_are_understood():
 
 def test_hints_are_exact_near_the_end():
     hints = answers("perfect", "--size", 4, commands=["hint 2"])
-    assert hints == ["search B1 -10.00 0 100%", "search A2 -10.00 0 100%"]
+    for hint, move in zip(hints, ["B1", "A2"], strict=True):
+        word, line, *value = hint.split()
+        assert (word, line[:2], value) == ("search", move, ["-10.00", "0", "100%"])
+        game = run_json(
+            "play", "greedy", "--size", 4, "--colour", "black", "--moves", line, input=""
+        )
+        assert game["margin"] == -10
 
 
 def test_a_game_without_set_is_taken():
     case = Path(__file__).parents[2] / "cases/game-without-set.nboard"
-    assert answers("minimax", commands=[case.read_text()])[1:] == ["search H1 -10.00 0 100%"]
+    hints = answers("minimax", commands=[case.read_text()])[1:]
+    assert hints == ["search H1H4F1E2H2C8 -10.00 0 100%"]
 
 
 def test_analyze_values_each_position_for_its_mover():
@@ -92,7 +105,7 @@ def test_a_net_ranks_its_moves_and_keeps_to_its_size(net):
     refusal, no_hint, *hints = answers(net, commands=commands)
     assert refusal == "status Refused set game: this net plays on 8x8 only"
     assert no_hint.startswith("status Refused hint")
-    assert {hint.split()[1] for hint in hints} == {"F4", "D6", "F6"}
+    assert {hint.split()[1][:2] for hint in hints} == {"F4", "D6", "F6"}
     values = [float(hint.split()[2]) for hint in hints]
     assert values == sorted(values, reverse=True)
 

@@ -54,6 +54,37 @@ def test_fforum_40_to_44(data_file):
     check_against_records(data_file("fforum-40-59.obf").read_text().splitlines()[:5])
 
 
+@pytest.mark.threads
+def test_a_net_and_threads_change_no_answer(short_run):
+    run("selfplay", "minimax,depth=1", "--games", 5, "--out", "games.txt")
+    problems = ["solve", "games.txt", "--empties", 15, "--skip-bad"]
+    known = run_json(*problems, "--threads", 1)["positions"]
+    assert len(known) >= 3
+    # Two threads take a position each, and six share one.
+    for options in ["--threads", 2], ["--threads", 6], ["--net", short_run, "--threads", 6]:
+        assert run_json(*problems, *options)["positions"] == known
+    for options in [], ["--net", short_run]:
+        results = run_json(*problems, "--proof", "result", *options)["positions"]
+        assert [(it["result"], it["score"]) for it in results] == [
+            ("win" if it["score"] > 0 else "loss" if it["score"] < 0 else "draw", None)
+            for it in known
+        ]
+    selective = run(*problems, "--proof", "selective", "--net", short_run).stdout
+    assert selective.count("unproven") == len(known)
+
+
+def test_a_result_is_compared_with_the_recorded_winner():
+    text = f"{START_4}; b1:-2;\n{START_4}; b1:+2\n"
+    assert run_json("solve", "/dev/stdin", "--proof", "result", input=text)["differences"] == 1
+
+
+def test_a_net_that_cannot_help_is_refused(short_run):
+    problem = {"input": START_4}
+    fails("solve", "/dev/stdin", "--net", "greedy", saying="needs a pattern net", **problem)
+    fails("solve", "/dev/stdin", "--net", short_run, saying="the net plays on 8x8", **problem)
+    fails("solve", "/dev/stdin", "--proof", "selective", saying="add --net", **problem)
+
+
 def test_passes_and_finished_games():
     result = run_json("solve", "/dev/stdin", input="XO-------------- O\nXX-------------- O\n")
     assert [(p["move"], p["score"]) for p in result["positions"]] == [("pass", -16)] * 2

@@ -28,8 +28,8 @@ def _browser(tmp_path_factory):
 def show(_browser):
     """show(folder) opens its report, which must load nothing else and raise no error."""
 
-    def open_report(folder, *options, **view):
-        run("report", folder, "--out", "page.html", *options)
+    def open_report(folder, *options, command="report", **view):
+        run(command, folder, *options, "--out", "page.html")
         _browser.open("page.html", **view)
         assert _browser.requests == [Path("page.html").resolve().as_uri()]
         assert _browser.errors == []
@@ -290,3 +290,55 @@ def test_bad_input_is_refused_and_nothing_is_lost():
         fails("report", "duel", saying="damaged")
         store.execute("UPDATE store SET version = 99")
         fails("report", "duel", saying="format version 99")
+
+
+def test_a_review_marks_each_mistake(show):
+    run("duel", "random", "random", "--size", 4, "--games", 4, "--out", "games.jsonl")
+    games = [json.loads(line) for line in Path("games.jsonl").read_text().splitlines()]
+    Path("games.jsonl").write_text(
+        "".join(json.dumps({**game, "black": HOSTILE}) + "\n" for game in games)
+    )
+    reviews = run_json("analyze", "perfect", "games.jsonl")["games"]
+    page = show("perfect", "games.jsonl", command="analyze")
+    assert all(HOSTILE in title for title in page.each("#games option"))
+    marked = 0
+    for place, review in enumerate(reviews):
+        page.evaluate(
+            f"Object.assign(document.querySelector('select'), {{selectedIndex: {place}}}).onchange()"
+        )
+        mistakes = [move for move in review["moves"] if move["lost"] >= 2]
+        assert [(row[0], row[2], *row[4:]) for row in page.rows("mistakes")] == [
+            (str(it["number"]), it["move"], f"{it['lost']} discs", it["best"], it["best_line"])
+            for it in mistakes
+        ]
+        for row, move in enumerate(mistakes):
+            page.evaluate(f"document.querySelectorAll('#mistakes button')[{row}].click()")
+            assert f"loses {move['lost']} discs against {move['best']}" in page.each("#position")[0]
+            assert (
+                len(page.each(".played.blunder" if move["lost"] >= 6 else ".played.mistake")) == 1
+            )
+            marked += 1
+    assert marked > 0
+
+
+def test_a_review_shows_unfinished_games_and_positions(show, short_run):
+    Path("game.txt").write_text("f5d6c3\n")
+    page = show(f"{short_run},time=2ms", "game.txt", command="analyze", width=400)
+    assert "Best line: " in page.each("#position")[0]
+    page.evaluate("document.querySelector('[aria-label=Last]').click()")
+    assert page.each("#position") == ["Black 5, White 2. White is to move."]
+    page = show("minimax", "game.txt", command="analyze")
+    assert page.each("#position") == ["Black 2, White 2. Black plays f5."]
+    Path("start.obf").write_text("-----OX--XO----- X\n")
+    page = show("perfect", "start.obf", command="analyze")
+    assert page.each(".move text") == ["\N{MINUS SIGN}10.0"] * 4
+
+
+def test_a_review_that_cannot_be_written_is_refused_before_any_work():
+    Path("games.txt").write_text("1. f5d6\n" * 501)
+    Path("notes.txt").write_text("mine")
+    result = fails("analyze", "greedy", "games.txt", "--out", "a.html", saying="the 500 games")
+    assert result.stdout == ""
+    fails("analyze", "greedy", "games.txt", "--out", "notes.txt", saying="name an .html file")
+    fails("analyze", "greedy", "games.txt", "--out", "-", saying="name a file")
+    assert not Path("a.html").exists()

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "engine/formats/notation.h"
+#include "engine/simple_players.h"
 #include "tests/support/naive.h"
 #include "tests/support/suite.h"
 
@@ -151,17 +152,23 @@ START_TEST(a_stopped_call_leaves_nothing_wrong) {
 }
 END_TEST
 
+static bool solve_until(Solver *solver, Board board, double deadline, Solution *solution) {
+    Endgame endgame = endgame_of(board, 8);
+    endgame.deadline = deadline;
+    return solver_find_move(solver, &endgame, solution);
+}
+
 START_TEST(a_deadline_ends_a_call_and_leaves_nothing_wrong) {
     Solver *solver = solver_new(NULL);
     Solution solution;
-    ck_assert(!solver_solve_until(solver, board_start(), 8, clock_seconds() + 0.01, &solution));
+    ck_assert(!solve_until(solver, board_start(), clock_seconds() + 0.01, &solution));
     Random random = {7};
     for (int i = 0; i < 8; i++) {
         Board board = random_game(8, 15, &random).now.board;
         Solution expected = solve_afresh(board, 8);
-        if (solver_solve_until(solver, board, 8, clock_seconds() + 0.0002 * i, &solution))
+        if (solve_until(solver, board, clock_seconds() + 0.0002 * i, &solution))
             assert_same(solution, expected);
-        ck_assert(solver_solve_until(solver, board, 8, clock_seconds() + 3600, &solution));
+        ck_assert(solve_until(solver, board, clock_seconds() + 3600, &solution));
         assert_same(solution, expected);
     }
     solver_free(solver);
@@ -171,18 +178,80 @@ END_TEST
 START_TEST(a_past_deadline_is_seen_before_any_costly_node) {
     Solver *solver = solver_new(NULL);
     int score;
-    ck_assert(!solver_score_until(solver, board_start(), 8, clock_seconds(), &score));
+    Endgame endgame = endgame_of(board_start(), 8);
+    endgame.deadline = clock_seconds();
+    ck_assert(!solver_find_score(solver, &endgame, &score));
     ck_assert_uint_le(solver_nodes(solver), 1);
     solver_free(solver);
 }
 END_TEST
 
+START_TEST(limits_guesses_and_favourites_keep_the_answer_right) {
+    Solver *solver = solver_new(NULL);
+    Random random = {8};
+    for (int i = 0; i < 300; i++) {
+        int size = 4 + i % 3 * 2, squares = size * size;
+        Board board = random_game(size, 1 + i % 12, &random).now.board;
+        int score = solve_afresh(board, size).score;
+        uint64_t moves = board_moves(board, size);
+        Endgame endgame = endgame_of(board, size);
+        endgame.lowest += 2 * (int)random_below(&random, (uint32_t)squares / 2);
+        endgame.highest =
+            endgame.lowest + 2 + 2 * (int)random_below(&random, (uint32_t)squares / 2);
+        endgame.guess = (int)random_below(&random, 129) - 64;
+        endgame.favourite = moves ? random_move(board, size, &random) : PASS;
+        endgame.any_best = i % 2;
+        int expected = MIN(MAX(score, endgame.lowest), endgame.highest), found;
+        Solution solution;
+        ck_assert(solver_find_move(solver, &endgame, &solution));
+        ck_assert(solver_find_score(solver, &endgame, &found));
+        ck_assert(solution.score == expected && found == expected);
+        if (moves && expected > endgame.lowest)
+            ck_assert_int_ge(-solver_score(solver, board_play(board, solution.move), size),
+                             expected);
+        int bound = solver_bound(solver, board, size, endgame.highest);
+        ck_assert(score >= endgame.highest ? bound >= endgame.highest && bound <= score
+                                           : bound < endgame.highest && bound >= score);
+    }
+    solver_free(solver);
+}
+END_TEST
+
+static void mislead(void *context, Board board, int alpha, Move *moves, int count) {
+    (void)board, (void)alpha;
+    for (int i = 0; i < count; i++)
+        moves[i].promise += (int)random_below(context, 4 * MOBILITY);
+}
+
+START_TEST(threads_and_guides_change_no_answer) {
+    enum { THREADS = 3 };
+    Error error;
+    ThreadPool *pool = thread_pool_new(THREADS, &error);
+    ASSERT_OK(pool);
+    Random streams[THREADS] = {{1}, {2}, {3}}, random = {9};
+    Guide guides[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        guides[i] = (Guide){mislead, &streams[i], 12};
+    Solver *solver = solver_new_team(NULL, pool, THREADS, _i ? guides : NULL);
+    for (int i = 0; i < (THREADED_TESTS_ONLY ? 2 : 10); i++) {
+        Board board = random_game(8, 16, &random).now.board;
+        Solution cut;
+        solve_until(solver, board, clock_seconds() + 0.0005 * i, &cut);
+        assert_same(solver_solve(solver, board, 8), solve_afresh(board, 8));
+    }
+    solver_free(solver);
+    thread_pool_free(pool);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, threads_and_guides_change_no_answer, 0, 2);
     tcase_add_test(tests, a_stopped_call_leaves_nothing_wrong);
     if (THREADED_TESTS_ONLY)
         return;
     tcase_add_test(tests, a_past_deadline_is_seen_before_any_costly_node);
     tcase_add_test(tests, a_deadline_ends_a_call_and_leaves_nothing_wrong);
+    tcase_add_test(tests, limits_guesses_and_favourites_keep_the_answer_right);
     tcase_add_test(tests, matches_naive_negamax);
     tcase_add_test(tests, matches_plain_alpha_beta);
     tcase_add_test(tests, white_wins_four_by_four_11_to_3);

@@ -34,7 +34,35 @@ START_TEST(a_solve_within_the_time_ends_the_turn) {
 }
 END_TEST
 
+START_TEST(a_clock_that_has_run_out_cuts_simulations_short) {
+    Player player = player_default(PLAYER_NET);
+    player.search.simulations = MAX_SIMULATIONS;
+    Turn turn = turn_new(solver_new(NULL));
+    turn_start(&turn, &(TurnTask){&player, board_start(), 8, .clock = &(GameClock){0}});
+    for (Board leaf; turn_next_leaf(&turn, &leaf);)
+        search_feed(turn.search, &(Prediction){0});
+    ck_assert(turn.result.simulations >= 1 && turn.result.simulations < MAX_SIMULATIONS);
+    ck_assert(board_moves(board_start(), 8) & square_bit(turn.result.move));
+    solver_free(turn.solver);
+    turn_free(&turn);
+}
+END_TEST
+
+START_TEST(a_clock_replaces_a_default_pace_but_only_limits_a_chosen_one) {
+    Player player = player_default(PLAYER_NET);
+    player.seconds = 1;
+    GameClock ample = {3600, 0, 0}, scarce = {1, 0, 0};
+    ck_assert_double_eq(turn_allowance(&player, &ample, 50).most, 1);
+    ck_assert_double_lt(turn_allowance(&player, &scarce, 50).most, 0.5);
+    player.is_paced = true;
+    ck_assert_double_gt(turn_allowance(&player, &ample, 50).usual, 100);
+    ck_assert_double_eq(turn_allowance(&player, NULL, 50).usual, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_clock_that_has_run_out_cuts_simulations_short);
+    tcase_add_test(tests, a_clock_replaces_a_default_pace_but_only_limits_a_chosen_one);
     tcase_add_test(tests, a_solve_that_runs_out_of_time_leaves_the_move_to_the_search);
     tcase_add_test(tests, a_solve_within_the_time_ends_the_turn);
 }

@@ -10,7 +10,8 @@
 #define STALE "? the position was refused; send clear_board, then the moves\n\n"
 #define BLACK_MUST_PASS "d3c3b3b2f5a3a1c1"
 
-static int choose_first(void *context, const Game *game) {
+static int choose_first(void *context, const Game *game, const GameClock *clock) {
+    (void)clock;
     return context ? -1 : bits_first(position_moves(&game->now));
 }
 
@@ -145,7 +146,61 @@ START_TEST(random_commands_get_one_reply_each_and_keep_the_game_legal) {
 }
 END_TEST
 
+static int note_clock(void *context, const Game *game, const GameClock *clock) {
+    *(GameClock *)context = clock ? *clock : (GameClock){.left = -1};
+    return bits_first(position_moves(&game->now));
+}
+
+// What comes before Black's first move, and the clock that it gets; -1 seconds for none.
+static const struct {
+    const char *input;
+    GameClock clock;
+} CLOCKS[] = {
+    {"", {-1, 0, 0}},
+    {"time_settings 60 0 0\n", {60, 0, 0}},
+    {"time_settings 0 0 0\n", {-1, 0, 0}},
+    {"time_settings 60 1 0\ntime_left b 60 0\n", {-1, 0, 0}},
+    {"time_settings 0 2 1\ntime_left b 2 1\n", {2, 0, 1}},
+    {"time_settings 60 30 10\n", {63, 3, 0}},
+    {"time_settings 60 30 10\ntime_left b 12 4\n", {12, 0, 4}},
+    {"time_settings 60 0 0\ntime_left w 5 0\n", {60, 0, 0}},
+    {"time_settings 60 0 0\ntime_left b -5 0\n", {0, 0, 0}},
+    {"time_settings 60 0 0\ntime_left b 5 0\nclear_board\n", {60, 0, 0}},
+    {"time_left b 0.5 0\n", {0.5, 0, 0}},
+};
+
+START_TEST(the_mover_gets_its_clock) {
+    GameClock clock;
+    GtpServer server;
+    gtp_server_init(&server, (GtpEngine){note_clock, plays_on, &clock}, 8);
+    Buffer reply = {0};
+    for (const char *input = CLOCKS[_i].input; *input; input++)
+        gtp_server_feed(&server, *input, &reply);
+    expect(&server, "genmove b\n", "= d3\n\n");
+    GameClock known = CLOCKS[_i].clock;
+    ck_assert(clock.left == known.left && clock.increment == known.increment);
+    ck_assert_int_eq(clock.moves, known.moves);
+    buffer_free(&reply);
+}
+END_TEST
+
+START_TEST(a_clock_runs_without_time_left) {
+    GtpClock clock = gtp_clock_of(10, 6, 2);
+    const double SECONDS[] = {7, 4, 1, 2}, LEFT[] = {3, 5, 6, 4};
+    for (int i = 0; i < 4; i++) {
+        gtp_clock_charge(&clock, SECONDS[i]);
+        ck_assert(clock.left == LEFT[i] && clock.moves_left == (i == 0 ? 0 : 2 - i % 2));
+    }
+    gtp_clock_charge(&clock, 0.5);
+    gtp_clock_charge(&clock, 0.75);
+    gtp_clock_correct(&clock, 6, 1); // rounded up
+    ck_assert_double_eq(clock.left, 5.25);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, the_mover_gets_its_clock, 0, COUNT_OF(CLOCKS));
+    tcase_add_test(tests, a_clock_runs_without_time_left);
     tcase_add_loop_test(tests, answers_sessions, 0, COUNT_OF(SESSIONS));
     tcase_add_loop_test(tests, a_refusal_changes_nothing, 0, COUNT_OF(REFUSALS));
     tcase_add_test(tests, a_long_line_is_refused_but_not_a_long_comment);

@@ -12,22 +12,37 @@
     "status Refused " command ": the last game or move was refused; set a game first\n"
 #define UNKNOWN "status Refused a position in an unknown command; send 'set game GGF'\n"
 
-// Likes low squares. Depth 2 cuts its searches short, 3 takes its values away, 4 makes them exact.
+// Likes low squares. Depth 2 cuts its searches short, 3 takes its values away, 4 makes them exact,
+// and 5 gives them lines.
 typedef struct {
     int depth;
     Buffer said;
+    GameClock clock; // of its last move; -1 seconds for none
 } Fake;
 
-static int choose(void *context, const Position *position) {
+static int choose(void *context, const Position *position, const GameClock *clock) {
+    ((Fake *)context)->clock = clock ? *clock : (GameClock){.left = -1};
     return ((Fake *)context)->depth == 2 ? -1 : bits_first(position_moves(position));
 }
 
-static bool rank(void *context, const Position *position, Analysis *analysis) {
+static Line lowest_line(Position position, int move, int length) {
+    Line line = {0};
+    for (; line.length < length && position_moves(&position); line.length++) {
+        move = line.length ? bits_first(position_moves(&position)) : move;
+        line.moves[line.length] = (uint8_t)move;
+        position_play(&position, move);
+    }
+    return line;
+}
+
+static bool rank(void *context, const Position *position, Inquiry inquiry, Analysis *analysis) {
     int depth = ((Fake *)context)->depth;
     analysis->count = 0;
     for (uint64_t moves = position_moves(position); moves && depth != 3; moves &= moves - 1) {
+        int length = depth == 5 && analysis->count < inquiry.lines ? 3 : 1;
         analysis->moves[analysis->count] =
-            (MoveValue){bits_first(moves), (float)(2 - 2 * analysis->count), depth == 4};
+            (MoveValue){bits_first(moves), (float)(2 - 2 * analysis->count), depth == 4,
+                        lowest_line(*position, bits_first(moves), length)};
         analysis->count++;
     }
     return depth != 2;
@@ -54,12 +69,15 @@ static const char *const SESSIONS[][2] = {
     {" Move\tf5/-1.50/0.2 \r\nGO\r\n", ANSWER("F4")},
     {BEFORE_PASS "W[c1];)\ngo\nmove PA\ngo\n", ANSWER("PA") ANSWER("E3")},
     {BEFORE_PASS "W[c1]B[PA//1];)\ngo\n", ANSWER("E3")},
-    {BEFORE_PASS ";)\nmove C1\ngo\nhint 3\n", ANSWER("PA") HINTS("search PA -2.00 0 1\n")},
+    {BEFORE_PASS ";)\nmove C1\ngo\nhint 3\n", ANSWER("PA") HINTS("search PAE3 -2.00 0 1\n")},
     {BEFORE_PASS ";)\nmove C1\nmove F6\nping 1\n", "pong 1\n"},
     {"set game (;BO[4 O*-- ---- ---- ---- *];)\ngo\nmove pa\ngo\n", ANSWER("PA") ANSWER("C1")},
     {"set game (;BO[4 O*-- ---- ---- ---- O ];)\ngo\nmove c1\ngo\nhint 1\n",
      ANSWER("C1") ANSWER("PA") HINTS("")},
     {"hint 2\n", HINTS("search D3 2.00 0 1\nsearch C4 0.00 0 1\n")},
+    {"set depth 5\nhint 1\n", HINTS("search D3C3B3 2.00 0 1\n")},
+    {"set game (;BO[4 O*-- ---- O*-- ---- O];)\ndepth 5\nhint 1\n",
+     HINTS("search C1PAC3 2.00 0 1\n")},
     {"set depth 4\nhint 1\n", HINTS("search D3 2.00 0 100%\n")},
     {"set depth 3\nhint 2\n", HINTS("search D3 0.00 0 0 this player has no values\n")},
     {"set depth 2\ngo\nhint 1\n", "status Thinking\nstatus\n" HINTS("")},
@@ -82,14 +100,52 @@ static const char *const SESSIONS[][2] = {
      "status Analysing\nstatus This player has values only in the endgame\n"},
 };
 
-START_TEST(answers_each_session) {
+static Fake serve(const char *lines) {
     Fake fake = {0};
     NboardServer server =
         nboard_server_make((NboardEngine){choose, rank, set_depth, check_game, say, &fake}, 8);
-    for (const char *line = SESSIONS[_i][0]; *line; line = strchr(line, '\n') + 1)
+    for (const char *line = lines; *line; line = strchr(line, '\n') + 1)
         nboard_server_handle(&server, line, strcspn(line, "\n"));
+    return fake;
+}
+
+START_TEST(answers_each_session) {
+    Fake fake = serve(SESSIONS[_i][0]);
     ck_assert_str_eq(buffer_text(&fake.said), SESSIONS[_i][1]);
     buffer_free(&fake.said);
+}
+END_TEST
+
+static const struct {
+    const char *input;
+    double left, increment;
+} CLOCKS[] = {
+    {"go\n", -1, 0},
+    {"set game (;TI[0];)\ngo\n", -1, 0},
+    {"set game (;TI[15:00//02:00];)\ngo\n", 900, 0},
+    {"set game (;TI[1:00:00/5]B[f5//10]W[d6/-1/2.5];)\ngo\n", 3595, 5},
+    {"set game (;TB[60]TW[30]B[f5//10];)\ngo\n", 30, 0},
+    {"set game (;TI[60];)\nmove F5/0/1:00.5\nmove D6\ngo\n", -0.5, 0},
+    {"set game (;TI[0:02/0:02]B[f5]W[d6]B[c3]W[d3];)\ngo\n", 2, 2},
+    {"set game (;TI[60]B[d3]W[c3//1]B[b3]W[b2//2]B[f5]W[a3]B[a1]W[c1//4]B[PA//9];)\ngo\n", 53, 0},
+    {"set game (;TI[60];)\nset game (;B[f5];)\ngo\n", -1, 0},
+};
+
+START_TEST(the_mover_gets_its_clock) {
+    Fake fake = serve(CLOCKS[_i].input);
+    ck_assert_double_eq(fake.clock.left, CLOCKS[_i].left);
+    ck_assert_double_eq(fake.clock.increment, CLOCKS[_i].increment);
+    buffer_free(&fake.said);
+}
+END_TEST
+
+START_TEST(its_own_timing_stands_in_for_times_that_the_gui_leaves_out) {
+    Game before = game_start(8), game = before;
+    ck_assert(game_play(&game, 37) && game_play(&game, 43));
+    NboardClock clock = {.thought = {7}};
+    nboard_clock_set(&clock, "(;TI[60]B[f5]W[d6];)", &game, &before);
+    GameClock reading;
+    ck_assert(nboard_clock_read(&clock, &game, &reading) && reading.left == 53);
 }
 END_TEST
 
@@ -105,5 +161,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, answers_each_session, 0, COUNT_OF(SESSIONS));
+    tcase_add_loop_test(tests, the_mover_gets_its_clock, 0, COUNT_OF(CLOCKS));
+    tcase_add_test(tests, its_own_timing_stands_in_for_times_that_the_gui_leaves_out);
     tcase_add_test(tests, only_a_whole_ping_line_counts);
 }

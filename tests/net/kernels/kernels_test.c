@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "base/portable_math.h"
 #include "net/model.h"
 #include "net/pattern/features.h"
 #include "tests/support/boards.h"
@@ -41,6 +42,25 @@ START_TEST(predictions_have_the_same_bits_with_any_kernels_and_batch) {
         }
         model_release(model);
     }
+}
+END_TEST
+
+START_TEST(alpha_beta_gets_the_same_predictions) {
+    Model *model = model_synthetic(8, 7);
+    Evaluator evaluator = model_evaluator(model, fast_kernels(_i));
+    Board boards[40];
+    random_boards(8, 2, boards, COUNT_OF(boards));
+    for (const Board *board = boards; board < boards + COUNT_OF(boards); board++) {
+        Prediction known;
+        model_evaluate(model, &KERNELS_PLAIN, board, 1, &known);
+        uint64_t moves = board_moves(*board, 8);
+        float logits[MAX_MOVES];
+        float value = evaluator.evaluate(&evaluator, *board, moves, logits);
+        ck_assert_float_eq(portable_tanh(value), known.value);
+        for (int i = 0; i < bits_count(moves); i++)
+            ck_assert_float_eq(logits[i], known.logits[bits_nth(moves, i)]);
+    }
+    model_release(model);
 }
 END_TEST
 
@@ -199,6 +219,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, predictions_have_the_same_bits_with_any_kernels_and_batch, 0, 4);
     tcase_add_loop_test(tests, the_largest_sums_are_exact, 0, 4);
+    tcase_add_loop_test(tests, alpha_beta_gets_the_same_predictions, 0, 4);
     tcase_add_loop_test(tests, the_largest_convolutions_are_exact, 0, 4);
     tcase_add_loop_test(tests, only_kernels_that_give_the_known_answers_are_chosen, 0, 4);
     tcase_add_test(tests, block_orders_undo_the_symmetries_of_the_board);
