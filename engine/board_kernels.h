@@ -23,6 +23,23 @@ extern const Rays SQUARE_RAYS[SQUARES];
 
 static const uint64_t INNER_COLUMNS = 0x7e7e7e7e7e7e7e7eU;
 
+static const uint64_t NOT_FIRST_COLUMN = 0xfefefefefefefefeU;
+static const uint64_t NOT_LAST_COLUMN = 0x7f7f7f7f7f7f7f7fU;
+
+ALWAYS_INLINE uint64_t beside(uint64_t bits) {
+    return (bits << 1 & NOT_FIRST_COLUMN) | (bits >> 1 & NOT_LAST_COLUMN);
+}
+
+ALWAYS_INLINE uint64_t above_or_below(uint64_t bits) {
+    return bits << 8 | bits >> 8;
+}
+
+// With the squares themselves.
+ALWAYS_INLINE uint64_t around(uint64_t bits) {
+    uint64_t row = bits | beside(bits);
+    return row | above_or_below(row);
+}
+
 // Call these only after cpu_has_avx2().
 uint64_t board_moves_avx2(Board board, int size);
 uint64_t board_flips_avx2(Board board, int square);

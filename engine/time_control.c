@@ -18,7 +18,7 @@ static const double LEAST_SECONDS = 1e-5;
 static const double MOVE_SECONDS = 2e-4;
 
 // The net's search finds the result this many empty squares before the plain solver could.
-enum { HEAD_START = 5 };
+enum { HEAD_START = 4 };
 
 double solver_deadline(Allowance allowance) {
     return isinf(allowance.usual) ? INFINITY : clock_seconds() + allowance.usual / 2;

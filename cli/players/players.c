@@ -19,7 +19,7 @@ typedef struct {
     double seconds, exploration, grace, timeout;
     const char *game_clock; // only while it is being parsed
     double game_seconds, increment;
-    bool has_budget;
+    bool has_budget, has_exploration;
 } Settings;
 
 #define FIELD(name) offsetof(Settings, name)
@@ -152,6 +152,7 @@ static bool parse_settings(const Option *table, const char *text, Settings *sett
         if (value == settings->game_clock && !parse_game_clock(value, settings, error))
             return false;
     }
+    settings->has_exploration = given & setting_bit(table, "cpuct");
     return check_one_budget(table, given, settings, error);
 }
 
@@ -182,6 +183,9 @@ static bool configure(NamedPlayer *named, PlayerKind kind, const Option *table, 
     player->grace = (float)settings.grace;
     player->timeout = (float)settings.timeout;
     named->has_budget = settings.has_budget;
+    // Even at its usual value, cpuct= asks for MCTS, whose root on a clock is PUCT's.
+    if (settings.has_exploration && player_wants_alphabeta(player))
+        player->search.root = ROOT_PUCT;
     return true;
 }
 

@@ -7,11 +7,11 @@
 
 // Another search starts until this share of the usual time is gone, or more if the best move has
 // changed lately.
-static const double LAST_START = 0.6, UNREST_WEIGHT = 0.5;
+static const double LAST_START = 0.55, UNREST_WEIGHT = 0.5;
 
 // After this share, a move is played at once if it has been the best for a while, by this score.
 static const double EASY_START = 0.15, EASY_UNREST = 0.2;
-enum { EASY_LEAD = 60 };
+enum { EASY_LEAD = 36 };
 
 enum { FREE_COST = 6 }; // a move at the root is searched less only by what it costs beyond this
 
@@ -162,7 +162,9 @@ bool deepening_solve(SearchTeam *team, Board board, Proof proof, Solution *solut
     Endgame endgame = endgame_of(board, size);
     if (board_moves(board, size)) {
         Root root = root_of(team, board);
-        int last_depth = SCOUTING_DEPTH_PER_EMPTY * (empties - UNSCOUTED_EMPTIES);
+        int last_depth = proof == PROOF_NONE
+                             ? team_solving_depth(team, board)
+                             : SCOUTING_DEPTH_PER_EMPTY * (empties - UNSCOUTED_EMPTIES);
         for (int depth = 0; depth <= last_depth; depth += DEPTH_STEP)
             search_root(&root, depth);
         endgame = root_endgame(&root);

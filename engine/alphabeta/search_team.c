@@ -56,8 +56,10 @@ static void wake_searchers(SearchTeam *team) {
 
 void team_begin(SearchTeam *team, double seconds, double deadline) {
     Transpositions *table = &team->commons.table;
+    // One thread clears it, on the clock, so it cannot grow with them all.
     int bits = MIN_TABLE_BITS;
-    while (bits < MAX_TABLE_BITS && 1 << bits < seconds * team->threads * BUCKETS_PER_SECOND)
+    while (bits < MAX_TABLE_BITS &&
+           1 << bits < seconds * MIN(team->threads, 2) * BUCKETS_PER_SECOND)
         bits++;
     // A table that is a little too small is worth more than an empty one.
     if (!table->slots || bits > table->bits + 1) {

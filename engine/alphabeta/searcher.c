@@ -12,25 +12,25 @@ enum {
     OVERDRAFT = PLY,       // a move that costs this much more than the depth left is not tried
 
     // The solver takes over from so many empty squares, and one more for each so much depth.
-    LEAST_SOLVED = 7,
+    LEAST_SOLVED = 8,
     MOST_SOLVED = 12,
-    DEPTH_PER_SOLVED = 2 * PLY,
+    DEPTH_PER_SOLVED = 18,
 
-    PROBCUT_DEPTH = 36,
+    PROBCUT_DEPTH = 40,
 };
 
 static const float SHALLOW_SHARE = 0.43F; // of the depth, for ProbCut's search
-static const float SPREAD_POWER = 0.636F;
+static const float SPREAD_POWER = 0.65F;
 
 // ProbCut's margin for a spread of 1, in an even game with 30 empty squares. It is wider nearer the
 // end and in a lopsided game. Scores rise with depth more often than they fall, since one missed
 // move is enough.
-static const float MARGIN = 44.5F, MARGIN_PER_SQUARE = 0.02F, MARGIN_PER_ONE = 0.47F;
-static const float RISE_MARGIN = 1.46F, ESTIMATE_MARGIN = 0.9F;
+static const float MARGIN = 44.5F, MARGIN_PER_SQUARE = 0.022F, MARGIN_PER_ONE = 0.47F;
+static const float RISE_MARGIN = 1.5F, ESTIMATE_MARGIN = 0.86F;
 
 // The best of several noisy scores is too high, so near the leaves a position's own estimate keeps
 // a share of its score: this many 256ths, and half as many at this depth.
-enum { OWN_SHARE = 52, OWN_DEPTH = 13 };
+enum { OWN_SHARE = 52, OWN_DEPTH = 14 };
 
 void searcher_prepare_commons(SearchCommons *commons, const Evaluator *evaluator) {
     commons->evaluator = *evaluator;

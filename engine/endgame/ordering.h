@@ -9,19 +9,6 @@ enum { LOOK_AHEAD_EMPTIES = 13, MAX_LOOK_AHEAD = 6 };
 // Moves further than HOPELESS behind the best so far are not told apart.
 enum { HOPELESS = 6 * MOBILITY, WON = 1 << 16 };
 
-ALWAYS_INLINE uint64_t beside(uint64_t bits) {
-    return (bits << 1 & NOT_FIRST_COLUMN) | (bits >> 1 & NOT_LAST_COLUMN);
-}
-
-ALWAYS_INLINE uint64_t above_or_below(uint64_t bits) {
-    return bits << 8 | bits >> 8;
-}
-
-ALWAYS_INLINE uint64_t around(uint64_t bits) {
-    uint64_t row = bits | beside(bits);
-    return row | above_or_below(row);
-}
-
 // Corners, and the discs of the same colour next to them on an edge.
 ALWAYS_INLINE int count_anchored(const Solver *solver, uint64_t discs) {
     uint64_t corners = discs & solver->corners;

@@ -9,7 +9,8 @@
 // Buckets have 64 bytes: each table has at least 64 KiB, and at most 256 KiB or 128 MiB.
 enum { MIN_TABLE_BITS = 10, MAX_SHALLOW_BITS = 12, MAX_DEEP_BITS = 21 };
 
-// A thread fills about this many deep buckets a second. Clearing more would waste a clock's time.
+// A thread fills about this many deep buckets a second. One thread clears them all, so for more
+// than a few that would waste a clock's time.
 enum { BUCKETS_PER_SECOND = 1 << 19 };
 
 // From this many empty squares, several narrow searches cost less than one wide one.
@@ -82,7 +83,8 @@ static int deep_bits(const Solver *solver, int empties, double deadline) {
     int bits = MIN(empties - 5, MAX_DEEP_BITS);
     if (isinf(deadline))
         return bits;
-    double useful = (deadline - clock_seconds()) * BUCKETS_PER_SECOND * member_count(solver);
+    double useful =
+        (deadline - clock_seconds()) * BUCKETS_PER_SECOND * MIN(member_count(solver), 8);
     while (bits > MIN_TABLE_BITS && (1 << bits) > useful)
         bits--;
     return bits;
@@ -229,6 +231,8 @@ Solution solver_solve(Solver *solver, Board board, int size) {
 }
 
 int solver_bound(Solver *solver, Board board, int size, int target) {
+    if (target > size * size || target <= -size * size)
+        return target > 0 ? size * size : -size * size;
     begin_call(solver, board, size, INFINITY);
     return test(solver, board, target);
 }

@@ -3,9 +3,6 @@
 
 #include "engine/endgame/state.h"
 
-static const uint64_t NOT_FIRST_COLUMN = 0xfefefefefefefefeU;
-static const uint64_t NOT_LAST_COLUMN = 0x7f7f7f7f7f7f7f7fU;
-
 // The squares whose line along an axis holds an empty one. A step up may land only in `up`, and a
 // step down only in `down`.
 ALWAYS_INLINE uint64_t open_lines(uint64_t empty, int step, uint64_t up, uint64_t down) {

@@ -6,6 +6,8 @@
 #include "engine/search/puct.h"
 #include "engine/search/wipeout.h"
 
+static const float SHUNNED_PRIOR = 1e-20F;
+
 typedef struct {
     int node, edge;
 } Step;
@@ -142,7 +144,8 @@ static void open_edge(Search *search, Edge *edge) {
         margin = board_margin(leaf->board, size);
     else if (board_empties(leaf->board, size) <= search->task.solved_empties)
         margin = solver_score(search->solver, leaf->board, size);
-    else if (wipeout_is_forced(leaf->board, size))
+    else if (search->task.shuns_wipeouts ? wipeout_is_forced_later(leaf->board, size)
+                                         : wipeout_is_forced(leaf->board, size))
         margin = size * size;
     else
         return;
@@ -150,13 +153,37 @@ static void open_edge(Search *search, Edge *edge) {
     edge->value = margin_value(leaf->after_pass ? margin : -margin, size);
 }
 
+// Without this, a few simulations may all go to likely moves that are known to lose every disc, and
+// one of them is then played. False if the edge is no such move, or no other is left.
+static bool shun_wipeout(Search *search, Edge *edge) {
+    const SearchTask *task = &search->task;
+    bool is_halving = search->depth == 1 && task->settings.root == ROOT_GUMBEL;
+    if (!task->shuns_wipeouts || is_halving || edge->child != CHILD_SOLVED ||
+        edge->value != margin_value(-task->size * task->size, task->size))
+        return false;
+    const Node *node = &search->tree.nodes[search->path[search->depth - 1].node];
+    Edge *edges = search->tree.edges + node->first_edge;
+    float others = 0;
+    for (int i = 0; i < node->edge_count; i++)
+        others += &edges[i] != edge && edges[i].prior > SHUNNED_PRIOR ? edges[i].prior : 0;
+    if (others == 0)
+        return false;
+    edge->prior = SHUNNED_PRIOR;
+    for (int i = 0; i < node->edge_count; i++)
+        edges[i].prior /= edges[i].prior > SHUNNED_PRIOR ? others : 1;
+    return true;
+}
+
 bool search_next_leaf(Search *search, Board *leaf) {
     while (search->tree.node_count > 0) {
         if (search->tree.nodes[0].visits - search->kept_visits >= search->task.settings.simulations)
             return false;
         Edge *edge = descend(search);
-        if (edge->child == CHILD_NONE)
+        if (edge->child == CHILD_NONE) {
             open_edge(search, edge);
+            if (shun_wipeout(search, edge))
+                continue;
+        }
         if (edge->child != CHILD_SOLVED)
             break;
         back_up(search, edge->value);

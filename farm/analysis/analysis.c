@@ -49,7 +49,7 @@ Analyst *analyst_new(const Player *player, Model *model, const Kernels *kernels,
     *analyst = (Analyst){*player, model, kernels, .threads = MAX(player->threads, 1), .stop = stop};
     analyst->turns = memory_new((size_t)analyst->threads, sizeof(Turn));
     for (int i = 0; i < analyst->threads; i++)
-        analyst->turns[i] = turn_new(solver_new(stop));
+        analyst->turns[i] = turn_new(solver_new(stop), model);
     if (start_threads(analyst, error))
         return analyst;
     analyst_free(analyst);

@@ -29,7 +29,7 @@ MoveChooser *move_chooser_new(const Player *player, Model *model, const Kernels 
     chooser->player = *player;
     chooser->model = model;
     chooser->kernels = kernels;
-    chooser->turn = turn_new(solver_new(stop));
+    chooser->turn = turn_new(solver_new(stop), model);
     chooser->stop = stop;
     if (turn_use_alphabeta(&chooser->turn, player, model, kernels, stop, error))
         return chooser;

@@ -109,7 +109,7 @@ static ActiveJob *team_submit(Team *team, const char *name, bool is_recorded) {
         .max_result_bytes = RECEIPT_BYTES,
         .max_input_bytes = largest_share(team),
         .max_sum_bytes =
-            change_most_bytes(change_shape((size_t)layout_rows(team->job.round.size)).lines),
+            change_most_bytes(change_shape((size_t)layout_rows(team->job.round.kind)).lines),
         .hooks = {.input = put_share, .check = check_receipt, .context = team},
         .features = (uint64_t)1 << 63, // apart from those of games
         .keeps_caught_results = true,

@@ -18,6 +18,7 @@ GameJob *selfplay_submit(const Run *run, Farm *farm, int iteration, Model *model
         .keeps_caught_games = true,
         .is_fleeting = true,
     };
+    order.job.exploration.greedy_share = (float)settings.greedy_share;
     return game_job_submit(farm, &order, error);
 }
 

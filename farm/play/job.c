@@ -2,6 +2,10 @@
 
 #include "base/memory.h"
 
+// With this bit in its kind, a job ends with its share of greedy games. A ledger knows a job by its
+// bytes, so one without that has none for it.
+enum { WITH_GREEDY_SHARE = 0x80 };
+
 int job_player_count(const Job *job) {
     return job->kind == JOB_MATCH ? 2 : 1;
 }
@@ -26,7 +30,8 @@ bool job_has_targets(const Job *job) {
 
 void job_encode(const Job *job, Buffer *out) {
     buffer_put_u32(out, BEHAVIOUR_VERSION);
-    buffer_put_u8(out, job->kind);
+    bool has_greedy_share = job->kind == JOB_EPISODES && job->exploration.greedy_share > 0;
+    buffer_put_u8(out, job->kind | (has_greedy_share ? WITH_GREEDY_SHARE : 0));
     buffer_put_u8(out, (uint8_t)job->size);
     buffer_put_u64(out, job->seed);
     for (int i = 0; i < job_player_count(job); i++)
@@ -37,6 +42,8 @@ void job_encode(const Job *job, Buffer *out) {
         buffer_put_f32(out, job->exploration.temperature);
         buffer_put_u8(out, (uint8_t)job->exploration.temperature_moves);
     }
+    if (has_greedy_share)
+        buffer_put_f32(out, job->exploration.greedy_share);
 }
 
 bool job_decode(Reader *reader, Job *job, Error *error) {
@@ -46,7 +53,8 @@ bool job_decode(Reader *reader, Job *job, Error *error) {
         return error_set(error, ERROR_SYSTEM,
                          "the job has behaviour version %u, but this program plays version %d",
                          version, BEHAVIOUR_VERSION);
-    job->kind = reader_u8(reader);
+    uint8_t kind = reader_u8(reader);
+    job->kind = kind & ~WITH_GREEDY_SHARE;
     job->size = reader_u8(reader);
     job->seed = reader_u64(reader);
     bool ok = job->kind <= JOB_MATCH && size_is_valid(job->size);
@@ -60,6 +68,10 @@ bool job_decode(Reader *reader, Job *job, Error *error) {
         exploration->temperature_moves = reader_u8(reader);
         ok = exploration->random_share >= 0 && exploration->random_share <= 1 &&
              exploration->temperature >= 0 && exploration->temperature <= MAX_TEMPERATURE;
+    }
+    if (ok && kind & WITH_GREEDY_SHARE) {
+        float share = job->exploration.greedy_share = reader_f32(reader);
+        ok = job->kind == JOB_EPISODES && share > 0 && share <= 1;
     }
     return (ok && !reader->failed) ||
            error_set(error, ERROR_SYSTEM, "the job is cut short or has a value out of range");

@@ -17,6 +17,7 @@ typedef struct {
     float random_share;    // the chance that a later move is random
     float temperature;     // of the choice of move; 0 takes the search's best
     int temperature_moves; // the temperature drops to 0 after this many moves
+    float greedy_share;    // of the episodes, in which one side begins with greedy moves
 } Exploration;
 
 typedef enum {

@@ -4,7 +4,9 @@
 #include "base/memory.h"
 #include "engine/simple_players.h"
 
-enum { OPENING_STREAM = SQUARES }; // past every ply
+enum { OPENING_STREAM = SQUARES, GREEDY_STREAM }; // past every ply
+
+enum { GREEDY_UNTIL_EMPTIES = 20 };
 
 static void play_random_opening(const Job *job, uint32_t index, Game *game) {
     Random random = random_stream(job->seed, index, OPENING_STREAM);
@@ -31,6 +33,9 @@ void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
     record->game = job->kind == JOB_MATCH ? *opening : game_start(job->size);
     if (job->kind == JOB_EPISODES)
         play_random_opening(job, index, &record->game);
+    Random random = random_stream(job->seed, index, GREEDY_STREAM);
+    live->has_greedy =
+        job->kind == JOB_EPISODES && random_unit(&random) < job->exploration.greedy_share;
     record->opening_length = record->game.length;
     live->cost = (TaskCost){0};
     live->has_moved[0] = live->has_moved[1] = false;
@@ -80,6 +85,21 @@ static void fill_target(Target *target, const Turn *turn, int moves, bool random
         target->policy[i] = (uint8_t)(int)(result->policy[i] * UINT8_MAX + 0.5F);
 }
 
+static bool is_greedy(const LiveGame *live, const Position *position) {
+    return live->has_greedy && position->mover == record_first_colour(&live->record) &&
+           board_empties(position->board, position->size) > GREEDY_UNTIL_EMPTIES;
+}
+
+// A move that the search did not choose says nothing of its position, unless such moves win.
+static void credit_greedy_moves(LiveGame *live) {
+    GameRecord *record = &live->record;
+    Position position = game_prefix(&record->game, record->opening_length).now;
+    for (int ply = record->opening_length; ply < record->game.length; ply++) {
+        record->targets[ply].random &= !is_greedy(live, &position);
+        position_play(&position, record->game.moves[ply]);
+    }
+}
+
 void live_game_end_turn(LiveGame *live) {
     const Job *job = live->job;
     GameRecord *record = &live->record;
@@ -91,9 +111,13 @@ void live_game_end_turn(LiveGame *live) {
     int move = turn->result.move;
     if (job->kind == JOB_EPISODES && random_unit(&live->random) < job->exploration.random_share)
         move = random_move(game->now.board, job->size, &live->random);
+    if (is_greedy(live, &game->now))
+        move = greedy_move(game->now.board, job->size);
     if (record->has_targets)
         fill_target(&record->targets[game->length], turn, bits_count(position_moves(&game->now)),
                     move != turn->result.move);
     live->cost.simulations += (uint64_t)turn->result.simulations;
     game_play(game, move);
+    if (live->has_greedy && position_is_over(&game->now) && record_first_margin(record) > 0)
+        credit_greedy_moves(live);
 }

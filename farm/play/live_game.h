@@ -10,6 +10,7 @@ typedef struct {
     TaskCost cost;
     Turn turns[2];       // by player, each with its own tree
     bool has_moved[2];   // in this game
+    bool has_greedy;     // whether one side of this episode is greedy at first
     GameClock clocks[2]; // by colour, for players who have one
     double turn_began;   // on clock_seconds(), for those
     Random random;       // of the current ply
@@ -26,5 +27,6 @@ Turn *live_game_turn(LiveGame *live);
 
 void live_game_start_turn(LiveGame *live);
 
-// Records and plays the finished turn's move, or in an episode now and then a random one.
+// Records and plays the finished turn's move, or in an episode now and then a random or a greedy
+// one.
 void live_game_end_turn(LiveGame *live);

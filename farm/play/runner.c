@@ -50,7 +50,7 @@ Runner *runner_new(const RunnerSetup *setup) {
     for (int i = 0; i < runner->seat_count; i++) {
         runner->seats[i].live.job = job;
         for (int player = 0; player < 2; player++)
-            runner->seats[i].live.turns[player] = turn_new(runner->solver);
+            runner->seats[i].live.turns[player] = turn_new(runner->solver, setup->models[player]);
     }
     return runner;
 }

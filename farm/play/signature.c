@@ -7,6 +7,7 @@
 #include "farm/play/runner.h"
 
 enum { SIZE = 6, SEED = 1 };
+static const NetKind KIND = {NET_PATTERN2, SIZE, 0, 0};
 
 static void add_game(Hasher *hasher, const Job *job, Model *model, const Kernels *kernels,
                      Replay *replay) {
@@ -40,13 +41,13 @@ static void add_resnet(Hasher *hasher, const Kernels *kernels) {
 // A few steps of a learner, from the model's rows.
 static void add_training(Hasher *hasher, const Model *model, const Replay *replay) {
     const Tensor *rows = &model_tensors(model, NULL)[EMBEDDING];
-    SnapshotShape shape = snapshot_shape((size_t)layout_rows(SIZE));
+    SnapshotShape shape = snapshot_shape((size_t)layout_rows(KIND));
     uint8_t *snapshot = memory_new_table(shape.size, 1);
     Random random = random_stream(SEED, 0, 0);
     for (int i = 0; i < DENSE_WEIGHTS; i++)
         ((float *)snapshot)[i] = (random_unit(&random) - 0.5F) / 8;
     memcpy(snapshot + shape.rows_at, rows->data, tensor_bytes(rows));
-    Share share = {.round = {SIZE, .learners = 1, .batch = 23, .rate = 1e-3F, .uses = 1},
+    Share share = {.round = {KIND, .learners = 1, .batch = 23, .rate = 1e-3F, .uses = 1},
                    .snapshot = reader_of(snapshot, shape.size),
                    .positions = replay_positions(replay),
                    .examples = replay_held(replay),
@@ -62,7 +63,7 @@ static void add_training(Hasher *hasher, const Model *model, const Replay *repla
 }
 
 Hash signature_compute(const Kernels *kernels) {
-    Model *model = model_synthetic(SIZE, SEED);
+    Model *model = model_synthetic_of(KIND, SEED);
     Hasher hasher = hasher_start();
     Replay *replay = replay_new(SIZE, 1, 2 * (size_t)SQUARES, 0);
     Job job = {
@@ -71,7 +72,7 @@ Hash signature_compute(const Kernels *kernels) {
         .seed = SEED,
         .players = {{.kind = PLAYER_NET, .exact = 8, .search = {12, ROOT_GUMBEL, 0.7F}},
                     {.kind = PLAYER_MINIMAX, .depth = 2}},
-        .exploration = {4, 0.1F, 1, 12},
+        .exploration = {4, 0.1F, 1, 12, 0},
     };
     add_game(&hasher, &job, model, kernels, replay);
     job.players[0].search.root = ROOT_PUCT;

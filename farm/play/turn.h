@@ -9,6 +9,7 @@ typedef struct {
     Solver *solver; // borrowed
     Search *search;
     SearchTeam *team; // chooses the moves in place of `search`, if there is one
+    bool shuns_wipeouts;
     bool searching;
     bool extends;    // the search goes on until the deadline, and not only up to its simulations
     bool exact;      // result.value is the solver's
@@ -28,7 +29,8 @@ typedef struct {
     bool unsolvable; // the solver has run out of time on this board, so a net only searches
 } TurnTask;
 
-Turn turn_new(Solver *solver);
+// `model` is the player's net, or NULL.
+Turn turn_new(Solver *solver, const Model *model);
 void turn_free(Turn *turn);
 
 // Gives the turn an alpha-beta search, if that suits the player and its net. `model` is borrowed.

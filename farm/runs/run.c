@@ -276,6 +276,7 @@ Run *run_load(const char *folder, RunAccess access, Error *error) {
     Run *run = memory_new(1, sizeof *run);
     run->folder = path_format("%s", folder);
     run->plan = plan_default();
+    run->plan.settings.greedy_share = 0; // unless the run has stored one
     bool connected = access == RUN_WRITE ? connect_writer(run, error)
                                          : connect_reader(run, access == RUN_READ_FROZEN, error);
     if (connected && database_query(ledger_database(run->ledger), "SELECT * FROM dates", NULL,

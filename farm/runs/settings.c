@@ -14,7 +14,7 @@ enum { RESNET_SLOWNESS = 10 };
 const Option TRAIN_OPTIONS[] = {
     {"size", OPTION_INT, SETTING(size), "4|6|8", "8", "The side of the board", 4, 8},
     {"seed", OPTION_SEED, SETTING(seed), "N", "1", "Decides every random choice of the run", 0, 0},
-    {"net", OPTION_TEXT, SETTING(net), "pattern|resnet[:BxC]", "pattern",
+    {"net", OPTION_TEXT, SETTING(net), "pattern2|pattern|resnet[:BxC]", "pattern2",
      "The kind of net, unless --from or --trainer sets it. A resnet has B blocks of C channels, or "
      "else 4x32",
      0, 0},
@@ -37,6 +37,11 @@ const Option TRAIN_OPTIONS[] = {
      MAX_EXPLORATION},
     {"exact", OPTION_INT, SETTING(exact), "N", "9",
      "Play perfectly from this many empty squares; 0 turns the solver off", 0, 24},
+    {"greedy-share", OPTION_REAL, SETTING(greedy_share), "X", "0.05",
+     "The share of games in which one side begins with greedy moves, which teach the net not to "
+     "lose "
+     "every disc",
+     0, 1},
     {"lag", OPTION_INT, SETTING(lag), "N", "0",
      "Self-play runs this many iterations ahead of training, so that remote workers never wait; "
      "several learners take none in the first 14 iterations from nothing, and then at least 1",

@@ -27,6 +27,7 @@ typedef struct {
     int promotion_games;
     double promotion_threshold;
     const char *promotion_sprt; // "ELO0,ELO1"; NULL for none
+    double greedy_share;
     ExplorationOptions exploration;
 } TrainSettings;
 

@@ -119,8 +119,10 @@ Round schedule_round(const TrainSettings *settings, int iteration, uint64_t posi
     Pace pace = settings->learners ? CHOSEN_PACE : DEFAULT_PACE;
     int batch = (int)MAX(pace.smallest_batch, MIN(examples / pace.steps, 2 * USUAL_BATCH));
     float boost = MIN(portable_exp(portable_log((float)learners) / pace.root), MOST_LEARNER_RATE);
+    NetKind kind = {0};
+    settings_kind(settings, &kind, &(Error){0}); // a run's settings have been checked
     return (Round){
-        .size = settings->size,
+        .kind = kind,
         .learners = learners,
         .batch = settings->batch ? settings->batch : batch,
         .rate = (float)(boost * schedule_rate(settings, positions)),

@@ -9,7 +9,8 @@
 #include "net/architecture/learner.h"
 
 void learner_job_encode(const LearnerJob *job, Buffer *out) {
-    buffer_put_u8(out, (uint8_t)job->round.size);
+    buffer_put_u8(out, job->round.kind.family);
+    buffer_put_u8(out, (uint8_t)job->round.kind.size);
     buffer_put_u16(out, (uint16_t)job->round.learners);
     buffer_put_u16(out, (uint16_t)job->round.batch);
     buffer_put_f32(out, job->round.rate);
@@ -22,7 +23,8 @@ void learner_job_encode(const LearnerJob *job, Buffer *out) {
 
 static bool learner_job_decode(Reader spec, LearnerJob *job, Error *error) {
     Round *round = &job->round;
-    round->size = reader_u8(&spec);
+    round->kind = (NetKind){.family = reader_u8(&spec)};
+    round->kind.size = reader_u8(&spec);
     round->learners = reader_u16(&spec);
     round->batch = reader_u16(&spec);
     round->rate = reader_f32(&spec);
@@ -31,7 +33,9 @@ static bool learner_job_decode(Reader spec, LearnerJob *job, Error *error) {
     job->sharpness = reader_f32(&spec);
     job->most_games = reader_u32(&spec);
     job->window = reader_u32(&spec);
-    return (reader_done(&spec) && size_is_valid(round->size) && round->learners >= 1 &&
+    return (reader_done(&spec) &&
+            (round->kind.family == NET_PATTERN || round->kind.family == NET_PATTERN2) &&
+            size_is_valid(round->kind.size) && round->learners >= 1 &&
             round->learners <= MAX_LEARNERS && round->batch >= 1 && round->batch <= MAX_BATCH &&
             round->rate >= FLT_MIN && round->rate <= FLT_MAX && round->uses > 0 &&
             round->uses <= MAX_USES && job->sharpness > 0 && job->sharpness <= 1 &&
@@ -40,7 +44,7 @@ static bool learner_job_decode(Reader spec, LearnerJob *job, Error *error) {
 }
 
 static size_t job_rows(const LearnerJob *job) {
-    return (size_t)layout_rows(job->round.size);
+    return (size_t)layout_rows(job->round.kind);
 }
 
 static void receipt_encode(const Receipt *receipt, Buffer *out) {
@@ -78,7 +82,7 @@ static bool read_games(const LearnerJob *job, Reader games, Replay *replay, Erro
         GameRecord record;
         if (!record_decode(bytes.data, bytes.left, &record, error))
             return false;
-        if (record.game.start.size != job->round.size)
+        if (record.game.start.size != job->round.kind.size)
             return error_set(error, ERROR_SYSTEM, "game %u is on another board", record.index + 1);
         if (!replay_visit(replay, &record, error))
             return false;
@@ -87,7 +91,7 @@ static bool read_games(const LearnerJob *job, Reader games, Replay *replay, Erro
 }
 
 static bool learn(const Share *share, Receipt *receipt, Buffer *change, Error *error) {
-    size_t lines = change_shape((size_t)layout_rows(share->round.size)).lines;
+    size_t lines = change_shape((size_t)layout_rows(share->round.kind)).lines;
     if (!share_train(share, change, &receipt->loss, error) ||
         !change_check(reader_of(change->data, change->size), lines, 1, &receipt->fingerprint,
                       error))
@@ -101,7 +105,7 @@ bool learner_run(const LearnerJob *job, Reader snapshot, uint32_t index, Reader 
     *output = (LearnerOutput){0};
     if (snapshot.left != snapshot_shape(job_rows(job)).size)
         return error_set(error, ERROR_SYSTEM, "the trainer's state has the wrong size");
-    Replay *replay = replay_new(job->round.size, job->sharpness, job->window, 0);
+    Replay *replay = replay_new(job->round.kind.size, job->sharpness, job->window, 0);
     bool ok = read_games(job, games, replay, error);
     Receipt receipt = {.index = index, .positions = (uint32_t)replay_total(replay)};
     // Each position counts, also one that the window has no room for.
@@ -133,7 +137,7 @@ static size_t learners_memory(Reader spec) {
     if (!learner_job_decode(spec, &job, &(Error){0}))
         return 0;
     // The input and the samples take under 100 bytes a position.
-    size_t positions = (size_t)job.most_games * (size_t)(job.round.size * job.round.size);
+    size_t positions = (size_t)job.most_games * (size_t)(job.round.kind.size * job.round.kind.size);
     return share_memory(&job.round, positions) + 100 * positions;
 }
 

@@ -8,7 +8,7 @@
 
 enum { USUAL_BLOCKS = 4, USUAL_CHANNELS = 32 };
 
-static const char PATTERN[] = "pattern", RESNET[] = "resnet";
+static const char PATTERN[] = "pattern", PATTERN2[] = "pattern2", RESNET[] = "resnet";
 
 bool kind_of_resnet(long blocks, long channels, int size, NetKind *kind, Error *error) {
     if (blocks < 1 || blocks > MAX_BLOCKS)
@@ -32,8 +32,9 @@ static bool take_number(const char **text, char mark, long *number) {
 }
 
 bool kind_parse(const char *name, int size, NetKind *kind, Error *error) {
-    if (strcasecmp(name, PATTERN) == 0) {
-        *kind = (NetKind){.family = NET_PATTERN, .size = size};
+    bool is_second = strcasecmp(name, PATTERN2) == 0;
+    if (is_second || strcasecmp(name, PATTERN) == 0) {
+        *kind = (NetKind){.family = is_second ? NET_PATTERN2 : NET_PATTERN, .size = size};
         return true;
     }
     if (strncasecmp(name, RESNET, strlen(RESNET)) == 0) {
@@ -43,10 +44,11 @@ bool kind_parse(const char *name, int size, NetKind *kind, Error *error) {
             (take_number(&rest, ':', &blocks) && take_number(&rest, 'x', &channels) && !*rest))
             return kind_of_resnet(blocks, channels, size, kind, error);
     }
-    return error_set(error, ERROR_INPUT,
-                     "unknown kind of net \"%.40s\"; this version has pattern, resnet, and "
-                     "resnet:BxC for B blocks of C channels",
-                     name);
+    return error_set(
+        error, ERROR_INPUT,
+        "unknown kind of net \"%.40s\"; this version has pattern2, pattern, resnet, and "
+        "resnet:BxC for B blocks of C channels",
+        name);
 }
 
 KindName kind_name(NetKind kind) {
@@ -54,7 +56,8 @@ KindName kind_name(NetKind kind) {
     if (kind_is_resnet(kind))
         snprintf(name.text, sizeof name.text, "%s:%dx%d", RESNET, kind.blocks, kind.channels);
     else
-        snprintf(name.text, sizeof name.text, "%s", PATTERN);
+        snprintf(name.text, sizeof name.text, "%s",
+                 kind.family == NET_PATTERN ? PATTERN : PATTERN2);
     return name;
 }
 

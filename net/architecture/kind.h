@@ -1,4 +1,4 @@
-// A kind of net: its architecture with every size. Users name one as `pattern` or `resnet:4x32`.
+// A kind of net: its architecture with every size. Users name one as `pattern2` or `resnet:4x32`.
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +6,7 @@
 
 enum { MAX_BLOCKS = 20 };
 
-typedef enum { NET_PATTERN, NET_RESNET } NetFamily;
+typedef enum { NET_PATTERN, NET_RESNET, NET_PATTERN2 } NetFamily;
 
 typedef struct {
     NetFamily family;

@@ -6,6 +6,7 @@
 
 // With the intrinsics' own type, whose lanes are 64 bits, gcc copies each sum after each addition.
 typedef int32_t Sums __attribute__((vector_size(32)));
+typedef int16_t RowSums __attribute__((vector_size(32)));
 
 enum { LANES = 8, TILE_INPUTS = 2, HELD_TILES = 4 };
 
@@ -41,7 +42,7 @@ static inline __m256i square(__m256i sums) {
 // Even and odd channels are summed apart, which widens them with no shuffle.
 static void embed_avx2(const int8_t *table, const Feature *features, int count, uint8_t *out) {
     enum { PAIRS = EMBED_BLOCKS / 2 };
-    __m256i even[PAIRS] = {{0}}, odd[PAIRS] = {{0}};
+    RowSums even[PAIRS] = {{0}}, odd[PAIRS] = {{0}};
     for (int i = 0; i < count; i++) {
         const int8_t *row = table + (size_t)(features[i] / 8) * EMBED_WIDTH;
         const uint8_t *order = EMBED_ORDER[features[i] % 8];
@@ -49,15 +50,15 @@ static void embed_avx2(const int8_t *table, const Feature *features, int count, 
         for (size_t pair = 0; pair < PAIRS; pair++) {
             __m256i bytes = _mm256_loadu2_m128i((const __m128i *)(row + order[2 * pair + 1]),
                                                 (const __m128i *)(row + order[2 * pair]));
-            even[pair] =
-                _mm256_add_epi16(even[pair], _mm256_maddubs_epi16(_mm256_set1_epi16(1), bytes));
-            odd[pair] = _mm256_add_epi16(odd[pair], _mm256_srai_epi16(bytes, 8));
+            even[pair] += (RowSums)_mm256_maddubs_epi16(_mm256_set1_epi16(1), bytes);
+            odd[pair] += (RowSums)_mm256_srai_epi16(bytes, 8);
         }
     }
     UNROLL(4)
     for (int pair = 0; pair < PAIRS; pair++)
         _mm256_storeu_si256((__m256i *)out + pair,
-                            square(even[pair]) | _mm256_slli_epi16(square(odd[pair]), 8));
+                            square((__m256i)even[pair]) |
+                                _mm256_slli_epi16(square((__m256i)odd[pair]), 8));
 }
 
 void dense_chosen_avx2(const Dense *layer, const uint8_t *input, const uint8_t *chosen, int count,

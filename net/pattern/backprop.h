@@ -15,11 +15,11 @@ enum { UNIT_LANES = UNITS / LANES, HELD_LANES = 8, PARTS = ROW_LANES / HELD_LANE
 
 // Meanwhile it fetches the rows of `upcoming`, the next example's features.
 static void sum_rows(const float *rows, const Feature *features, int count, const Feature *upcoming,
-                     int places, float *out) {
+                     int upcoming_count, float *out) {
     for (int part = 0; part < PARTS; part++) {
         Lanes sums[HELD_LANES] = {{0}};
         for (int i = 0; i < count; i++) {
-            if (i < places && i % PARTS == part)
+            if (i < upcoming_count && i % PARTS == part)
                 row_prefetch(rows + (size_t)(upcoming[i] / 8) * EMBED_WIDTH);
             const float *row = rows + (size_t)(features[i] / 8) * EMBED_WIDTH;
             const uint8_t *order = EMBED_ORDER[features[i] % 8] + part * EMBED_BLOCKS / PARTS;
@@ -74,7 +74,7 @@ static inline bool is_unclipped(float value, float ceiling) {
     return (value > 0) & (value < ceiling);
 }
 
-static void forward(Chunk *chunk, const Layout *layout, const float *weights) {
+static void forward(Chunk *chunk, const float *weights) {
     const DenseWeights *dense = (const DenseWeights *)weights;
     int count = chunk->count;
     for (int i = count; i % TILE_ROWS != 0; i++) {
@@ -82,8 +82,9 @@ static void forward(Chunk *chunk, const Layout *layout, const float *weights) {
         memset(chunk->slopes[i], 0, sizeof chunk->slopes[i]);
     }
     for (int i = 0; i < count; i++) {
+        int next = MIN(i + 1, count - 1);
         sum_rows(weights + DENSE_WEIGHTS, chunk->features[i], chunk->feature_counts[i],
-                 chunk->features[MIN(i + 1, count - 1)], layout->place_count, chunk->sums[i]);
+                 chunk->features[next], chunk->feature_counts[next], chunk->sums[i]);
         for (int j = 0; j < EMBED_WIDTH; j++) {
             float sum = chunk->sums[i][j] = clip(chunk->sums[i][j], SUM_CEILING);
             chunk->units[i][j] = sum * sum / 2;
@@ -168,7 +169,7 @@ static void backward(Chunk *chunk, const DenseWeights *dense) {
 
 static void backprop(Chunk *chunk, const Layout *layout, const float *weights) {
     const DenseWeights *dense = (const DenseWeights *)weights;
-    forward(chunk, layout, weights);
+    forward(chunk, weights);
     chunk->loss = (Loss){0};
     memset(&chunk->gradient, 0, sizeof chunk->gradient);
     for (int i = 0; i < chunk->count; i++)

@@ -67,15 +67,15 @@ static int shape_rows(uint64_t shape) {
     return power_of_3(squares_fixed(shape, mirror_of(shape))) * pair_count(half_fillings(shape));
 }
 
-// One row for each disc count, and for each side one for each square up to symmetry.
-static int other_rows(int size) {
-    return size * size + 1 + size / 2 * (size / 2 + 1);
+// One row for each disc count, and the moves'.
+static int other_rows(NetKind kind) {
+    return kind.size * kind.size + 1 + move_rows_count(kind);
 }
 
-int layout_rows(int size) {
+int layout_rows(NetKind kind) {
     uint64_t shapes[MAX_SHAPES];
-    int rows = other_rows(size);
-    for (int i = list_shapes(size, shapes) - 1; i >= 0; i--)
+    int rows = other_rows(kind);
+    for (int i = list_shapes(kind.size, shapes) - 1; i >= 0; i--)
         rows += shape_rows(shapes[i]);
     return rows;
 }
@@ -135,30 +135,22 @@ static void add_shape(Layout *layout, uint64_t shape) {
     layout->rows += group.rows;
 }
 
-static void add_other_rows(Layout *layout) {
-    int size = layout->size;
+static void add_other_rows(Layout *layout, NetKind kind) {
     layout->groups[layout->group_count++] = (RowGroup){
-        layout->rows, other_rows(size), layout->place_count, MAX_FEATURES - layout->place_count};
+        layout->rows, other_rows(kind), layout->place_count, MAX_FEATURES - layout->place_count};
     layout->disc_count_row = layout->rows;
-    layout->rows += size * size + 1;
-    for (int side = 0; side < 2; side++) {
-        for (int row = size_border(size); row < 4; row++) {
-            for (int column = row; column < 4; column++, layout->rows++)
-                for (int symmetry = SYMMETRIES - 1; symmetry >= 0; symmetry--)
-                    layout->moves[side][square_transform(8 * row + column, symmetry)] =
-                        (Feature)(8 * layout->rows + symmetry);
-        }
-    }
+    layout->rows += other_rows(kind);
+    move_rows_init(&layout->moves, kind, layout->rows - move_rows_count(kind));
 }
 
-Layout *layout_new(int size) {
+Layout *layout_new(NetKind kind) {
     Layout *layout = memory_new_table(1, sizeof *layout);
-    layout->size = size;
+    layout->size = kind.size;
     uint64_t shapes[MAX_SHAPES];
-    int count = list_shapes(size, shapes);
+    int count = list_shapes(kind.size, shapes);
     for (int i = 0; i < count; i++)
         add_shape(layout, shapes[i]);
-    add_other_rows(layout);
+    add_other_rows(layout, kind);
     return layout;
 }
 
@@ -204,11 +196,7 @@ void layout_patterns(const Layout *layout, Board board, Feature *features) {
 int layout_add_others(const Layout *layout, Board board, uint64_t moves, Feature *features) {
     int count = layout->place_count;
     features[count++] = 8 * (Feature)(layout->disc_count_row + bits_count(board.own | board.other));
-    uint64_t sides[2] = {moves, board_moves(board_pass(board), layout->size)};
-    for (int side = 0; side < 2; side++)
-        for (uint64_t left = sides[side]; left; left &= left - 1)
-            features[count++] = layout->moves[side][bits_first(left)];
-    return count;
+    return count + move_rows_find(&layout->moves, board, moves, features + count);
 }
 
 int layout_features(const Layout *layout, Board board, Feature *features) {

@@ -4,8 +4,7 @@
 // its places on the board share those rows, and so do mirror images within a shape.
 #pragma once
 
-#include "engine/board.h"
-#include "net/kernels/arithmetic.h"
+#include "net/pattern/move_rows.h"
 
 enum {
     MAX_PLACES = 48,
@@ -39,14 +38,14 @@ typedef struct {
     int place_count;
     Places places;
     int disc_count_row;
-    Feature moves[2][SQUARES];
+    MoveRows moves;
 } Layout;
 
 // Release it with free().
-Layout *layout_new(int size);
+Layout *layout_new(NetKind kind);
 
-// The same as layout_new(size)->rows.
-int layout_rows(int size);
+// The same as layout_new(kind)->rows.
+int layout_rows(NetKind kind);
 
 // Writes up to MAX_FEATURES features and returns their number.
 int layout_features(const Layout *layout, Board board, Feature *features);

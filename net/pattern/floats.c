@@ -10,14 +10,15 @@ static void fill_uniform(float *values, size_t count, float middle, float reach,
         values[i] = middle + reach * (2 * random_unit(random) - 1);
 }
 
-// Pattern rows start at zero, so that one that training has never seen says nothing.
+// Rows that training may never see start at zero, so that they say nothing.
 void floats_initialise(const Layout *layout, float *weights, Random *random) {
     DenseWeights *dense = (DenseWeights *)weights;
     fill_uniform((float *)dense->hidden, (size_t)HIDDEN * EMBED_WIDTH, 0, 0.15F, random);
     fill_uniform((float *)dense->head, (size_t)HEADS * UNITS, 0, 0.05F, random);
     float *rows = weights + DENSE_WEIGHTS;
-    int move_row = layout->disc_count_row + layout->size * layout->size + 1;
-    for (int row = layout->disc_count_row; row < layout->rows; row++)
+    int move_row = layout->moves.first_row;
+    int end = layout->moves.is_detailed ? move_row : layout->rows;
+    for (int row = layout->disc_count_row; row < end; row++)
         fill_uniform(rows + (size_t)row * EMBED_WIDTH, EMBED_WIDTH, row < move_row ? 0.4F : 0,
                      row < move_row ? 0 : 0.05F, random);
 }

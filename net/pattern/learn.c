@@ -30,7 +30,7 @@ static const Passes *fastest_passes(void) {
 
 void *pattern_open_rows(NetKind kind, const uint32_t *places, Parameters *parameters) {
     PatternLearner *net = memory_new_table(1, sizeof *net);
-    net->layout = layout_new(kind.size);
+    net->layout = layout_new(kind);
     net->places = places;
     net->passes = fastest_passes();
     for (int i = 0; i < net->layout->group_count; i++) {

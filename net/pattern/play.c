@@ -17,7 +17,7 @@ typedef struct {
 
 static int pattern_describe(NetKind kind, Tensor *tensors) {
     const Tensor all[PATTERN_TENSORS] = {
-        [EMBEDDING] = {"embedding", TENSOR_I8, {layout_rows(kind.size), EMBED_WIDTH}, 0, NULL},
+        [EMBEDDING] = {"embedding", TENSOR_I8, {layout_rows(kind), EMBED_WIDTH}, 0, NULL},
         [HIDDEN_WEIGHT] = {"hidden.weight", TENSOR_I8, {HIDDEN, EMBED_WIDTH}, 0, NULL},
         [HIDDEN_BIAS] = {"hidden.bias", TENSOR_I32, {HIDDEN}, 0, NULL},
         [HEAD_WEIGHT] = {"head.weight", TENSOR_I8, {HEADS, UNITS}, 0, NULL},
@@ -30,7 +30,7 @@ static int pattern_describe(NetKind kind, Tensor *tensors) {
 
 static void *pattern_open(NetKind kind, const Tensor *tensors) {
     PatternNet *net = memory_new(1, sizeof *net);
-    net->layout = layout_new(kind.size);
+    net->layout = layout_new(kind);
     net->embedding = tensors[EMBEDDING].data;
     net->hidden =
         dense_new(EMBED_WIDTH, HIDDEN, tensors[HIDDEN_WEIGHT].data, tensors[HIDDEN_BIAS].data);
@@ -52,14 +52,18 @@ CPU_CLONES static void activate_hidden(const int32_t *restrict sums, uint8_t *re
         units[i] = activate(sums[i], HIDDEN_SHIFT);
 }
 
-// The table is far larger than the cache, so all rows are asked for before any is needed.
-static int find_rows(const PatternNet *net, Board board, uint64_t moves, Feature *features) {
-    layout_patterns(net->layout, board, features);
-    for (int place = 0; place < net->layout->place_count; place++) {
-        const int8_t *row = net->embedding + (size_t)(features[place] / 8) * EMBED_WIDTH;
+static void prefetch_rows(const PatternNet *net, const Feature *features, int count) {
+    for (int i = 0; i < count; i++) {
+        const int8_t *row = net->embedding + (size_t)(features[i] / 8) * EMBED_WIDTH;
         __builtin_prefetch(row, 0, 2);
         __builtin_prefetch(row + 64, 0, 2);
     }
+}
+
+// The table is far larger than the cache, so all rows are asked for before any is needed.
+static int find_rows(const PatternNet *net, Board board, uint64_t moves, Feature *features) {
+    layout_patterns(net->layout, board, features);
+    prefetch_rows(net, features, net->layout->place_count);
     return layout_add_others(net->layout, board, moves, features);
 }
 
@@ -99,6 +103,8 @@ static void pattern_evaluate(const void *opened, const Kernels *kernels, const B
     for (int i = 0; i < count; i++) {
         legal[i] = board_moves(boards[i], net->layout->size);
         feature_counts[i] = find_rows(net, boards[i], legal[i], features[i]);
+        int places = net->layout->place_count;
+        prefetch_rows(net, features[i] + places, feature_counts[i] - places);
     }
     _Alignas(64) uint8_t units[MODEL_BATCH][UNITS];
     units[0][0] = 0; // gcc cannot see that the kernel fills them

@@ -7,7 +7,7 @@
 enum { MAX_LEARNERS = MAX_CHANGES, MAX_USES = 1000 };
 
 typedef struct {
-    int size; // of the board
+    NetKind kind;
     int learners;
     int batch;
     float rate; // of a learner's steps

@@ -52,7 +52,7 @@ CPU_CLONES static void widen_row(const int8_t *restrict whole, float *restrict w
 }
 
 static Learning learning_open(const Share *share) {
-    Layout *layout = layout_new(share->round.size);
+    Layout *layout = layout_new(share->round.kind);
     size_t rows = (size_t)layout->rows;
     SnapshotShape shape = snapshot_shape(rows);
     Learning learning = {
@@ -67,8 +67,7 @@ static Learning learning_open(const Share *share) {
     count_uses(&learning, layout);
     free(layout);
     Parameters *parameters = &learning.parameters;
-    learning.net = pattern_open_rows((NetKind){.family = NET_PATTERN, .size = share->round.size},
-                                     learning.places, parameters);
+    learning.net = pattern_open_rows(share->round.kind, learning.places, parameters);
     parameters->weights = memory_new_table(parameters->weight_count, sizeof(float));
     parameters->moments = memory_new(parameters->moment_count, sizeof(float));
     memcpy(parameters->weights, share->snapshot.data, sizeof(DenseWeights));
@@ -186,7 +185,7 @@ bool share_train(const Share *share, Buffer *change, Loss *loss, Error *error) {
 }
 
 size_t share_memory(const Round *round, size_t positions) {
-    size_t all = (size_t)layout_rows(round->size), rows = MIN(all, positions * MAX_PLACES);
+    size_t all = (size_t)layout_rows(round->kind), rows = MIN(all, positions * MAX_FEATURES);
     size_t chunks = ((size_t)round->batch + CHUNK - 1) / CHUNK;
     // A row has its floats, and its change in a buffer that grows by doubling.
     return rows * EMBED_WIDTH * (sizeof(float) + 2) + all * 32 + 2 * chunks * sizeof(Chunk);

@@ -102,7 +102,7 @@ Loss trainer_step(Trainer *trainer, const Batch *batch, float rate) {
 }
 
 uint8_t *trainer_snapshot(Trainer *trainer, size_t *size) {
-    *size = snapshot_shape((size_t)layout_rows(trainer->kind.size)).size;
+    *size = snapshot_shape((size_t)layout_rows(trainer->kind)).size;
     uint8_t *snapshot = memory_new_table(*size, 1);
     merge_snapshot(&trainer->parameters, trainer->pool, snapshot);
     return snapshot;

@@ -65,8 +65,6 @@ class Bench:
     def beside_edax(self) -> None:
         edax, rounds = self.options.edax, self.options.rounds
         self.measure("perft", partial(speed.perft, edax, rounds))
-        problems = self.options.data / "fforum-40-59.obf"
-        self.measure("solve", partial(speed.solve, edax, problems, self.work / "ff.obf", rounds))
 
     def small_board(self) -> None:
         games, solved = self.work / "minimax.txt", self.work / "6x6-solved.obf"

@@ -1,4 +1,4 @@
-"""Self-play, move generation and solving. Each ratio is between neighbouring measurements."""
+"""Self-play and move generation. Each ratio is between neighbouring measurements."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ Figures = dict[str, Any]
 
 PERFT_DEPTH = 12
 SELFPLAY_GAMES = 2000  # for each thread
-PROBLEMS = 5
 EDAX_PATIENCE = "10m"
 EDAX_OPTIONS = ["-n", "1", "-book-usage", "off", "-ponder", "off"]
 
@@ -74,17 +73,5 @@ def perft(edax: str, rounds: int) -> Figures:
         row = rf"^\s*{PERFT_DEPTH},.*-\s*\d+,"
         # Without a book file, Edax first searches the opening position at its level.
         theirs = edax_seconds(edax, row, "-l", 1, script=f"perft {PERFT_DEPTH}")
-        pairs.append((ours["seconds"], theirs))
-    return compare(pairs)
-
-
-def solve(edax: str, problems: Path, first: Path, rounds: int) -> Figures:
-    first.write_text("".join(problems.read_text().splitlines(keepends=True)[:PROBLEMS]))
-    pairs = []
-    for _ in range(rounds):
-        ours = flipfarm("solve", first)
-        if ours["differences"]:
-            raise SystemExit("a score differs from the file's")
-        theirs = edax_seconds(edax, "nodes in", "-l", 60, "-solve", first.resolve())
         pairs.append((ours["seconds"], theirs))
     return compare(pairs)

@@ -10,15 +10,15 @@
 enum { CHANGE, RECEIPT, TASK, PARSERS };
 enum { SIZE = 4, PLACES = 8, GAMES = 10, MOST_USES = 4 };
 
-static const LearnerJob JOB = {1, {SIZE, 2, 8, 0.01F, 1}, 1, GAMES, 1000};
+static const LearnerJob JOB = {1, {{NET_PATTERN2, SIZE, 0, 0}, 2, 8, 0.01F, 1}, 1, GAMES, 1000};
 
 static size_t rows(void) {
-    return (size_t)layout_rows(SIZE);
+    return (size_t)layout_rows(JOB.round.kind);
 }
 
 static void require_finite_merge(const Reader *changes, size_t count) {
     Error error;
-    Trainer *trainer = trainer_new((NetKind){.family = NET_PATTERN, .size = SIZE}, 1, 1, &error);
+    Trainer *trainer = trainer_new(JOB.round.kind, 1, 1, &error);
     trainer_merge(trainer, &(Merge){JOB.round, 100, 1, changes, count});
     Model *model = trainer_publish(trainer, 1, &error);
     require_ok(model, &error);

@@ -67,6 +67,7 @@ static void seed_kind(const char *name) {
 
 static void seed(void) {
     seed_kind("pattern");
+    seed_kind("pattern2");
     seed_kind("resnet:1x16");
     seed_add(WHOLE_FILE, "\x02\0\0\0\0\0\0\0{}", 10);
 }

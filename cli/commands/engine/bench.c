@@ -171,7 +171,8 @@ static bool run(const Call *call, Error *error) {
     NamedPlayer named = {0};
     if (call->arguments.count == 0) {
         TrainPlan plan = plan_default();
-        named.model = model_synthetic(call->common.size, call->common.seed);
+        named.model =
+            model_synthetic_of((NetKind){NET_PATTERN2, call->common.size, 0, 0}, call->common.seed);
         named.player = settings_match_player(&plan.settings, named.model);
     } else if (!players_load(call, call->arguments.items, 1, &named, &(int){0}, error)) {
         return false;

@@ -66,6 +66,7 @@ static const char *const BAD_SETTINGS[][2] = {
     {"net,tc=1,time=1s", "time= and tc= both set the budget"},
     {"net,sims=9,tc=1", "sims= and tc= both set the budget"},
     {"net,threads=2", "threads= is for alpha-beta"},
+    {"net,time=1s,cpuct=0.7,threads=2", "threads= is for alpha-beta"},
     {"net,time=1s,root=puct,threads=2", "threads= is for alpha-beta"},
 };
 

@@ -40,7 +40,7 @@ def test_neon_gives_the_same_signature_games_and_weights():
     worker = build_worker()
     said = subprocess.check_output([*worker.split(), "--signature"], text=True)
     assert said.split() == [run_json("bench", "--time", "1ms")["signature"], "neon"]
-    for net, size in ("pattern", 8), ("resnet:1x32", 8), ("resnet:1x16", 4):
+    for net, size in ("pattern2", 8), ("pattern", 6), ("resnet:1x32", 8), ("resnet:1x16", 4):
         folder = f"{net[:6]}{size}"
         settings = ["--net", net, "--size", size, "--games", 32, "--eval-every", 0]
         run("train", folder, *settings, "--iterations", 1)

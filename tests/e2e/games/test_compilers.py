@@ -20,7 +20,7 @@ def other_json(clone_prefix):
 
 def test_gcc_and_clang_give_one_signature_and_one_digest(other_json):
     assert other_json("bench")["signature"] == run_json("bench")["signature"]
-    for net, sims, games in ("pattern", 32, 16), ("resnet:1x16", 4, 4):
+    for net, sims, games in ("pattern2", 32, 16), ("resnet:1x16", 4, 4):
         settings = ["--net", net, "--games", 4 * games, "--sims", 8, "--eval-every", 0]
         run("train", net[:6], *settings, "--iterations", 2)
         episodes = ["selfplay", f"{net[:6]},sims={sims},exact=6", "--games", games, "--seed", 5]

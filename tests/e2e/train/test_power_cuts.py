@@ -29,7 +29,7 @@ def _make_the_disk(_work_in_scratch_folder):
         pytest.param(0, [], id="new", marks=pytest.mark.slow),
         pytest.param(4, ["--eval-every", 3, "--eval-games", 2], id="extended"),
         pytest.param(
-            4, ["--net", "pattern", "--learners", 2], id="learners", marks=pytest.mark.slow
+            4, ["--net", "pattern2", "--learners", 2], id="learners", marks=pytest.mark.slow
         ),
         pytest.param(4, COUNTING, id="outside trainer", marks=pytest.mark.slow),
     ],

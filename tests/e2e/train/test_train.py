@@ -31,7 +31,7 @@ def test_the_result_names_the_weights_and_status_agrees():
     weights = Path(result["weights"]).read_bytes()
     assert hashlib.sha256(weights).hexdigest() == result["weights_sha256"]
     header = json.loads(weights[8 : 8 + int.from_bytes(weights[:8], "little")])
-    assert header["__metadata__"]["architecture"] == "pattern"
+    assert header["__metadata__"]["architecture"] == "pattern2"
     assert header["__metadata__"]["format_version"] == "1"
     assert [(e["iteration"], e["opponent"]) for e in result["evaluations"]] == [
         (iteration, opponent) for iteration in (1, 3) for opponent in ("greedy", "minimax,depth=4")

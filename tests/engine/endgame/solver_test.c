@@ -217,6 +217,15 @@ START_TEST(limits_guesses_and_favourites_keep_the_answer_right) {
 }
 END_TEST
 
+START_TEST(a_bound_is_a_score_even_if_the_target_is_not) {
+    Solver *solver = solver_new(NULL);
+    Board board = {.own = 0x00ffffffffffff80U, .other = square_bit(6)};
+    ck_assert_int_eq(solver_bound(solver, board, 8, 66), 64);
+    ck_assert_int_eq(solver_bound(solver, board_pass(board), 8, -64), -64);
+    solver_free(solver);
+}
+END_TEST
+
 static void mislead(void *context, Board board, int alpha, Move *moves, int count) {
     (void)board, (void)alpha;
     for (int i = 0; i < count; i++)
@@ -252,6 +261,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_past_deadline_is_seen_before_any_costly_node);
     tcase_add_test(tests, a_deadline_ends_a_call_and_leaves_nothing_wrong);
     tcase_add_test(tests, limits_guesses_and_favourites_keep_the_answer_right);
+    tcase_add_test(tests, a_bound_is_a_score_even_if_the_target_is_not);
     tcase_add_test(tests, matches_naive_negamax);
     tcase_add_test(tests, matches_plain_alpha_beta);
     tcase_add_test(tests, white_wins_four_by_four_11_to_3);

@@ -5,6 +5,7 @@
 #include "engine/search/gumbel.h"
 #include "engine/search/mcts.h"
 #include "engine/search/puct.h"
+#include "engine/search/wipeout.h"
 #include "engine/simple_players.h"
 #include "tests/support/suite.h"
 
@@ -120,7 +121,7 @@ END_TEST
 
 START_TEST(extreme_logits_give_finite_priors_and_a_legal_move) {
     for (int simulations = 0; simulations <= 16; simulations += 16) {
-        SearchTask task = {board_start(), 8, {simulations, (RootRule)_i, 0.7F}, 0, NULL, 0, 0};
+        SearchTask task = {board_start(), 8, {simulations, (RootRule)_i, 0.7F}, .noise = NULL};
         SearchResult result = search_with(love_illegal_squares, task);
         ck_assert(board_moves(task.board, 8) & square_bit(result.move));
         ck_assert_int_eq(result.simulations, simulations);
@@ -142,7 +143,7 @@ START_TEST(values_keep_their_viewpoint_across_a_pass) {
     Error error;
     ASSERT_OK(transcript_parse("d3c3b3b2f5a3a1", 8, &game, &error));
     ck_assert_int_eq(game.now.mover, WHITE);
-    SearchTask task = {game.now.board, 8, {200, (RootRule)_i, 5}, 0, NULL, 0, 0};
+    SearchTask task = {game.now.board, 8, {200, (RootRule)_i, 5}, .noise = NULL};
     // a1 is Black's here, so every leaf, with or without a pass, is -0.5 for White.
     SearchResult result = search_with(favour_a1, task);
     ck_assert_float_eq_tol(result.value, -0.5F, 0.01F);
@@ -160,7 +161,7 @@ START_TEST(a_long_search_without_a_net_finds_a_best_endgame_move) {
             continue;
         // Odd rounds use the solver at the leaves, even ones only finished games.
         SearchTask task = {position.board, 6, {5000, (RootRule)_i, 0.7F}, checked % 2 * 3, NULL, 0,
-                           false};
+                           .kept_nodes = 0};
         int move = search_with(know_nothing, task).move;
         int best = solver_score(solver, position.board, 6);
         int reached = -solver_score(solver, board_play(position.board, move), 6);
@@ -181,8 +182,8 @@ START_TEST(a_kept_tree_goes_on_as_one_longer_search_would) {
     enum { SIMULATIONS = 300 };
     Solver *solver = solver_new(NULL);
     Search *search = search_new(solver);
-    SearchTask task = {board_start(),  8, {SIMULATIONS, ROOT_PUCT, 0.7F}, 0, NULL, 0,
-                       MAX_SIMULATIONS};
+    SearchTask task = {board_start(), 8, {SIMULATIONS, ROOT_PUCT, 0.7F}, 0,
+                       NULL,          0, .kept_nodes = MAX_SIMULATIONS};
     SearchResult before = search_on(search, count_discs, task);
     int visits = SIMULATIONS;
     for (int ply = 0; ply < 12; ply++) {
@@ -209,7 +210,7 @@ END_TEST
 START_TEST(a_tree_is_kept_only_for_a_later_board_of_the_same_game) {
     Solver *solver = solver_new(NULL);
     Search *search = search_new(solver);
-    SearchTask first = {board_start(), 8, {100, ROOT_PUCT, 0.7F}, 0, NULL, 0, 0};
+    SearchTask first = {board_start(), 8, {100, ROOT_PUCT, 0.7F}, .noise = NULL};
     for (int i = 0; i < 4; i++) {
         SearchTask next = first;
         next.kept_nodes = i & 1 ? 100 : 0;
@@ -255,7 +256,26 @@ START_TEST(a_draw_is_worth_nothing_and_a_win_is_the_opposite_of_a_loss) {
 }
 END_TEST
 
+static void love_wipeouts(Board board, int size, Prediction *prediction) {
+    *prediction = (Prediction){0};
+    for (uint64_t moves = board_moves(board, size); moves; moves &= moves - 1)
+        if (wipeout_is_forced(board_play(board, bits_first(moves)), size))
+            prediction->logits[bits_first(moves)] = 12;
+}
+
+// Six of Black's eight moves lose every disc.
+START_TEST(a_move_that_is_known_to_lose_every_disc_is_shunned) {
+    Error error;
+    Game game;
+    ASSERT_OK(transcript_parse("f5f4e3f2d3c3e2f1f3f6c4c5", 8, &game, &error));
+    SearchTask task = {game.now.board, 8, {1 + 10 * _i, ROOT_PUCT, 0.7F}, .shuns_wipeouts = true};
+    SquareText move = square_text(search_with(love_wipeouts, task).move, 8);
+    ck_assert(strcmp(move.text, "c6") == 0 || strcmp(move.text, "e1") == 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_move_that_is_known_to_lose_every_disc_is_shunned, 0, 4);
     tcase_add_test(tests, gumbel_target_matches_the_worked_example);
     tcase_add_test(tests, the_target_of_equal_moves_is_flatter_than_their_prior);
     tcase_add_test(tests, halving_spends_its_budget_on_fewer_and_fewer_moves);

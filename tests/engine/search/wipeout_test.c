@@ -17,7 +17,7 @@ START_TEST(the_solver_agrees_with_every_claim) {
     Solver *solver = solver_new(NULL);
     for (int claims = 0; claims < 300;) {
         Board board = scattered_board(4, 3 + claims % 8, &random);
-        if (wipeout_is_forced(board, 4)) {
+        if (wipeout_is_forced(board, 4) || wipeout_is_forced_later(board, 4)) {
             ck_assert_int_eq(solver_score(solver, board, 4), 16);
             claims++;
         }

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "engine/formats/notation.h"
+#include "engine/simple_players.h"
 #include "farm/play/replay.h"
 #include "farm/play/runner.h"
 #include "farm/play/signature.h"
@@ -42,7 +43,7 @@ static Job episodes(RootRule root) {
                  SIZE,
                  5,
                  {{.kind = PLAYER_NET, .exact = 6, .search = {16, root, 0.7F}}},
-                 {4, 0.1F, 1, 10}};
+                 {4, 0.1F, 1, 10, 0.25F}};
 }
 
 START_TEST(games_do_not_depend_on_how_many_are_played_at_once) {
@@ -86,17 +87,61 @@ START_TEST(a_job_survives_encoding_and_nonsense_does_not) {
 }
 END_TEST
 
+// Ledgers know jobs by these bytes, and drop the games of a job whose bytes have changed.
+START_TEST(jobs_of_the_first_release_keep_their_bytes) {
+    Job job = {JOB_EPISODES, 8, 1, {player_default(PLAYER_NET)}, {12, 0.01F, 1, 20, 0}};
+    Buffer bytes = {0};
+    job_encode(&job, &bytes);
+    ck_assert_str_eq(hash_text(hash_of(bytes.data, bytes.size)).text,
+                     "2ceff993a903f28eeb5bd92ad1dc51078a7610e28423608584c028e55fdad4e9");
+    job.exploration.greedy_share = 0.5F;
+    buffer_clear(&bytes);
+    job_encode(&job, &bytes);
+    Reader reader = reader_of(bytes.data, bytes.size);
+    Error error;
+    ASSERT_OK(job_decode(&reader, &job, &error));
+    ck_assert(reader_done(&reader) && job.exploration.greedy_share == 0.5F);
+    buffer_free(&bytes);
+}
+END_TEST
+
 // If this fails, games have changed: raise BEHAVIOUR_VERSION along with the text here.
 START_TEST(the_signature_is_the_known_one) {
     ck_assert_int_eq(BEHAVIOUR_VERSION, 1);
     ck_assert_str_eq(hash_text(signature_compute(kernels_builtin())).text,
-                     "5488bc64244db515ac1c3eb0a34237b5358d71c9b2b547ef026e5e6f1c50299d");
+                     "234cbeecf20006921a71751bdddaafb52c1ebda0c16fad4cc8401e025f26ba58");
+}
+END_TEST
+
+START_TEST(a_greedy_sides_moves_count_only_if_it_wins) {
+    Job job = {JOB_EPISODES, 6, 1, {player_default(PLAYER_NET)}, {4, .greedy_share = 1}};
+    job.players[0].search.simulations = 2;
+    Model *model = model_synthetic(6, 1);
+    Runner *runner = runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), 1, NULL, NULL});
+    int wins = 0, discounted = 0;
+    for (uint32_t index = 0; index < 40; index++) {
+        GameRecord record;
+        Error error;
+        ASSERT_OK(runner_play_one(runner, index, NULL, &record, &error));
+        bool has_won = record_first_margin(&record) > 0;
+        wins += has_won;
+        for (int ply = record.opening_length; ply < record.game.length; ply++) {
+            Position now = game_prefix(&record.game, ply).now;
+            bool is_greedy = now.mover == record_first_colour(&record) && ply < 12;
+            ck_assert(!is_greedy || record.game.moves[ply] == greedy_move(now.board, 6));
+            ck_assert(!record.targets[ply].random || (is_greedy && !has_won));
+            discounted += record.targets[ply].random;
+        }
+    }
+    ck_assert(wins > 0 && discounted > 0);
+    runner_free(runner);
+    model_release(model);
 }
 END_TEST
 
 // Perfect play gives every position its true value, whoever moves and however often they pass.
 START_TEST(replayed_examples_have_the_movers_value_and_a_best_move_under_any_symmetry) {
-    Job job = {JOB_EPISODES, 4, 1, {{.kind = PLAYER_NET, .exact = 16}}, {6, 0.3F, 0, 0}};
+    Job job = {JOB_EPISODES, 4, 1, {{.kind = PLAYER_NET, .exact = 16}}, {6, 0.3F, 0, 0, 0}};
     Model *model = model_synthetic(4, 1);
     Runner *runner = runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), 1, NULL, NULL});
     Replay *replay = replay_new(4, 1, 200, 1000);
@@ -154,6 +199,8 @@ START_TEST(the_result_reaches_back_across_a_pass_with_the_right_sign) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, jobs_of_the_first_release_keep_their_bytes);
+    tcase_add_test(tests, a_greedy_sides_moves_count_only_if_it_wins);
     tcase_add_loop_test(tests, games_do_not_depend_on_how_many_are_played_at_once, 0, 2);
     tcase_add_test(tests, a_job_survives_encoding_and_nonsense_does_not);
     tcase_add_test(tests, the_signature_is_the_known_one);

@@ -10,7 +10,7 @@ static Turn first_turn(int size, float seconds) {
     player.seconds = seconds;
     Prediction prediction = {0};
     prediction.logits[square_parse("f5", 8)] = 20;
-    Turn turn = turn_new(solver_new(NULL));
+    Turn turn = turn_new(solver_new(NULL), NULL);
     turn_start(&turn, &(TurnTask){.player = &player, .board = board_start(), .size = size});
     for (Board leaf; turn_next_leaf(&turn, &leaf);)
         search_feed(turn.search, &prediction);
@@ -37,7 +37,7 @@ END_TEST
 START_TEST(a_clock_that_has_run_out_cuts_simulations_short) {
     Player player = player_default(PLAYER_NET);
     player.search.simulations = MAX_SIMULATIONS;
-    Turn turn = turn_new(solver_new(NULL));
+    Turn turn = turn_new(solver_new(NULL), NULL);
     turn_start(&turn, &(TurnTask){&player, board_start(), 8, .clock = &(GameClock){0}});
     for (Board leaf; turn_next_leaf(&turn, &leaf);)
         search_feed(turn.search, &(Prediction){0});

@@ -4,6 +4,9 @@
 #include "farm/tasks/learner_tasks.h"
 #include "tests/support/suite.h"
 
+#define PATTERN(size)                                                                              \
+    { NET_PATTERN2, size, 0, 0 }
+
 enum { INDEX = 3, GAMES = 10 };
 
 static bool decode(uint32_t index, uint32_t positions, float policy, float value, size_t size,
@@ -46,7 +49,7 @@ START_TEST(a_loss_that_training_cannot_give_is_refused) {
 }
 END_TEST
 
-static const LearnerJob JOB = {1, {4, 2, 32, 0.01F, 1.5F}, 1, GAMES, 1000};
+static const LearnerJob JOB = {1, {PATTERN(4), 2, 32, 0.01F, 1.5F}, 1, GAMES, 1000};
 
 static bool admit(const LearnerJob *job, Error *error) {
     Buffer spec = {0};
@@ -63,15 +66,16 @@ static void assert_refused(Round round, float sharpness, uint32_t window) {
 }
 
 START_TEST(a_job_with_a_value_out_of_range_is_refused) {
-    static const Round ROUNDS[] = {{5, 2, 32, 0.01F, 1},
-                                   {4, 0, 32, 0.01F, 1},
-                                   {4, MAX_LEARNERS + 1, 32, 0.01F, 1},
-                                   {4, 2, 0, 0.01F, 1},
-                                   {4, 2, MAX_BATCH + 1, 0.01F, 1},
-                                   {4, 2, 32, 0, 1},
-                                   {4, 2, 32, INFINITY, 1},
-                                   {4, 2, 32, 0.01F, NAN},
-                                   {4, 2, 32, 0.01F, MAX_USES + 1}};
+    static const Round ROUNDS[] = {{{NET_RESNET, 4, 0, 0}, 2, 32, 0.01F, 1},
+                                   {PATTERN(5), 2, 32, 0.01F, 1},
+                                   {PATTERN(4), 0, 32, 0.01F, 1},
+                                   {PATTERN(4), MAX_LEARNERS + 1, 32, 0.01F, 1},
+                                   {PATTERN(4), 2, 0, 0.01F, 1},
+                                   {PATTERN(4), 2, MAX_BATCH + 1, 0.01F, 1},
+                                   {PATTERN(4), 2, 32, 0, 1},
+                                   {PATTERN(4), 2, 32, INFINITY, 1},
+                                   {PATTERN(4), 2, 32, 0.01F, NAN},
+                                   {PATTERN(4), 2, 32, 0.01F, MAX_USES + 1}};
     Error error;
     ASSERT_OK(admit(&JOB, &error));
     for (size_t i = 0; i < COUNT_OF(ROUNDS); i++)

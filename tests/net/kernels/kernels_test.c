@@ -27,7 +27,8 @@ START_TEST(predictions_have_the_same_bits_with_any_kernels_and_batch) {
     for (int kind = 0; kind < 6; kind++) {
         int size = 4 + kind / 2 * 2;
         NetKind resnet = {NET_RESNET, size, size == 4 ? 2 : 1, size == 4 ? 48 : 16};
-        Model *model = kind % 2 ? model_synthetic_of(resnet, 7) : model_synthetic(size, 7);
+        NetKind pattern = {size == 6 ? NET_PATTERN : NET_PATTERN2, size, 0, 0};
+        Model *model = model_synthetic_of(kind % 2 ? resnet : pattern, 7);
         Board boards[BOARDS];
         random_boards(size, 1, boards, BOARDS);
         for (int first = 0, count = 1; first + count <= BOARDS;
@@ -163,9 +164,11 @@ static void count_rows(const Layout *layout, Board board, int *uses, int change)
 }
 
 START_TEST(symmetric_boards_use_the_same_rows) {
-    int size = 4 + 2 * _i;
-    Layout *layout = layout_new(size);
-    ck_assert_int_eq(layout->rows, layout_rows(size));
+    int size = 4 + _i / 2 * 2;
+    NetKind kind = {_i % 2 ? NET_PATTERN2 : NET_PATTERN, size, 0, 0};
+    Layout *layout = layout_new(kind);
+    ck_assert_int_eq(layout->rows, layout_rows(kind));
+    ck_assert_int_eq(move_rows_count(kind), layout->moves.spots * (_i % 2 ? 12 : 2));
     int *uses = memory_new((size_t)layout->rows, sizeof *uses);
     int *none = memory_new((size_t)layout->rows, sizeof *none);
     Board boards[64];
@@ -184,7 +187,7 @@ END_TEST
 START_TEST(the_fillings_of_a_shape_use_each_of_its_rows_and_only_mirror_images_share_one) {
     enum { FILLINGS = 729 }; // of the 4x4 board's edge with its X squares
     static const int EDGE[] = {18, 19, 20, 21, 27, 28};
-    Layout *layout = layout_new(4);
+    Layout *layout = layout_new((NetKind){NET_PATTERN2, 4, 0, 0});
     Board owners[FILLINGS] = {{0}};
     int used = 0;
     for (int code = 1; code < FILLINGS; code++) {
@@ -208,7 +211,7 @@ START_TEST(the_fillings_of_a_shape_use_each_of_its_rows_and_only_mirror_images_s
 END_TEST
 
 START_TEST(the_8x8_net_is_under_16_megabytes) {
-    Model *model = model_synthetic(8, 1);
+    Model *model = model_synthetic_of((NetKind){NET_PATTERN2, 8, 0, 0}, 1);
     size_t size;
     model_packed(model, &size);
     ck_assert_uint_lt(size, 16000000);
@@ -223,7 +226,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_largest_convolutions_are_exact, 0, 4);
     tcase_add_loop_test(tests, only_kernels_that_give_the_known_answers_are_chosen, 0, 4);
     tcase_add_test(tests, block_orders_undo_the_symmetries_of_the_board);
-    tcase_add_loop_test(tests, symmetric_boards_use_the_same_rows, 0, 3);
+    tcase_add_loop_test(tests, symmetric_boards_use_the_same_rows, 0, 6);
     tcase_add_test(tests,
                    the_fillings_of_a_shape_use_each_of_its_rows_and_only_mirror_images_share_one);
     tcase_add_test(tests, the_8x8_net_is_under_16_megabytes);

@@ -10,8 +10,9 @@
 
 enum { SIZE = 4, LEARNERS = 3, EACH = 200, ALL = LEARNERS * EACH };
 
-static const NetKind KIND = {NET_PATTERN, SIZE, 0, 0};
-static const Round ROUND = {SIZE, LEARNERS, .batch = 16, .rate = 0.002F, .uses = 2};
+static const NetKind KIND = {NET_PATTERN2, SIZE, 0, 0};
+static const Round ROUND = {
+    {NET_PATTERN2, SIZE, 0, 0}, LEARNERS, .batch = 16, .rate = 0.002F, .uses = 2};
 
 // The lesson: take the corners, and the lead in discs is the value.
 static void get_example(const void *boards, size_t index, int symmetry, Example *example) {
@@ -33,7 +34,7 @@ static void fill(const void *boards, int index, Example *example) {
 }
 
 static size_t rows(void) {
-    return (size_t)layout_rows(SIZE);
+    return (size_t)layout_rows(KIND);
 }
 
 static size_t weight_count(void) {
@@ -144,7 +145,7 @@ static void train_rows(const uint32_t *places, const Board *boards, int count, f
 START_TEST(training_only_the_used_rows_equals_training_the_whole_table) {
     Board boards[40];
     random_boards(SIZE, 1, boards, COUNT_OF(boards));
-    Layout *layout = layout_new(SIZE);
+    Layout *layout = layout_new(KIND);
     uint32_t *places = memory_new(rows() + 1, sizeof *places);
     for (size_t i = 0; i < COUNT_OF(boards); i++) {
         Feature features[MAX_FEATURES];

@@ -14,7 +14,7 @@
 enum { SIZE = 6, EXAMPLES = 300 };
 
 // Loop tests run for each.
-static const NetKind KINDS[] = {{NET_PATTERN, SIZE, 0, 0}, {NET_RESNET, SIZE, 1, 16}};
+static const NetKind KINDS[] = {{NET_PATTERN2, SIZE, 0, 0}, {NET_RESNET, SIZE, 1, 16}};
 
 // The lesson: the lowest square is the move, and the lead in discs the value.
 static void fill(const void *boards, int index, Example *example) {
@@ -134,7 +134,7 @@ static float *run_passes(const Passes *passes, const Layout *layout, const Board
 START_TEST(every_instruction_set_takes_the_same_step) {
     Board boards[8];
     random_boards(SIZE, 9, boards, 8);
-    Layout *layout = layout_new(SIZE);
+    Layout *layout = layout_new(KINDS[0]);
     const Passes *fast = cpu_has_avx2() ? &PASSES_AVX2 : &PASSES_PORTABLE;
     float *plain = run_passes(&PASSES_PORTABLE, layout, boards);
     float *other = run_passes(_i && cpu_has_avx512() ? &PASSES_AVX512 : fast, layout, boards);
