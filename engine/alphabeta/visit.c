@@ -52,7 +52,7 @@ void visit_list_moves(const SearchCommons *commons, const Visit *visit, bool is_
                       MoveList *list) {
     int count = list->count = bits_count(visit->moves);
     const uint8_t *gaps = visit->entry.gaps;
-    uint8_t all_gaps[MAX_MOVES];
+    uint8_t all_gaps[MAX_MOVES] = {0};
     if (count > KEPT_GAPS) {
         ask_net(commons, visit, &(int16_t){0}, all_gaps);
         gaps = all_gaps;

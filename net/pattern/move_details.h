@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "engine/board_kernels.h"
-#include "net/pattern/move_rows.h"
+#include "net/pattern/move_table.h"
 
 enum { EXPOSED_COUNTS = 4 }; // the last stands for any more
 enum { MOVERS_ALONE, MOVERS_SHARED, OTHERS, OWNERS };

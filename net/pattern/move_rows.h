@@ -5,21 +5,8 @@
 // and for the mover whether the other side could play there too. So the net can tell quiet moves.
 #pragma once
 
-#include "engine/board.h"
 #include "net/architecture/kind.h"
-#include "net/kernels/arithmetic.h"
-
-enum { SURROUNDINGS = 256 }; // which of a square's eight neighbours are empty
-
-typedef struct {
-    int size;
-    bool is_detailed; // as in `pattern2`
-    int first_row;
-    int spots; // the squares, with their surroundings if detailed, that differ under symmetry
-    uint64_t neighbours[SQUARES];
-    uint64_t watched[SQUARES];                     // those of them that count as surroundings
-    uint16_t spot_features[SQUARES][SURROUNDINGS]; // a spot's number times 8, plus its symmetry
-} MoveRows;
+#include "net/pattern/move_table.h"
 
 int move_rows_count(NetKind kind);
 void move_rows_init(MoveRows *rows, NetKind kind, int first_row);

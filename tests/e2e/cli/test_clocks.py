@@ -59,7 +59,6 @@ def test_hints_are_estimates_if_time_runs_out(hurried):
     assert len(re.findall(r"^  [a-h][1-8] +[+-]\d+\.\d$", screen, re.MULTILINE)) == 8
 
 
-@pytest.mark.threads
 @pytest.mark.parametrize("settings", ["tc=0.05+0.001", "time=1ms,threads=2", "tc=0.05,root=puct"])
 def test_a_search_on_a_clock_beats_its_bare_net(short_run, settings):
     result = run_json("duel", f"{short_run},{settings}", f"{short_run},sims=0", "--games", 12)
@@ -67,9 +66,10 @@ def test_a_search_on_a_clock_beats_its_bare_net(short_run, settings):
     assert result["mean_margin"] > 0
 
 
-def test_a_search_on_two_threads_takes_the_place_of_two_games(short_run):
+@pytest.mark.threads
+def test_a_search_on_two_threads_takes_the_place_of_two_games(hurried):
     """So no two games overlap, and their thinking fits in the match's time."""
-    player = f"{short_run},time=2ms,threads=2"
+    player = f"{hurried},threads=2"
     result = run_json("duel", player, player, "--games", 8, "--worker", "threads:2")
     assert 0 < result["player_seconds"] + result["opponent_seconds"] <= result["seconds"]
 

@@ -24,7 +24,8 @@ COMMON = {"json", "size", "seed", "worker", "evaluator"}
 USED = {
     **dict.fromkeys(["status", "export", "import", "copy"], "json"),
     **{f"cloud {it}": "json" for it in ("create", "list", "start", "stop", "delete")},
-    **dict.fromkeys(["solve", "convert", "perft"], "json size"),
+    **dict.fromkeys(["convert", "perft"], "json size"),
+    "solve": "json size evaluator",
     **dict.fromkeys(["play", "openings", "bench"], "json size seed evaluator"),
     **{f"deploy {it}": "json size seed evaluator" for it in ("compose", "kubernetes")},
     "analyze": "json size evaluator",

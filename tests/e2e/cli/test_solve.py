@@ -55,21 +55,22 @@ def test_fforum_40_to_44(data_file):
 
 
 @pytest.mark.threads
-def test_a_net_and_threads_change_no_answer(short_run):
+def test_a_net_and_threads_change_no_answer():
+    run("train", "net", "--iterations", 1, "--games", 4, "--sims", 2, "--eval-every", 0)
     run("selfplay", "minimax,depth=1", "--games", 5, "--out", "games.txt")
     problems = ["solve", "games.txt", "--empties", 15, "--skip-bad"]
     known = run_json(*problems, "--threads", 1)["positions"]
     assert len(known) >= 3
     # Two threads take a position each, and six share one.
-    for options in ["--threads", 2], ["--threads", 6], ["--net", short_run, "--threads", 6]:
+    for options in ["--threads", 2], ["--threads", 6], ["--net", "net", "--threads", 6]:
         assert run_json(*problems, *options)["positions"] == known
-    for options in [], ["--net", short_run]:
+    for options in [], ["--net", "net"]:
         results = run_json(*problems, "--proof", "result", *options)["positions"]
         assert [(it["result"], it["score"]) for it in results] == [
             ("win" if it["score"] > 0 else "loss" if it["score"] < 0 else "draw", None)
             for it in known
         ]
-    selective = run(*problems, "--proof", "selective", "--net", short_run).stdout
+    selective = run(*problems, "--proof", "selective", "--net", "net").stdout
     assert selective.count("unproven") == len(known)
 
 

@@ -303,9 +303,8 @@ def test_a_review_marks_each_mistake(show):
     assert all(HOSTILE in title for title in page.each("#games option"))
     marked = 0
     for place, review in enumerate(reviews):
-        page.evaluate(
-            f"Object.assign(document.querySelector('select'), {{selectedIndex: {place}}}).onchange()"
-        )
+        page.evaluate(f"document.querySelector('select').selectedIndex = {place}")
+        page.evaluate("document.querySelector('select').onchange()")
         mistakes = [move for move in review["moves"] if move["lost"] >= 2]
         assert [(row[0], row[2], *row[4:]) for row in page.rows("mistakes")] == [
             (str(it["number"]), it["move"], f"{it['lost']} discs", it["best"], it["best_line"])

@@ -33,7 +33,10 @@ def without_intervals(result):
 
 
 def said(name):
-    return json.loads(Path(f"said/{name}.json").read_text(), object_hook=without_intervals)
+    then = json.loads(Path(f"said/{name}.json").read_text(), object_hook=without_intervals)
+    if "settings" in then:
+        then["settings"].setdefault("greedy-share", 0)  # runs from before that setting had none
+    return then
 
 
 def assert_agrees(now, then, but=()):
