@@ -1,5 +1,6 @@
 #include "farm/player.h"
 
+#include "base/cpu.h"
 #include "base/memory.h"
 #include "engine/simple_players.h"
 
@@ -30,6 +31,10 @@ bool player_wants_alphabeta(const Player *player) {
     SearchSettings usual = player_default(PLAYER_NET).search;
     return player->kind == PLAYER_NET && player_has_clock(player) &&
            player->search.root == usual.root && player->search.exploration == usual.exploration;
+}
+
+int search_threads(int asked) {
+    return asked ? asked : MIN(cpu_count(), MAX_SEARCH_THREADS);
 }
 
 static bool has_game_clock_bytes(const Player *player) {

@@ -49,6 +49,9 @@ bool player_has_clock(const Player *player); // for a move or for a game
 // Whether its settings ask for alpha-beta: a clock, and none of MCTS's own.
 bool player_wants_alphabeta(const Player *player);
 
+// The threads that were asked for, or for 0 one for each core.
+int search_threads(int asked);
+
 // Decoding refuses any value out of range. `player` must start as {0}.
 void player_encode(const Player *player, Buffer *out);
 bool player_decode(Reader *reader, Player *player);

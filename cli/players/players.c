@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/cpu.h"
 #include "base/memory.h"
 #include "cli/args/suggest.h"
 #include "engine/simple_players.h"
@@ -321,8 +320,8 @@ static void set_pace(NamedPlayer *named, float seconds) {
         player->seconds = seconds;
         player->is_paced = true;
     }
-    if (!player->threads && player_uses_alphabeta(named))
-        player->threads = MIN(cpu_count(), MAX_SEARCH_THREADS);
+    if (player_uses_alphabeta(named))
+        player->threads = search_threads(player->threads);
 }
 
 bool players_load_for_people(const Call *call, const char *const *names, size_t count,

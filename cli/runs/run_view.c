@@ -42,10 +42,12 @@ void run_put_progress(Buffer *line, const Run *run) {
 
 static cJSON *settings_json(const Run *run) {
     cJSON *settings = cJSON_CreateObject();
+    TrainPlan plan = run->plan;
+    plan.settings.sims = run_settings_at(run, run_latest(run)->number + 1).sims;
     Buffer text = {0};
     for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
         for (const Option *option = part->table; option->name; option++) {
-            if (!plan_format(&run->plan, part, option, &text))
+            if (!plan_format(&plan, part, option, &text))
                 continue;
             OptionType type = option->type;
             if (type == OPTION_INT || type == OPTION_REAL || type == OPTION_FLAG)

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/cpu.h"
 #include "base/memory.h"
 #include "cli/terminal/board_view.h"
 #include "engine/formats/notation.h"
@@ -20,7 +19,7 @@ Analyst *named_analyst(const NamedPlayer *named, int threads, const Kernels *ker
     if (player.kind == PLAYER_PERFECT)
         player = (Player){.kind = PLAYER_GREEDY, .exact = MAX_SOLVED_EMPTIES};
     if (threads || !player.threads)
-        player.threads = threads ? threads : MIN(cpu_count(), MAX_SEARCH_THREADS);
+        player.threads = search_threads(threads);
     return analyst_new(&player, named->model, kernels, stop, error);
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     SearchTeam *team;
     Board board;
     MoveList list; // the best move is first
-    int move, score, depth;
+    int score, depth;
     Proof proof;
     double unrest; // grows when the best move changes, and fades with each search
 } Root;
@@ -31,17 +31,20 @@ typedef struct {
 static Root root_of(SearchTeam *team, Board board) {
     Root root = {.team = team, .board = board};
     root.score = visit_moves_of(&team->commons, board, &root.list);
-    root.move = root.list.squares[0];
     return root;
+}
+
+static int best_move(const Root *root) {
+    return root->list.squares[0];
 }
 
 // A move that has once been the best is never again searched much less than the best.
 static void promote(Root *root, int place) {
     MoveList *list = &root->list;
-    root->move = list->squares[place];
+    uint8_t move = list->squares[place];
     memmove(list->squares + 1, list->squares, (size_t)place * sizeof *list->squares);
     memmove(list->costs + 1, list->costs, (size_t)place * sizeof *list->costs);
-    list->squares[0] = (uint8_t)root->move;
+    list->squares[0] = move;
     list->costs[0] = 0;
     root->unrest++;
 }
@@ -50,7 +53,7 @@ static void promote(Root *root, int place) {
 static void search_root(Root *root, int depth) {
     SearchTeam *team = root->team;
     const MoveList *list = &root->list;
-    int score = -team_score(team, board_play(root->board, root->move), depth, -root->score);
+    int score = -team_score(team, board_play(root->board, best_move(root)), depth, -root->score);
     if (team->stopped)
         return;
     root->score = score;
@@ -77,12 +80,12 @@ static Endgame root_endgame(const Root *root) {
     const SearchCommons *commons = &root->team->commons;
     Endgame endgame = endgame_of(root->board, commons->scale.size);
     endgame.guess = scale_margin(&commons->scale, root->score);
-    endgame.favourite = root->move;
+    endgame.favourite = best_move(root);
     return endgame;
 }
 
 // Takes the root one proof further. A move that is proven better stays, even if time runs out.
-static bool prove(Root *root, double deadline) {
+static void prove(Root *root, double deadline) {
     Endgame endgame = root_endgame(root);
     endgame.deadline = deadline;
     endgame.any_best = true;
@@ -90,16 +93,15 @@ static bool prove(Root *root, double deadline) {
         endgame_ask_result(&endgame);
     Solution solution;
     bool is_proven = solver_find_move(root->team->solver, &endgame, &solution);
-    for (int i = 1; i < root->list.count && solution.move != root->move; i++)
+    for (int i = 1; i < root->list.count && solution.move != best_move(root); i++)
         if (root->list.squares[i] == solution.move)
             promote(root, i);
     if (!is_proven)
-        return false;
+        return;
     int score = scale_score(&root->team->commons.scale, solution.score);
     root->proof = root->proof == PROOF_NONE && score != 0 ? PROOF_RESULT : PROOF_EXACT;
     bool agrees = score > 0 ? root->score > score : root->score < score;
     root->score = root->proof == PROOF_RESULT && agrees ? root->score : score;
-    return true;
 }
 
 // The result may take until the first deadline, and the margin until the second.
@@ -151,7 +153,7 @@ Choice deepening_choose(SearchTeam *team, Board board, Limits limits) {
     if (root.proof != PROOF_NONE ||
         (deepen(&root, last_depth, limits.time, start) && last_depth == solving_depth))
         solve_root(&root, start + limits.time.most, start + limits.time.usual);
-    return (Choice){root.move, scale_value(&team->commons.scale, root.score),
+    return (Choice){best_move(&root), scale_value(&team->commons.scale, root.score),
                     root.proof == PROOF_EXACT};
 }
 

@@ -7,6 +7,10 @@ static const float VISIT_OFFSET = 50;
 static const GumbelMix CHOICE = {0.25F, 0.25F, 1};
 const GumbelMix GUMBEL_TARGET = {0.125F, 0.25F, 0.2F};
 
+// A revalued logit is so many times the move's value, stretched back towards discs, plus some of
+// the old logit.
+static const float LOGITS_PER_VALUE = 14, STRETCH = 0.9F, OLD_LOGIT_SHARE = 0.2F;
+
 enum { MAX_WIDTH = 16 };
 
 // Unvisited moves get a blend of the net's value and the values of the visited ones.
@@ -120,4 +124,23 @@ void gumbel_improve(const Node *root, const Edge *edges, const GumbelMix *mix, f
     memset(policy, 0, MAX_MOVES * sizeof *policy);
     mix_scores(root, edges, mix, values, policy);
     portable_softmax(policy, root->edge_count);
+}
+
+void gumbel_revalue(const Node *root, const Edge *edges, float *policy) {
+    float shares[MAX_MOVES] = {0};
+    float seen = 0;
+    int count = 0;
+    for (int i = 0; i < root->edge_count; i++) {
+        if (edges[i].visits == 0)
+            continue;
+        float value = STRETCH * edges[i].value;
+        shares[count++] = LOGITS_PER_VALUE * 0.5F * portable_log((1 + value) / (1 - value)) +
+                          OLD_LOGIT_SHARE * portable_log(edges[i].prior);
+        seen += edges[i].prior;
+    }
+    if (count > 0)
+        portable_softmax(shares, count);
+    const float *share = shares;
+    for (int i = 0; i < root->edge_count; i++)
+        policy[i] = edges[i].visits > 0 ? seen * *share++ : edges[i].prior;
 }

@@ -39,3 +39,8 @@ float gumbel_value(const Node *root, const Edge *edges);
 
 // Writes the improved policy, the softmax of the mix, into MAX_MOVES floats.
 void gumbel_improve(const Node *root, const Edge *edges, const GumbelMix *mix, float *policy);
+
+// Writes a policy in which the visited moves share their priors out anew, by their values, and the
+// others keep theirs. Its sharpness is the same in any position and after any number of
+// simulations.
+void gumbel_revalue(const Node *root, const Edge *edges, float *policy);

@@ -8,6 +8,9 @@
 
 static const float SHUNNED_PRIOR = 1e-20F;
 
+// Times the logits. A sharp policy learns more, but hides second-best moves from PUCT.
+static const float MATCH_SHARPNESS = 0.6F;
+
 typedef struct {
     int node, edge;
 } Step;
@@ -144,8 +147,8 @@ static void open_edge(Search *search, Edge *edge) {
         margin = board_margin(leaf->board, size);
     else if (board_empties(leaf->board, size) <= search->task.solved_empties)
         margin = solver_score(search->solver, leaf->board, size);
-    else if (search->task.shuns_wipeouts ? wipeout_is_forced_later(leaf->board, size)
-                                         : wipeout_is_forced(leaf->board, size))
+    else if (search->task.edition == SECOND_EDITION ? wipeout_is_forced_later(leaf->board, size)
+                                                    : wipeout_is_forced(leaf->board, size))
         margin = size * size;
     else
         return;
@@ -158,7 +161,7 @@ static void open_edge(Search *search, Edge *edge) {
 static bool shun_wipeout(Search *search, Edge *edge) {
     const SearchTask *task = &search->task;
     bool is_halving = search->depth == 1 && task->settings.root == ROOT_GUMBEL;
-    if (!task->shuns_wipeouts || is_halving || edge->child != CHILD_SOLVED ||
+    if (task->edition == FIRST_EDITION || is_halving || edge->child != CHILD_SOLVED ||
         edge->value != margin_value(-task->size * task->size, task->size))
         return false;
     const Node *node = &search->tree.nodes[search->path[search->depth - 1].node];
@@ -193,7 +196,9 @@ bool search_next_leaf(Search *search, Board *leaf) {
 }
 
 void search_feed(Search *search, const Prediction *prediction) {
-    int node = tree_add(&search->tree, search->leaf, prediction->logits, prediction->value);
+    bool flattens = search->task.edition == SECOND_EDITION && !search->task.noise;
+    int node = tree_add(&search->tree, search->leaf, prediction->logits,
+                        flattens ? MATCH_SHARPNESS : 1, prediction->value);
     if (node == 0) {
         prepare_root(search);
         return;
@@ -210,7 +215,10 @@ void search_result(Search *search, SearchResult *result) {
     if (search->task.settings.root == ROOT_GUMBEL) {
         choice = halving_choose(&search->halving, root, edges, temperature);
         result->value = gumbel_value(root, edges);
-        gumbel_improve(root, edges, &GUMBEL_TARGET, result->policy);
+        if (search->task.edition == FIRST_EDITION)
+            gumbel_improve(root, edges, &GUMBEL_TARGET, result->policy);
+        else
+            gumbel_revalue(root, edges, result->policy);
     } else {
         choice = puct_choose(edges, root->edge_count, temperature, search->task.noise);
         result->value = edges[puct_choose(edges, root->edge_count, 0, NULL)].value;

@@ -21,15 +21,19 @@ typedef struct {
     float exploration; // PUCT's constant
 } SearchSettings;
 
+// A kind of net keeps the edition that it was released with, so that stored games repeat. The
+// second shuns wipe-outs, teaches the policy the moves' values, and flattens priors in matches.
+typedef enum { FIRST_EDITION, SECOND_EDITION } SearchEdition;
+
 typedef struct {
     Board board; // must have a legal move
     int size;
     SearchSettings settings;
-    int solved_empties;  // leaves with this many empty squares or fewer go to the solver
-    Random *noise;       // makes the root explore, as in self-play; NULL searches for the best move
-    float temperature;   // of the choice of move, given noise
-    int kept_nodes;      // the most to keep of the last search's tree below this board
-    bool shuns_wipeouts; // it looks further for them, and other moves get their priors
+    int solved_empties; // leaves with this many empty squares or fewer go to the solver
+    Random *noise;      // makes the root explore, as in self-play; NULL searches for the best move
+    float temperature;  // of the choice of move, given noise
+    int kept_nodes;     // the most to keep of the last search's tree below this board
+    SearchEdition edition;
 } SearchTask;
 
 // For the mover. Logits of illegal squares are ignored.

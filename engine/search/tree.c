@@ -8,11 +8,11 @@ void tree_free(Tree *tree) {
     free(tree->edges);
 }
 
-int tree_add(Tree *tree, Node node, const float *logits, float value) {
+int tree_add(Tree *tree, Node node, const float *logits, float sharpness, float value) {
     float priors[MAX_MOVES] = {0};
     int count = 0;
     for (uint64_t moves = node.moves; moves; moves &= moves - 1)
-        priors[count++] = logits[bits_first(moves)];
+        priors[count++] = sharpness * logits[bits_first(moves)];
     portable_softmax(priors, count);
 
     tree->nodes = memory_reserve(tree->nodes, &tree->node_capacity, (size_t)tree->node_count + 1,

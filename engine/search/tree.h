@@ -40,8 +40,8 @@ typedef struct {
 void tree_free(Tree *tree);
 
 // Adds an unvisited node and returns its place. Of `node` it takes the board, the moves and
-// after_pass; `logits` are by square.
-int tree_add(Tree *tree, Node node, const float *logits, float value);
+// after_pass; `logits` are by square, and are multiplied by `sharpness`.
+int tree_add(Tree *tree, Node node, const float *logits, float sharpness, float value);
 
 // Makes the node with this board the root, and keeps the oldest `most` nodes from there down. An
 // edge that loses its child keeps its visits and value. If no node below the present root has the

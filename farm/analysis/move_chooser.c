@@ -112,7 +112,7 @@ int move_chooser_move(MoveChooser *chooser, Board board, int size, const GameClo
 
 void move_chooser_forget(MoveChooser *chooser) {
     chooser->has_tree = false;
-    own_clock(chooser, SQUARES);
+    memset(chooser->spent, 0, sizeof chooser->spent);
 }
 
 float move_chooser_value(const MoveChooser *chooser) {

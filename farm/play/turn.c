@@ -11,11 +11,11 @@ enum {
     MAX_SOLVED_LEAF = 8,      // deeper leaves would cost far more than the net does
 };
 
-// The earlier kinds of net must still play the games that their users have stored.
 Turn turn_new(Solver *solver, const Model *model) {
+    bool is_second = model && model_kind(model).family == NET_PATTERN2;
     return (Turn){.solver = solver,
                   .search = search_new(solver),
-                  .shuns_wipeouts = model && model_kind(model).family == NET_PATTERN2};
+                  .edition = is_second ? SECOND_EDITION : FIRST_EDITION};
 }
 
 void turn_free(Turn *turn) {
@@ -84,7 +84,7 @@ static void start_search(Turn *turn, const TurnTask *task) {
         .noise = task->explore ? task->random : NULL,
         .temperature = task->temperature,
         .kept_nodes = task->same_game ? most_kept_nodes(player) : 0,
-        .shuns_wipeouts = turn->shuns_wipeouts,
+        .edition = turn->edition,
     };
     turn->extends = player_has_clock(player);
     if (turn->extends) {
@@ -118,7 +118,7 @@ static bool should_solve(const TurnTask *task, Allowance allowance) {
 
 void turn_start(Turn *turn, const TurnTask *task) {
     const Player *player = task->player;
-    *turn = (Turn){turn->solver, turn->search, turn->team, .shuns_wipeouts = turn->shuns_wipeouts};
+    *turn = (Turn){turn->solver, turn->search, turn->team, .edition = turn->edition};
     Allowance allowance =
         turn_allowance(player, task->clock, board_empties(task->board, task->size));
     if (turn->team) {

@@ -9,7 +9,7 @@ typedef struct {
     Solver *solver; // borrowed
     Search *search;
     SearchTeam *team; // chooses the moves in place of `search`, if there is one
-    bool shuns_wipeouts;
+    SearchEdition edition;
     bool searching;
     bool extends;    // the search goes on until the deadline, and not only up to its simulations
     bool exact;      // result.value is the solver's

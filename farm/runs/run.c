@@ -35,8 +35,11 @@ double run_games_per_second(const Run *run, int iteration) {
     return iteration > 0 ? (double)(it->games - it[-1].games) / it->seconds : NAN;
 }
 
+// It counts the games that are recorded before the iteration is played, whatever its lag.
 TrainSettings run_settings_at(const Run *run, int iteration) {
-    return setting_changes_undo(&run->changes, run->plan.settings, iteration);
+    int known = MIN(iteration - 1 - MAX_LAG, (int)run->iteration_count - 1);
+    return schedule_selfplay(setting_changes_undo(&run->changes, run->plan.settings, iteration),
+                             known > 0 ? run->iterations[known].games : 0);
 }
 
 uint32_t run_games(const Run *run, int iteration) {

@@ -72,7 +72,7 @@ static inline const Iteration *run_latest(const Run *run) {
 // Of the whole iteration, training included; NaN for iteration 0.
 double run_games_per_second(const Run *run, int iteration);
 
-// Of any iteration, recorded or not.
+// Of any iteration, recorded or not, with the self-play that the schedule gives it.
 TrainSettings run_settings_at(const Run *run, int iteration);
 
 uint32_t run_games(const Run *run, int iteration);

@@ -28,9 +28,10 @@ const Option TRAIN_OPTIONS[] = {
      "Self-play games in each iteration; without it, 1,000 at first and more later, or a tenth of "
      "that for a resnet",
      1, MAX_JOB_GAMES},
-    {"sims", OPTION_INT, SETTING(sims), "N", "10",
-     "Simulations for each move of self-play; the run's matches take 32 if that is more", 1,
-     MAX_SIMULATIONS},
+    {"sims", OPTION_INT, SETTING(sims), "N", NULL,
+     "Simulations for each move of self-play; without it 10, and for pattern2 more after a million "
+     "games. The run's matches take 32 if that is more",
+     1, MAX_SIMULATIONS},
     {"root", OPTION_CHOICE, SETTING(root), "gumbel|puct", "gumbel",
      "How self-play spends simulations at the search's root", 0, 0},
     {"cpuct", OPTION_REAL, SETTING(cpuct), "X", "0.7", "The search's exploration constant", 0,
@@ -39,9 +40,12 @@ const Option TRAIN_OPTIONS[] = {
      "Play perfectly from this many empty squares; 0 turns the solver off", 0, 24},
     {"greedy-share", OPTION_REAL, SETTING(greedy_share), "X", "0.05",
      "The share of games in which one side begins with greedy moves, which teach the net not to "
-     "lose "
-     "every disc",
+     "lose every disc",
      0, 1},
+    {"warming", OPTION_REAL, SETTING(warming), "X", "3",
+     "As a pattern2 net matures, --temperature rises by up to this factor, and --temperature-moves "
+     "by its root",
+     1, MAX_TEMPERATURE},
     {"lag", OPTION_INT, SETTING(lag), "N", "0",
      "Self-play runs this many iterations ahead of training, so that remote workers never wait; "
      "several learners take none in the first 14 iterations from nothing, and then at least 1",
@@ -198,19 +202,24 @@ bool settings_check(const TrainSettings *settings, Error *error) {
                      settings->learners);
 }
 
-int settings_slowness(const TrainSettings *settings) {
-    NetKind kind;
-    return settings_kind(settings, &kind, &(Error){0}) && kind_is_resnet(kind) ? RESNET_SLOWNESS
-                                                                               : 1;
+NetFamily settings_family(const TrainSettings *settings) {
+    NetKind kind = {0};
+    settings_kind(settings, &kind, &(Error){0});
+    return kind.family;
 }
 
-// Gumbel's target grows sharper with the simulations. Trained on that, a net from the usual
-// self-play soon hides second-best moves from its search, so for it the growth is undone.
+int settings_slowness(const TrainSettings *settings) {
+    return settings_family(settings) == NET_RESNET ? RESNET_SLOWNESS : 1;
+}
+
+// In the search's first edition, Gumbel's target grows sharper with the simulations. Trained on
+// that, a net from the usual self-play soon hides second-best moves, so for it the growth is
+// undone.
 float settings_sharpness(const TrainSettings *settings) {
-    int usual = plan_default().settings.sims;
-    if (!settings->from_positions || settings->root != ROOT_GUMBEL || settings->sims <= usual)
+    if (!settings->from_positions || settings->root != ROOT_GUMBEL ||
+        settings->sims <= USUAL_SIMS || settings_family(settings) == NET_PATTERN2)
         return 1;
-    return sqrtf(sqrtf((float)usual / (float)settings->sims));
+    return sqrtf(sqrtf((float)USUAL_SIMS / (float)settings->sims));
 }
 
 Player settings_player(const TrainSettings *settings, const Model *model) {

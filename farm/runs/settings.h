@@ -13,7 +13,7 @@ typedef struct {
     const char *net;
     const char *from;   // the starting weights as the user named them; NULL for none
     int from_positions; // that those weights have learned from
-    int games;          // 0 leaves it to training_schedule.h, as for learners and batch
+    int games;          // 0 leaves it to training_schedule.h, as for sims, learners and batch
     int sims;
     int root; // a RootRule
     double cpuct;
@@ -27,7 +27,7 @@ typedef struct {
     int promotion_games;
     double promotion_threshold;
     const char *promotion_sprt; // "ELO0,ELO1"; NULL for none
-    double greedy_share;
+    double greedy_share, warming;
     ExplorationOptions exploration;
 } TrainSettings;
 
@@ -41,6 +41,7 @@ typedef struct {
 } TrainLimits;
 
 enum { MAX_LAG = 8, MAX_SHARE_GAMES = 100000, MAX_FROM_POSITIONS = 2000000000 };
+enum { USUAL_SIMS = 10 }; // of a young run
 
 #define MIN_LEARNING_RATE 1e-9
 #define MIN_USES 0.001
@@ -80,6 +81,8 @@ typedef enum { SEED_SELFPLAY, SEED_TRAINING, SEED_MATCH } SeedUse;
 uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use);
 
 bool settings_kind(const TrainSettings *settings, NetKind *kind, Error *error);
+
+NetFamily settings_family(const TrainSettings *settings); // once they have been checked
 
 // Checks `net`, and points it at its full name in `storage`, which is how runs store it.
 bool settings_spell_net(TrainSettings *settings, KindName *storage, Error *error);

@@ -32,6 +32,10 @@ enum {
     LAGGING_ITERATION = 14,
 };
 
+// From so many games on, the temperature and the simulations each grow with the root of the games.
+static const double WARMING_GAMES = 120e3, DEEPENING_GAMES = 1e6;
+enum { MOST_SIMS = 64 };
+
 static const double RATE_POSITIONS = 1e6;  // the rate falls as 1 / sqrt(1 + positions / this)
 static const double YOUNG_POSITIONS = 1e6; // after these, larger batches teach as much, and sooner
 
@@ -67,6 +71,20 @@ static double game_positions(const TrainSettings *settings) {
 
 static double starting_games(const TrainSettings *settings) {
     return settings->from_positions / game_positions(settings);
+}
+
+// A young net learns most from many cheap games along its best lines. A mature one keeps to too few
+// lines, and has little left to learn from a shallow search.
+TrainSettings schedule_selfplay(TrainSettings settings, uint64_t games) {
+    bool grows = settings_family(&settings) == NET_PATTERN2;
+    double age = grows ? starting_games(&settings) + (double)games : 0;
+    if (!settings.sims)
+        settings.sims = (int)MIN(USUAL_SIMS * sqrt(MAX(age / DEEPENING_GAMES, 1)), MOST_SIMS);
+    double heat = MIN(sqrt(MAX(age / WARMING_GAMES, 1)), settings.warming);
+    ExplorationOptions *options = &settings.exploration;
+    options->temperature = MIN(heat * options->temperature, MAX_TEMPERATURE);
+    options->temperature_moves = (int)MIN(sqrt(heat) * options->temperature_moves, SQUARES);
+    return settings;
 }
 
 // Exact while iterations still grow, and too many after that.

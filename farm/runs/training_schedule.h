@@ -1,6 +1,6 @@
-// What follows a run's progress: its games, learners, lag, batch and learning rate. None of them
-// depends on the farm or on the run's limits, so a longer run passes through the weights of a
-// shorter one. `settings` are those of the iteration.
+// What follows a run's progress: its games, self-play, learners, lag, batch and learning rate. None
+// of them depends on the farm or on the run's limits, so a longer run passes through the weights of
+// a shorter one. `settings` are those of the iteration.
 #pragma once
 
 #include "farm/runs/settings.h"
@@ -8,6 +8,9 @@
 enum { USUAL_LEARNERS = 16 }; // the most that a run comes to without --learners
 
 uint32_t schedule_games(const TrainSettings *settings, int iteration);
+
+// `settings` with the simulations and the temperature that suit a run after so many games.
+TrainSettings schedule_selfplay(TrainSettings settings, uint64_t games);
 
 // With 1, the trainer learns in the manager, from the window.
 int schedule_learners(const TrainSettings *settings, int iteration);

@@ -28,13 +28,13 @@ FarmSize farm_size_of(const WorkerReport *workers, size_t count) {
 }
 
 static double fed_threads(const TrainSettings *settings) {
-    return FED_THREADS * MAX(1, (double)settings->sims / plan_default().settings.sims);
+    return FED_THREADS * MAX(1, (double)settings->sims / USUAL_SIMS);
 }
 
 // With the defaults, a game takes about as long to play as to learn from.
 static double usable_threads(const TrainSettings *settings, int learners) {
-    TrainSettings usual = plan_default().settings;
-    double play = (double)settings->sims / usual.sims * usual.uses / settings->uses;
+    double play =
+        (double)settings->sims / USUAL_SIMS * plan_default().settings.uses / settings->uses;
     return MIN(learners > 1 ? learners * (1 + play / 2) : TRAINER_THREADS * (1 + play),
                fed_threads(settings));
 }
@@ -67,7 +67,7 @@ static void tell_of_default(Buffer *text, const Run *run) {
 }
 
 Advice utilisation_excess(const Run *run, FarmSize farm) {
-    const TrainSettings *settings = &run->plan.settings;
+    const TrainSettings next = run_settings_at(run, run_latest(run)->number + 1), *settings = &next;
     int learners = coming_learners(run);
     double usable = usable_threads(settings, learners);
     int threads = farm.threads - (farm.remote ? farm.threads / THREADS_FOR_AUDITOR : 0);
@@ -136,6 +136,7 @@ Utilisation utilisation_of(const Run *run, FarmSize farm) {
     Utilisation balance = {MAX(0, 1 - workers / all), MAX(0, 1 - train / all), ""};
     Advice excess = utilisation_excess(run, farm);
     int learners = run_learners(run, latest + 1);
+    TrainSettings next = run_settings_at(run, latest + 1);
     Buffer text = {0};
     if (excess.text[0])
         buffer_printf(&text, "%s", excess.text);
@@ -144,7 +145,7 @@ Utilisation utilisation_of(const Run *run, FarmSize farm) {
     else if (farm.remote && !is_timed)
         buffer_printf(&text, "the new settings have not been timed yet");
     else if (farm.remote)
-        advise_one_trainer(&text, &run->plan.settings, play, train);
+        advise_one_trainer(&text, &next, play, train);
     else
         buffer_printf(&text, "they take turns on the same cores, so no core is idle");
     snprintf(balance.advice, sizeof balance.advice, "%s", buffer_text(&text));

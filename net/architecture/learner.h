@@ -27,7 +27,7 @@ typedef struct {
 } Learner;
 
 // Training minimises the policy loss plus this many times the value loss.
-enum { VALUE_WEIGHT = 7 };
+enum { PATTERN_VALUE_WEIGHT = 12, RESNET_VALUE_WEIGHT = 7 };
 
 // Each returns the loss of one example and replaces the outputs by its gradient.
 // The policy loss is over the legal squares alone; `raw` is the value before tanh.

@@ -63,7 +63,8 @@ struct Kernels {
     void (*dense)(const Dense *layer, const uint8_t *inputs, size_t stride, int count,
                   int32_t *sums);
     // The same for one input and only the `count` outputs that `chosen` lists, in that order. The
-    // layer's inputs must be a multiple of 32, and both arrays have room for a multiple of 4.
+    // layer's inputs must be a multiple of 32, and both arrays have room for a multiple of 4. It
+    // reads neither `quads` nor `floats`.
     void (*dense_chosen)(const Dense *layer, const uint8_t *input, const uint8_t *chosen, int count,
                          int32_t *sums);
     // From levels to sums, both [count][side][side][channels], for up to CONVOLUTION_BOARDS boards.

@@ -34,7 +34,10 @@ static void *pattern_open(NetKind kind, const Tensor *tensors) {
     net->embedding = tensors[EMBEDDING].data;
     net->hidden =
         dense_new(EMBED_WIDTH, HIDDEN, tensors[HIDDEN_WEIGHT].data, tensors[HIDDEN_BIAS].data);
-    net->head = dense_new(UNITS, HEADS, tensors[HEAD_WEIGHT].data, tensors[HEAD_BIAS].data);
+    net->head = (Dense){.inputs = UNITS,
+                        .outputs = HEADS,
+                        .weights = tensors[HEAD_WEIGHT].data,
+                        .biases = tensors[HEAD_BIAS].data};
     net->head_scales = tensors[HEAD_SCALE].data;
     return net;
 }
@@ -43,7 +46,6 @@ static void pattern_close(void *opened) {
     PatternNet *net = opened;
     free(net->layout);
     dense_free(&net->hidden);
-    dense_free(&net->head);
     free(net);
 }
 

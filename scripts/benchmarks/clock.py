@@ -7,20 +7,23 @@ Each figure is kept in WORK, and the same command goes on from there.
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import shlex
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import Figures, elo_text, flipfarm, folder_for, kept
+from harness import PROGRAM, Figures, elo_text, finish, flipfarm, folder_for, kept, start
 from speed import spread
 
 PROBLEMS = 10
 SELECTIVE_EMPTIES, SELECTIVE_GAMES = 24, 200
 GREEDY_GAMES = 10_000
+THREADS_GAMES = 20
+CLOCKS = (0.05, 0), (0.7, 0), (0.1, 0.01)
 MOVE_TIME = "time=20ms"
 SPRT = ("--sprt", "0,30")
 
@@ -57,6 +60,66 @@ def against_greedy(options: argparse.Namespace) -> Figures:
     return {key: result[key] for key in ("games", "losses")}
 
 
+@contextlib.contextmanager
+def gtp_engine(player: str) -> Iterator[Callable[[str], str]]:
+    """Gives a function that sends a command and returns its answer."""
+    with subprocess.Popen(
+        [PROGRAM, "gtp", player], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as engine:
+
+        def ask(command: str) -> str:
+            assert engine.stdin and engine.stdout
+            print(command, file=engine.stdin, flush=True)
+            answer = engine.stdout.readline()
+            engine.stdout.readline()
+            if not answer.startswith("="):
+                raise SystemExit(f"{command}: {answer}")
+            return answer[1:].strip()
+
+        yield ask
+
+
+def least_time_left(net: str, seconds: float, increment: float, openings: list[str]) -> list[float]:
+    """For each side of each game, on a clock that is kept outside the engines."""
+    player = f"{net},tc={seconds}+{increment},threads=1"
+    least = []
+    with gtp_engine(player) as black, gtp_engine(player) as white:
+        engines = {"b": black, "w": white}
+        for opening in openings:
+            for ask in engines.values():
+                ask("clear_board")
+                for ply in range(len(opening) // 2):
+                    ask(f"play {'bw'[ply % 2]} {opening[2 * ply : 2 * ply + 2]}")
+            left = dict.fromkeys(engines, seconds)
+            lowest = dict(left)
+            mover, other, passes = "b", "w", 0
+            while passes < 2:
+                began = time.monotonic()
+                move = engines[mover](f"genmove {mover}")
+                left[mover] -= time.monotonic() - began
+                lowest[mover] = min(lowest[mover], left[mover])
+                left[mover] += increment
+                engines[other](f"play {mover} {move}")
+                passes = passes + 1 if move.lower() == "pass" else 0
+                mover, other = other, mover
+            least += lowest.values()
+    return least
+
+
+def flags(options: argparse.Namespace) -> Figures:
+    """Whether `tc=` loses on time, with the pipe's delays counted against it."""
+    openings = (options.data / "xot-large.txt").read_text().split()[: options.games]
+    figures = {}
+    for seconds, increment in CLOCKS:
+        least = least_time_left(options.net, seconds, increment, openings)
+        figures[f"{seconds}+{increment}"] = {
+            "clocks": len(least),
+            "lost": sum(it < 0 for it in least),
+            "least_seconds": min(least),
+        }
+    return figures
+
+
 def first_lines(source: Path, count: int, out: Path) -> Path:
     out.write_text("".join(source.read_text().splitlines(keepends=True)[:count]))
     return out
@@ -70,15 +133,18 @@ def wthor_games(options: argparse.Namespace, count: int) -> Path:
 
 def threads(options: argparse.Namespace) -> Figures:
     """Positions come from selective solves of 26 empty squares, too large to share out whole."""
-    search = ("solve", wthor_games(options, 6), "--empties", 26, "--proof", "selective")
+    games = wthor_games(options, THREADS_GAMES)
+    search = ("solve", games, "--empties", 26, "--proof", "selective", "--net", options.net)
 
-    def rate(count: int) -> float:
-        result = flipfarm(*search, "--net", options.net, "--threads", count)
-        return float(result["nodes"] / result["seconds"])
+    def rate(threads_each: int, processes: int = 1) -> float:
+        started = [start(*search, "--threads", threads_each) for _ in range(processes)]
+        return sum(float(it["nodes"] / it["seconds"]) for it in map(finish, started))
 
+    rounds = [(rate(2), rate(1), rate(1, 2)) for _ in range(options.rounds)]
     player = f"{options.net},{MOVE_TIME}"
     return {
-        "positions": spread([rate(2) / rate(1) for _ in range(options.rounds)]),
+        "positions": spread([two / one for two, one, _ in rounds]),
+        "two_processes": spread([apart / one for _, one, apart in rounds]),
         **duel(options, f"{player},threads=2", player, *SPRT, "--worker", "threads:2"),
     }
 
@@ -136,6 +202,7 @@ PARTS: dict[str, tuple[Callable[[argparse.Namespace], Figures], str]] = {
     "solve": (solve, "zebra"),
     "selective": (selective, "net"),
     "greedy": (against_greedy, "net"),
+    "flags": (flags, "net"),
 }
 
 

@@ -21,6 +21,7 @@ PROGRAM = Path(os.environ.get("FLIPFARM") or ROOT / "build" / "flipfarm").resolv
 CORE_SHARE = 0.1
 THROTTLE = (f"--cpus={CORE_SHARE}",)  # for `docker run`
 DUEL_GAMES, DUEL_SIMS = 4000, 48
+DUEL_BUDGET = f"sims={DUEL_SIMS}"
 
 Figures = dict[str, Any]
 
@@ -95,16 +96,16 @@ def kept(path: Path, measure: Callable[[], Figures]) -> Figures:
     return figures
 
 
-def elo(work: Path, net: str, opponent: str, games: int) -> Figures:
+def elo(work: Path, net: str, opponent: str, games: int, budget: str = DUEL_BUDGET) -> Figures:
     """Of one weight file against another. The result is kept under their contents."""
 
     def duel() -> Figures:
-        players = (f"{it},sims={DUEL_SIMS}" for it in (net, opponent))
+        players = (f"{it},{budget}" for it in (net, opponent))
         result = finish(start("duel", *players, "--games", games))
         return {key: result[key] for key in ("elo", "elo_low", "elo_high")}
 
     names = (hashlib.sha256(Path(it).read_bytes()).hexdigest()[:16] for it in (net, opponent))
-    return kept(work / "duels" / f"{'-'.join(names)}-{games}.json", duel)
+    return kept(work / "duels" / f"{'-'.join(names)}-{games}-{budget}.json", duel)
 
 
 def elo_text(match: Figures) -> str:

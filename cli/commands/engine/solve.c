@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/cpu.h"
 #include "base/memory.h"
 #include "cli/args/call.h"
 #include "cli/args/game_input.h"
@@ -231,7 +230,7 @@ static void print_summary(const Call *call, const Problems *problems, uint64_t n
 static bool solve_problems(const Call *call, const Evaluator *evaluator, Problems *problems,
                            Error *error) {
     const Settings *settings = call->settings;
-    int threads = settings->threads ? settings->threads : MIN(cpu_count(), MAX_SEARCH_THREADS);
+    int threads = search_threads(settings->threads);
     Endgames *endgames =
         endgames_new(&(EndgameSetup){evaluator, problems->proof, threads, call->stop}, error);
     if (!endgames)

@@ -55,6 +55,9 @@ static void print_details(FILE *out, const Run *run) {
     if (!isnan(left))
         fprintf(out, ", about %s left", duration_text(left).text);
     fputc('\n', out);
+    TrainSettings next = run_settings_at(run, latest->number + 1);
+    fprintf(out, "self-play    %d simulations a move, and temperature %.3g for %d moves\n",
+            next.sims, next.exploration.temperature, next.exploration.temperature_moves);
     if (latest->number > 0)
         fprintf(out, "speed        %.0f games/s in iteration %d\n",
                 run_games_per_second(run, latest->number), latest->number);

@@ -93,7 +93,7 @@ def test_the_page_plots_ratings_against_time_and_games(show, made_once):
 def test_the_page_lists_the_settings_that_changed(show):
     run("train", "run", *RUN, "--iterations", 1)
     run("train", "run", "--sims", 12, "--learners", 3)
-    rows = [["2", "--sims", "10", "12"], ["2", "--learners", "unset", "3"]]
+    rows = [["2", "--sims", "unset", "12"], ["2", "--learners", "unset", "3"]]
     assert show("run").rows("changes") == rows
 
 

@@ -115,3 +115,19 @@ def test_what_cannot_hold_is_refused_and_changes_nothing():
     with sqlite3.connect("run/ledger.sqlite") as ledger:
         ledger.execute("UPDATE setting_changes SET previous = 99")
     fails("status", "run", saying="a change of its setting lag is malformed")
+
+
+def test_a_mature_run_plays_warmer_and_deeper_unless_it_is_told_otherwise():
+    def onward(folder, *options):
+        mature = "--from", "young", "--from-positions", 64_000_000  # 5 million games on 4x4
+        return train(2, *small, *mature, *options, folder=folder)
+
+    small = "--size", 4, "--games", 30, "--exact", 4, "--eval-every", 0
+    assert train(1, *small, folder="young")["settings"]["sims"] == 10
+    grown = onward("grown")
+    assert grown["settings"]["sims"] == 22
+    assert "22 simulations a move, and temperature 3 for 34 moves" in run("status", "grown").stdout
+    hot = "--sims", 22, "--warming", 1, "--temperature", 3, "--temperature-moves", 34
+    assert onward("told", *hot)["weights_sha256"] == grown["weights_sha256"]
+    assert onward("cool", "--warming", 1)["weights_sha256"] != grown["weights_sha256"]
+    assert onward("shallow", "--sims", 10)["weights_sha256"] != grown["weights_sha256"]

@@ -36,6 +36,7 @@ def said(name):
     then = json.loads(Path(f"said/{name}.json").read_text(), object_hook=without_intervals)
     if "settings" in then:
         then["settings"].setdefault("greedy-share", 0)  # runs from before that setting had none
+        then["settings"].setdefault("warming", 3)  # which only pattern2 heeds
     return then
 
 

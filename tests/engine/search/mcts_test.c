@@ -67,6 +67,28 @@ START_TEST(the_target_of_equal_moves_is_flatter_than_their_prior) {
 }
 END_TEST
 
+START_TEST(revalued_moves_share_their_own_priors_however_often_they_were_visited) {
+    int visits = 1 + 100 * _i;
+    Node root = {.estimate = -0.9F, .visits = 4 * visits, .edge_count = 3};
+    Edge edges[] = {{0.5F, 0.2F, 3 * visits, 0}, {0.2F, 0, 0, 0}, {0.3F, 0.3F, visits, 0}};
+    float policy[MAX_MOVES];
+    gumbel_revalue(&root, edges, policy);
+    ck_assert_float_eq_tol(policy[0], 0.181482F, 1e-5F);
+    ck_assert_float_eq(policy[1], 0.2F);
+    ck_assert_float_eq_tol(policy[2], 0.618518F, 1e-5F);
+}
+END_TEST
+
+START_TEST(revaluing_survives_certain_results_and_a_search_without_visits) {
+    Node root = {.edge_count = 2};
+    Edge edges[] = {{0.75F, -1, _i, CHILD_SOLVED}, {0.25F, 1, _i, CHILD_SOLVED}};
+    float policy[MAX_MOVES];
+    gumbel_revalue(&root, edges, policy);
+    ck_assert_float_eq_tol(policy[0], _i ? 0 : 0.75F, 1e-6F);
+    ck_assert_float_eq_tol(policy[1], _i ? 1 : 0.25F, 1e-6F);
+}
+END_TEST
+
 START_TEST(halving_spends_its_budget_on_fewer_and_fewer_moves) {
     Node root = {.edge_count = 8};
     Edge edges[8];
@@ -231,7 +253,7 @@ START_TEST(a_kept_tree_is_cut_to_its_limit_and_keeps_what_its_edges_learned) {
     Board line[6] = {board_start()};
     for (int i = 0; i < 5; i++) {
         uint64_t moves = board_moves(line[i], 8);
-        tree_add(&tree, (Node){.board = line[i], .moves = moves}, logits, 0);
+        tree_add(&tree, (Node){.board = line[i], .moves = moves}, logits, 1, 0);
         tree.edges[tree.nodes[i].first_edge] = (Edge){1, 0.5F, 9 - i, i < 4 ? i + 1 : CHILD_NONE};
         line[i + 1] = board_play(line[i], bits_first(moves));
     }
@@ -268,7 +290,8 @@ START_TEST(a_move_that_is_known_to_lose_every_disc_is_shunned) {
     Error error;
     Game game;
     ASSERT_OK(transcript_parse("f5f4e3f2d3c3e2f1f3f6c4c5", 8, &game, &error));
-    SearchTask task = {game.now.board, 8, {1 + 10 * _i, ROOT_PUCT, 0.7F}, .shuns_wipeouts = true};
+    SearchTask task = {
+        game.now.board, 8, {1 + 10 * _i, ROOT_PUCT, 0.7F}, .edition = SECOND_EDITION};
     SquareText move = square_text(search_with(love_wipeouts, task).move, 8);
     ck_assert(strcmp(move.text, "c6") == 0 || strcmp(move.text, "e1") == 0);
 }
@@ -278,6 +301,10 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_move_that_is_known_to_lose_every_disc_is_shunned, 0, 4);
     tcase_add_test(tests, gumbel_target_matches_the_worked_example);
     tcase_add_test(tests, the_target_of_equal_moves_is_flatter_than_their_prior);
+    tcase_add_loop_test(
+        tests, revalued_moves_share_their_own_priors_however_often_they_were_visited, 0, 2);
+    tcase_add_loop_test(tests, revaluing_survives_certain_results_and_a_search_without_visits, 0,
+                        2);
     tcase_add_test(tests, halving_spends_its_budget_on_fewer_and_fewer_moves);
     tcase_add_test(tests, root_noise_keeps_a_distribution_with_the_right_spread);
     tcase_add_test(tests, temperature_draws_by_a_power_of_the_visits);

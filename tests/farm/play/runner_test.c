@@ -109,7 +109,7 @@ END_TEST
 START_TEST(the_signature_is_the_known_one) {
     ck_assert_int_eq(BEHAVIOUR_VERSION, 1);
     ck_assert_str_eq(hash_text(signature_compute(kernels_builtin())).text,
-                     "234cbeecf20006921a71751bdddaafb52c1ebda0c16fad4cc8401e025f26ba58");
+                     "dc91b2ff6344b8998ec80842497fb320d1b6b9b1f71805c0c257aca8858b213b");
 }
 END_TEST
 

@@ -1,3 +1,4 @@
+#include "farm/runs/run.h"
 #include "farm/runs/training_schedule.h"
 #include "tests/support/suite.h"
 
@@ -84,7 +85,65 @@ START_TEST(a_round_has_the_batch_that_was_asked_for_and_a_falling_rate) {
 }
 END_TEST
 
+START_TEST(self_play_grows_warmer_and_then_deeper) {
+    static const struct {
+        uint64_t games;
+        int from_positions, sims, moves;
+        double temperature;
+    } CASES[] = {{0, 0, 10, 20, 1},       {120000, 0, 10, 20, 1},    {480000, 0, 10, 28, 2},
+                 {4000000, 0, 20, 34, 3}, {0, 460800001, 30, 34, 3}, {UINT64_MAX, 0, 64, 34, 3}};
+    TrainSettings settings = plan_default().settings;
+    settings.from_positions = CASES[_i].from_positions;
+    settings = schedule_selfplay(settings, CASES[_i].games);
+    ck_assert_int_eq(settings.sims, CASES[_i].sims);
+    ck_assert_int_eq(settings.exploration.temperature_moves, CASES[_i].moves);
+    ck_assert_double_eq(settings.exploration.temperature, CASES[_i].temperature);
+}
+END_TEST
+
+START_TEST(self_play_stays_as_it_is_when_told_to_and_for_the_earlier_kinds) {
+    TrainSettings settings = plan_default().settings;
+    settings.net = (const char *[]){"pattern2", "pattern", "resnet:1x16"}[_i];
+    if (_i == 0) {
+        settings.sims = 10;
+        settings.warming = 1;
+    }
+    settings = schedule_selfplay(settings, 100000000);
+    ck_assert(settings.sims == 10 && settings.exploration.temperature == 1 &&
+              settings.exploration.temperature_moves == 20);
+}
+END_TEST
+
+START_TEST(warming_stays_within_what_a_job_can_hold) {
+    TrainSettings settings = plan_default().settings;
+    settings.exploration.temperature = MAX_TEMPERATURE;
+    settings.exploration.temperature_moves = SQUARES;
+    ExplorationOptions warm = schedule_selfplay(settings, 100000000).exploration;
+    ck_assert(warm.temperature == MAX_TEMPERATURE && warm.temperature_moves == SQUARES);
+}
+END_TEST
+
+// Otherwise its games would depend on when a run was stopped.
+START_TEST(an_iteration_has_the_same_self_play_from_the_moment_that_it_can_be_played) {
+    enum { ASKED = 30 };
+    Iteration iterations[ASKED + 5];
+    for (int i = 0; i < ASKED + 5; i++)
+        iterations[i] = (Iteration){i, .games = 1000000 * (uint64_t)i};
+    Run run = {.plan = plan_default(), .iterations = iterations};
+    for (int latest = ASKED - 1 - MAX_LAG; latest < ASKED + 5; latest++) {
+        run.iteration_count = (size_t)latest + 1;
+        ck_assert_int_eq(run_settings_at(&run, ASKED).sims, 45);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, self_play_grows_warmer_and_then_deeper, 0, 6);
+    tcase_add_loop_test(tests, self_play_stays_as_it_is_when_told_to_and_for_the_earlier_kinds, 0,
+                        3);
+    tcase_add_test(tests, warming_stays_within_what_a_job_can_hold);
+    tcase_add_test(tests,
+                   an_iteration_has_the_same_self_play_from_the_moment_that_it_can_be_played);
     tcase_add_test(tests, the_default_starts_alone_and_has_16_learners_and_a_lag_past_100000_games);
     tcase_add_loop_test(tests, only_the_iterations_of_learners_grow_past_20000_games, 0, 4);
     tcase_add_loop_test(tests, a_resnet_always_has_one_trainer, 0, 2);

@@ -46,7 +46,7 @@ static Hash finish(Trainer *trainer) {
 static double objective(void *net, ThreadPool *pool, const Batch *batch, Parameters *parameters,
                         float *gradient) {
     Loss loss = PATTERN_LEARNER.step(net, pool, batch, parameters, 0, gradient);
-    return loss.policy + VALUE_WEIGHT * loss.value;
+    return loss.policy + PATTERN_VALUE_WEIGHT * loss.value;
 }
 
 START_TEST(gradients_match_finite_differences) {
