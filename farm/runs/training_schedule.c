@@ -76,7 +76,7 @@ static double starting_games(const TrainSettings *settings) {
 // A young net learns most from many cheap games along its best lines. A mature one keeps to too few
 // lines, and has little left to learn from a shallow search.
 TrainSettings schedule_selfplay(TrainSettings settings, uint64_t games) {
-    bool grows = settings_family(&settings) == NET_PATTERN2;
+    bool grows = settings_family(&settings) == NET_PATTERN2 && settings.root == ROOT_GUMBEL;
     double age = grows ? starting_games(&settings) + (double)games : 0;
     if (!settings.sims)
         settings.sims = (int)MIN(USUAL_SIMS * sqrt(MAX(age / DEEPENING_GAMES, 1)), MOST_SIMS);

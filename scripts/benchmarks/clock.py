@@ -82,7 +82,7 @@ def gtp_engine(player: str) -> Iterator[Callable[[str], str]]:
 def least_time_left(net: str, seconds: float, increment: float, openings: list[str]) -> list[float]:
     """For each side of each game, on a clock that is kept outside the engines."""
     player = f"{net},tc={seconds}+{increment},threads=1"
-    least = []
+    least: list[float] = []
     with gtp_engine(player) as black, gtp_engine(player) as white:
         engines = {"b": black, "w": white}
         for opening in openings:

@@ -47,7 +47,8 @@ def doublings(options: argparse.Namespace) -> list[Figures]:
     """Going back from the last net, each plays the kept one nearest to half its time."""
     nets = {int(it.stem): str(it) for it in (options.run / "nets").glob("*.safetensors")}
     kept = [it for it in harness.iterations_of(options.run) if it["iteration"] in nets]
-    rows, later = [], kept[-1]
+    rows: list[Figures] = []
+    later = kept[-1]
     while later["seconds"] >= 2 * kept[0]["seconds"] and len(rows) < options.points:
         earlier = nearest(kept[: kept.index(later)], later["seconds"] / 2)
         net, opponent = nets[later["iteration"]], nets[earlier["iteration"]]

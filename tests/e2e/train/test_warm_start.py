@@ -84,7 +84,7 @@ def test_a_deployed_run_is_told_what_the_source_run_knows(start):
         assert float(given[name]) == local[name]
 
 
-def test_deeper_search_gives_a_trained_net_softer_targets_than_a_blank_one():
+def test_deeper_search_softens_a_trained_nets_targets_unless_they_have_one_scale():
     def mean_top_share(folder):
         run("export", folder, "--out", "samples.safetensors")
         _, shape, values = tensors.read("samples.safetensors")[0]["policy"]
@@ -92,6 +92,9 @@ def test_deeper_search_gives_a_trained_net_softer_targets_than_a_blank_one():
         return sum(max(values[i : i + width]) for i in range(0, len(values), width)) / shape[0]
 
     deep = ["--sims", 160, "--exact", 0]
-    train("blank", *deep)
+    train("blank2", *deep)
+    train("warm2", *deep, "--from", "blank2@0", "--warming", 1)
+    assert mean_top_share("warm2") == mean_top_share("blank2")
+    train("blank", *deep, "--net", "pattern")
     train("warm", *deep, "--from", "blank@0")
     assert mean_top_share("warm") < mean_top_share("blank") - 0.02

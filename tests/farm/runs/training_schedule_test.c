@@ -101,9 +101,10 @@ START_TEST(self_play_grows_warmer_and_then_deeper) {
 }
 END_TEST
 
-START_TEST(self_play_stays_as_it_is_when_told_to_and_for_the_earlier_kinds) {
+START_TEST(self_play_stays_as_it_is_when_told_to_and_for_other_kinds_or_roots) {
     TrainSettings settings = plan_default().settings;
-    settings.net = (const char *[]){"pattern2", "pattern", "resnet:1x16"}[_i];
+    settings.net = (const char *[]){"pattern2", "pattern", "resnet:1x16", "pattern2"}[_i];
+    settings.root = _i == 3 ? ROOT_PUCT : ROOT_GUMBEL;
     if (_i == 0) {
         settings.sims = 10;
         settings.warming = 1;
@@ -139,8 +140,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, self_play_grows_warmer_and_then_deeper, 0, 6);
-    tcase_add_loop_test(tests, self_play_stays_as_it_is_when_told_to_and_for_the_earlier_kinds, 0,
-                        3);
+    tcase_add_loop_test(tests, self_play_stays_as_it_is_when_told_to_and_for_other_kinds_or_roots,
+                        0, 4);
     tcase_add_test(tests, warming_stays_within_what_a_job_can_hold);
     tcase_add_test(tests,
                    an_iteration_has_the_same_self_play_from_the_moment_that_it_can_be_played);
