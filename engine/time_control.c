@@ -5,8 +5,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-// Delays are given this share of what is left, up to so many seconds.
-static const double DELAY_SHARE = 0.05, MOST_DELAY = 0.1;
+// Delays are given this share of what is left, within so many seconds. The least covers what an
+// arbiter has counted in a game and we have not, such as the time in a pipe.
+static const double DELAY_SHARE = 0.05, LEAST_DELAY = 0.008, MOST_DELAY = 0.1;
 
 static const double SPARE_MOVES = 2;     // stand for the solving, after which moves cost nothing
 static const double STRETCH = 3;         // of the usual time, when in doubt
@@ -30,7 +31,7 @@ int empties_solved_in(double seconds) {
 }
 
 Allowance game_clock_allow(GameClock clock, int empties) {
-    double left = clock.left - MIN(DELAY_SHARE * clock.left, MOST_DELAY) -
+    double left = clock.left - MIN(MAX(DELAY_SHARE * clock.left, LEAST_DELAY), MOST_DELAY) -
                   (clock.increment > 0 ? 0 : MOVE_SECONDS * empties);
     int last = empties_solved_in(left / 8 + clock.increment) + HEAD_START;
     double moves = MAX(empties - last, 0) / 2.0 + SPARE_MOVES;

@@ -23,6 +23,18 @@ START_TEST(the_clock_never_runs_out) {
 }
 END_TEST
 
+START_TEST(a_short_clock_outlasts_delays_that_only_the_arbiter_counts) {
+    const double unseen = 2e-4; // in each move
+    GameClock clock = {0.05, 0, 0};
+    double lost = 0;
+    for (int empties = 60; empties > 0; empties -= 2) {
+        clock.left -= game_clock_allow(clock, empties).most;
+        lost += unseen;
+        ck_assert_double_gt(clock.left, lost);
+    }
+}
+END_TEST
+
 START_TEST(most_of_the_time_goes_to_the_moves_before_the_solver_takes_over) {
     GameClock clock = {10, 0, 0};
     for (int empties = 60; empties > 24; empties -= 2)
@@ -45,6 +57,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_clock_never_runs_out, 0, COUNT_OF(CLOCKS));
+    tcase_add_test(tests, a_short_clock_outlasts_delays_that_only_the_arbiter_counts);
     tcase_add_test(tests, most_of_the_time_goes_to_the_moves_before_the_solver_takes_over);
     tcase_add_test(tests, an_increment_and_the_last_move_of_a_period_are_spent);
     tcase_add_test(tests, a_clock_that_has_run_out_allows_an_instant);
