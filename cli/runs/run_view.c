@@ -43,7 +43,7 @@ void run_put_progress(Buffer *line, const Run *run) {
 static cJSON *settings_json(const Run *run) {
     cJSON *settings = cJSON_CreateObject();
     TrainPlan plan = run->plan;
-    plan.settings.sims = run_settings_at(run, run_latest(run)->number + 1).sims;
+    plan.settings.sims = run_next_settings(run).sims;
     Buffer text = {0};
     for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
         for (const Option *option = part->table; option->name; option++) {

@@ -42,6 +42,10 @@ TrainSettings run_settings_at(const Run *run, int iteration) {
                              known > 0 ? run->iterations[known].games : 0);
 }
 
+TrainSettings run_next_settings(const Run *run) {
+    return run_settings_at(run, run_latest(run)->number + 1);
+}
+
 uint32_t run_games(const Run *run, int iteration) {
     TrainSettings settings = run_settings_at(run, iteration);
     return schedule_games(&settings, iteration);

@@ -74,6 +74,7 @@ double run_games_per_second(const Run *run, int iteration);
 
 // Of any iteration, recorded or not, with the self-play that the schedule gives it.
 TrainSettings run_settings_at(const Run *run, int iteration);
+TrainSettings run_next_settings(const Run *run); // of the first unfinished iteration
 
 uint32_t run_games(const Run *run, int iteration);
 int run_learners(const Run *run, int iteration);

@@ -202,14 +202,14 @@ bool settings_check(const TrainSettings *settings, Error *error) {
                      settings->learners);
 }
 
-NetFamily settings_family(const TrainSettings *settings) {
+NetKind settings_checked_kind(const TrainSettings *settings) {
     NetKind kind = {0};
     settings_kind(settings, &kind, &(Error){0});
-    return kind.family;
+    return kind;
 }
 
 int settings_slowness(const TrainSettings *settings) {
-    return settings_family(settings) == NET_RESNET ? RESNET_SLOWNESS : 1;
+    return kind_is_resnet(settings_checked_kind(settings)) ? RESNET_SLOWNESS : 1;
 }
 
 // In the search's first edition, Gumbel's target grows sharper with the simulations. Trained on
@@ -217,7 +217,7 @@ int settings_slowness(const TrainSettings *settings) {
 // undone.
 float settings_sharpness(const TrainSettings *settings) {
     if (!settings->from_positions || settings->root != ROOT_GUMBEL ||
-        settings->sims <= USUAL_SIMS || settings_family(settings) == NET_PATTERN2)
+        settings->sims <= USUAL_SIMS || settings_checked_kind(settings).family == NET_PATTERN2)
         return 1;
     return sqrtf(sqrtf((float)USUAL_SIMS / (float)settings->sims));
 }

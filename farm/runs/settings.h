@@ -82,7 +82,7 @@ uint64_t settings_seed(const TrainSettings *settings, int iteration, SeedUse use
 
 bool settings_kind(const TrainSettings *settings, NetKind *kind, Error *error);
 
-NetFamily settings_family(const TrainSettings *settings); // once they have been checked
+NetKind settings_checked_kind(const TrainSettings *settings); // after settings_check()
 
 // Checks `net`, and points it at its full name in `storage`, which is how runs store it.
 bool settings_spell_net(TrainSettings *settings, KindName *storage, Error *error);

@@ -76,7 +76,8 @@ static double starting_games(const TrainSettings *settings) {
 // A young net learns most from many cheap games along its best lines. A mature one keeps to too few
 // lines, and has little left to learn from a shallow search.
 TrainSettings schedule_selfplay(TrainSettings settings, uint64_t games) {
-    bool grows = settings_family(&settings) == NET_PATTERN2 && settings.root == ROOT_GUMBEL;
+    bool grows =
+        settings_checked_kind(&settings).family == NET_PATTERN2 && settings.root == ROOT_GUMBEL;
     double age = grows ? starting_games(&settings) + (double)games : 0;
     if (!settings.sims)
         settings.sims = (int)MIN(USUAL_SIMS * sqrt(MAX(age / DEEPENING_GAMES, 1)), MOST_SIMS);
@@ -137,10 +138,8 @@ Round schedule_round(const TrainSettings *settings, int iteration, uint64_t posi
     Pace pace = settings->learners ? CHOSEN_PACE : DEFAULT_PACE;
     int batch = (int)MAX(pace.smallest_batch, MIN(examples / pace.steps, 2 * USUAL_BATCH));
     float boost = MIN(portable_exp(portable_log((float)learners) / pace.root), MOST_LEARNER_RATE);
-    NetKind kind = {0};
-    settings_kind(settings, &kind, &(Error){0}); // a run's settings have been checked
     return (Round){
-        .kind = kind,
+        .kind = settings_checked_kind(settings),
         .learners = learners,
         .batch = settings->batch ? settings->batch : batch,
         .rate = (float)(boost * schedule_rate(settings, positions)),

@@ -67,7 +67,7 @@ static void tell_of_default(Buffer *text, const Run *run) {
 }
 
 Advice utilisation_excess(const Run *run, FarmSize farm) {
-    const TrainSettings next = run_settings_at(run, run_latest(run)->number + 1), *settings = &next;
+    const TrainSettings next = run_next_settings(run), *settings = &next;
     int learners = coming_learners(run);
     double usable = usable_threads(settings, learners);
     int threads = farm.threads - (farm.remote ? farm.threads / THREADS_FOR_AUDITOR : 0);
@@ -136,7 +136,7 @@ Utilisation utilisation_of(const Run *run, FarmSize farm) {
     Utilisation balance = {MAX(0, 1 - workers / all), MAX(0, 1 - train / all), ""};
     Advice excess = utilisation_excess(run, farm);
     int learners = run_learners(run, latest + 1);
-    TrainSettings next = run_settings_at(run, latest + 1);
+    TrainSettings next = run_next_settings(run);
     Buffer text = {0};
     if (excess.text[0])
         buffer_printf(&text, "%s", excess.text);

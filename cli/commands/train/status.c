@@ -55,7 +55,7 @@ static void print_details(FILE *out, const Run *run) {
     if (!isnan(left))
         fprintf(out, ", about %s left", duration_text(left).text);
     fputc('\n', out);
-    TrainSettings next = run_settings_at(run, latest->number + 1);
+    TrainSettings next = run_next_settings(run);
     fprintf(out, "self-play    %d simulations a move, and temperature %.3g for %d moves\n",
             next.sims, next.exploration.temperature, next.exploration.temperature_moves);
     if (latest->number > 0)
