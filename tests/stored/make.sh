@@ -23,10 +23,8 @@ for run in pattern resnet; do
 done
 "$program" train outside --size 4 --games 6 --iterations 2 --eval-every 0 --batch 32 \
     --net resnet:1x16 --trainer "sh -c 'cp \$1 \$2'" --json >said/outside.json
-if [[ $("$program" train --help) == *--learners* ]]; then
-    "$program" train learners "${small[@]}" --promotion-threshold 0 --learners 2
-    "$program" train learners --iterations 3 --learners 3 --json >said/learners.json
-fi
+"$program" train learners "${small[@]}" --promotion-threshold 0 --learners 2
+"$program" train learners --iterations 3 --learners 3 --json >said/learners.json
 "$program" export resnet --out samples.safetensors
 "$program" export resnet --what floats --out floats.safetensors
 "$program" duel pattern minimax,depth=1 --games 10 --store duel --json >said/duel.json
@@ -40,14 +38,14 @@ fi
 
 # Nets for the full board. A pattern net packs small while few of its rows have learned.
 mkdir 8x8
-for net in pattern resnet:1x16; do
+for net in pattern pattern2 resnet:1x16; do
     name=${net%:*}
     "$program" train scratch --net "$net" --games 48 --sims 8 --iterations 1 --eval-every 0 --batch 32
     mv scratch/nets/000001.safetensors "8x8/$name.safetensors"
     rm -r scratch
     "$program" selfplay "8x8/$name.safetensors,sims=16" --games 8 --json >"said/8x8-$name.json"
 done
-"$program" duel 8x8/pattern.safetensors,sims=100,root=puct,exact=10 8x8/resnet.safetensors,sims=0 \
+"$program" duel 8x8/pattern2.safetensors,sims=100,root=puct,exact=10 8x8/resnet.safetensors,sims=0 \
     --games 4 --json >said/8x8-duel.json
 
 tar --create --xz --file "$archive" --sort name --owner 0 --group 0 --numeric-owner -- *

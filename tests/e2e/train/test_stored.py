@@ -134,9 +134,11 @@ def test_games_on_8x8_have_their_digests(evaluator):
     def digest(*words):
         return run_json(*words, "--evaluator", evaluator)["digest"]
 
-    for name in "pattern", "resnet":
-        player = f"8x8/{name}.safetensors,sims=16"
-        assert digest("selfplay", player, "--games", 8) == said(f"8x8-{name}")["digest"]
+    nets = list(Path("8x8").glob("*.safetensors"))
+    assert {net.stem for net in nets} >= {"pattern", "resnet"}
+    for net in nets:
+        then = said(f"8x8-{net.stem}")
+        assert digest("selfplay", f"{net},sims=16", "--games", 8) == then["digest"]
     then = said("8x8-duel")
     assert then["size"] == 8
     assert digest("duel", then["player"], then["opponent"], "--games", 4) == then["digest"]
