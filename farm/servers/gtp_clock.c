@@ -1,5 +1,7 @@
 #include "farm/servers/gtp_clock.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 
 static void start_period(GtpClock *clock) {
@@ -26,9 +28,10 @@ void gtp_clock_restart(GtpClock *clock) {
         start_period(clock);
 }
 
-// Controllers round to whole seconds, some of them up, so within a second the lower figure holds.
+// A whole number of seconds may have been rounded up, so within a second the lower figure holds.
 void gtp_clock_correct(GtpClock *clock, double left, int moves_left) {
-    bool agrees = clock->is_running && moves_left == clock->moves_left && clock->left > left - 1;
+    bool agrees = clock->is_running && moves_left == clock->moves_left && left == floor(left) &&
+                  clock->left > left - 1;
     bool is_unlimited = clock->period > 0 && !has_periods(clock);
     clock->is_running |= !is_unlimited && left > 0;
     clock->left = agrees ? MIN(clock->left, left) : left;
@@ -37,13 +40,11 @@ void gtp_clock_correct(GtpClock *clock, double left, int moves_left) {
 
 void gtp_clock_charge(GtpClock *clock, double seconds) {
     clock->left -= seconds;
-    if (!has_periods(clock))
-        return;
-    if (clock->moves_left == 0 && clock->left <= 0) {
+    if (clock->moves_left == 0 && clock->left <= 0 && has_periods(clock)) {
         clock->left += clock->period;
         clock->moves_left = clock->period_moves;
     }
-    if (clock->moves_left > 0 && --clock->moves_left == 0)
+    if (clock->moves_left > 0 && --clock->moves_left == 0 && has_periods(clock))
         start_period(clock);
 }
 

@@ -42,7 +42,13 @@ static bool is_move(GgfProperty property) {
            toupper((unsigned char)*skip_spaces(property.value)) != 'P';
 }
 
-// A time control reads "start/increment/extension". To need the extension is to lose.
+// A time control reads "start/increment/extension". To need the extension is to lose. Without a
+// start, the first move has the increment.
+static GameClock clock_of(const char *control) {
+    double start = seconds_of(control), increment = field_seconds(control, 1);
+    return (GameClock){.left = start > 0 ? start : increment, .increment = increment};
+}
+
 void nboard_clock_set(NboardClock *clock, const char *ggf, const Game *game, const Game *before) {
     NboardClock fresh = {0};
     if (board_equal(game->start.board, before->start.board))
@@ -52,7 +58,7 @@ void nboard_clock_set(NboardClock *clock, const char *ggf, const Game *game, con
             fresh.thought[ply] = clock->thought[ply];
     int ply = 0;
     for (GgfProperty property; ggf_next_property(&ggf, &property);) {
-        GameClock start = {seconds_of(property.value), field_seconds(property.value, 1), 0};
+        GameClock start = clock_of(property.value);
         if (ggf_property_is(property, "TI") || ggf_property_is(property, "TB"))
             fresh.starts[BLACK] = start;
         if (ggf_property_is(property, "TI") || ggf_property_is(property, "TW"))

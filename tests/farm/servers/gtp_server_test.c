@@ -167,6 +167,7 @@ static const struct {
     {"time_settings 60 0 0\ntime_left b -5 0\n", {0, 0, 0}},
     {"time_settings 60 0 0\ntime_left b 5 0\nclear_board\n", {60, 0, 0}},
     {"time_left b 0.5 0\n", {0.5, 0, 0}},
+    {"time_settings 0.25 0 0\ntime_left b 0.5 0\n", {0.5, 0, 0}},
 };
 
 START_TEST(the_mover_gets_its_clock) {
@@ -198,9 +199,19 @@ START_TEST(a_clock_runs_without_time_left) {
 }
 END_TEST
 
+START_TEST(a_period_that_only_time_left_gives_starts_again) {
+    GtpClock clock = {0};
+    gtp_clock_correct(&clock, 1, 1);
+    gtp_clock_charge(&clock, 0.75);
+    gtp_clock_correct(&clock, 1, 1);
+    ck_assert(clock.left == 1 && clock.moves_left == 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_mover_gets_its_clock, 0, COUNT_OF(CLOCKS));
     tcase_add_test(tests, a_clock_runs_without_time_left);
+    tcase_add_test(tests, a_period_that_only_time_left_gives_starts_again);
     tcase_add_loop_test(tests, answers_sessions, 0, COUNT_OF(SESSIONS));
     tcase_add_loop_test(tests, a_refusal_changes_nothing, 0, COUNT_OF(REFUSALS));
     tcase_add_test(tests, a_long_line_is_refused_but_not_a_long_comment);

@@ -122,6 +122,7 @@ static const struct {
 } CLOCKS[] = {
     {"go\n", -1, 0},
     {"set game (;TI[0];)\ngo\n", -1, 0},
+    {"set game (;TI[0/0:02];)\ngo\n", 2, 2},
     {"set game (;TI[15:00//02:00];)\ngo\n", 900, 0},
     {"set game (;TI[1:00:00/5]B[f5//10]W[d6/-1/2.5];)\ngo\n", 3595, 5},
     {"set game (;TB[60]TW[30]B[f5//10];)\ngo\n", 30, 0},
