@@ -11,7 +11,8 @@
 #include "engine/formats/notation.h"
 #include "farm/analysis/endgames.h"
 
-enum { MAX_POSITIONS = 1000000, NOT_RECORDED = -SQUARES - 1, SLOW_EMPTIES = 30 };
+enum { MAX_POSITIONS = 1000000, NOT_RECORDED = -SQUARES - 1 };
+enum { SLOW_EMPTIES = 30, SLOW_SELECTIVE_EMPTIES = 40 };
 
 typedef struct {
     int empties, threads;
@@ -195,7 +196,7 @@ static bool solve_all(const Call *call, Endgames *endgames, const Position *posi
     for (size_t i = 0; i < problems->count;) {
         size_t line = problems->items[i].line;
         int empties = board_empties(positions[i].board, positions[i].size);
-        if (empties >= SLOW_EMPTIES && problems->proof != PROOF_NONE)
+        if (empties >= (problems->proof == PROOF_NONE ? SLOW_SELECTIVE_EMPTIES : SLOW_EMPTIES))
             log_line(console_log(call->console),
                      "line %zu has %d empty squares, which may take hours or far longer", line,
                      empties);

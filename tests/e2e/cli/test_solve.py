@@ -117,9 +117,10 @@ def test_bad_files_are_refused_before_any_work():
     fails("solve", "missing.obf", saying="missing.obf")
 
 
-def test_ctrl_c_stops_a_hopeless_solve(tmp_path, start):
+@pytest.mark.parametrize("is_selective", [False, True])
+def test_ctrl_c_stops_a_hopeless_solve(tmp_path, start, short_run, is_selective):
     (tmp_path / "a.obf").write_text("-" * 27 + "OX------XO" + "-" * 27 + " X")
-    program = start("solve", "a.obf")
+    program = start("solve", "a.obf", *["--proof", "selective", "--net", short_run] * is_selective)
     program.wait_for(lambda: "60 empty squares" in program.stderr, "the warning")
     program.interrupt()
     assert program.stdout == ""
