@@ -7,6 +7,7 @@
 #include "cli/args/suggest.h"
 #include "engine/simple_players.h"
 #include "farm/engines/nboard_client.h"
+#include "farm/play/turn.h"
 #include "farm/runs/run_name.h"
 #include "farm/runs/run_nets.h"
 #include "farm/runs/run_open.h"
@@ -304,7 +305,7 @@ static bool agree_on_size(const Call *call, const NamedPlayer *players, size_t c
 }
 
 bool player_uses_alphabeta(const NamedPlayer *named) {
-    return player_wants_alphabeta(&named->player) && model_evaluator(named->model, NULL).evaluate;
+    return turn_suits_alphabeta(&named->player, named->model);
 }
 
 static bool check_threads(const NamedPlayer *named, Error *error) {

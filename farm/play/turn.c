@@ -11,11 +11,14 @@ enum {
     MAX_SOLVED_LEAF = 8,      // deeper leaves would cost far more than the net does
 };
 
+SearchEdition turn_edition(NetKind kind) {
+    return kind.family == NET_PATTERN2 ? SECOND_EDITION : FIRST_EDITION;
+}
+
 Turn turn_new(Solver *solver, const Model *model) {
-    bool is_second = model && model_kind(model).family == NET_PATTERN2;
     return (Turn){.solver = solver,
                   .search = search_new(solver),
-                  .edition = is_second ? SECOND_EDITION : FIRST_EDITION};
+                  .edition = model ? turn_edition(model_kind(model)) : FIRST_EDITION};
 }
 
 void turn_free(Turn *turn) {
@@ -23,13 +26,15 @@ void turn_free(Turn *turn) {
     team_free(turn->team);
 }
 
+bool turn_suits_alphabeta(const Player *player, const Model *model) {
+    return player_wants_alphabeta(player) && model_evaluator(model, NULL).evaluate;
+}
+
 bool turn_use_alphabeta(Turn *turn, const Player *player, const Model *model,
                         const Kernels *kernels, const atomic_bool *stop, Error *error) {
-    if (turn->team || !player_wants_alphabeta(player))
+    if (turn->team || !turn_suits_alphabeta(player, model))
         return true;
     Evaluator evaluator = model_evaluator(model, kernels);
-    if (!evaluator.evaluate)
-        return true;
     turn->team = team_new(&evaluator, MAX(player->threads, 1), stop, error);
     return turn->team != NULL;
 }

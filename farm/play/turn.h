@@ -29,9 +29,13 @@ typedef struct {
     bool unsolvable; // the solver has run out of time on this board, so a net only searches
 } TurnTask;
 
+SearchEdition turn_edition(NetKind kind);
+
 // `model` is the player's net, or NULL.
 Turn turn_new(Solver *solver, const Model *model);
 void turn_free(Turn *turn);
+
+bool turn_suits_alphabeta(const Player *player, const Model *model);
 
 // Gives the turn an alpha-beta search, if that suits the player and its net. `model` is borrowed.
 // It and `stop` may be NULL.

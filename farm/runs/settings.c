@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "farm/play/turn.h"
 #include "net/train/trainer.h"
 
 #define SETTING(name) offsetof(TrainSettings, name)
@@ -217,7 +218,8 @@ int settings_slowness(const TrainSettings *settings) {
 // undone.
 float settings_sharpness(const TrainSettings *settings) {
     if (!settings->from_positions || settings->root != ROOT_GUMBEL ||
-        settings->sims <= USUAL_SIMS || settings_checked_kind(settings).family == NET_PATTERN2)
+        settings->sims <= USUAL_SIMS ||
+        turn_edition(settings_checked_kind(settings)) != FIRST_EDITION)
         return 1;
     return sqrtf(sqrtf((float)USUAL_SIMS / (float)settings->sims));
 }
