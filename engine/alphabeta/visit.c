@@ -6,8 +6,8 @@
 
 // A move costs the least, plus some for each unit by which its logit is below the highest, plus
 // some for the log of how many moves are likely. The best one so far costs no more than BEST_COST.
-static const float LEAST_COST = 3, GAP_COST = 9, PRINCIPAL_GAP_COST = 7.3F, CHOICE_COST = 2.1F;
-enum { BEST_COST = 5 };
+static const float LEAST_COST = 3, GAP_COST = 9, PRINCIPAL_GAP_COST = 7, CHOICE_COST = 2.1F;
+enum { BEST_COST = 4 };
 
 // Writes a gap for every move, and returns the place of the most likely one.
 static int ask_net(const SearchCommons *commons, const Visit *visit, int16_t *score,
