@@ -32,10 +32,6 @@ static const float RISE_MARGIN = 1.5F, ESTIMATE_MARGIN = 0.86F;
 // a share of its score: this many 256ths, and half as many at this depth.
 enum { OWN_SHARE = 62, OWN_DEPTH = 14 };
 
-// A later move costs this much more if the estimate is so far below a null window, since it will
-// hardly make that up. Above the window, it costs as much less.
-enum { SHORTFALL_COST = 5, MOST_SHORTFALL = 64 };
-
 void searcher_prepare_commons(SearchCommons *commons, const Evaluator *evaluator) {
     commons->evaluator = *evaluator;
     commons->scale = scale_of(evaluator->size);
@@ -112,21 +108,12 @@ static Board prepare_move(const SearchCommons *commons, Board board, int square)
     return next;
 }
 
-static void charge_shortfall(MoveList *list, int shortfall) {
-    shortfall = MIN(MAX(shortfall, -MOST_SHORTFALL), MOST_SHORTFALL);
-    int extra = (int)lrintf((float)(SHORTFALL_COST * shortfall) / MOST_SHORTFALL);
-    for (int i = 1; i < list->count; i++)
-        list->costs[i] = (uint16_t)MAX(list->costs[i] + extra, list->costs[0]);
-}
-
 static int search_moves(Searcher *searcher, Visit *visit, int depth, int alpha, int beta) {
     const SearchCommons *commons = searcher->commons;
     Board boards[MAX_MOVES];
     boards[0] = prepare_move(commons, visit->board, bits_nth(visit->moves, visit->entry.move));
     MoveList list;
-    visit_list_moves(commons, visit, beta > alpha + 1, &list);
-    if (beta == alpha + 1)
-        charge_shortfall(&list, alpha - visit->entry.estimate);
+    visit_list_moves(commons, visit, alpha, beta, &list);
     uint8_t queue[2 * MAX_MOVES]; // the other moves, and then those that were put off
     int count = 0;
     for (int i = 1; i < list.count && list.costs[i] < depth + OVERDRAFT; i++)

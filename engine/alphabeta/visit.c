@@ -1,5 +1,7 @@
 #include "engine/alphabeta/visit.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "base/portable_math.h"
 #include "engine/search/wipeout.h"
@@ -8,6 +10,10 @@
 // some for the log of how many moves are likely. The best one so far costs no more than BEST_COST.
 static const float LEAST_COST = 3, GAP_COST = 9, PRINCIPAL_GAP_COST = 7, CHOICE_COST = 2.1F;
 enum { BEST_COST = 4 };
+
+// A later move costs this much more if the estimate is so far below a null window, since it will
+// hardly make that up. Above the window, it costs as much less.
+enum { SHORTFALL_COST = 5, MOST_SHORTFALL = 64 };
 
 // Writes a gap for every move, and returns the place of the most likely one.
 static int ask_net(const SearchCommons *commons, const Visit *visit, int16_t *score,
@@ -48,8 +54,16 @@ void visit_look_up(const SearchCommons *commons, Visit *visit) {
     transposition_store(&commons->table, visit->key, entry);
 }
 
-void visit_list_moves(const SearchCommons *commons, const Visit *visit, bool is_principal,
+static void charge_shortfall(MoveList *list, int shortfall) {
+    shortfall = MIN(MAX(shortfall, -MOST_SHORTFALL), MOST_SHORTFALL);
+    int extra = (int)lrintf((float)(SHORTFALL_COST * shortfall) / MOST_SHORTFALL);
+    for (int i = 1; i < list->count; i++)
+        list->costs[i] = (uint16_t)MAX(list->costs[i] + extra, list->costs[0]);
+}
+
+void visit_list_moves(const SearchCommons *commons, const Visit *visit, int alpha, int beta,
                       MoveList *list) {
+    bool is_principal = beta > alpha + 1;
     int count = list->count = bits_count(visit->moves);
     const uint8_t *gaps = visit->entry.gaps;
     uint8_t all_gaps[MAX_MOVES] = {0};
@@ -76,13 +90,15 @@ void visit_list_moves(const SearchCommons *commons, const Visit *visit, bool is_
         list->gaps[rank] = gaps[i];
         list->costs[rank] = (uint16_t)(rank == 0 ? MIN(cost, BEST_COST) : cost);
     }
+    if (!is_principal)
+        charge_shortfall(list, alpha - visit->entry.estimate);
 }
 
 int visit_moves_of(const SearchCommons *commons, Board board, MoveList *list) {
     Visit visit;
     visit_start(commons, board, &visit);
     visit_look_up(commons, &visit);
-    visit_list_moves(commons, &visit, true, list);
+    visit_list_moves(commons, &visit, -SCORE_LIMIT, SCORE_LIMIT, list);
     return visit.entry.estimate;
 }
 

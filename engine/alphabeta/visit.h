@@ -39,8 +39,8 @@ bool visit_recall(const SearchCommons *commons, Visit *visit);
 // The same, or else from the net. The board must have a move.
 void visit_look_up(const SearchCommons *commons, Visit *visit);
 
-// Unlikely moves cost less on the principal line.
-void visit_list_moves(const SearchCommons *commons, const Visit *visit, bool is_principal,
+// The costs depend on the window: unlikely moves cost less on the principal line.
+void visit_list_moves(const SearchCommons *commons, const Visit *visit, int alpha, int beta,
                       MoveList *list);
 
 // All of the above, for a principal position. Returns the net's score.

@@ -58,3 +58,10 @@ def test_a_short_run_beats_grhino(grhino, data_file, short_run):
     openings = ["--openings", data_file("xot-large.txt")]
     result = run_json("duel", player, grhino(3), "--games", 40, *openings)
     assert result["score"] >= 0.75
+
+
+@pytest.mark.slow
+def test_a_short_run_has_no_blind_spot_for_greedy(short_run):
+    result = run_json("duel", short_run, "greedy", "--games", 1000)
+    assert result["games"] == 1000
+    assert result["losses"] <= 2
