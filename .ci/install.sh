@@ -21,22 +21,6 @@ install_conda() {
     touch "$folder/installed"
 }
 
-# Unpacks the libraries of the worker for Arm, and leaves the system's packages as they are.
-install_arm_libraries() {
-    local packages=(libssl-dev libzstd-dev libxxhash-dev) package
-    [[ $(cat build-arm/installed 2>/dev/null) != "${packages[*]}" ]] || return 0
-    mkdir -p build-arm/lists/partial
-    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
-        -o APT::Sandbox::User="$(id -un)" -o Dir::State::Lists="$PWD/build-arm/lists"
-        -o Dir::Cache="$PWD/build-arm" -o Dir::State::status=/dev/null)
-    "${apt[@]}" update || true
-    (cd build-arm && "${apt[@]}" download "${packages[@]}")
-    for package in build-arm/*.deb; do
-        dpkg -x "$package" build-arm
-    done
-    echo "${packages[*]}" >build-arm/installed
-}
-
 # Unpacks Debian 11's Redis 6.0 from the system's own mirror, with the libraries that today's Redis
 # does not bring.
 install_old_redis() {
@@ -56,4 +40,17 @@ install_old_redis() {
         dpkg -x "$package" "$folder"
     done
     touch "$folder/installed"
+}
+
+# Unpacks the schemas of Google's APIs, which come with its Python client.
+install_google_schemas() {
+    local client=google-api-python-client==2.204.1 folder=build-schemas
+    [[ $(cat $folder/installed 2>/dev/null) != "$client" ]] || return 0
+    rm -rf $folder
+    build-tools/bin/pip install --quiet --disable-pip-version-check --no-compile --no-deps \
+        --target $folder/client "$client"
+    mv $folder/client/googleapiclient/discovery_cache/documents/{compute,cloudbilling,cloudresourcemanager,iam}.v1.json \
+        $folder
+    rm -r $folder/client
+    echo "$client" >$folder/installed
 }

@@ -11,6 +11,7 @@ typedef enum {
     ERROR_INPUT,       // the user's arguments or files are wrong
     ERROR_SYSTEM,      // anything else went wrong
     ERROR_INTERRUPTED, // the user asked to stop
+    ERROR_SPENT,       // no more time or money may be spent on rented machines
 } ErrorKind;
 
 typedef struct {

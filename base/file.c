@@ -25,16 +25,25 @@ bool path_is_same_file(const char *first, const char *second, bool only_regular)
            a.st_ino == b.st_ino && (!only_regular || S_ISREG(a.st_mode));
 }
 
-bool path_of_config(Path *folder) {
-    const char *config = getenv("XDG_CONFIG_HOME");
+// The XDG specification has relative paths ignored.
+static bool path_of_user(const char *variable, const char *usual, Path *folder) {
+    const char *chosen = getenv(variable);
     const char *home = getenv("HOME");
-    if (config && config[0] == '/')
-        *folder = path_format("%s/flipfarm", config);
+    if (chosen && chosen[0] == '/')
+        *folder = path_format("%s/flipfarm", chosen);
     else if (home && *home)
-        *folder = path_format("%s/.config/flipfarm", home);
+        *folder = path_format("%s/%s/flipfarm", home, usual);
     else
         return false;
     return true;
+}
+
+bool path_of_config(Path *folder) {
+    return path_of_user("XDG_CONFIG_HOME", ".config", folder);
+}
+
+bool path_of_cache(Path *folder) {
+    return path_of_user("XDG_CACHE_HOME", ".cache", folder);
 }
 
 bool path_exists(const char *path) {

@@ -27,6 +27,7 @@ bool path_is_standard_output(const char *path); // by any name
 
 // The user's folder for flipfarm: ~/.config/flipfarm, or under XDG_CONFIG_HOME. False without HOME.
 bool path_of_config(Path *folder);
+bool path_of_cache(Path *folder); // the same for ~/.cache and XDG_CACHE_HOME
 
 // Or missing. Hidden files, empty folders, the lost+found of a fresh volume, and names that start
 // with `ignored`, which may be NULL, do not count.

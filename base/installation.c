@@ -7,6 +7,8 @@
 // cmake/Install.cmake defines FLIPFARM_WORKER_FOLDER and FLIPFARM_MANUAL_FOLDER.
 const char INSTALLED_WORKER_FOLDER[] = FLIPFARM_WORKER_FOLDER;
 
+const char *const WORKER_PROGRAMS[] = {"flipfarm-worker", "flipfarm-worker-aarch64", NULL};
+
 // Whether `place`, a path from the program's folder, holds `name`. It then becomes *folder.
 static bool holds(const char *place, const char *name, Path *folder) {
     Path program = {{0}};
@@ -19,8 +21,7 @@ static bool holds(const char *place, const char *name, Path *folder) {
            path_exists(path_format("%s/%s", folder->text, name).text);
 }
 
-bool installation_find_worker(Path *file) {
-    static const char name[] = "flipfarm-worker";
+bool installation_find_worker(const char *name, Path *file) {
     Path folder;
     if (!holds(".", name, &folder) && !holds(INSTALLED_WORKER_FOLDER, name, &folder))
         return false;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 
@@ -101,6 +102,17 @@ int json_int(const cJSON *root, const char *path) {
     return number ? number->valueint : 0;
 }
 
+double json_real(const cJSON *root, const char *path) {
+    return cJSON_GetNumberValue(json_get(root, path));
+}
+
+bool json_lists(const cJSON *root, const char *path, const char *text) {
+    for (const cJSON *item = json_first(root, path); item; item = item->next)
+        if (cJSON_IsString(item) && strcmp(item->valuestring, text) == 0)
+            return true;
+    return false;
+}
+
 bool json_is(const cJSON *root, const char *path, const char *text) {
     return strcmp(json_text(root, path), text) == 0;
 }
@@ -157,4 +169,21 @@ cJSON *json_append(cJSON *root, const char *path) {
     cJSON *item = cJSON_CreateObject();
     json_add(json_get(root, path), NULL, item);
     return item;
+}
+
+cJSON *json_read_file(const char *path) {
+    enum { MAX_FILE_BYTES = 8 << 20 };
+    Buffer text = {0};
+    cJSON *object =
+        file_read(path, MAX_FILE_BYTES, &text, &(Error){0}) ? json_parse_object(&text) : NULL;
+    buffer_free(&text);
+    return object;
+}
+
+bool json_write_file(const char *path, const cJSON *object, Error *error) {
+    Buffer text = {0};
+    json_put_line(cJSON_Duplicate(object, true), &text);
+    bool ok = file_write(path, text.data, text.size, error);
+    buffer_free(&text);
+    return ok;
 }

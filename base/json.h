@@ -19,6 +19,10 @@ void json_add_text(cJSON *parent, const char *key, const char *text);
 // Appends `item` as one line, and deletes it.
 void json_put_line(cJSON *item, Buffer *out);
 
+// A file of ours that holds one object. Reading gives NULL if it is missing or damaged.
+cJSON *json_read_file(const char *path);
+bool json_write_file(const char *path, const cJSON *object, Error *error);
+
 // NULL unless the whole text is one JSON object.
 cJSON *json_parse_object(const Buffer *text);
 
@@ -32,10 +36,13 @@ cJSON *json_get(const cJSON *root, const char *path);
 cJSON *json_first(const cJSON *root, const char *path); // of an array; go on by ->next
 const char *json_text(const cJSON *root, const char *path);
 int json_int(const cJSON *root, const char *path);
+double json_real(const cJSON *root, const char *path); // but NaN in place of 0
 bool json_is(const cJSON *root, const char *path, const char *text);
 
 // The first item of the array at `path` in which `key`, also a path, is `text`; or NULL.
 cJSON *json_find(const cJSON *root, const char *path, const char *key, const char *text);
+
+bool json_lists(const cJSON *root, const char *path, const char *text); // in an array of texts
 
 // Like json_put(), and they make the objects on the way.
 void json_set(cJSON *root, const char *path, cJSON *item);

@@ -18,6 +18,8 @@ set_target_properties(flipfarm flipfarm-worker PROPERTIES
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS flipfarm DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS flipfarm-worker DESTINATION ${worker_folder})
+# scripts/arm-worker makes it.
+install(PROGRAMS ${PROJECT_BINARY_DIR}/flipfarm-worker-aarch64 DESTINATION ${worker_folder} OPTIONAL)
 
 # The manual keeps the layout of the source, so that its links hold.
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

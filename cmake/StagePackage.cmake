@@ -24,7 +24,8 @@ endif()
 
 file(WRITE ${usr}/share/lintian/overrides/flipfarm "\
 # The worker is uploaded to hosts that have none of its libraries.
-flipfarm: statically-linked-binary [usr/libexec/flipfarm/flipfarm-worker]
+flipfarm: statically-linked-binary [usr/libexec/flipfarm/flipfarm-worker*]
+flipfarm: binary-from-other-architecture [usr/libexec/flipfarm/flipfarm-worker-aarch64]
 # Another build of OpenBLAS may be the system's default.
 flipfarm: custom-library-search-path RUNPATH /usr/lib/*/openblas-pthread [usr/bin/flipfarm]
 ")

@@ -16,7 +16,8 @@ OPTIONAL_PACKAGES=(grhino)
 CI_PACKAGES=(ca-certificates mmdebstrap clang clang-format clang-tidy libclang-rt-dev lld
     ninja-build python3-venv shellcheck chromium-headless-shell fonts-dejavu-core
     "${DEB_PACKAGES[@]}")
-TOOLCHAIN_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user git)
+ARM_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+TOOLCHAIN_PACKAGES=("${ARM_PACKAGES[@]}" qemu-user git)
 
 # Compilers spend less time on page faults with these.
 HUGE_PAGES=glibc.malloc.hugetlb=1

@@ -7,7 +7,7 @@
 #include "base/option.h"
 #include "cli/output/console.h"
 
-enum { MAX_OPTION_GROUPS = 8, MAX_EXAMPLES = 6, ANY_NUMBER = 1 << 20 };
+enum { MAX_OPTION_GROUPS = 15, MAX_EXAMPLES = 6, ANY_NUMBER = 1 << 20 };
 
 // The options of every command.
 typedef struct {

@@ -12,17 +12,21 @@
 
 #define FIELD(name) offsetof(DeployOptions, name)
 
-const Option DEPLOY_OPTIONS[] = {
+const Option DEPLOY_CONTAINER_OPTIONS[] = {
     {"build", OPTION_FLAG, FIELD(build), .help = "up: build --image first, with docker"},
     {"push", OPTION_FLAG, FIELD(push), .help = "up: push --image to its registry first"},
     {"source", OPTION_TEXT, FIELD(source), "DIR", ".", .help = "flipfarm's source, for --build"},
     {"base-image", OPTION_TEXT, FIELD(base_image), "NAME",
      .help = "The image that --build starts from"},
+    {"role", OPTION_CHOICE, FIELD(role), "redis|manager|worker", "manager",
+     .help = "logs: whose to show"},
+    {0},
+};
+
+const Option DEPLOY_OPTIONS[] = {
     {"from-run", OPTION_TEXT, FIELD(from_run), "DIR", .help = "up: go on from a copy of this run"},
     {"trainer-threads", OPTION_INT, FIELD(trainer_threads), "N", NULL,
      "up: threads that train; without it, the manager's cores", 1, 1024},
-    {"role", OPTION_CHOICE, FIELD(role), "redis|manager|worker", "manager",
-     .help = "logs: whose to show"},
     {"follow", OPTION_FLAG, FIELD(follow), .help = "logs: go on showing new lines"},
     {"out", OPTION_TEXT, FIELD(out), "DIR", .help = "fetch: where the run goes; without it, NAME"},
     {"delete-data", OPTION_FLAG, FIELD(delete_data), .help = "down: delete the run too"},
@@ -46,7 +50,7 @@ static void add_train_word(Experiment *experiment, const char *name, const char 
 static void pass_value(const Request *request, const Option *option, const void *fields) {
     Buffer value = {0};
     if (strcmp(option->name, "from") == 0)
-        buffer_printf(&value, DATA_FOLDER "/" START_WEIGHTS);
+        buffer_printf(&value, "%s" START_WEIGHTS, request->target->is_host ? "" : DATA_FOLDER "/");
     else
         option_format(option, fields, &value);
     add_train_word(&request->options->experiment, option->name, buffer_text(&value));
@@ -162,6 +166,8 @@ static void print_containers(const ContainerList *list) {
 static cJSON *named_result(const Request *request) {
     cJSON *result = cJSON_CreateObject();
     json_add_text(result, "name", request->options->experiment.name);
+    for (const cJSON *it = request->deployment.report->json->child; it; it = it->next)
+        json_add(result, it->string, cJSON_Duplicate(it, true));
     return result;
 }
 
@@ -190,6 +196,8 @@ static bool status(Request *request, Error *error) {
         print_containers(&list);
     else if (ok)
         printf("%s has no containers\n", request->options->experiment.name);
+    if (ok && !request->call->common.json)
+        console_print(stdout, "%s", buffer_text(&request->deployment.report->text));
     free(list.items);
     return ok;
 }
@@ -206,7 +214,7 @@ static bool up(Request *request, Error *error) {
         request->target->up(&request->deployment, error);
     if (request->deployment.seed)
         fclose(request->deployment.seed);
-    return ok && status(request, error);
+    return ok && (request->deployment.report->is_printed || status(request, error));
 }
 
 static bool scale(Request *request, Error *error) {
@@ -229,13 +237,18 @@ static bool fetch(Request *request, Error *error) {
     const DeployOptions *options = request->options;
     Run *run = archive_fetch(request->target, &request->deployment,
                              options->out ? options->out : options->experiment.name, error);
+    if (run && request->target->fetched &&
+        !request->target->fetched(&request->deployment, run, error)) {
+        run_close(run);
+        return false;
+    }
     return run && run_present_copy(run, request->call->common.json, error);
 }
 
 static bool down(Request *request, Error *error) {
     if (!request->target->down(&request->deployment, error))
         return false;
-    bool deleted = request->options->delete_data;
+    bool deleted = request->deployment.report->data_deleted;
     if (request->call->common.json) {
         cJSON *result = named_result(request);
         cJSON_AddBoolToObject(result, "data_deleted", deleted);
@@ -243,6 +256,7 @@ static bool down(Request *request, Error *error) {
     } else {
         printf("%s is down; %s\n", request->options->experiment.name,
                deleted ? "its data is deleted" : "its data is kept, and --delete-data deletes it");
+        console_print(stdout, "%s", buffer_text(&request->deployment.report->text));
     }
     return true;
 }
@@ -265,7 +279,7 @@ static bool perform(Request *request, Error *error) {
     if (call->arguments.count == 3 && actions[action] != scale)
         return error_set(error, ERROR_INPUT, "unexpected argument '%s'; only scale takes a number",
                          call->arguments.items[2]);
-    if (call->common.workers.count > 0)
+    if (call->common.workers.count > 0 && !request->target->is_host)
         return error_set(error, ERROR_INPUT,
                          "--worker has no use here; --workers N sets the number of containers");
     return experiment_check(&request->options->experiment, error) &&
@@ -278,7 +292,9 @@ bool deploy_run(const Call *call, const DeployTarget *target, const void *target
     Experiment *experiment = &options->experiment;
     experiment->name = call->arguments.items[1];
     experiment->redis_password_file.encoding = call->common.encoding;
+    DeployReport report = {cJSON_CreateObject(), .data_deleted = options->delete_data};
     Deployment deployment = {
+        .report = &report,
         .experiment = experiment,
         .options = target_options,
         .described = any_given(call),
@@ -291,5 +307,7 @@ bool deploy_run(const Call *call, const DeployTarget *target, const void *target
     for (size_t i = 0; i < experiment->train_words.count; i++)
         free((char *)experiment->train_words.items[i]);
     free(experiment->train_words.items);
+    cJSON_Delete(report.json);
+    buffer_free(&report.text);
     return ok;
 }

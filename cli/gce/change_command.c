@@ -42,6 +42,19 @@ static bool is_wanted(const Instance *vm, const ChangeList *named, ChangeKind ki
     return named->count == 0;
 }
 
+// A VM that was not named is passed over, with a note.
+static bool may_change(const Instance *vm, ChangeKind kind, Error *error) {
+    if (vm->is_manager)
+        return error_set(error, ERROR_INPUT,
+                         "%s holds a run, so it is left to 'flipfarm deploy gce up' and 'down'",
+                         vm->name.text);
+    return kind != CHANGE_START || !vm->has_budget ||
+           error_set(error, ERROR_INPUT,
+                     "%s is not started, since a second lifetime could pass its budget; delete it "
+                     "and create another",
+                     vm->name.text);
+}
+
 static void print_done(const Call *call, ChangeKind kind, const ChangeList *changes) {
     if (call->common.json) {
         cJSON *result = cJSON_CreateObject();
@@ -63,9 +76,16 @@ static bool apply(const Call *call, Api *api, const Scope *scope, ChangeKind kin
     ChangeList changes = {0};
     bool ok =
         instances_list(api, scope, &ours, call->stop, error) && check_ours(named, &ours, error);
-    for (size_t i = 0; ok && i < ours.count; i++)
-        if (is_wanted(&ours.items[i], named, kind))
-            changes_add(&changes, change_new(kind, &ours.items[i].zone, &ours.items[i].name, NULL));
+    for (const Instance *vm = ours.items; ok && vm < ours.items + ours.count; vm++) {
+        if (!is_wanted(vm, named, kind))
+            continue;
+        if (may_change(vm, kind, error))
+            changes_add(&changes, change_new(kind, &vm->zone, &vm->name, NULL));
+        else if ((ok = named->count == 0))
+            log_line(api_log(api), "%s", error->message);
+    }
+    if (!ok)
+        changes_free(&changes);
     if (changes.count > 0)
         log_line(api_log(api), "waiting for %zu VM%s to be %s", changes.count,
                  changes.count == 1 ? "" : "s", past[kind]);
@@ -87,7 +107,7 @@ bool change_command_run(const Call *call, ChangeKind kind, Error *error) {
     bool ok = gce_options_scope(options, &scope, error) &&
               plan_by_name(call, &scope, kind, &named, error);
     if (ok && options->dry_run) {
-        ok = gce_print_requests(call, &scope, true, &named, error);
+        ok = gce_print_requests(call, &scope, true, &named, NULL, error);
         if (ok)
             log_line(log, "a real run sends one request for each %sVM that the lists show",
                      named.count ? "named " : "");

@@ -17,11 +17,15 @@ const Option GCE_LABEL_OPTIONS[] = {
 };
 
 const Option GCE_API_OPTIONS[] = {
-    {"credentials", OPTION_TEXT, FIELD(api.credentials), "FILE",
+    {"credentials", OPTION_TEXT, FIELD(api.credentials.path), "FILE",
      .help = "A service account's key or a user's credentials; without it, "
              "GOOGLE_APPLICATION_CREDENTIALS or gcloud's application default"},
-    {"token-command", OPTION_TEXT, FIELD(api.token_command), "COMMAND",
+    {"token-command", OPTION_TEXT, FIELD(api.credentials.command), "COMMAND",
      .help = "Prints an access token, in place of --credentials"},
+    {"attached-account", OPTION_FLAG, FIELD(api.credentials.attached_account),
+     .help = "On a VM: use its service account, through the metadata server"},
+    {"metadata-server", OPTION_TEXT, FIELD(api.credentials.metadata_server), "URL",
+     .help = "For that; without it, FLIPFARM_METADATA_SERVER or Google's"},
     {"endpoint", OPTION_TEXT, FIELD(api.endpoint), "URL",
      .help = "The API's base; without it, FLIPFARM_GCE_ENDPOINT or Google's"},
     {"api-patience", OPTION_DURATION, FIELD(api.patience), "D", "1m",
@@ -36,8 +40,10 @@ const Option GCE_BLUEPRINT_OPTIONS[] = {
      .help = "Cheaper VMs, which Google may take back at any time"},
     {"max-lifetime", OPTION_DURATION, FIELD(spec.max_lifetime), "D", "2h",
      "Google deletes a VM that has run for this long", 30, 120 * 86400},
-    {"image", OPTION_TEXT, FIELD(spec.image), "IMAGE", "debian-cloud/debian-12",
-     .help = "PROJECT/FAMILY, an image of your project, or an image's path"},
+    {"image", OPTION_TEXT, FIELD(spec.image), "IMAGE",
+     .help = "PROJECT/FAMILY, an image of your project, or an image's path; without it, Debian 12"},
+    {"secure-boot", OPTION_FLAG, FIELD(spec.secure_boot),
+     .help = "Also with --image or on Arm; other VMs always have it"},
     {"disk-size", OPTION_INT, FIELD(spec.disk_size), "GB", "10", "Of the boot disk", 10, 65536},
     {"network", OPTION_TEXT, FIELD(spec.network), "NAME",
      .help = "The VPC network; without it, the subnet's or the default one"},
@@ -51,7 +57,7 @@ const Option GCE_BLUEPRINT_OPTIONS[] = {
 
 const Option GCE_DRY_RUN_OPTIONS[] = {
     {"dry-run", OPTION_FLAG, FIELD(dry_run),
-     .help = "Print the requests and send none; needs no credentials, key or network"},
+     .help = "Show what would be done, and send nothing; needs no credentials, key or network"},
     {0},
 };
 
@@ -60,6 +66,15 @@ const Option GCE_FLEET_OPTIONS[] = {
      "Create N VMs, replace those that are lost, and delete them at the end", 1, MAX_VMS},
     {"poll", OPTION_DURATION, FIELD(poll_seconds), "D", "10s", "How often the VMs are listed", 0.01,
      3600},
+    {0},
+};
+
+const Option GCE_MONEY_OPTIONS[] = {
+    {"budget", OPTION_REAL, FIELD(budget), "X", NULL,
+     "The most to spend on VMs, in US dollars; for a run or a store, in all its commands", 1e-6,
+     1e9},
+    {"price", OPTION_REAL, FIELD(price), "X", NULL,
+     "A VM-hour's price in US dollars, in place of that in Google's catalogue", 1e-6, 1e6},
     {0},
 };
 
@@ -87,6 +102,6 @@ bool gce_options_scope(const GceOptions *options, Scope *scope, Error *error) {
 
 ApiSetup gce_options_api(const GceOptions *options, const char *encoding) {
     ApiSetup setup = options->api;
-    setup.encoding = encoding;
+    setup.credentials.encoding = encoding;
     return setup;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/option.h"
-#include "cloud/gce/api.h"
-#include "cloud/gce/vm_spec.h"
+#include "cloud/gce/api/api.h"
+#include "cloud/gce/cost/account.h"
 
 typedef struct {
     const char *project;
@@ -14,15 +14,17 @@ typedef struct {
     bool dry_run;
     int vms;
     double poll_seconds;
+    double price, budget; // 0 unless given
 
     // Set by a command that can resume, before it opens its workers.
     const char *run_folder;
     bool run_is_over; // no VM is then made, but any that were left are deleted
+    Terms terms;      // the command may set `reserve` and `until`; the plan sets the rest
 } GceOptions;
 
 extern const Option GCE_SCOPE_OPTIONS[], GCE_LABEL_OPTIONS[], GCE_API_OPTIONS[],
     GCE_BLUEPRINT_OPTIONS[];
-extern const Option GCE_DRY_RUN_OPTIONS[], GCE_FLEET_OPTIONS[];
+extern const Option GCE_DRY_RUN_OPTIONS[], GCE_FLEET_OPTIONS[], GCE_MONEY_OPTIONS[];
 
 // Of every `cloud` command, whose settings are a GceOptions.
 #define GCE_COMMAND_GROUPS                                                                         \

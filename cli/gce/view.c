@@ -21,12 +21,14 @@ static cJSON *instance_json(const Instance *instance) {
     return json;
 }
 
-void gce_print_instances(const Call *call, const InstanceList *list) {
+void gce_print_instances(const Call *call, const InstanceList *list, const RentalPlan *plan) {
     if (call->common.json) {
         cJSON *result = cJSON_CreateObject();
         cJSON *vms = cJSON_AddArrayToObject(result, "vms");
         for (size_t i = 0; i < list->count; i++)
             json_add(vms, NULL, instance_json(&list->items[i]));
+        if (plan)
+            plan_add_json(plan, result);
         json_print(result);
         return;
     }
@@ -62,7 +64,7 @@ static void print_request(const cJSON *request) {
 }
 
 bool gce_print_requests(const Call *call, const Scope *scope, bool lists, const ChangeList *changes,
-                        Error *error) {
+                        const RentalPlan *plan, Error *error) {
     const GceOptions *options = call->settings;
     Buffer endpoint = {0};
     if (!api_endpoint(&options->api, &endpoint, error))
@@ -70,16 +72,24 @@ bool gce_print_requests(const Call *call, const Scope *scope, bool lists, const 
     cJSON *result = cJSON_CreateObject();
     cJSON *requests = cJSON_AddArrayToObject(result, "requests");
     for (size_t i = 0; lists && i < scope->zone_count; i++)
-        add_request(requests, &endpoint, instances_page_call(scope, &scope->zones[i], ""));
+        add_request(requests, &endpoint, instances_list_call(scope, &scope->zones[i]));
     for (size_t i = 0; changes && i < changes->count; i++)
         add_request(requests, &endpoint, change_call(&changes->items[i], scope));
     buffer_free(&endpoint);
     if (call->common.json) {
+        if (plan)
+            plan_add_json(plan, result);
         json_print(result);
         return true;
     }
-    for (const cJSON *request = json_first(result, "requests"); request; request = request->next)
+    for (const cJSON *request = requests->child; request; request = plan ? NULL : request->next)
         print_request(request);
+    if (plan && plan->workers.count > 1)
+        printf("and %d more like it, which --json lists\n", plan->workers.count - 1);
+    if (plan) {
+        putchar('\n');
+        plan_print(plan, false);
+    }
     cJSON_Delete(result);
     return true;
 }

@@ -10,11 +10,29 @@
 #include "cli/players/stored_players.h"
 #include "farm/store/match_store.h"
 
-bool job_session_open(JobSession *session, const Call *call, const char *out_path, Error *error) {
-    *session = (JobSession){.call = call};
-    if (!out_file_open(&session->out, out_path, call->command->name, error))
+static bool plan_workers(const JobSession *session, uint64_t games, Error *error) {
+    Bill bill = {0};
+    Database *earlier = NULL;
+    bool ok = !session->store || !path_exists(store_file(session->store).text) ||
+              ((earlier = database_open(store_file(session->store).text, DATABASE_READ, error)) &&
+               bill_read(earlier, &bill, error));
+    database_close(earlier);
+    ok = ok && workers_plan(session->call, &(RentalJob){.games = games, .bill = &bill}, error);
+    bill_free(&bill);
+    return ok;
+}
+
+bool job_session_open(JobSession *session, const Call *call, const char *out_path, uint64_t games,
+                      Error *error) {
+    *session = (JobSession){.call = call, .store = store_folder(call)};
+    call->worker_options->gce.run_folder = session->store;
+    if (workers_is_dry_run(call)) {
+        session->is_dry_run = plan_workers(session, games, error);
         return false;
-    session->store = store_folder(call);
+    }
+    if (!out_file_open(&session->out, out_path, call->command->name, error) ||
+        !plan_workers(session, games, error))
+        return false;
     session->ledger = session->store ? store_open(session->store, error)
                                      : ledger_open(NULL, DATABASE_WRITE, error);
     if (session->ledger)
@@ -26,7 +44,7 @@ bool job_session_open(JobSession *session, const Call *call, const char *out_pat
 }
 
 bool job_session_finish(JobSession *session, bool ok, Error *error) {
-    ok = workers_finish(session->hired, ok, error);
+    ok = workers_finish(session->hired, ok || session->is_dry_run, error);
     ledger_close(session->ledger);
     out_file_close(&session->out);
     free(session->workers);
@@ -35,6 +53,7 @@ bool job_session_finish(JobSession *session, bool ok, Error *error) {
 
 typedef struct {
     Console *console;
+    const Workers *workers;
     const char *label;
     const Order *order;
     GameJob *job;
@@ -72,6 +91,7 @@ static void show_progress(void *context, uint32_t done, uint32_t total) {
         if (!sprt_is_set(&meter->order->sprt))
             buffer_printf(&line, ", %s left", duration_text((total - done) / rate).text);
     }
+    workers_put_cost(meter->workers, &line);
     console_progress(meter->console, "%s: %s", meter->label, buffer_text(&line));
     buffer_free(&line);
 }
@@ -115,7 +135,11 @@ GameJob *job_session_submit(JobSession *session, const Order *order, const char 
 
 bool job_session_wait(JobSession *session, GameJob *job, const Order *order, const char *label,
                       JobGames *games, Outcome *outcome, Error *error) {
-    Meter meter = {session->call->console, label, order, job,
+    Meter meter = {session->call->console,
+                   session->hired,
+                   label,
+                   order,
+                   job,
                    .poster = session->store ? &session->poster : NULL};
     bool ok = game_job_wait(job, (Progress){show_progress, &meter}, outcome, error);
     const WorkerReport *workers = farm_job_workers(game_job_in_farm(job), &session->worker_count);

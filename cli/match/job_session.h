@@ -10,6 +10,7 @@
 // Starts as {0}.
 typedef struct {
     const Call *call;
+    bool is_dry_run;   // and its plan has been printed
     const char *store; // the folder, or NULL
     Ledger *ledger;
     Workers *hired;
@@ -22,11 +23,13 @@ typedef struct {
     size_t worker_count;
 } JobSession;
 
-// `out_path`, which may be NULL, is tried now, so that no game is played in vain.
+// `out_path`, which may be NULL, is tried now, so that no game is played in vain. `games` is the
+// most that will be played. A dry run prints its plan and returns false, with no error.
 // Use job_session_finish() whatever the result.
-bool job_session_open(JobSession *session, const Call *call, const char *out_path, Error *error);
+bool job_session_open(JobSession *session, const Call *call, const char *out_path, uint64_t games,
+                      Error *error);
 
-// Closes it, with the result of workers_finish().
+// Closes it, with the result of workers_finish(), or true after a dry run.
 bool job_session_finish(JobSession *session, bool ok, Error *error);
 
 // Queues the order, which must outlive the job. NULL on failure.

@@ -78,7 +78,8 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     for (size_t i = 0; i < count; i++)
         if (!player_check_reach(&players[i], empties, error))
             return false;
-    if (options->store && !agree_with_store(call, options, count, plan, error))
+    if (options->store && !workers_is_dry_run(call) &&
+        !agree_with_store(call, options, count, plan, error))
         return false;
 
     Log log = console_log(call->console);

@@ -48,7 +48,13 @@ static cJSON *ratings_json(const Run *run) {
     cJSON *list = cJSON_CreateArray();
     for (size_t i = 0; i < rated_nets_played(&run->ratings); i++) {
         Figures figures = figures_of_rating(run, i);
-        json_add(list, NULL, figures_json(&figures));
+        cJSON *net = figures_json(&figures);
+        if (run->bill.count > 0)
+            json_add_real(net, "cost",
+                          figures.iteration->ended > 0
+                              ? bill_spending(&run->bill, figures.iteration->ended).cost
+                              : NAN);
+        json_add(list, NULL, net);
     }
     return list;
 }

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "cli/gce/plan_view.h"
 #include "cli/output/score_json.h"
 #include "cli/runs/changes_view.h"
 #include "cli/runs/doubts_view.h"
@@ -99,6 +101,12 @@ cJSON *run_json(const Run *run) {
     json_add(result, "evaluations", evaluations_json(run));
     ratings_add_json(result, run);
     doubts_add_json(result, run);
+    if (run->bill.count > 0) {
+        double now = clock_date();
+        spending_add_json(bill_spending(&run->bill, now), run->bill.budget, result);
+        json_add_real(result, "workers_cost", bill_part(&run->bill, false, now).cost);
+        json_add_real(result, "workers_vm_hours", bill_part(&run->bill, false, now).hours);
+    }
     json_add(result, "settings", settings_json(run));
     json_add(result, "setting_changes", changes_json(run));
     return result;
@@ -125,6 +133,8 @@ void run_print_summary(FILE *out, const Run *run) {
     Path best = run_net_file(run, latest->best);
     console_print(out, "best net     %s%s\n", best.text,
                   path_exists(best.text) ? "" : " (missing)");
+    if (run->bill.count > 0)
+        spending_print(out, bill_spending(&run->bill, clock_date()), run->bill.budget);
     doubts_print(out, run);
 }
 

@@ -1,15 +1,36 @@
 #include "cli/workers/gce_workers.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "cli/gce/plan_view.h"
 #include "cloud/gce/login_key.h"
-#include "cloud/gce/vm_workers.h"
+#include "cloud/gce/machine_type.h"
+#include "cloud/ssh/programs.h"
+
+// What follows the prefix in the last of the workers that have it.
+static const char *find_address(const Call *call, size_t *count) {
+    const char *address = NULL;
+    *count = 0;
+    for (size_t i = 0; i < call->common.workers.count; i++) {
+        if (strncmp(call->common.workers.items[i], GCE_PREFIX, strlen(GCE_PREFIX)) == 0) {
+            address = call->common.workers.items[i] + strlen(GCE_PREFIX);
+            ++*count;
+        }
+    }
+    return address;
+}
 
 bool gce_check_vms(const Call *call, Error *error) {
-    size_t count = 0;
-    for (size_t i = 0; i < call->common.workers.count; i++)
-        count += strncmp(call->common.workers.items[i], GCE_PREFIX, strlen(GCE_PREFIX)) == 0;
-    return count == 1 || !call_given(call, "vms") ||
+    const GceOptions *options = &call->worker_options->gce;
+    if (options->vms == 0 && (options->dry_run || options->budget > 0))
+        return error_set(error, ERROR_INPUT,
+                         "--%s is for the VMs that a command rents itself, so it needs --vms N",
+                         options->dry_run ? "dry-run" : "budget");
+    size_t count;
+    find_address(call, &count);
+    return count == 1 || options->vms == 0 ||
            error_set(error, ERROR_INPUT,
                      "--vms needs exactly one --worker gce://PROJECT/ZONE[,ZONE], which says where "
                      "to create the VMs");
@@ -31,11 +52,60 @@ bool gce_worker_check(const Call *call, const char *address, Error *error) {
     GceAddress parsed;
     if (!read_address(options, address, &parsed, error) || !vm_spec_check(&options->spec, error))
         return false;
+    if (options->vms > 0 &&
+        !programs_check_for(call->worker_options->ssh.programs,
+                            machine_type_of(options->spec.machine_type).cpu, error))
+        return error_prefix(error, "%s", options->spec.machine_type);
+    if (options->dry_run)
+        return true;
     ApiSetup setup = gce_options_api(options, call->common.encoding);
     Api *api = api_open(&setup, (Log){0}, error);
     bool ok = api && ssh_options_check(&call->worker_options->ssh, error);
     api_close(api);
     return ok;
+}
+
+static bool find_quote(const Call *call, const Scope *scope, Quote *quote, Error *error) {
+    const GceOptions *options = &call->worker_options->gce;
+    ApiSetup setup = gce_options_api(options, call->common.encoding);
+    bool is_offline = options->dry_run || options->run_is_over;
+    Api *api = is_offline ? NULL : api_open(&setup, console_log(call->console), error);
+    if (!api && !is_offline)
+        return false;
+    *quote = plan_find_quote(options, api, scope, call->stop);
+    api_close(api);
+    return keep_going(call->stop, error);
+}
+
+bool gce_plan_vms(const Call *call, const RentalJob *job, Error *error) {
+    GceOptions *options = &call->worker_options->gce;
+    GceAddress address;
+    RentalPlan plan = {.workers = {&options->spec, options->vms},
+                       .seconds = job->run ? plan_seconds_of_run(job->run) : NAN,
+                       .run = job->run,
+                       .games = job->games};
+    if (!read_address(options, find_address(call, &(size_t){0}), &address, error) ||
+        !find_quote(call, &address.scope, &plan.workers.quote, error))
+        return false;
+    Terms *terms = &options->terms;
+    terms->price = plan.workers.quote.hour;
+    terms->price_is_set = options->price > 0;
+    terms->budget = options->budget;
+    if (options->run_is_over && !options->dry_run)
+        return true;
+    Bill bill = bill_copy(job->bill);
+    terms_apply(terms, &options->spec, &bill);
+    plan.threads = address.threads;
+    plan.budget = bill.budget;
+    plan.spent = bill_spending(&bill, clock_date()).cost;
+    bill_free(&bill);
+    if (!plan_check(&plan, true, error))
+        return false;
+    if (options->dry_run)
+        plan_print(&plan, call->common.json);
+    else if (terms->until == 0) // `deploy gce` has shown a deployed manager's plan
+        plan_log(&plan, console_log(call->console));
+    return true;
 }
 
 // Narrows the workers' scope to the new fleet.
@@ -53,6 +123,8 @@ static bool start_fleet(Workers *workers, VmWorkersSetup *vm_workers, const char
         .api = vm_workers->api,
         .scope = vm_workers->address.scope,
         .spec = options->spec,
+        .database = ledger_database(workers->ledger),
+        .terms = options->terms,
         .size = options->run_is_over ? 0 : (size_t)options->vms,
         .poll_seconds = options->poll_seconds,
         .log = vm_workers->log,
@@ -91,7 +163,9 @@ bool gce_worker_add(Workers *workers, const char *address, Error *error) {
     if (setup.has_fleet && !start_fleet(workers, &setup, key_file.text, error))
         return false;
     VmWorkers *vm_workers = vm_workers_start(&setup, call->stop, error);
-    if (vm_workers)
+    if (setup.has_fleet)
+        workers->fleet_workers = vm_workers;
+    else if (vm_workers)
         workers_keep(workers, (Transport){.self = vm_workers, .stop = stop_vm_workers});
     return vm_workers != NULL;
 }

@@ -24,6 +24,8 @@ static const OptionGroup groups[] = {
     {SSH_OPTIONS, offsetof(WorkerOptions, ssh), "SSH workers"},
     {REDIS_PASSWORD_OPTIONS, FIELD(redis_password_file), "Redis workers"},
     {GCE_FLEET_OPTIONS, FIELD(gce), "Compute Engine workers"},
+    {GCE_MONEY_OPTIONS, FIELD(gce), NULL},
+    {GCE_DRY_RUN_OPTIONS, FIELD(gce), NULL},
     {GCE_LABEL_OPTIONS, FIELD(gce), NULL},
     {GCE_BLUEPRINT_OPTIONS, FIELD(gce), NULL},
     {GCE_API_OPTIONS, FIELD(gce), NULL},

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "cli/workers/worker_options.h"
+#include "cli/workers/workers.h"
 #include "cloud/gce/fleet.h"
+#include "cloud/gce/vm_workers.h"
 #include "cloud/redis/pool_manager.h"
 #include "cloud/ssh/host_set.h"
 
@@ -13,17 +15,21 @@ typedef struct {
     void (*begin_stop)(void *self); // may be NULL; called on all before any is stopped
 } Transport;
 
-typedef struct Workers {
+struct Workers {
     const Call *call;
     Farm *farm;
-    Fleet *fleet; // at most one; its VMs are deleted once the transports have stopped
+    Ledger *ledger;
+    Fleet *fleet; // at most one; its VMs are deleted once their workers have stopped
+    VmWorkers *fleet_workers;
+    bool fleet_is_dismissed;
+    Error vms_left; // why, unless its kind is ERROR_NONE
     Pool *pool;
     Transport *transports;
     size_t count, capacity;
     SshFleet *ssh_fleet; // closed after the transports
     HostSet *ssh_hosts;  // one of the transports
     TextList names;      // owned
-} Workers;
+};
 
 void workers_keep(Workers *workers, Transport transport);
 

@@ -1,11 +1,13 @@
 #include "cli/workers/workers.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/args/call.h"
+#include "cli/gce/plan_view.h"
 #include "cli/workers/gce_workers.h"
 #include "cli/workers/redis_workers.h"
 #include "cli/workers/ssh_workers.h"
@@ -125,11 +127,21 @@ bool workers_check(const Call *call, Error *error) {
            kernels_choose((KernelChoice)call->common.evaluator, error);
 }
 
+bool workers_is_dry_run(const Call *call) {
+    return call->worker_options->gce.dry_run;
+}
+
+bool workers_plan(const Call *call, const RentalJob *job, Error *error) {
+    return workers_check(call, error) &&
+           (call->worker_options->gce.vms == 0 || gce_plan_vms(call, job, error));
+}
+
 Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
     if (!workers_check(call, error))
         return NULL;
-    static const char *const FOR_NEW_VMS[] = {"machine-type", "spot",    "max-lifetime", "image",
-                                              "disk-size",    "network", "subnet",       NULL};
+    static const char *const FOR_NEW_VMS[] = {
+        "machine-type", "spot",   "max-lifetime", "image", "disk-size",
+        "network",      "subnet", "secure-boot",  "price", NULL};
     if (!call_given(call, "vms"))
         call_note_unused(call, FOR_NEW_VMS, "without --vms");
     FarmSetup setup = {
@@ -145,7 +157,7 @@ Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
     if (!farm)
         return NULL;
     Workers *workers = memory_new(1, sizeof *workers);
-    *workers = (Workers){.call = call, .farm = farm};
+    *workers = (Workers){.call = call, .farm = farm, .ledger = ledger};
     if (call->common.workers.count + call->worker_options->ssh.hosts_files.count > 0
             ? visit_workers(call, workers, error)
             : farm_add_threads(farm, cpu_count(), error))
@@ -156,6 +168,17 @@ Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
 
 Farm *workers_farm(const Workers *workers) {
     return workers->farm;
+}
+
+void workers_dismiss_vms(Workers *workers) {
+    if (!workers->fleet || workers->fleet_is_dismissed)
+        return;
+    workers->fleet_is_dismissed = true;
+    if (workers->fleet_workers)
+        vm_workers_stop(workers->fleet_workers);
+    Error left;
+    if (!fleet_stop(workers->fleet, &left))
+        workers->vms_left = left;
 }
 
 bool workers_finish(Workers *workers, bool ok, Error *error) {
@@ -169,8 +192,10 @@ bool workers_finish(Workers *workers, bool ok, Error *error) {
     for (size_t i = workers->count; i-- > 0;)
         transports[i].stop(transports[i].self);
     ssh_fleet_close(workers->ssh_fleet);
-    Error left;
-    if (!fleet_close(workers->fleet, &left))
+    workers_dismiss_vms(workers);
+    fleet_close(workers->fleet);
+    Error left = workers->vms_left;
+    if (left.kind != ERROR_NONE)
         ok = ok ? error_set(error, left.kind, "%s", left.message)
                 : error_set(error, error->kind, "%s; also %s", error->message, left.message);
     farm_close(workers->farm);
@@ -182,14 +207,31 @@ bool workers_finish(Workers *workers, bool ok, Error *error) {
     return ok;
 }
 
-void workers_add_cost(const Workers *workers, cJSON *result) {
-    if (workers->fleet)
-        json_add_real(result, "vm_hours", fleet_vm_hours(workers->fleet));
+void workers_add_cost(Workers *workers, cJSON *result) {
+    workers_dismiss_vms(workers);
+    if (workers->fleet) {
+        Account *account = fleet_account(workers->fleet);
+        spending_add_json(account_spending(account), account_budget(account), result);
+    }
 }
 
-void workers_print_cost(const Workers *workers) {
-    if (workers->fleet)
-        printf("VM-hours     %.3f\n", fleet_vm_hours(workers->fleet));
+void workers_print_cost(Workers *workers) {
+    fflush(stdout);
+    workers_dismiss_vms(workers);
+    if (workers->fleet) {
+        Account *account = fleet_account(workers->fleet);
+        spending_print(stdout, account_spending(account), account_budget(account));
+    }
+}
+
+void workers_put_cost(const Workers *workers, Buffer *line) {
+    double cost = workers->fleet ? account_spending(fleet_account(workers->fleet)).cost : NAN;
+    if (!isnan(cost))
+        buffer_printf(line, ", %s", money_text(cost).text);
+}
+
+double workers_seconds_paid(const Workers *workers) {
+    return workers->fleet ? account_seconds_paid(fleet_account(workers->fleet)) : INFINITY;
 }
 
 cJSON *worker_reports_json(const WorkerReport *reports, size_t count) {

@@ -4,6 +4,7 @@
 #include "cli/output/json.h"
 #include "cli/workers/worker_options.h"
 #include "farm/manager/farm.h"
+#include "farm/runs/run.h"
 
 typedef struct Workers Workers;
 
@@ -25,6 +26,19 @@ bool workers_refuse_url_arguments(const Call *call, Error *error);
 // Checks the names and the evaluator and starts nothing, for use before any file is made.
 bool workers_check(const Call *call, Error *error);
 
+// What VMs would be rented for.
+typedef struct {
+    const Run *run; // or NULL for a job of games
+    uint64_t games;
+    const Bill *bill; // of earlier commands; may be NULL
+} RentalJob;
+
+// With --dry-run, workers_plan() prints the command's result, and nothing may be made or opened.
+bool workers_is_dry_run(const Call *call);
+
+// Call it before workers_open(). Without --vms it does nothing.
+bool workers_plan(const Call *call, const RentalJob *job, Error *error);
+
 // The farm logs to the call's console and obeys its stop flag.
 Workers *workers_open(const Call *call, Ledger *ledger, Error *error);
 Farm *workers_farm(const Workers *workers);
@@ -33,9 +47,18 @@ Farm *workers_farm(const Workers *workers);
 // too if VMs may be left. Accepts NULL.
 bool workers_finish(Workers *workers, bool ok, Error *error);
 
-// With --vms, these add `vm_hours` to a result and print a line of its summary.
-void workers_add_cost(const Workers *workers, cJSON *result);
-void workers_print_cost(const Workers *workers);
+// Deletes the VMs of --vms, so that their bill is whole. workers_finish() reports a failure.
+void workers_dismiss_vms(Workers *workers);
+
+// With --vms, these dismiss the VMs, and add their cost to a result or print it.
+void workers_add_cost(Workers *workers, cJSON *result);
+void workers_print_cost(Workers *workers);
+
+// With --vms and a price, appends ", $1.20" to a progress line.
+void workers_put_cost(const Workers *workers, Buffer *line);
+
+// For how long the VMs will stay; INFINITY if nothing limits it.
+double workers_seconds_paid(const Workers *workers);
 
 // The value of a result's `workers` key.
 cJSON *workers_json(Farm *farm);

@@ -30,16 +30,23 @@ static bool rewind_archive(FILE *archive, Error *error) {
     return fseek(archive, 0, SEEK_SET) == 0 || error_errno(error, "cannot read an archive back");
 }
 
-static bool stage_seed(const Path *stage, const char *run_folder, const Model *weights,
-                       const atomic_bool *stop, Error *error) {
+typedef struct {
+    const char *run_folder;
+    const Model *weights;
+    const atomic_bool *stop;
+} Seed;
+
+static bool stage_seed(void *context, const Path *stage, Error *error) {
+    const Seed *seed = context;
     Hash origin;
-    if (run_folder) {
-        Run *copy = run_copy(run_folder, path_format("%s/run", stage->text).text, stop, error);
+    if (seed->run_folder) {
+        Run *copy =
+            run_copy(seed->run_folder, path_format("%s/run", stage->text).text, seed->stop, error);
         if (!copy)
             return false;
         origin = run_latest(copy)->weights;
         run_close(copy);
-    } else if (!weight_file_write(path_format("%s/" START_WEIGHTS, stage->text).text, weights,
+    } else if (!weight_file_write(path_format("%s/" START_WEIGHTS, stage->text).text, seed->weights,
                                   &origin, error)) {
         return false;
     }
@@ -48,22 +55,27 @@ static bool stage_seed(const Path *stage, const char *run_folder, const Model *w
                       error);
 }
 
-FILE *archive_seed(const char *run_folder, const Model *weights, const atomic_bool *stop,
+FILE *archive_make(StageFiller fill, void *context, bool compress, const atomic_bool *stop,
                    Error *error) {
     const char *temporary = getenv("TMPDIR");
     Path stage;
     if (!stage_make(temporary && *temporary ? temporary : "/tmp", &stage, error))
         return NULL;
     FILE *archive = open_archive(&stage, error);
-    ToolCall tar = {.words = WORDS("tar", "-c", "-f", "-", "-C", stage.text, "."),
-                    .output_file = archive,
+    ToolCall tar = {WORDS("tar", "-c", "-h", "-f", "-", "-C", stage.text),
+                    compress ? WORDS("-I", "gzip -1", ".") : WORDS("."), .output_file = archive,
                     .stop = stop};
-    bool ok = archive && stage_seed(&stage, run_folder, weights, stop, error) &&
-              tool_run(&tar, error) && rewind_archive(archive, error);
+    bool ok = archive && fill(context, &stage, error) && tool_run(&tar, error) &&
+              rewind_archive(archive, error);
     stage_remove(&stage);
     if (!ok && archive)
         fclose(archive);
     return ok ? archive : NULL;
+}
+
+FILE *archive_seed(const char *run_folder, const Model *weights, const atomic_bool *stop,
+                   Error *error) {
+    return archive_make(stage_seed, &(Seed){run_folder, weights, stop}, false, stop, error);
 }
 
 Run *archive_fetch(const DeployTarget *target, const Deployment *deployment, const char *folder,

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cloud/gce/http.h"
+#include "cloud/gce/api/advice.h"
 #include "cloud/url.h"
 
 #define FIRST_PAUSE 0.05
@@ -13,10 +13,17 @@
 
 enum { OPERATION_SECONDS = 600, MAX_NAMES_SHOWN = 8 };
 
-static const char *const verbs[] = {[CHANGE_INSERT] = "create",
-                                    [CHANGE_START] = "start",
-                                    [CHANGE_STOP] = "stop",
-                                    [CHANGE_DELETE] = "delete"};
+static const struct {
+    const char *verb, *method; // for messages; what follows the VM's name in the path
+} KINDS[] = {
+    [CHANGE_INSERT] = {"create", NULL},
+    [CHANGE_START] = {"start", "/start"},
+    [CHANGE_STOP] = {"stop", "/stop"},
+    [CHANGE_DELETE] = {"delete", ""},
+    [CHANGE_LABELS] = {"label", "/setLabels"},
+    [CHANGE_METADATA] = {"set the metadata of", "/setMetadata"},
+    [CHANGE_SCHEDULING] = {"set the lifetime of", "/setScheduling"},
+};
 
 Change change_new(ChangeKind kind, const Name *zone, const Name *name, cJSON *body) {
     Change change = {.kind = kind, .zone = *zone, .name = *name, .body = body};
@@ -60,19 +67,17 @@ ApiCall change_call(const Change *change, const Scope *scope) {
     scope_put_path(scope, &change->zone, &call.path);
     buffer_printf(&call.path, "/instances");
     if (change->kind != CHANGE_INSERT)
-        buffer_printf(&call.path, "/%s", change->name.text);
-    if (change->kind == CHANGE_START || change->kind == CHANGE_STOP)
-        buffer_printf(&call.path, "/%s", verbs[change->kind]);
+        buffer_printf(&call.path, "/%s%s", change->name.text, KINDS[change->kind].method);
     buffer_printf(&call.path, "?requestId=%s", change->request_id);
     return call;
 }
 
-static ApiCall wait_call(const Change *change, const Scope *scope) {
-    ApiCall call = {.method = "POST", .slow = true};
+static ApiCall operation_call(const Change *change, const Scope *scope, bool waits) {
+    ApiCall call = {.method = waits ? "POST" : "GET", .slow = waits};
     scope_put_path(scope, &change->zone, &call.path);
     buffer_printf(&call.path, "/operations/");
     url_escape(&call.path, change->operation);
-    buffer_printf(&call.path, "/wait");
+    buffer_printf(&call.path, "%s", waits ? "/wait" : "");
     return call;
 }
 
@@ -91,8 +96,10 @@ void change_update(Change *change, const cJSON *operation) {
     } else {
         change->state = CHANGE_FAILED;
         snprintf(change->reason, sizeof change->reason, "%s", code);
-        error_set(&change->error, ERROR_SYSTEM, "%s: %.500s%s", change->reason,
-                  json_text(failure, "message"), api_advice(code));
+        error_set(&change->error, ERROR_SYSTEM, "%s: %.500s", change->reason,
+                  json_text(failure, "message"));
+        error_set(&change->error, ERROR_SYSTEM, "%s%s", change->error.message,
+                  refusal_advice(change->error.message));
     }
 }
 
@@ -118,11 +125,12 @@ static void take_failure(Change *change, const ApiCall *call) {
 }
 
 // Sends the next request of each open change. Keeps those that are still under way in `open`.
-static size_t advance(Api *api, const Scope *scope, Change **open, size_t count,
+static size_t advance(Api *api, const Scope *scope, Change **open, size_t count, bool waits,
                       const atomic_bool *stop) {
     ApiCall *calls = memory_new(count, sizeof *calls);
     for (size_t i = 0; i < count; i++)
-        calls[i] = *open[i]->operation ? wait_call(open[i], scope) : change_call(open[i], scope);
+        calls[i] = *open[i]->operation ? operation_call(open[i], scope, waits)
+                                       : change_call(open[i], scope);
     api_send(api, calls, count, stop);
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
@@ -138,7 +146,8 @@ static size_t advance(Api *api, const Scope *scope, Change **open, size_t count,
     return left;
 }
 
-void changes_run(Api *api, const Scope *scope, ChangeList *changes, const atomic_bool *stop) {
+static void run(Api *api, const Scope *scope, ChangeList *changes, bool waits,
+                const atomic_bool *stop) {
     Change **open = memory_new(changes->count + 1, sizeof(Change *));
     size_t count = 0;
     for (size_t i = 0; i < changes->count; i++)
@@ -148,10 +157,20 @@ void changes_run(Api *api, const Scope *scope, ChangeList *changes, const atomic
     double pause = 0; // a wait may return at once, again and again
     while (count > 0 && clock_seconds() < deadline) {
         pause_unless_stopped(pause, stop);
-        count = advance(api, scope, open, count, stop);
+        count = advance(api, scope, open, count, waits, stop);
+        if (!waits)
+            break;
         pause = MIN(MAX(FIRST_PAUSE, 2 * pause), LONGEST_PAUSE);
     }
     free(open);
+}
+
+void changes_run(Api *api, const Scope *scope, ChangeList *changes, const atomic_bool *stop) {
+    run(api, scope, changes, true, stop);
+}
+
+void changes_advance(Api *api, const Scope *scope, ChangeList *changes, const atomic_bool *stop) {
+    run(api, scope, changes, false, stop);
 }
 
 bool changes_check(const ChangeList *changes, Error *error) {
@@ -170,8 +189,18 @@ bool changes_check(const ChangeList *changes, Error *error) {
     if (count > MAX_NAMES_SHOWN)
         buffer_printf(&names, " and %zu more", count - MAX_NAMES_SHOWN);
     if (first)
-        error_set(error, first->error.kind, "cannot %s %s: %s", verbs[first->kind],
+        error_set(error, first->error.kind, "cannot %s %s: %s", KINDS[first->kind].verb,
                   buffer_text(&names), first->error.message);
     buffer_free(&names);
     return !first;
+}
+
+bool change_apply(Api *api, const Scope *scope, Change change, const atomic_bool *stop,
+                  Error *error) {
+    ChangeList changes = {0};
+    changes_add(&changes, change);
+    changes_run(api, scope, &changes, stop);
+    bool ok = changes_check(&changes, error);
+    changes_free(&changes);
+    return ok;
 }

@@ -1,10 +1,18 @@
 // Changes to VMs. Each has its name and requestId before it is sent, so sending it again is safe.
 #pragma once
 
-#include "cloud/gce/api.h"
+#include "cloud/gce/api/api.h"
 #include "cloud/gce/scope.h"
 
-typedef enum { CHANGE_INSERT, CHANGE_START, CHANGE_STOP, CHANGE_DELETE } ChangeKind;
+typedef enum {
+    CHANGE_INSERT,
+    CHANGE_START,
+    CHANGE_STOP,
+    CHANGE_DELETE,
+    CHANGE_LABELS,
+    CHANGE_METADATA,
+    CHANGE_SCHEDULING,
+} ChangeKind;
 
 typedef enum {
     CHANGE_UNSENT,
@@ -16,7 +24,7 @@ typedef enum {
 typedef struct {
     ChangeKind kind;
     Name zone, name;
-    cJSON *body; // owned; for an insert
+    cJSON *body; // owned; may be NULL
     char request_id[37];
     char operation[128]; // once the server has named it
     ChangeState state;
@@ -48,5 +56,12 @@ bool change_is_stock_out(const Change *change);
 // Sends all unsent and unsure changes together, then waits for their operations.
 void changes_run(Api *api, const Scope *scope, ChangeList *changes, const atomic_bool *stop);
 
+// Sends the unsent ones and asks after the others, without waiting for any operation.
+void changes_advance(Api *api, const Scope *scope, ChangeList *changes, const atomic_bool *stop);
+
 // Whether all are done. If not, the error names the VMs that are not, and gives the first cause.
 bool changes_check(const ChangeList *changes, Error *error);
+
+// Runs one change to its end, and frees it.
+bool change_apply(Api *api, const Scope *scope, Change change, const atomic_bool *stop,
+                  Error *error);

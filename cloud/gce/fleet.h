@@ -1,15 +1,19 @@
-// VMs that belong to one command: made at its start, replaced when lost, and deleted at its end.
+// VMs that belong to one command: made at its start, replaced when lost or about to end, and
+// deleted at its end. They are entered in a bill, and keep to its budget.
 #pragma once
 
-#include "cloud/gce/provision.h"
+#include "cloud/gce/cost/account.h"
 #include "farm/manager/farm.h"
 
 typedef struct {
-    Farm *farm;       // hears, under `name`, why VMs cannot be replaced
+    Farm *farm; // hears, under `name`, why VMs cannot be replaced, and is halted when none can be
+                // paid for
     const char *name; // borrowed
     ApiSetup api;
     Scope scope; // with a label that no other fleet has: see fleet_add_label()
     VmSpec spec;
+    Database *database; // holds the bill
+    Terms terms;
     size_t size; // may be 0, which only deletes what an earlier command left
     double poll_seconds;
     Log log;
@@ -25,11 +29,12 @@ bool fleet_add_label(Scope *scope, const char *run_folder, Error *error);
 Fleet *fleet_open(const FleetSetup *setup, Error *error);
 
 // Adopts the VMs in the scope that fit the spec, deletes the others, creates the rest, and
-// then keeps up their number from a thread. It fails only if it gets no VM at all.
+// then keeps up their number from a thread. It fails only if it gets none of the VMs that it asks
+// for.
 bool fleet_start(Fleet *fleet, const atomic_bool *stop, Error *error);
 
-// So far, from each VM's creation or adoption until it was seen to be gone.
-double fleet_vm_hours(Fleet *fleet);
+Account *fleet_account(Fleet *fleet); // borrowed
 
-// Deletes the VMs, even after Ctrl-C, and frees the fleet whatever the result. Accepts NULL.
-bool fleet_close(Fleet *fleet, Error *error);
+// Deletes the VMs, even after Ctrl-C. Call it once.
+bool fleet_stop(Fleet *fleet, Error *error);
+void fleet_close(Fleet *fleet); // accepts NULL

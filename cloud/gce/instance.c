@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cloud/gce/http.h"
 #include "cloud/url.h"
 
-enum { PAGE_SIZE = 200, MAX_PAGES = 2000 };
+enum { PAGE_SIZE = 200 };
 
 bool instance_is_running(const Instance *instance) {
     return strcmp(instance->status.text, "RUNNING") == 0;
@@ -48,7 +47,7 @@ static bool has_labels(const cJSON *item, const Scope *scope) {
     return true;
 }
 
-static bool instance_parse(const cJSON *item, const Name *zone, Instance *instance) {
+bool instance_parse(const cJSON *item, const Name *zone, Instance *instance) {
     const cJSON *interface = json_first(item, "networkInterfaces");
     const char *model = json_text(item, "scheduling.provisioningModel");
     *instance = (Instance){
@@ -60,6 +59,8 @@ static bool instance_parse(const cJSON *item, const Name *zone, Instance *instan
         .internal_ip = address_of(interface, "networkIP"),
         .external_ip = address_of(json_first(interface, "accessConfigs"), "natIP"),
         .design = last_part(json_text(json_get(item, "labels"), DESIGN_KEY)),
+        .is_manager = json_member(json_get(item, "labels"), MANAGER_KEY) != NULL,
+        .has_budget = json_member(json_get(item, "labels"), BUDGET_KEY) != NULL,
         .spot = strcmp(model, "SPOT") == 0,
     };
     snprintf(instance->network, sizeof instance->network, "%s", json_text(interface, "network"));
@@ -80,7 +81,7 @@ void instances_add_page(InstanceList *list, const Scope *scope, const Name *zone
     }
 }
 
-ApiCall instances_page_call(const Scope *scope, const Name *zone, const char *token) {
+ApiCall instances_list_call(const Scope *scope, const Name *zone) {
     ApiCall call = {.method = "GET"};
     scope_put_path(scope, zone, &call.path);
     buffer_printf(&call.path, "/instances?maxResults=%d", PAGE_SIZE);
@@ -92,42 +93,26 @@ ApiCall instances_page_call(const Scope *scope, const Name *zone, const char *to
         buffer_printf(&call.path, "&filter=");
         url_escape(&call.path, filter);
     }
-    if (*token) {
-        buffer_printf(&call.path, "&pageToken=");
-        url_escape(&call.path, token);
-    }
     return call;
 }
 
-static bool list_zone(Api *api, const Scope *scope, const Name *zone, InstanceList *list,
-                      const atomic_bool *stop, Error *error) {
-    ApiCall call = instances_page_call(scope, zone, "");
-    for (int pages = 0; pages < MAX_PAGES; pages++) {
-        api_send(api, &call, 1, stop);
-        if (!call.reply) {
-            *error = call.error;
-            api_call_free(&call);
-            return false;
-        }
-        instances_add_page(list, scope, zone, call.reply);
-        const char *token = json_text(call.reply, "nextPageToken");
-        if (!*token) {
-            api_call_free(&call);
-            return true;
-        }
-        ApiCall next = instances_page_call(scope, zone, token);
-        api_call_free(&call);
-        call = next;
-    }
-    api_call_free(&call);
-    return error_set(error, ERROR_SYSTEM, "the list has more than %d pages", MAX_PAGES);
+typedef struct {
+    InstanceList *list;
+    const Scope *scope;
+    const Name *zone;
+} Listing;
+
+static void take_page(void *context, const cJSON *page) {
+    const Listing *listing = context;
+    instances_add_page(listing->list, listing->scope, listing->zone, page);
 }
 
 bool instances_list(Api *api, const Scope *scope, InstanceList *list, const atomic_bool *stop,
                     Error *error) {
     list->count = 0;
     for (const Name *zone = scope->zones; zone < scope->zones + scope->zone_count; zone++)
-        if (!list_zone(api, scope, zone, list, stop, error))
+        if (!api_each_page(api, instances_list_call(scope, zone), take_page,
+                           &(Listing){list, scope, zone}, stop, error))
             return error_prefix(error, "cannot list the VMs in %s/%s", scope->project, zone->text);
     return true;
 }
@@ -141,11 +126,19 @@ const Instance *instances_find(const InstanceList *list, const Name *zone, const
 }
 
 ApiCall instance_host_keys_call(const Scope *scope, const Instance *instance) {
-    ApiCall call = {.method = "GET"};
+    ApiCall call = {.method = "GET", .once = true};
     scope_put_path(scope, &instance->zone, &call.path);
     buffer_printf(&call.path, "/instances/%s/getGuestAttributes?queryPath=hostkeys%%2F",
                   instance->name.text);
     return call;
+}
+
+// Ten queries in a row take more than a minute.
+void key_queries_note(KeyQueries *queries, bool answered, double now) {
+    static const double FIRST_PAUSE = 0.25, LONGEST_PAUSE = 16;
+    queries->pause =
+        answered ? LONGEST_PAUSE : MIN(MAX(FIRST_PAUSE, 2 * queries->pause), LONGEST_PAUSE);
+    queries->next = now + queries->pause;
 }
 
 // Any program on the VM can write guest attributes, so they must not be able to add a line.

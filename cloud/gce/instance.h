@@ -1,7 +1,7 @@
 // VMs as the API reports them.
 #pragma once
 
-#include "cloud/gce/api.h"
+#include "cloud/gce/api/api.h"
 #include "cloud/gce/scope.h"
 
 typedef struct {
@@ -12,11 +12,17 @@ typedef struct {
     Name internal_ip, external_ip; // empty if it has none
     Name design;                   // the value of DESIGN_KEY, if any
     char network[256];
-    bool spot;
+    bool spot, is_manager, has_budget;
 } Instance;
 
 // A label that tells whether two VMs were made from the same spec.
 #define DESIGN_KEY "flipfarm-design"
+
+// A label of a VM whose disk holds a run. Only `deploy gce` changes or uses it.
+#define MANAGER_KEY "flipfarm-manager"
+
+// A label of a VM whose one lifetime was cut to fit a budget.
+#define BUDGET_KEY "flipfarm-budget"
 
 // Starts as {0}; `items` is released with free().
 typedef struct {
@@ -24,6 +30,7 @@ typedef struct {
     size_t count, capacity;
 } InstanceList;
 
+bool instance_parse(const cJSON *item, const Name *zone, Instance *instance);
 bool instance_is_running(const Instance *instance);
 bool instance_is_alive(const Instance *instance); // running, or on its way there
 
@@ -31,8 +38,7 @@ bool instance_is_alive(const Instance *instance); // running, or on its way ther
 void instances_add_page(InstanceList *list, const Scope *scope, const Name *zone,
                         const cJSON *page);
 
-// The request for one page; `token` is empty for the first.
-ApiCall instances_page_call(const Scope *scope, const Name *zone, const char *token);
+ApiCall instances_list_call(const Scope *scope, const Name *zone);
 
 // Replaces the list with every VM in the scope.
 bool instances_list(Api *api, const Scope *scope, InstanceList *list, const atomic_bool *stop,
@@ -43,6 +49,13 @@ const Instance *instances_find(const InstanceList *list, const Name *zone, const
 
 // The request for a VM's host keys, which fails with 404 until the guest has published them.
 ApiCall instance_host_keys_call(const Scope *scope, const Instance *instance);
+
+// When to send that request, of which a VM allows ten a minute. Starts as {0}.
+typedef struct {
+    double next, pause; // on clock_seconds()
+} KeyQueries;
+
+void key_queries_note(KeyQueries *queries, bool answered, double now);
 
 // Appends a line "TYPE BASE64" for each well-formed key in the reply to that request.
 void host_keys_parse(const cJSON *reply, Buffer *keys);

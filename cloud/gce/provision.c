@@ -1,14 +1,12 @@
 #include "cloud/gce/provision.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { COMMAND_BYTES = 1500 }; // a longer command is split, to fit a line of the log
+#include "base/memory.h"
 
-static Change plan_insert(const Scope *scope, const VmSpec *spec, const Name *zone,
-                          const Name *name) {
-    return change_new(CHANGE_INSERT, zone, name, vm_spec_instance(spec, scope, zone, name));
-}
+enum { COMMAND_BYTES = 1500 }; // a longer command is split, to fit a line of the log
 
 void provision_plan(const Scope *scope, const VmSpec *spec, size_t count, size_t first_zone,
                     ChangeList *inserts) {
@@ -17,8 +15,23 @@ void provision_plan(const Scope *scope, const VmSpec *spec, size_t count, size_t
         Name name;
         snprintf(name.text, sizeof name.text, "flipfarm-%.8s-%zu", batch.text, i);
         const Name *zone = &scope->zones[(first_zone + i - 1) % scope->zone_count];
-        changes_add(inserts, plan_insert(scope, spec, zone, &name));
+        changes_add(inserts, change_new(CHANGE_INSERT, zone, &name,
+                                        vm_spec_instance(spec, scope, zone, &name)));
     }
+}
+
+void provision_set_lifetime(Change *insert, double seconds) {
+    json_set_format(insert->body, "scheduling.maxRunDuration.seconds", "%.0f", floor(seconds));
+}
+
+// Only what names the zone changes.
+static void move_insert(Change *insert, const Scope *scope, const VmSpec *spec, const Name *zone) {
+    static const char *const ZONAL[] = {"machineType", "disks", "networkInterfaces"};
+    cJSON *there = vm_spec_instance(spec, scope, zone, &insert->name);
+    for (size_t i = 0; i < COUNT_OF(ZONAL); i++)
+        json_put(insert->body, ZONAL[i], cJSON_DetachItemFromObject(there, ZONAL[i]));
+    cJSON_Delete(there);
+    *insert = change_new(CHANGE_INSERT, zone, &insert->name, insert->body);
 }
 
 static const Name *next_zone(const Scope *scope, const Name *zone) {
@@ -39,8 +52,7 @@ void provision_run(Api *api, const Scope *scope, const VmSpec *spec, ChangeList 
             const Name *zone = next_zone(scope, &insert->zone);
             log_line(api_log(api), "%s has no room for %s; trying %s", insert->zone.text,
                      insert->name.text, zone->text);
-            cJSON_Delete(insert->body);
-            *insert = plan_insert(scope, spec, zone, &insert->name);
+            move_insert(insert, scope, spec, zone);
         }
         if (changes_count(inserts, CHANGE_UNSENT) == 0)
             return;

@@ -10,6 +10,9 @@ enum { MAX_VMS = 1000 };
 void provision_plan(const Scope *scope, const VmSpec *spec, size_t count, size_t first_zone,
                     ChangeList *inserts);
 
+// Sets the lifetime of an insert's VM, in seconds.
+void provision_set_lifetime(Change *insert, double seconds);
+
 // Runs them. One that finds its zone sold out moves to the next.
 void provision_run(Api *api, const Scope *scope, const VmSpec *spec, ChangeList *inserts,
                    const atomic_bool *stop);

@@ -109,14 +109,38 @@ bool scope_add_owner(Scope *scope, Error *error) {
     return scope_add_label(scope, OWNER_KEY "=" OWNER_VALUE, error);
 }
 
+Name zone_region(const Name *zone) {
+    Name region = *zone;
+    char *dash = strrchr(region.text, '-');
+    if (dash)
+        *dash = 0;
+    return region;
+}
+
+size_t scope_regions(const Scope *scope, Name *regions) {
+    size_t count = 0;
+    for (size_t i = 0; i < scope->zone_count; i++) {
+        regions[count] = zone_region(&scope->zones[i]);
+        size_t first = 0;
+        while (strcmp(regions[first].text, regions[count].text) != 0)
+            first++;
+        count += first == count;
+    }
+    return count;
+}
+
+void scope_put_zones(const Scope *scope, Buffer *text) {
+    for (size_t i = 0; i < scope->zone_count; i++)
+        buffer_printf(text, "%s%s", i ? "," : "", scope->zones[i].text);
+}
+
 void scope_put_path(const Scope *scope, const Name *zone, Buffer *path) {
     buffer_printf(path, "/projects/%s/zones/%s", scope->project, zone->text);
 }
 
 void scope_put_options(const Scope *scope, Buffer *text) {
     buffer_printf(text, "--project %s --zone ", scope->project);
-    for (size_t i = 0; i < scope->zone_count; i++)
-        buffer_printf(text, "%s%s", i ? "," : "", scope->zones[i].text);
+    scope_put_zones(scope, text);
     for (const Label *label = scope->labels; label < scope->labels + scope->label_count; label++)
         if (strcmp(label->key.text, OWNER_KEY) != 0)
             buffer_printf(text, " --label %s=%s", label->key.text, label->value.text);

@@ -37,6 +37,12 @@ bool scope_add_zones(Scope *scope, const char *zones, Error *error); // separate
 bool scope_add_label(Scope *scope, const char *label, Error *error); // KEY=VALUE
 bool scope_add_owner(Scope *scope, Error *error);
 
+Name zone_region(const Name *zone); // us-central1 for us-central1-a
+
+size_t scope_regions(const Scope *scope, Name *regions); // each once; there is room for MAX_ZONES
+
+void scope_put_zones(const Scope *scope, Buffer *text); // separated by commas
+
 // Appends "/projects/PROJECT/zones/ZONE".
 void scope_put_path(const Scope *scope, const Name *zone, Buffer *path);
 

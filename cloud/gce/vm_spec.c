@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cloud/gce/machine_type.h"
+
 #define WORD "abcdefghijklmnopqrstuvwxyz0123456789-_."
 
 enum { MAX_RESOURCE = 400, MAX_USER = 32 };
@@ -28,23 +30,31 @@ bool vm_spec_check(const VmSpec *spec, Error *error) {
            check_resource(spec->subnet, "subnet", error);
 }
 
-static void add_image(cJSON *disk, const char *image) {
+Path vm_spec_image(const VmSpec *spec) {
+    const char *image = spec->image ? spec->image
+                        : machine_type_of(spec->machine_type).is_arm
+                            ? "debian-cloud/debian-12-arm64"
+                            : "debian-cloud/debian-12";
     const char *slash = strchr(image, '/');
     if (!slash)
-        json_set_format(disk, "sourceImage", "global/images/%s", image);
-    else if (strchr(slash + 1, '/'))
-        json_set_text(disk, "sourceImage", image);
-    else
-        json_set_format(disk, "sourceImage", "projects/%.*s/global/images/family%s",
-                        (int)(slash - image), image, slash);
+        return path_format("global/images/%s", image);
+    if (strchr(slash + 1, '/'))
+        return path_format("%s", image);
+    return path_format("projects/%.*s/global/images/family%s", (int)(slash - image), image, slash);
 }
 
-static void add_disk(cJSON *instance, const VmSpec *spec) {
+bool vm_spec_has_secure_boot(const VmSpec *spec) {
+    return spec->secure_boot || (!spec->image && !machine_type_of(spec->machine_type).is_arm);
+}
+
+static void add_disk(cJSON *instance, const VmSpec *spec, const Name *zone) {
     cJSON *disk = json_append(instance, "disks");
     cJSON_AddTrueToObject(disk, "boot");
     cJSON_AddTrueToObject(disk, "autoDelete");
     cJSON *contents = cJSON_AddObjectToObject(disk, "initializeParams");
-    add_image(contents, spec->image);
+    json_set_text(contents, "sourceImage", vm_spec_image(spec).text);
+    if (machine_type_of(spec->machine_type).needs_disk_type)
+        json_set_format(contents, "diskType", "zones/%s/diskTypes/pd-balanced", zone->text);
     json_set_format(contents, "diskSizeGb", "%d", spec->disk_size);
 }
 
@@ -55,12 +65,11 @@ static void add_network(cJSON *instance, const VmSpec *spec, const Name *zone) {
     if (spec->network || !subnet) // a subnet implies its network
         json_set_format(interface, "network", "%s%s",
                         strchr(network, '/') ? "" : "global/networks/", network);
-    const char *region_end = strrchr(zone->text, '-');
     if (subnet && strchr(subnet, '/'))
         json_set_text(interface, "subnetwork", subnet);
     else if (subnet)
-        json_set_format(interface, "subnetwork", "regions/%.*s/subnetworks/%s",
-                        region_end ? (int)(region_end - zone->text) : MAX_NAME, zone->text, subnet);
+        json_set_format(interface, "subnetwork", "regions/%s/subnetworks/%s",
+                        zone_region(zone).text, subnet);
     if (spec->internal_ip)
         return;
     cJSON *access = json_append(interface, "accessConfigs");
@@ -106,9 +115,11 @@ cJSON *vm_spec_instance(const VmSpec *spec, const Scope *scope, const Name *zone
     // A firewall rule can name this tag. With no serviceAccounts member, the VM gets none.
     cJSON_AddItemToArray(cJSON_AddArrayToObject(cJSON_AddObjectToObject(instance, "tags"), "items"),
                          cJSON_CreateString(OWNER_VALUE));
-    add_disk(instance, spec);
+    add_disk(instance, spec, zone);
     add_network(instance, spec, zone);
     add_scheduling(instance, spec);
     add_metadata(instance, spec);
+    if (vm_spec_has_secure_boot(spec))
+        json_set_bool(instance, "shieldedInstanceConfig.enableSecureBoot", true);
     return instance;
 }

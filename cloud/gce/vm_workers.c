@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
@@ -14,8 +15,9 @@ enum { POLLS_BEFORE_KEYS_ARE_LATE = 10 };
 typedef struct {
     Instance vm;
     SshWorker *worker; // NULL until its host keys have come
-    int polls;         // that found no keys
-    Hash complaint;    // of the last one reported
+    KeyQueries queries;
+    int polls;      // that found no keys
+    Hash complaint; // of the last one reported
 } Host;
 
 struct VmWorkers {
@@ -107,16 +109,13 @@ static bool connect_host(VmWorkers *workers, Host *host, const char *keys, Error
 static bool take_keys(VmWorkers *workers, Host *host, const ApiCall *call, Error *error) {
     Buffer keys = {0};
     host_keys_parse(call->reply, &keys);
+    key_queries_note(&host->queries, keys.size > 0, clock_seconds());
     bool ok = true;
     if (keys.size > 0) {
         ok = connect_host(workers, host, buffer_text(&keys), error);
     } else if (!host->worker && !call->reply && call->status != 404) {
         *error = call->error;
         ok = error_prefix(error, "cannot read its host keys");
-    } else if (!host->worker && ++host->polls >= POLLS_BEFORE_KEYS_ARE_LATE) {
-        ok = error_set(error, ERROR_SYSTEM,
-                       "the VM has published no host keys yet; its image needs Google's guest "
-                       "agent, and its metadata enable-guest-attributes=TRUE");
     }
     buffer_free(&keys);
     return ok;
@@ -125,7 +124,17 @@ static bool take_keys(VmWorkers *workers, Host *host, const ApiCall *call, Error
 // A host that is not working is asked again, since the keys seen first may be an earlier boot's.
 static bool needs_keys(const VmWorkers *workers, const Host *host) {
     WorkerState state = farm_worker_state(workers->setup.farm, host_name(workers, host).text);
-    return state != WORKER_SET_ASIDE && (!host->worker || state != WORKER_READY);
+    return state != WORKER_SET_ASIDE && (!host->worker || state != WORKER_READY) &&
+           clock_seconds() >= host->queries.next;
+}
+
+static void note_late_keys(VmWorkers *workers, Host *host) {
+    static const Error LATE = {ERROR_SYSTEM,
+                               "the VM has published no host keys yet; its image needs Google's "
+                               "guest agent, and its metadata enable-guest-attributes=TRUE"};
+    if (!host->worker && ++host->polls >= POLLS_BEFORE_KEYS_ARE_LATE &&
+        hash_equal(host->complaint, (Hash){0}))
+        complain(workers, host_name(workers, host).text, &host->complaint, &LATE);
 }
 
 static void fetch_keys(VmWorkers *workers, const atomic_bool *stop) {
@@ -133,6 +142,7 @@ static void fetch_keys(VmWorkers *workers, const atomic_bool *stop) {
     size_t *askers = memory_new(workers->count + 1, sizeof *askers);
     size_t count = 0;
     for (size_t i = 0; i < workers->count; i++) {
+        note_late_keys(workers, &workers->hosts[i]);
         if (!needs_keys(workers, &workers->hosts[i]))
             continue;
         askers[count] = i;
@@ -158,7 +168,7 @@ static bool follow(VmWorkers *workers, const atomic_bool *stop, Error *error) {
     if (ok) {
         drop_departed(workers, &list);
         for (size_t i = 0; i < list.count; i++)
-            if (instance_is_running(&list.items[i]))
+            if (instance_is_running(&list.items[i]) && !list.items[i].is_manager)
                 add_arrival(workers, &list.items[i]);
         fetch_keys(workers, stop);
     }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cloud/gce/address.h"
-#include "cloud/gce/api.h"
+#include "cloud/gce/api/api.h"
 #include "cloud/ssh/ssh_worker.h"
 
 // The texts and the SSH options are borrowed, except `key_file`.

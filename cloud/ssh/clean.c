@@ -6,12 +6,9 @@
 #include "base/clock.h"
 #include "base/process/process.h"
 #include "base/process/stderr_tail.h"
-#include "cloud/ssh/launch.h"
-#include "cloud/ssh/session_setup.h"
+#include "base/process/words.h"
 
 enum { LOCAL_SECONDS = 600 };
-
-static const double TICK_SECONDS = 0.01;
 
 // The folders and names are those of disk_cache.c and launch.sh. Weights that cannot be read
 // are those of a worker in a container, which writes as root.
@@ -73,41 +70,14 @@ bool clean_here(const atomic_bool *stop, Removed *removed, Error *error) {
     return ok;
 }
 
-typedef struct {
-    Session session;
-    Buffer output;
-    bool ok;
-    Error error;
-    atomic_bool done;
-} Visit;
-
-static void visit_connect(void *context, Connection *connection, Error *cause) {
-    (void)cause;
-    Visit *visit = context;
-    visit->session.connection = connection;
-    visit->ok = session_open(&visit->session, &visit->error) &&
-                launch_script(&visit->session, SCRIPT, &visit->output, &visit->error);
-    session_close(&visit->session);
-    connection_begin_stop(connection);
-    visit->done = true;
-}
-
-bool clean_host(Farm *farm, const SshOptions *options, const SshTarget *target,
-                const atomic_bool *stop, Removed *removed, Error *error) {
-    pthread_mutex_t known_hosts_lock = PTHREAD_MUTEX_INITIALIZER;
-    Visit visit = {.session = {.options = options,
-                               .target = target,
-                               .known_hosts_lock = &known_hosts_lock,
-                               .lease_seconds = FARM_LEASE_SECONDS},
-                   .error = {ERROR_INTERRUPTED, "stopped"}};
-    Connection *connection = connection_start(farm, target->host, visit_connect, &visit, error);
-    if (!connection)
-        return false;
-    while (!visit.done && !*stop)
-        clock_sleep(TICK_SECONDS);
-    connection_stop(connection);
-    *error = visit.error;
-    bool ok = visit.ok && read_report(&visit.output, removed, error);
-    buffer_free(&visit.output);
+bool clean_host(const RemoteHost *host, Removed *removed, Error *error) {
+    Buffer script = {0}, output = {0};
+    buffer_printf(&script, "cache_dir=");
+    words_quote(&script, host->target->cache_dir ? host->target->cache_dir : "");
+    buffer_printf(&script, "\n%s", SCRIPT);
+    bool ok = remote_run(host, &(RemoteCall){buffer_text(&script), .output = &output}, error) &&
+              read_report(&output, removed, error);
+    buffer_free(&script);
+    buffer_free(&output);
     return ok;
 }

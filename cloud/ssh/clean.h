@@ -1,7 +1,7 @@
 // Removes what workers keep on a host: cached weights and uploaded programs.
 #pragma once
 
-#include "cloud/ssh/ssh_worker.h"
+#include "cloud/ssh/remote.h"
 
 typedef struct {
     uint64_t files, bytes;
@@ -9,6 +9,4 @@ typedef struct {
 
 bool clean_here(const atomic_bool *stop, Removed *removed, Error *error);
 
-// Tries once. It uses a Connection of the farm, which needs no job.
-bool clean_host(Farm *farm, const SshOptions *options, const SshTarget *target,
-                const atomic_bool *stop, Removed *removed, Error *error);
+bool clean_host(const RemoteHost *host, Removed *removed, Error *error); // tries once

@@ -7,7 +7,3 @@
 // Starts the worker, uploading its program if need be, and carries the connection's bytes until it
 // ends.
 void launch_worker(Session *session, const Programs *programs, Log log, Error *cause);
-
-// Runs another script, which must end in `exit`, and appends the last of its output. It is given
-// $cache_dir, as launch.sh is.
-bool launch_script(Session *session, const char *script, Buffer *output, Error *error);

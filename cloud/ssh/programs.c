@@ -30,7 +30,9 @@ static const char *cpu_of(const Buffer *bytes) {
 }
 
 static bool programs_add(Programs *programs, const char *path, Error *error) {
+    programs->items = memory_resize(programs->items, programs->count + 1, sizeof(Program));
     Program *program = &programs->items[programs->count++];
+    *program = (Program){0};
     if (!file_read(path, MAX_PROGRAM_BYTES, &program->bytes, error))
         return false;
     program->hash = hash_of(program->bytes.data, program->bytes.size);
@@ -43,14 +45,14 @@ static bool programs_add(Programs *programs, const char *path, Error *error) {
 }
 
 bool programs_load(TextList paths, Programs *programs, Error *error) {
-    *programs = (Programs){.items = memory_new(paths.count + 1, sizeof(Program))};
+    *programs = (Programs){0};
     bool ok = true;
     for (size_t i = 0; ok && i < paths.count; i++)
         ok = programs_add(programs, paths.items[i], error) ||
              error_prefix(error, "--worker-program");
     Path own;
-    if (ok && installation_find_worker(&own))
-        ok = programs_add(programs, own.text, error);
+    for (const char *const *name = WORKER_PROGRAMS; ok && *name; name++)
+        ok = !installation_find_worker(*name, &own) || programs_add(programs, own.text, error);
     if (ok && programs->count == 0)
         ok = error_set(error, ERROR_INPUT,
                        "flipfarm-worker is neither beside flipfarm nor in %s; install flipfarm "
@@ -66,4 +68,20 @@ void programs_free(Programs *programs) {
         buffer_free(&programs->items[i].bytes);
     free(programs->items);
     *programs = (Programs){0};
+}
+
+bool programs_check_for(TextList paths, const char *cpu, Error *error) {
+    Programs programs;
+    if (!programs_load(paths, &programs, error))
+        return false;
+    bool found = false;
+    for (size_t i = 0; i < programs.count; i++)
+        found |= strcmp(programs.items[i].cpu, cpu) == 0;
+    programs_free(&programs);
+    return found ||
+           error_set(error, ERROR_INPUT, "there is no worker program for %s; %s", cpu,
+                     strcmp(cpu, "aarch64") == 0
+                         ? "in flipfarm's source, scripts/arm-worker builds one, and "
+                           "--worker-program FILE names it"
+                         : "build flipfarm-worker on that CPU, and add --worker-program FILE");
 }

@@ -15,6 +15,9 @@ typedef struct {
     size_t count;
 } Programs;
 
-// Reads the files that the user named, then the flipfarm-worker that came with this program.
+// Reads the files that the user named, then the workers that came with this program.
 bool programs_load(TextList paths, Programs *programs, Error *error);
 void programs_free(Programs *programs);
+
+// That one of those programs is for this CPU family.
+bool programs_check_for(TextList paths, const char *cpu, Error *error);

@@ -25,16 +25,10 @@ typedef struct {
     struct timespec used;
 } Entry;
 
-// Empty if the user has no home.
-static Path cache_default_root(void) {
-    const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (caches && caches[0] == '/') // the XDG specification has relative paths ignored
-        return path_format("%s/flipfarm", caches);
-    return home && home[0] ? path_format("%s/.cache/flipfarm", home) : (Path){0};
-}
-
 DiskCache disk_cache_at(const char *root, uint64_t limit) {
-    Path path = root && root[0] ? path_format("%s", root) : cache_default_root();
+    Path path = path_format("%s", root ? root : "");
+    if (!path.text[0])
+        path_of_cache(&path);
     return (DiskCache){path.text[0] ? path_format("%s/weights", path.text) : path, limit};
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     Rater rater;
     WorkerPoster poster;
     bool lacked_workers; // at the latest report
+    bool is_cut_short;   // its workers are about to leave
     Phase phase;
     LoopProgress progress;
 } Loop;
@@ -227,11 +228,22 @@ static bool iterate(Loop *loop, Error *error) {
     return ok;
 }
 
+static bool is_last(const Loop *loop) {
+    return loop->is_cut_short || loop_is_finished(loop->setup.run);
+}
+
+static bool workers_leave_soon(const LoopSetup *setup) {
+    static const double ITERATIONS_OF_ROOM = 3, SECONDS_OF_ROOM = 10;
+    return setup->seconds_paid &&
+           setup->seconds_paid(setup->context) <
+               ITERATIONS_OF_ROOM * run_latest(setup->run)->seconds + SECONDS_OF_ROOM;
+}
+
 static bool evaluate_if_due(Loop *loop, Error *error) {
     const Run *run = loop->setup.run;
     int number = run_latest(run)->number;
     int every = run->plan.limits.eval_every;
-    if (every == 0 || number == 0 || (number % every != 0 && number != 1 && !loop_is_finished(run)))
+    if (every == 0 || number == 0 || (number % every != 0 && number != 1 && !is_last(loop)))
         return true;
     EvaluationSetup matches = evaluation_setup(loop, "evaluating");
     return evaluation_play(&matches, run_latest(run)->best == number ? loop->best : NULL, error);
@@ -241,7 +253,7 @@ static bool evaluate_and_rate(Loop *loop, Error *error) {
     if (!evaluate_if_due(loop, error))
         return false;
     EvaluationSetup matches = evaluation_setup(loop, "rating");
-    return rating_advance(&loop->rater, &matches, loop_is_finished(loop->setup.run), error);
+    return rating_advance(&loop->rater, &matches, is_last(loop), error);
 }
 
 // Stops early once an iteration is in doubt, and keeps the files that a review may need.
@@ -254,10 +266,11 @@ static bool run_iterations(Loop *loop, Error *error) {
         return false;
     // Restoring the trainer repeats work that the run's time already counts.
     set_phase(loop, "training", run_latest(run)->elapsed);
-    while (!loop_is_finished(run)) {
+    while (!is_last(loop)) {
         if (!iterate(loop, error))
             return false;
-        bool last = loop_is_finished(run);
+        loop->is_cut_short = workers_leave_soon(setup);
+        bool last = is_last(loop);
         if (last)
             cancel_selfplay(loop);
         if (!(last || submit_selfplay(loop, error)) || !evaluate_and_rate(loop, error))
@@ -296,7 +309,7 @@ static bool review_and_train(Loop *loop, Error *error) {
     loop->submitted = loop->progress.iteration = run_latest(run)->number;
     run_nets_prune(run);
     bool ok = evaluate_and_rate(loop, error) &&
-              (loop_is_finished(run) ? finish(loop, error) : run_iterations(loop, error));
+              (is_last(loop) ? finish(loop, error) : run_iterations(loop, error));
     cancel_selfplay(loop);
     rating_cancel(&loop->rater);
     training_close(loop->training);

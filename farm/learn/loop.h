@@ -21,8 +21,9 @@ typedef struct {
     Log log;
     const atomic_bool *stop;
     void (*progress)(void *context, const LoopProgress *progress);
-    void (*recorded)(void *context); // an iteration and its evaluation are in the run
-    void (*revised)(void *context);  // recorded iterations were dropped or corrected
+    void (*recorded)(void *context);       // an iteration and its evaluation are in the run
+    void (*revised)(void *context);        // recorded iterations were dropped or corrected
+    double (*seconds_paid)(void *context); // for how long the workers stay; may be NULL
     void *context;
 } LoopSetup;
 
@@ -37,5 +38,6 @@ bool loop_needs_workers(const Run *run);
 // An estimate, given the run's total time so far; NaN before there is anything to go by.
 double loop_seconds_left(const Run *run, double elapsed);
 
-// Goes on until the run's limits. However it ends, a later call loses no recorded game.
+// Goes on until the run's limits, or until the workers would leave before the next iteration and
+// its evaluation are over. However it ends, a later call loses no recorded game.
 bool loop_run(const LoopSetup *setup, Error *error);

@@ -210,6 +210,11 @@ void farm_report(Farm *farm, const char *name, WorkerState state, const Error *c
     roster_tell(farm->manager.roster, name, state, cause);
 }
 
+void farm_halt(Farm *farm, const Error *cause) {
+    farm->manager.halt = cause;
+    waker_wake(farm->manager.waker);
+}
+
 void farm_remove(Farm *farm, const char *name) {
     roster_remove(farm->manager.roster, name);
 }

@@ -35,6 +35,10 @@ bool farm_wait(Farm *farm, ActiveJob *job, Progress progress, JobOutcome *outcom
 // Tells a job to end soon, unless it has. Its recorded results stay, and farm_wait() fails.
 void farm_cancel(Farm *farm, ActiveJob *job);
 
+// From now on, every job that is not complete fails with this cause, which must outlast the farm.
+// Any thread may call it.
+void farm_halt(Farm *farm, const Error *cause);
+
 // Cancels the job, waits until it has ended, and frees it.
 void farm_release(Farm *farm, ActiveJob *job);
 

@@ -131,7 +131,10 @@ static bool manager_tend_job(Manager *manager, ActiveJob *job) {
     if (!complete)
         job->incomplete = manager->tended;
     Error error;
-    if (!complete && !staffing_check(manager, job, &error))
+    const Error *halt = manager->halt;
+    if (!complete && halt)
+        active_job_fail(job, halt);
+    else if (!complete && !staffing_check(manager, job, &error))
         active_job_fail(job, &error);
     return active_job_failed(job) ||
            (complete && !awaits_audits(job) && sum_tree_is_in(&job->sums));

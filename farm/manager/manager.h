@@ -68,8 +68,9 @@ struct Manager {
     double worked;   // when the jobs last advanced, or were counted as waiting for workers
     double unbooked; // seconds of work that go to the job of the next result
     double stopped;  // the clock's stopped seconds at the latest look
-    double excused;  // until then, a lost worker is put down to a stop of this process
-    double tidied;   // when workers that have gone were last forgotten
+    _Atomic(const Error *) halt; // see farm_halt()
+    double excused;              // until then, a lost worker is put down to a stop of this process
+    double tidied;               // when workers that have gone were last forgotten
 
     // For other threads: see farm.h.
     atomic_size_t catching, caught; // raised before and after the ledger knows of a catch

@@ -286,8 +286,10 @@ Run *run_load(const char *folder, RunAccess access, Error *error) {
     run->plan.settings.greedy_share = 0; // unless the run has stored one
     bool connected = access == RUN_WRITE ? connect_writer(run, error)
                                          : connect_reader(run, access == RUN_READ_FROZEN, error);
-    if (connected && database_query(ledger_database(run->ledger), "SELECT * FROM dates", NULL,
-                                    read_date, run, error))
+    if (connected &&
+        database_query(ledger_database(run->ledger), "SELECT * FROM dates", NULL, read_date, run,
+                       error) &&
+        bill_read(ledger_database(run->ledger), &run->bill, error))
         return run;
     run_close(run);
     return NULL;
@@ -305,6 +307,7 @@ void run_close(Run *run) {
     free(run->iterations);
     free(run->evaluations);
     free(run->ratings.items);
+    bill_free(&run->bill);
     free(run);
 }
 

@@ -1,6 +1,6 @@
 // A run's folder and its history:
 //
-//     ledger.sqlite            settings, iterations, evaluations, ratings and games
+//     ledger.sqlite            settings, iterations, evaluations, ratings, games and the bill
 //     nets/NNNNNN.safetensors  the net after an iteration; 0 is the starting one
 //     trainer.state            the trainer's floats after some recent iteration
 //     exchange/                the files of an outside trainer
@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "farm/ledger/bill.h"
 #include "farm/ledger/job_games.h"
 #include "farm/runs/rated_nets.h"
 #include "farm/runs/setting_changes.h"
@@ -50,6 +51,7 @@ typedef struct {
     Evaluation *evaluations; // oldest first
     size_t evaluation_count, evaluation_capacity;
     RatedNets ratings;
+    Bill bill; // as it was when the run was opened
 } Run;
 
 bool run_exists(const char *folder);

@@ -107,6 +107,12 @@ TrainPlan plan_default(void) {
     return plan;
 }
 
+void plan_limit_new_run(TrainPlan *plan) {
+    enum { USUAL_SECONDS = 600 };
+    if (plan->limits.time == 0 && plan->limits.iterations == 0)
+        plan->limits.time = USUAL_SECONDS;
+}
+
 bool settings_may_change(const Option *option) {
     static const char *const NAMES[] = {"learners", "lag", "sims", "uses"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)

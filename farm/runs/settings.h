@@ -64,6 +64,7 @@ typedef struct {
 extern const PlanPart PLAN_PARTS[];
 
 TrainPlan plan_default(void);
+void plan_limit_new_run(TrainPlan *plan); // to the usual time, if it has no limit
 
 // Whether a row of TRAIN_OPTIONS may be given anew when a run goes on. Those are all numbers.
 bool settings_may_change(const Option *option);

@@ -92,6 +92,15 @@ Advice utilisation_excess(const Run *run, FarmSize farm) {
     return excess;
 }
 
+Advice utilisation_ceiling(int threads) {
+    Advice excess = {0};
+    if (threads - threads / THREADS_FOR_AUDITOR > FED_THREADS)
+        snprintf(excess.text, sizeof excess.text,
+                 "the farm has %d threads, and a run with the usual --sims keeps about %d busy",
+                 threads, FED_THREADS);
+    return excess;
+}
+
 static void advise_one_trainer(Buffer *text, const TrainSettings *settings, double play,
                                double train) {
     if (settings->lag == 0 && MIN(play, train) > WORTH_LAG * (play + train))

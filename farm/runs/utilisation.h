@@ -18,6 +18,9 @@ typedef struct {
 // Empty unless the farm is larger than the run's next iteration can use.
 Advice utilisation_excess(const Run *run, FarmSize farm);
 
+// Empty unless that many threads are more than any run with the usual --sims can use.
+Advice utilisation_ceiling(int threads);
+
 typedef struct {
     double workers_wait, trainer_waits; // shares of the time, from 0 to 1; NaN with no iteration
     char advice[256];

@@ -69,26 +69,30 @@ def _keep_away_from_google(new_folder, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         port = closed.getsockname()[1]
         monkeypatch.setenv("FLIPFARM_GCE_ENDPOINT", f"http://127.0.0.1:{port}/compute/v1")
+        monkeypatch.setenv("FLIPFARM_METADATA_SERVER", f"http://127.0.0.1:{port}")
         yield
 
 
 @pytest.fixture
-def gce(_keep_away_from_google, data_file, tmp_path_factory, monkeypatch):
+def gce(_keep_away_from_google, tmp_path_factory, monkeypatch):
     """A double of Compute Engine, which the program finds through its environment.
 
-    The test fails if any request breaks the API's rules.
+    The test fails if any request breaks the API's rules, or its limit on queries for host keys.
     """
     need(importlib.util.find_spec("cryptography"), "python3-cryptography is not installed")
-    from support.gce_double import Double, guest
+    from support.gce_double import Double, guest, schema
 
+    need(schema.are_installed(), "Google's schemas are missing; `.ci/run tests` fetches them")
     need(sshd.is_available(), "the package openssh-server is not installed")
     need(guest.NSS_WRAPPER, "the package libnss-wrapper is not installed")
-    double = Double(data_file("compute.v1.trimmed.json"), tmp_path_factory.mktemp("gce"))
+    double = Double(tmp_path_factory.mktemp("gce"))
     monkeypatch.setenv("FLIPFARM_GCE_ENDPOINT", double.endpoint)
+    monkeypatch.setenv("FLIPFARM_METADATA_SERVER", double.root_url)
     monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(double.service_account_file))
     with contextlib.closing(double):
         yield double
     assert double.violations == []
+    assert double.compute.throttled == []
 
 
 @pytest.fixture

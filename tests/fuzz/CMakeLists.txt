@@ -28,8 +28,10 @@ instrument(,trace-cmp
   base/option.c base/process/words.c engine/formats/*.c
   net/architecture/kind.c net/files/safetensors.c net/files/weight_file.c farm/protocol/protocol.c farm/protocol/site.c
   farm/player.c farm/play/job.c farm/engines/*_client.c farm/servers/*_server.c farm/engines/engine_io.c farm/engines/external.c
-  cloud/url.c cloud/*/address.c cloud/gce/change.c cloud/gce/credentials.c cloud/gce/instance.c
+  cloud/url.c cloud/*/address.c cloud/gce/change.c cloud/gce/api/credentials.c cloud/gce/instance.c
   cloud/gce/scope.c cloud/redis/keys.c cloud/redis/mailbox.c cloud/deploy/experiment.c
+  cloud/gce/machine_type.c cloud/gce/cost/price_list.c cloud/gce/check/firewall.c
+  cloud/deploy/gce/*.c cloud/deploy/host/manager_host.c
   cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
   base/json.c cli/args/call.c cli/args/config.c cli/players/players.c cli/workers/workers.c
   cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c

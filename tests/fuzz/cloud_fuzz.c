@@ -1,19 +1,26 @@
-// What clouds say: credentials files, and replies of Compute Engine, Kubernetes and Redis. Also
-// `deploy`'s options for pods. Nothing is sent.
+// What clouds say: credentials files, and replies of Google's APIs, Kubernetes, Redis and a
+// manager's host. Also `deploy`'s options for pods. Nothing is sent.
+#include <math.h>
+
 #include "base/json.h"
+#include "cloud/deploy/gce/manager_vm.h"
+#include "cloud/deploy/host/manager_host.h"
 #include "cloud/deploy/kubernetes/pod_options.h"
 #include "cloud/deploy/kubernetes/status.h"
+#include "cloud/gce/api/credentials.h"
 #include "cloud/gce/change.h"
-#include "cloud/gce/credentials.h"
+#include "cloud/gce/check/firewall.h"
+#include "cloud/gce/cost/price_list.h"
 #include "cloud/gce/instance.h"
 #include "cloud/redis/mailbox.h"
 #include "tests/fuzz/support/fuzz.h"
 
-enum { CREDENTIALS, COMPUTE, POD, LETTERS, POD_OPTIONS, PARSERS };
+enum { CREDENTIALS, COMPUTE, POD, LETTERS, POD_OPTIONS, PRICES, MANAGER_VM, HOST_STATUS, PARSERS };
 
 static void parse_credentials(Reader input) {
     Error error = {0};
-    Credentials *credentials = credentials_open(fuzz_file(input), NULL, NULL, &error);
+    Credentials *credentials =
+        credentials_open(&(CredentialSource){.path = fuzz_file(input)}, &error);
     if (accepted(credentials, &error))
         REQUIRE(!strpbrk(credentials_quota_project(credentials), " \r\n")); // goes into a header
     credentials_close(credentials);
@@ -38,6 +45,40 @@ static void parse_compute(const cJSON *reply) {
     Change change = {.kind = CHANGE_DELETE};
     change_update(&change, reply);
     REQUIRE(change.state == CHANGE_DONE || change.error.message[0]);
+}
+
+// The same object is also taken for a remembered list, and its `items` for firewall rules.
+static void parse_prices(const cJSON *page) {
+    cJSON *list = price_list_new(&(Name){"r"}, 0);
+    price_list_add_skus(list, page);
+    price_list_add_machine_types(list, page);
+    VmSpec spec = {.machine_type = json_text(json_first(page, "items"), "name"), .disk_size = 10};
+    REQUIRE(!(price_of_vm_hour(list, &spec) < 0) && !(price_of_disk_month(list, &spec) < 0));
+    REQUIRE(!(price_of_vm_hour(page, &spec) < 0));
+    const cJSON *rule = firewall_find_opening(json_get(page, "items"), "n", 22, FROM_INTERNET);
+    REQUIRE(!rule || json_first(rule, "allowed"));
+    cJSON_Delete(list);
+}
+
+static void parse_manager_vm(const cJSON *page) {
+    ManagerVm manager = {.name = "a"};
+    Error error = {0};
+    if (accepted(manager_vm_take_page(&manager, &(Name){"z"}, page, &error), &error) &&
+        manager.resource) {
+        REQUIRE(!(bill_spending(&manager.rental.bill, INFINITY).cost < 0));
+        RunEnd end;
+        REQUIRE(!manager_vm_read_end(&manager, &end) || !(end.workers.cost < 0));
+    }
+    manager_vm_free(&manager);
+}
+
+static void parse_host_status(Reader input) {
+    Buffer printed = {0};
+    buffer_put(&printed, input.data, input.left);
+    HostStatus status = {0};
+    host_status_parse(&status, printed);
+    REQUIRE(!strchr(status.key, '\n') && status.restarts >= 0); // the key goes into a file of keys
+    host_status_free(&status);
 }
 
 static void parse_pod(const cJSON *reply) {
@@ -101,11 +142,18 @@ static void parse(Reader input) {
         parse_credentials(input);
     } else if (parser == POD_OPTIONS) {
         parse_pod_options(input);
+    } else if (parser == HOST_STATUS) {
+        parse_host_status(input);
     } else {
+        static void (*const OF_JSON[])(const cJSON *) = {[COMPUTE] = parse_compute,
+                                                         [POD] = parse_pod,
+                                                         [LETTERS] = parse_letters,
+                                                         [PRICES] = parse_prices,
+                                                         [MANAGER_VM] = parse_manager_vm};
         Buffer text = {0};
         buffer_put(&text, input.data, input.left);
         cJSON *reply = json_parse_object(&text);
-        (parser == COMPUTE ? parse_compute : parser == POD ? parse_pod : parse_letters)(reply);
+        OF_JSON[parser](reply);
         cJSON_Delete(reply);
         buffer_free(&text);
     }
@@ -126,6 +174,25 @@ static void seed(void) {
                    "'containerStatuses':[{'restartCount':2,'ready':true,'state':{'waiting':"
                    "{'reason':'ErrImagePull'}},'lastState':{'terminated':{'exitCode':137}}}]}},"
                    "'events':{'items':[{'involvedObject':{'uid':'u'},'message':'m'}]}}");
+    seed_json(PRICES,
+              "{'skus':[{'description':'Spot Preemptible N2D AMD Instance Core running in X',"
+              "'category':{'usageType':'Preemptible'},'serviceRegions':['r'],'pricingInfo':[{'"
+              "pricingExpression':"
+              "{'usageUnit':'h','tieredRates':[{'unitPrice':{'currencyCode':'USD','units':'0','"
+              "nanos':5}}]}}]}],"
+              "'items':[{'name':'n2d-highcpu-8','memoryMb':8192,'network':'/"
+              "n','sourceRanges':['192.0.2.0/24'],"
+              "'allowed':[{'IPProtocol':'tcp','ports':['20-30']}]}]}");
+    seed_json(MANAGER_VM,
+              "{'items':[{'name':'flipfarm-manager-a','status':'TERMINATED','lastStopTimestamp':"
+              "'2026-01-02T03:04:05.6-08:00','labels':{'flipfarm-manager':'a','flipfarm-end':'1_"
+              "spent_2_3_4'},"
+              "'metadata':{'items':[{'key':'flipfarm-record','value':'{\\'session\\':1,\\'rental\\'"
+              ":{\\'reserve\\':0,"
+              "\\'until\\':9,\\'starts\\':[{\\'name\\':\\'n\\',\\'price\\':1,\\'began\\':2,\\'"
+              "seconds\\':3}]}}'}]}}]}");
+    seed_text(HOST_STATUS, "system Linux x86_64\nstate running\nrestarts 2\nkey.pub a b\nactive "
+                           "yes\nrun {}\ntext\nrun x\n");
     seed_json(LETTERS, "{'reply':[['key',[['1-0',['session','v','join','box']],['2-0',null]]]]}");
     seed_text(POD_OPTIONS, "\6/a=claim:b\nworker:/c=nfs:d:/e\n/f=host:/g\n/h=empty\n/i=secret:j");
     seed_text(POD_OPTIONS, "\1A=$(B)\nworker:A=c");

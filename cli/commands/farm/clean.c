@@ -63,20 +63,18 @@ static bool list_addresses(const Call *call, TextList *addresses, Error *error) 
 // A host that fails does not stop the others.
 static bool clean_hosts(Cleaning *cleaning, TextList addresses, Error *error) {
     const Call *call = cleaning->call;
-    Farm *farm =
-        ssh_options_check(call->settings, error) ? farm_open(&(FarmSetup){0}, error) : NULL;
-    if (!farm)
+    if (!ssh_options_check(call->settings, error))
         return false;
     for (size_t i = 0; i < addresses.count && !*call->stop; i++) {
         SshAddress address;
         Removed removed = {0};
         Error failure;
         bool ok = ssh_address_parse(addresses.items[i], &address, &failure) &&
-                  clean_host(farm, call->settings, &address.target, call->stop, &removed, &failure);
+                  clean_host(&(RemoteHost){call->settings, &address.target, call->stop}, &removed,
+                             &failure);
         report(cleaning, path_format("%s%s", PREFIX, addresses.items[i]).text, removed,
                ok ? NULL : &failure);
     }
-    farm_close(farm);
     return true;
 }
 

@@ -1,4 +1,5 @@
 // `flipfarm cloud create`: create Compute Engine VMs to work on.
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -23,7 +24,7 @@ static bool read_public_key(const GceOptions *options, Buffer *key, Error *error
 }
 
 // The VMs exist by now, so if their addresses cannot be had, their names are shown without.
-static void print_created(const Call *call, Api *api, const Scope *scope,
+static void print_created(const Call *call, Api *api, const Scope *scope, const RentalPlan *plan,
                           const ChangeList *inserts) {
     InstanceList all = {0};
     Error error;
@@ -37,19 +38,21 @@ static void print_created(const Call *call, Api *api, const Scope *scope,
         made.items[i] =
             found ? *found : (Instance){insert->name, insert->zone, .status = {"UNKNOWN"}};
     }
-    gce_print_instances(call, &made);
+    gce_print_instances(call, &made, plan);
     free(made.items);
     free(all.items);
 }
 
-static bool create(const Call *call, Api *api, const Scope *scope, const VmSpec *spec,
+static bool create(const Call *call, Api *api, const Scope *scope, const RentalPlan *plan,
                    ChangeList *inserts, Error *error) {
+    const VmSpec *spec = plan->workers.spec;
+    plan_log(plan, api_log(api));
     log_line(api_log(api), "creating %zu VM%s, each to be deleted after running for %s",
              inserts->count, inserts->count == 1 ? "" : "s",
              duration_text(spec->max_lifetime).text);
     provision_run(api, scope, spec, inserts, call->stop);
     if (changes_check(inserts, error)) {
-        print_created(call, api, scope, inserts);
+        print_created(call, api, scope, plan, inserts);
         return true;
     }
     ChangeList deletes = {0};
@@ -58,6 +61,20 @@ static bool create(const Call *call, Api *api, const Scope *scope, const VmSpec 
     changes_free(&deletes);
     return error_set(error, error->kind, "%s; %s", error->message,
                      undone ? "no new VM is left" : undo.message);
+}
+
+// Cuts the lifetime to fit the budget.
+static bool draw_up(const Call *call, Api *api, Scope *scope, VmSpec *spec, RentalPlan *plan,
+                    Error *error) {
+    const GceOptions *options = call->settings;
+    plan->workers.spec = spec;
+    plan->workers.quote = plan_find_quote(options, api, scope, call->stop);
+    plan->seconds = spec->max_lifetime;
+    plan->budget = options->budget;
+    if (!keep_going(call->stop, error) || !plan_check(plan, false, error))
+        return false;
+    spec->max_lifetime = fmin(spec->max_lifetime, plan_paid_seconds(plan));
+    return plan->budget == 0 || scope_add_label(scope, BUDGET_KEY "=yes", error);
 }
 
 static bool run_command(const Call *call, Error *error) {
@@ -75,12 +92,14 @@ static bool run_command(const Call *call, Error *error) {
     Api *api = options->dry_run ? NULL : api_open(&setup, console_log(call->console), error);
     Buffer key = {0};
     ChangeList inserts = {0};
-    bool ok = (api || options->dry_run) && read_public_key(options, &key, error);
+    RentalPlan plan = {.workers.count = count};
+    bool ok = (api || options->dry_run) && read_public_key(options, &key, error) &&
+              draw_up(call, api, &scope, &spec, &plan, error);
     if (ok) {
         spec.public_key = buffer_text(&key);
         provision_plan(&scope, &spec, (size_t)count, 0, &inserts);
-        ok = api ? create(call, api, &scope, &spec, &inserts, error)
-                 : gce_print_requests(call, &scope, false, &inserts, error);
+        ok = api ? create(call, api, &scope, &plan, &inserts, error)
+                 : gce_print_requests(call, &scope, false, &inserts, &plan, error);
     }
     changes_free(&inserts);
     buffer_free(&key);
@@ -99,11 +118,14 @@ const Command cloud_create_command = {
     .max_arguments = 1,
     .ignores = "size seed worker evaluator",
     .settings_size = sizeof(GceOptions),
-    .groups = {GCE_COMMAND_GROUPS, {GCE_BLUEPRINT_OPTIONS, 0, "The VMs"}, {.table = key_options}},
+    .groups = {GCE_COMMAND_GROUPS,
+               {GCE_BLUEPRINT_OPTIONS, 0, "The VMs"},
+               {.table = GCE_MONEY_OPTIONS},
+               {.table = key_options}},
     .examples =
         {
             {"cloud create 4 --project my-project --zone us-central1-a --spot --dry-run",
-             "See the requests, and send none"},
+             "See the plan and its cost, and send nothing"},
             {"cloud create 4 --project my-project --zone us-central1-a --spot --max-lifetime 1h",
              "Four Spot VMs for at most an hour"},
         },

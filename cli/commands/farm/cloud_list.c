@@ -9,13 +9,13 @@ static bool run_command(const Call *call, Error *error) {
     if (!gce_options_scope(options, &scope, error))
         return false;
     if (options->dry_run)
-        return gce_print_requests(call, &scope, true, NULL, error);
+        return gce_print_requests(call, &scope, true, NULL, NULL, error);
     ApiSetup setup = gce_options_api(options, call->common.encoding);
     Api *api = api_open(&setup, console_log(call->console), error);
     InstanceList list = {0};
     bool ok = api && instances_list(api, &scope, &list, call->stop, error);
     if (ok)
-        gce_print_instances(call, &list);
+        gce_print_instances(call, &list, NULL);
     free(list.items);
     api_close(api);
     return ok;

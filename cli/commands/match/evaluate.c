@@ -84,6 +84,9 @@ static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
     PositionOptions positions = settings->positions;
     positions.skip_bad = settings->match.skip_bad;
+    if (positions.file && workers_is_dry_run(call))
+        return error_set(error, ERROR_INPUT,
+                         "--positions runs on this machine and rents nothing; leave out --dry-run");
     if (positions.file)
         return positions_evaluate(call, &positions, error);
     call_note_unused(call, (const char *[]){"limit", "solve-empties", NULL}, "without --positions");
@@ -94,7 +97,7 @@ static bool run(const Call *call, Error *error) {
     JobSession session = {0};
     bool ok = store_load_players(call, names.items, names.count, players, &size, error) &&
               match_plan(call, &settings->match, players, names.count, size, &plan, error) &&
-              job_session_open(&session, call, NULL, error) &&
+              job_session_open(&session, call, NULL, plan.games * (names.count - 1), error) &&
               play_all(&session, &plan, names.count - 1, error);
     ok = job_session_finish(&session, ok, error);
     openings_free(&plan.openings);

@@ -73,7 +73,7 @@ static bool run(const Call *call, Error *error) {
     JobGames games = {.names = {player.name, player.name}};
     GameJob *job = player_check_selfplay(&player, error) &&
                            player_check_reach(&player, board_empties(board_start(), size), error) &&
-                           job_session_open(&session, call, settings->out, error)
+                           job_session_open(&session, call, settings->out, order.games, error)
                        ? job_session_submit(&session, &order, "selfplay", error)
                        : NULL;
     bool complete =

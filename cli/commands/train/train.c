@@ -6,19 +6,19 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/process/words.h"
+#include "cli/gce/plan.h"
 #include "cli/players/players.h"
 #include "cli/runs/changes_view.h"
 #include "cli/runs/doubts_view.h"
 #include "cli/runs/run_view.h"
 #include "cli/workers/worker_options.h"
 #include "cli/workers/workers.h"
+#include "cloud/deploy/gce/manager_rental.h"
 #include "farm/learn/loop.h"
 #include "farm/report/metrics.h"
 #include "farm/runs/run_open.h"
 #include "farm/runs/utilisation.h"
 #include "farm/runs/warm_start.h"
-
-enum { DEFAULT_SECONDS = 600 };
 
 static const double SIZING_SECONDS = 0.5, GROWTH_WORTH_TELLING = 1.25;
 
@@ -26,7 +26,8 @@ typedef struct {
     TrainPlan plan;
     int threads;
     const char *trainer;
-    KindName net; // that the plan points at
+    const char *rental; // the file in which `deploy gce` tells its manager of its own VM
+    KindName net;       // that the plan points at
 } Settings;
 
 static const Option options[] = {
@@ -37,6 +38,8 @@ static const Option options[] = {
     {"trainer", OPTION_TEXT, offsetof(Settings, trainer), "COMMAND",
      .help = "Train a resnet by running COMMAND SAMPLES WEIGHTS_IN WEIGHTS_OUT in each iteration. "
              "The run does not store it"},
+    {"manager-rental", OPTION_TEXT, offsetof(Settings, rental), "FILE",
+     .help = "Set by `deploy gce`: the bill and the lifetime of the manager's own VM"},
     {0},
 };
 
@@ -46,7 +49,7 @@ typedef struct {
     size_t evaluations_shown;
     Metrics metrics;
     bool metrics_failed;
-    Farm *farm;
+    const Workers *workers;
     double sized;         // when the farm's threads were last counted
     int threads, advised; // the farm's then, and when the user was last told that they are too many
 } Display;
@@ -65,7 +68,7 @@ static void advise_on_size(Display *display) {
     if (clock_seconds() < display->sized + SIZING_SECONDS)
         return;
     size_t count;
-    WorkerReport *workers = farm_workers(display->farm, &count);
+    WorkerReport *workers = farm_workers(workers_farm(display->workers), &count);
     FarmSize size = farm_size_of(workers, count);
     free(workers);
     Advice excess = utilisation_excess(display->run, size);
@@ -85,8 +88,10 @@ static void show_progress(void *context, const LoopProgress *progress) {
     buffer_printf(&line, "#%d %s %2.0f%%", progress->iteration, progress->phase,
                   100.0 * progress->done / MAX(progress->total, 1));
     double left = loop_seconds_left(display->run, progress->elapsed);
+    double paid = workers_seconds_paid(display->workers);
     if (!isnan(left))
-        buffer_printf(&line, ", %s left", duration_text(left).text);
+        buffer_printf(&line, ", %s left", duration_text(fmin(left, paid)).text);
+    workers_put_cost(display->workers, &line);
     run_put_progress(&line, display->run);
     console_progress(display->console, "%s", buffer_text(&line));
     buffer_free(&line);
@@ -113,6 +118,10 @@ static void show_revision(void *context) {
     display->metrics = (Metrics){0};
     display->evaluations_shown = display->run->evaluation_count;
     write_metrics(display);
+}
+
+static double seconds_paid(void *context) {
+    return workers_seconds_paid(((const Display *)context)->workers);
 }
 
 static bool check_trainer(const Call *call, const TrainSettings *settings, Error *error) {
@@ -150,8 +159,7 @@ static bool load_start(const Call *call, TrainSettings *settings, NamedPlayer *s
 // Completes the plan of a new run, and loads its starting weights if it has any.
 static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, Error *error) {
     TrainSettings *settings = &plan->settings;
-    if (plan->limits.time == 0 && plan->limits.iterations == 0)
-        plan->limits.time = DEFAULT_SECONDS;
+    plan_limit_new_run(plan);
     if (!settings_check(settings, error))
         return false;
     Settings *given = call->settings;
@@ -180,16 +188,51 @@ static bool begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Err
     return loop_begin(run, plan, start, error);
 }
 
-static bool go_on(const Call *call, Run *run, const TrainPlan *asked, Error *error) {
+static bool merge_plan(const Call *call, Run *run, const TrainPlan *asked, Error *error) {
     const TrainSettings before = run->plan.settings, *after = &run->plan.settings;
     if (!plan_merge(&run->plan, asked, &call->given, error))
         return error_prefix(error, "%s", run->folder.text);
     setting_changes_note(&run->changes, &before, after, run_latest(run)->number + 1);
-    if (!settings_check(after, error) || !check_trainer(call, after, error) ||
-        !run_save_plan(run, error))
+    return settings_check(after, error) && check_trainer(call, after, error);
+}
+
+static bool go_on(const Call *call, Run *run, const TrainPlan *asked, Error *error) {
+    const TrainSettings before = run->plan.settings;
+    if (!merge_plan(call, run, asked, error) || !run_save_plan(run, error))
         return false;
     changes_announce(console_log(call->console), run, &before);
     return true;
+}
+
+// Also tells the workers whether the run needs them.
+static bool plan_workers(const Call *call, const Run *run, Error *error) {
+    call->worker_options->gce.run_is_over = !plan_run_needs_workers(run);
+    return workers_plan(call, &(RentalJob){.run = run, .bill = &run->bill}, error);
+}
+
+static bool plan_first_workers(const Call *call, const TrainPlan *plan, Error *error) {
+    Iteration first;
+    Run preview = plan_preview_run(plan, &first);
+    return plan_workers(call, &preview, error);
+}
+
+// Changes no file.
+static bool show_plan(const Call *call, Error *error) {
+    const char *folder = call->arguments.items[0];
+    Settings *settings = call->settings;
+    TrainPlan *plan = &settings->plan;
+    if (!settings_spell_net(&plan->settings, &settings->net, error))
+        return false;
+    if (!run_exists(folder)) {
+        NamedPlayer start = {0};
+        bool ok = plan_new_run(call, plan, &start, error) && plan_first_workers(call, plan, error);
+        players_free(&start, 1);
+        return ok;
+    }
+    Run *run = run_open(folder, DATABASE_READ, error);
+    bool ok = run && merge_plan(call, run, plan, error) && plan_workers(call, run, error);
+    run_close(run);
+    return ok;
 }
 
 static Run *open_run(const Call *call, Error *error) {
@@ -197,8 +240,10 @@ static Run *open_run(const Call *call, Error *error) {
     TrainPlan plan = ((const Settings *)call->settings)->plan;
     NamedPlayer start = {0};
     // A mistake in the options must not leave a folder behind.
+    bool is_new = !run_exists(folder);
     bool ok = settings_spell_net(&plan.settings, &((Settings *)call->settings)->net, error) &&
-              (run_exists(folder) || plan_new_run(call, &plan, &start, error));
+              (!is_new || (plan_new_run(call, &plan, &start, error) &&
+                           plan_first_workers(call, &plan, error)));
     Run *run = ok ? run_open(folder, DATABASE_WRITE, error) : NULL;
     if (!run)
         ok = false;
@@ -208,13 +253,13 @@ static Run *open_run(const Call *call, Error *error) {
     else
         ok = go_on(call, run, &plan, error);
     players_free(&start, 1);
-    if (ok)
+    if (ok && (is_new || plan_workers(call, run, error)))
         return run;
     run_close(run);
     return NULL;
 }
 
-static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
+static bool train(const Call *call, Run *run, Workers *workers, Error *error) {
     const Settings *settings = call->settings;
     Log log = console_log(call->console);
     if (loop_is_finished(run))
@@ -227,10 +272,10 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
     Display display = {.run = run,
                        .console = call->console,
                        .evaluations_shown = run->evaluation_count,
-                       .farm = farm};
+                       .workers = workers};
     LoopSetup setup = {
         .run = run,
-        .farm = farm,
+        .farm = workers_farm(workers),
         .threads = settings->threads ? settings->threads : cpu_count(),
         .trainer = settings->trainer,
         .log = log,
@@ -238,12 +283,18 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
         .progress = show_progress,
         .recorded = show_iteration,
         .revised = show_revision,
+        .seconds_paid = seconds_paid,
         .context = &display,
     };
     write_metrics(&display);
     bool ok = loop_run(&setup, error);
     write_metrics(&display);
     console_clear(call->console);
+    ok = ok || error->kind == ERROR_SPENT;
+    if (ok && !loop_is_finished(run))
+        log_line(log, "the run ends after iteration %d, since %s", run_latest(run)->number,
+                 settings->rental ? "the budget or the lifetime of the manager's VM is used up"
+                                  : "the budget is used up; a higher --budget extends it");
     if (!ok && error->kind == ERROR_SYSTEM)
         log_line(log, "every finished game is kept; the same command resumes the run from there");
     if (!ok && error->kind == ERROR_INTERRUPTED)
@@ -254,22 +305,38 @@ static bool train(const Call *call, Run *run, Farm *farm, Error *error) {
     return ok;
 }
 
-static bool run_command(const Call *call, Error *error) {
-    Run *run = workers_check(call, error) ? open_run(call, error) : NULL;
-    call->worker_options->gce.run_folder = call->arguments.items[0];
-    call->worker_options->gce.run_is_over = run && !loop_needs_workers(run);
-    Workers *workers = run ? workers_open(call, run->ledger, error) : NULL;
-    Farm *farm = workers ? workers_farm(workers) : NULL;
-    bool ok = farm && train(call, run, farm, error);
+static bool print_result(const Call *call, Run *run, Workers *workers, Error *error) {
+    cJSON *reports = workers_json(workers_farm(workers));
+    workers_dismiss_vms(workers);
+    bool ok = bill_read(ledger_database(run->ledger), &run->bill, error);
     if (ok && call->common.json) {
         cJSON *result = run_json(run);
-        json_add(result, "workers", workers_json(farm));
-        workers_add_cost(workers, result);
+        json_add(result, "workers", reports);
+        if (run->bill.count == 0)
+            workers_add_cost(workers, result);
         json_print(result);
-    } else if (ok) {
-        run_print_summary(stdout, run);
-        workers_print_cost(workers);
+        return true;
     }
+    cJSON_Delete(reports);
+    if (ok)
+        run_print_summary(stdout, run);
+    return ok;
+}
+
+static bool run_command(const Call *call, Error *error) {
+    if (workers_is_dry_run(call))
+        return show_plan(call, error);
+    GceOptions *gce = &call->worker_options->gce;
+    gce->run_folder = call->arguments.items[0];
+    const char *rental_file = ((const Settings *)call->settings)->rental;
+    ManagerRental rental = {0};
+    bool ok = !rental_file || manager_rental_read(rental_file, &rental, error);
+    gce->terms = (Terms){.reserve = rental.reserve, .until = rental.until};
+    Run *run = ok && workers_check(call, error) ? open_run(call, error) : NULL;
+    ok = run && (!rental_file || manager_rental_enter(&rental, run, error));
+    bill_free(&rental.bill);
+    Workers *workers = ok ? workers_open(call, run->ledger, error) : NULL;
+    ok = workers && train(call, run, workers, error) && print_result(call, run, workers, error);
     ok = workers_finish(workers, ok, error);
     run_close(run);
     return ok;
@@ -284,6 +351,7 @@ const Command train_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .workers = &worker_options,
+    .ignores = "manager-rental",
     .settings_size = sizeof(Settings),
     .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
                {.table = options},

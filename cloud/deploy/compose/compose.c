@@ -190,4 +190,5 @@ static bool down(const Deployment *deployment, Error *error) {
     return ok;
 }
 
-const DeployTarget COMPOSE_TARGET = {render, up, status, scale, logs, fetch, down};
+const DeployTarget COMPOSE_TARGET = {render, up,    status, scale,
+                                     logs,   fetch, down,   .is_host = false};

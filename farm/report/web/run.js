@@ -12,6 +12,19 @@ function shortCount(number) {
     return number >= 1e6 ? `${number / 1e6}M` : number >= 1e3 ? `${number / 1e3}k` : String(number);
 }
 
+function money(dollars) {
+    return `$${dollars >= 1 ? dollars.toFixed(2) : Number(dollars.toPrecision(3))}`;
+}
+
+function costTiles({cost, budget, vm_hours}) {
+    if (vm_hours === undefined) return [];
+    const hours = `${Number(vm_hours.toPrecision(3))} VM-hours`;
+    return [[
+        cost === null ? 'unknown' : money(cost),
+        budget === null ? `for ${hours}` : `of ${money(budget)}, for ${hours}`
+    ]];
+}
+
 function eloCards({rated_nets: nets, summary}) {
     if (nets.length < 2) return null;
     const point = (it, x, elo, elo_low, elo_high) => ({
@@ -28,6 +41,7 @@ function eloCards({rated_nets: nets, summary}) {
     const gains =
         nets.filter(it => it.doubling !== null)
             .map(it => point(it, it.games, it.doubling, it.doubling_low, it.doubling_high));
+    const priced = curve('cost')[0].points.filter(it => Number.isFinite(it.x));
     const byTime = {width: 'third', yText: signed};
     const byGames = {...byTime, xText: shortCount, xTitle: 'games'};
     const doubtful = summary.ratings.find(it => it.doubtful);
@@ -44,7 +58,14 @@ function eloCards({rated_nets: nets, summary}) {
         card('elo_by_games', 'third', `${title} by games`, chart(curve('games'), byGames)),
         card(
             'doubling', 'third', 'Elo gained by the last doubling of games',
-            chart([{points: gains}], {...byGames, yMark: 0}))
+            chart([{points: gains}], {...byGames, yMark: 0})),
+        priced.length === 0 ?
+            null :
+            card(
+                'elo_by_cost', 'whole', `${title} by money spent on VMs`,
+                chart(
+                    [{points: priced}],
+                    {width: 'whole', yText: signed, xText: money, xTitle: 'US dollars'}))
     ];
 }
 
@@ -154,7 +175,7 @@ function runPage(data) {
             tiles([
                 ...strengthTiles(data), [count(summary.iterations), 'iterations'],
                 [count(summary.games), 'games'], [duration(summary.seconds), 'training time'],
-                [count(summary.games / summary.seconds || 0), 'games/s'],
+                [count(summary.games / summary.seconds || 0), 'games/s'], ...costTiles(summary),
                 [
                     `net ${summary.best_iteration}`,
                     `best, SHA-256 ${summary.weights_sha256.slice(0, 12)}…`

@@ -1,7 +1,7 @@
 // What users type is checked before it reaches a URL or a filter.
 #include "base/memory.h"
 #include "cloud/gce/address.h"
-#include "cloud/gce/http.h"
+#include "cloud/gce/api/http.h"
 #include "tests/support/suite.h"
 
 START_TEST(an_address_has_zones_labels_and_settings) {

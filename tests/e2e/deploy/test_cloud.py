@@ -213,3 +213,58 @@ def test_a_vm_that_cannot_be_deleted_is_named_and_the_rest_go(gce):
     result = fails(*cloud(gce, "delete"), code=1, saying="forbidden")
     (left,) = gce.vms
     assert left.name in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("machine", "disk", "image", "secure"),
+    [
+        ("e2-highcpu-4", "pd-balanced", "debian-12", True),
+        ("n2d-standard-2", "pd-balanced", "debian-12", True),
+        ("c3-highcpu-4", None, "debian-12", True),
+        ("n4-highcpu-4", None, "debian-12", True),
+        ("t2a-standard-2", "pd-balanced", "debian-12-arm64", False),
+        ("c4a-highcpu-4", None, "debian-12-arm64", False),
+    ],
+)
+def test_the_disk_and_the_image_suit_the_series(gce, machine, disk, image, secure):
+    gce.switches.stocked_out = [gce.zones[0]]
+    run(*cloud(gce, "create", 1, "--machine-type", machine, zones=2))
+    (vm,) = gce.vms
+    named = vm.body["disks"][0]["initializeParams"].get("diskType")
+    assert named == (disk and f"zones/{gce.zones[1]}/diskTypes/{disk}")
+    assert vm.image == f"projects/debian-cloud/global/images/family/{image}"
+    assert ("shieldedInstanceConfig" in vm.body) == secure
+
+
+@pytest.mark.parametrize(
+    ("policy", "saying", "way_out"),
+    [
+        ("requireOsLogin", "requires OS Login", None),
+        ("vmExternalIpAccess", "forbids external addresses", "--internal-ip"),
+        ("requireShieldedVm", "requires Shielded VMs", "--secure-boot"),
+    ],
+)
+def test_each_policy_is_explained(gce, policy, saying, way_out):
+    gce.settings.policies = {policy}
+    command = cloud(gce, "create", 1, "--image", "debian-cloud/debian-12")
+    fails(*command, code=1, saying=[policy, saying, way_out or "cloud check"])
+    assert gce.history == []
+    if way_out:
+        run(*command, way_out)
+        assert len(gce.running) == 1
+
+
+@pytest.mark.parametrize(
+    ("metric", "limit", "saying"),
+    [
+        ("CPUS_ALL_REGIONS", 12, "another zone does not help"),
+        ("CPUS", 12, "one region's cores"),
+        ("IN_USE_ADDRESSES", 3, "takes an external address"),
+        ("SSD_TOTAL_GB", 30, "takes a disk"),
+    ],
+)
+def test_each_quota_is_explained(gce, metric, limit, saying):
+    gce.settings.quotas[metric] = limit
+    fails(*cloud(gce, "create", 4), code=1, saying=[metric, saying, "no new VM is left"])
+    run(*cloud(gce, "create", 3))
+    assert len(gce.vms) == 3

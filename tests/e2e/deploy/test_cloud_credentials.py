@@ -1,4 +1,4 @@
-"""The three kinds of credentials. Each file here names the double as its token endpoint."""
+"""The kinds of credentials. Each file here names the double as its token endpoint."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import fails, run
+from support.cloud_jobs import ENDLESS, own_vms, wait_for_progress
 
 
 def listing(gce, *options):
@@ -104,3 +105,35 @@ def test_the_endpoint_option_beats_the_environment(gce, monkeypatch):
     monkeypatch.setenv("FLIPFARM_GCE_ENDPOINT", gce.root_url + "wrong/compute/v1")
     run(*listing(gce, "--endpoint", gce.endpoint))
     assert len(gce.calls) == 1
+
+
+def test_a_running_command_takes_up_a_new_login(gce, start):
+    program = start(*ENDLESS, *own_vms(gce, 1), "--spot", "--credentials", gce.user_file)
+    wait_for_progress(program)
+    gce.oauth.user["refresh_token"] = "1//" + "new" * 20
+    gce.oauth.expire_tokens()
+    gce.preempt()
+    program.wait_for(lambda: "application-default login" in program.stderr, "the advice")
+    assert gce.vms == []
+    gce.user_file.write_text(json.dumps(gce.oauth.user))
+    program.wait_for(lambda: gce.running, "a new VM")
+    wait_for_progress(program)
+    program.interrupt()
+    assert gce.vms == []
+
+
+def test_only_the_attached_account_asks_a_metadata_server(gce, monkeypatch):
+    run(*listing(gce))
+    monkeypatch.delenv("GOOGLE_APPLICATION_CREDENTIALS")
+    fails(*listing(gce, "--metadata-server", gce.root_url), saying="no Google credentials")
+    assert gce.metadata_requests == 0
+
+    fails(*listing(gce, "--attached-account"), code=1, saying="needs a VM that has a service")
+    gce.settings.roles, gce.settings.accounts = {"r": ["compute.instances.list"]}, {"m@x": ["r"]}
+    scopes = ["https://www.googleapis.com/auth/compute"]
+    gce.add_foreign_vm("here", {}).body["serviceAccounts"] = [{"email": "m@x", "scopes": scopes}]
+    monkeypatch.setenv("FLIPFARM_METADATA_SERVER", gce.root_url + "wrong")
+    result = run(*listing(gce, "--attached-account", "--metadata-server", gce.root_url))
+    check_no_secret(gce, result)
+    assert gce.metadata_requests == 2
+    fails(*listing(gce, "--attached-account", "--token-command", "true"), saying="only one of")

@@ -3,56 +3,29 @@
 import contextlib
 import json
 import signal
-import sqlite3
 import time
 from pathlib import Path
 
 import pytest
 
 from support import fails, run, run_json
-
-GAMES = ["selfplay", "minimax,depth=2", "--games", 40]
-TRAIN = ["--size", 4, "--games", 100, "--sims", 16, "--exact", 4, "--batch", 200, "--window", 1000]
-ENDLESS = ["train", "run", *TRAIN, "--iterations", 100000]
-
-
-def place(gce, zones=1):
-    return ["--project", gce.project, "--zone", ",".join(gce.zones[:zones])]
-
-
-def workers(gce, query="", zones=1):
-    url = f"gce://{gce.project}/{','.join(gce.zones[:zones])}?port={gce.ssh_port}&threads=1{query}"
-    return ["--worker", url, "--poll", "100ms", "--ssh-config", "/dev/null"]
-
-
-def own_vms(gce, count, zones=1):
-    return [*workers(gce, zones=zones), "--vms", count]
+from support.cloud_jobs import (
+    ENDLESS,
+    GAMES,
+    TRAIN,
+    iterations_done,
+    lifetimes,
+    local_weights,
+    own_vms,
+    place,
+    wait_for_progress,
+    was_logged_into,
+    workers,
+)
 
 
 def digest(*options):
     return run_json(*GAMES, *options)["digest"]
-
-
-def local_weights(iterations):
-    return run_json("train", "local", *TRAIN, "--iterations", iterations)["weights_sha256"]
-
-
-def iterations_done():
-    with contextlib.suppress(sqlite3.Error):
-        ledger = sqlite3.connect("file:run/ledger.sqlite?mode=ro", uri=True)
-        with contextlib.closing(ledger):
-            return ledger.execute("SELECT max(count(*) - 1, 0) FROM iterations").fetchone()[0]
-    return 0
-
-
-def wait_for_progress(program):
-    """Two iterations, since the games of one may have been played already."""
-    target = iterations_done() + 2
-    program.wait_for(lambda: iterations_done() >= target, f"iteration {target}")
-
-
-def was_logged_into(vm):
-    return (vm.guest.folder / "log").exists() and "Accepted publickey" in vm.guest.log
 
 
 def check_run_is_whole():
@@ -92,8 +65,7 @@ def test_a_command_makes_and_deletes_its_own_vms(gce, command):
     assert digests(result) == digests(run_json(*command))
     assert gce.running == gce.vms == kept
     assert not was_logged_into(foreign)
-    lifetimes = [vm.body["scheduling"]["maxRunDuration"]["seconds"] for vm in gce.history[2:]]
-    assert lifetimes == ["600"] * 2
+    assert sorted(lifetimes(gce.history[2:])) == [525, 600], "staggered, and none above the limit"
     assert result["vm_hours"] > 0
 
 
@@ -160,8 +132,8 @@ def test_training_outlives_the_preemption_of_every_vm(gce, start):
     assert (gce.vms, len(gce.history), gce.compute.most_vms) == ([], 4, 2)
     assert any(was_logged_into(vm) for vm in gce.history[2:])
     assert len(gce.oauth.grants) >= 2
-    lived = sum(vm.deleted - vm.created for vm in gce.history)
-    assert lived / 2 < result["vm_hours"] * 3600 < 4 * elapsed
+    billed = sum(max(vm.deleted - vm.created, 60) for vm in gce.history)
+    assert billed <= round(result["vm_hours"] * 3600, 3) <= 4 * max(elapsed, 60)
 
 
 @pytest.mark.slow
@@ -251,3 +223,40 @@ def test_no_secret_is_shown_stored_or_sent_to_a_vm(gce, start, kind):
     everything = b"".join(seen) + "".join(texts).encode()
     assert [secret for secret in gce.oauth.secrets() if secret.encode() in everything] == []
     assert "PRIVATE KEY" not in "".join(texts)
+
+
+@pytest.mark.slow
+@pytest.mark.no_sanitizer
+def test_a_successor_works_before_its_vm_ends(gce, start):
+    """The first VM is slow to go, which must not hold up the second one's successor."""
+    gce.switches.shutdown_delay = 8
+    program = start(*ENDLESS, *own_vms(gce, 2), "--max-lifetime", "36s")
+    program.wait_for(lambda: len(gce.history) == 4, "two successors")
+    old, new = sorted(gce.history[:2], key=lambda vm: vm.deadline), gce.history[2:]
+    assert lifetimes(old) == [31, 36]
+    for vm, successor in zip(old, new, strict=True):
+        program.wait_for(lambda it=successor: was_logged_into(it), "a login")
+        assert successor.created < vm.deadline - 4
+    program.wait_for(lambda: not set(old) & set(gce.vms), "the end of the first VMs")
+    wait_for_progress(program)
+    gce.switches.shutdown_delay = 0
+    program.interrupt()
+    assert (gce.vms, len(gce.history)) == ([], 4)
+
+
+@pytest.mark.slow
+def test_a_vm_that_is_slow_to_go_is_replaced_meanwhile(gce, start):
+    gce.switches.shutdown_delay = 3600
+    program = start(*ENDLESS, *own_vms(gce, 1))
+    wait_for_progress(program)
+    run("cloud", "stop", *place(gce))
+    wait_for_progress(program)
+    assert [vm.status for vm in gce.vms] == ["STOPPING", "RUNNING"]
+    assert len(gce.calls_of("instances.delete")) == 1
+
+
+@pytest.mark.slow
+def test_late_host_keys_are_asked_for_within_their_quota(gce):
+    gce.switches.host_key_delay = 2.5
+    assert digest(*own_vms(gce, 1)) == digest()
+    assert 2 < len(gce.history[0].key_queries) <= 7, "a query with each poll would make 25"

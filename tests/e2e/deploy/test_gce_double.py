@@ -3,11 +3,13 @@
 The client gets explicit credentials, a local discovery document and the loopback endpoint.
 """
 
-import copy
+import functools
 import importlib.util
+import json
 import subprocess
 import time
 import uuid
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,8 @@ from support.sshd import make_key
 
 pytestmark = pytest.mark.no_sanitizer
 
-SCOPES = ["https://www.googleapis.com/auth/compute"]
+SCOPE = "https://www.googleapis.com/auth/"
+SCOPES = [SCOPE + "compute"]
 ZONE = "us-central1-a"
 
 
@@ -40,22 +43,25 @@ def user(gce, **changes):
     return Credentials(None, **{key: gce.oauth.user[key] for key in fields} | changes)
 
 
+def connect(gce, name, credentials=None):
+    import google_auth_httplib2
+    import httplib2
+    from googleapiclient import discovery
+
+    from support.gce_double import schema
+
+    document = schema.document(name)
+    place = {"rootUrl": gce.root_url, "baseUrl": gce.root_url + document["servicePath"]}
+    credentials = credentials or service_account(gce, [SCOPE + "cloud-platform"])
+    http = google_auth_httplib2.AuthorizedHttp(credentials, httplib2.Http(proxy_info=None))
+    # The client adds to the document that it is given.
+    return discovery.build_from_document(json.dumps(document | place), http=http)
+
+
 class Client:
     def __init__(self, gce, credentials=None):
-        import google_auth_httplib2
-        import httplib2
-        from googleapiclient import discovery
-
-        document = copy.deepcopy(gce.schema.document)
-        document.update(rootUrl=gce.root_url, servicePath="compute/v1/", baseUrl=gce.endpoint + "/")
-        for resource, group in document["resources"].items():
-            for name, method in group["methods"].items():
-                method.setdefault("id", f"compute.{resource}.{name}")
-        http = google_auth_httplib2.AuthorizedHttp(
-            credentials or service_account(gce), httplib2.Http(proxy_info=None)
-        )
-        service = discovery.build_from_document(document, http=http)
-        self.instances, self.operations = service.instances(), service.zoneOperations()
+        self.service = connect(gce, "compute", credentials or service_account(gce))
+        self.instances, self.operations = self.service.instances(), self.service.zoneOperations()
         self.place = {"project": gce.project, "zone": ZONE}
 
     def call(self, method, **arguments):
@@ -227,3 +233,123 @@ def test_requests_that_break_the_rules_are_refused_and_recorded(gce):
     assert "filter" in client.refusal("list", filter="labels.team == red")[1]
     assert (len(gce.violations), gce.vms) == (len(cases) + 2, [])
     gce.violations.clear()
+
+
+def test_labels_metadata_and_a_stopped_vms_lifetime_can_be_set(gce):
+    def ending_in(seconds):
+        end = datetime.now(timezone.utc) + timedelta(seconds=seconds)
+        return {"terminationTime": end.isoformat(), "instanceTerminationAction": "STOP"}
+
+    gce.switches.sshd = False
+    client = Client(gce)
+    client.operate("insert", body=instance(scheduling=ending_in(600)))
+    made = client.call("get", instance="one")
+    labels = {"labels": {"a": "b"}, "labelFingerprint": made["labelFingerprint"]}
+    values = metadata({"c": "d"}) | {"fingerprint": made["metadata"]["fingerprint"]}
+    for method, body in ("setLabels", labels), ("setMetadata", values):
+        client.operate(method, instance="one", body=body)
+        assert client.refusal(method, instance="one", body=body)[0] == 412
+    assert (gce.vms[0].resource["labels"], gce.vms[0].metadata) == ({"a": "b"}, {"c": "d"})
+
+    assert "stopped" in client.refusal("setScheduling", instance="one", body=ending_in(60))[1]
+    gce.violations.pop()
+    client.operate("stop", instance="one")
+    client.operate("setScheduling", instance="one", body=ending_in(3600))
+    client.operate("start", instance="one")
+    hours = (60 + 3600 + 150) / 3600  # the least, a lifetime, and the latest end
+    assert gce.bill() == pytest.approx(hours * (0.5 * 0.022 + 2 * 0.003 + 0.005), rel=0.01)
+
+
+def test_the_project_can_be_read(gce):
+    gce.switches.sshd, gce.switches.page_size = False, 1
+    client = Client(gce)
+    client.operate("insert", body=instance())
+    compute, project = client.service, {"project": gce.project}
+
+    def every(resource, **place):
+        request = resource.list(**place)
+        while request:
+            yield from (page := request.execute())["items"]
+            request = resource.list_next(request, page)
+
+    small = compute.machineTypes().get(**client.place, machineType="e2-small").execute()
+    assert small in every(compute.machineTypes(), **client.place)
+    assert len(list(every(compute.firewalls(), **project))) == 2
+    assert compute.networks().get(**project, network="default").execute()["name"] == "default"
+    (quota,) = compute.projects().get(**project).execute()["quotas"]
+    assert (quota["metric"], quota["usage"]) == ("CPUS_ALL_REGIONS", 2)
+    region = compute.regions().get(**project, region="us-central1").execute()
+    assert {"metric": "IN_USE_ADDRESSES", "limit": 5000, "usage": 1} in region["quotas"]
+    arm = compute.images().getFromFamily(project="debian-cloud", family="debian-12-arm64")
+    assert arm.execute()["architecture"] == "ARM64"
+    assert compute.images().get(project="mine", image="farm").execute()["guestOsFeatures"] == []
+
+
+def test_prices_permissions_and_policies_can_be_read(gce):
+    from googleapiclient.errors import HttpError
+
+    skus, parent = connect(gce, "cloudbilling").services().skus(), "services/6F81-5844-456A"
+    request, names = skus.list(parent=parent), []
+    while request:
+        page = request.execute()
+        names += [it["description"] for it in page["skus"]]
+        request = skus.list_next(request, page)
+    assert "Spot Preemptible C4A Arm Instance Core running in Netherlands" in names[100:]
+    narrow = connect(gce, "cloudbilling", service_account(gce)).services().skus()
+    with pytest.raises(HttpError, match="scopes"):
+        narrow.list(parent=parent).execute()
+
+    gce.settings.denied, gce.settings.policies = {"a.b.c"}, {"requireOsLogin"}
+    gce.settings.accounts = {"m@example.com": ["roles/r"]}
+    projects = connect(gce, "cloudresourcemanager").projects()
+    asked = {"permissions": ["a.b.c", "d.e.f"]}
+    held = projects.testIamPermissions(resource=gce.project, body=asked).execute()
+    assert held == {"permissions": ["d.e.f"]}
+    (binding,) = projects.getIamPolicy(resource=gce.project, body={}).execute()["bindings"]
+    assert binding == {"role": "roles/r", "members": ["serviceAccount:m@example.com"]}
+    name, body = f"projects/{gce.project}", {"constraint": "constraints/compute.requireOsLogin"}
+    policy = projects.getEffectiveOrgPolicy(resource=name, body=body).execute()
+    assert policy["booleanPolicy"] == {"enforced": True}
+    accounts = connect(gce, "iam").projects().serviceAccounts()
+    account = f"{name}/serviceAccounts/m@example.com"
+    assert accounts.testIamPermissions(resource=account, body=asked).execute() == held
+
+
+def test_an_attached_account_has_only_its_role(gce, monkeypatch):
+    from google.auth.compute_engine import Credentials, _metadata
+
+    # The client's own address of the metadata server is a default argument.
+    root = gce.root_url + "computeMetadata/v1/"
+    monkeypatch.setattr(_metadata, "get", functools.partial(_metadata.get, root=root))
+    gce.switches.sshd = False
+    gce.settings.roles, gce.settings.accounts = {"r": ["compute.instances.list"]}, {"m@x": ["r"]}
+    body = instance(serviceAccounts=[{"email": "m@x", "scopes": SCOPES}])
+    assert "error" not in Client(gce).operate("insert", body=body)
+    attached = Client(gce, Credentials())
+    assert len(attached.call("list")["items"]) == 1
+    assert attached.refusal("delete", instance="one")[0] == 403
+    assert gce.metadata_requests > 0
+
+
+def test_policies_quotas_and_limits_are_enforced(gce):
+    client = Client(gce)
+    body = instance(
+        metadata=metadata({"enable-oslogin": "FALSE", "enable-guest-attributes": "TRUE"})
+    )
+    for policy in "requireOsLogin", "vmExternalIpAccess", "requireShieldedVm":
+        gce.settings.policies = {policy}
+        status, text = client.refusal("insert", body=body)
+        assert (status, policy in text) == (412, True)
+    gce.settings.policies = set()
+    arm = body | {"machineType": f"zones/{ZONE}/machineTypes/t2a-standard-2"}
+    assert "architecture" in client.refusal("insert", body=arm)[1]
+    for metric in "CPUS", "CPUS_ALL_REGIONS", "IN_USE_ADDRESSES":
+        gce.settings.quotas[metric] = 0
+        (error,) = client.operate("insert", body=body)["error"]["errors"]
+        assert f"'{metric}'" in error["message"]
+        gce.settings.quotas[metric] = 2
+    client.operate("insert", body=body)
+    wait_for(lambda: gce.vms[0].published_key, "the host key")
+    answers = [client.refusal("getGuestAttributes", instance="one") for _ in range(11)]
+    assert [it and it[0] for it in answers] == [None] * 10 + [403]
+    gce.compute.throttled.clear()

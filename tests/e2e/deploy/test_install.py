@@ -38,7 +38,7 @@ def test_a_staged_install_has_everything_and_the_manuals_command_removes_it(tmp_
     }
     assert files_under(prefix) >= {*programs, *(f"share/doc/flipfarm/{name}" for name in manual)}
     for path in prefix.rglob("*"):
-        runs = path.is_dir() or str(path.relative_to(prefix)) in programs
+        runs = path.is_dir() or str(path.relative_to(prefix)).removesuffix("-aarch64") in programs
         assert path.stat().st_mode & 0o7777 == (0o755 if runs else 0o644), path
     output_of("sh", "-c", removal_command(), cwd=prefix)
     assert files_under(prefix) == set()

@@ -1,43 +1,45 @@
 """The worker program, built for 64-bit Arm and run by qemu-user, plays and learns the same."""
 
-import os
-import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from support import ROOT, need, run, run_json
+from support import PROGRAM, ROOT, need, run, run_json
 from support.small_runs import LEARNERS, learners_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
 
 COMPILER, EMULATOR = "aarch64-linux-gnu-gcc", "qemu-aarch64"
-# Debian's libraries for Arm, as `.ci/run full` unpacks them.
-LIBRARIES = ROOT / "build-arm/usr"
 
 
-def build_worker():
-    options = {
-        "CMAKE_SYSTEM_NAME": "Linux",
-        "CMAKE_SYSTEM_PROCESSOR": "aarch64",
-        "CMAKE_C_COMPILER": COMPILER,
-        "CMAKE_C_FLAGS": shlex.quote(f"-I{LIBRARIES}/include/aarch64-linux-gnu"),
-        "CMAKE_EXE_LINKER_FLAGS": shlex.quote(f"-L{LIBRARIES}/lib/aarch64-linux-gnu"),
-        "PKG_CONFIG_EXECUTABLE": shutil.which("pkg-config"),
-        "FLIPFARM_WERROR": "ON",
-    }
-    definitions = [f"-D{name}={value}" for name, value in options.items()]
-    subprocess.run(["cmake", "-S", ROOT, "-B", "arm", *definitions], check=True)
-    build = ["--target", "flipfarm-worker", "--parallel", str(len(os.sched_getaffinity(0)))]
-    subprocess.run(["cmake", "--build", "arm", *build], check=True)
-    return f"{EMULATOR} arm/flipfarm-worker"
-
-
-def test_neon_gives_the_same_signature_games_and_weights():
+@pytest.fixture
+def arm_worker(made_once):
     need(shutil.which(COMPILER) and shutil.which(EMULATOR), f"this needs {COMPILER}, {EMULATOR}")
-    need(LIBRARIES.exists(), f"{LIBRARIES} is missing; `.ci/run full` makes it")
-    worker = build_worker()
+
+    def build(folder):
+        subprocess.run([ROOT / "scripts/arm-worker", folder, "-DFLIPFARM_WERROR=ON"], check=True)
+
+    return made_once("arm", build) / "flipfarm-worker-aarch64"
+
+
+def test_the_worker_beside_the_program_goes_to_an_arm_host(arm_worker, rig):
+    """The host says that it is Arm, and keeps what it is sent, though it cannot run that."""
+    Path("bin").mkdir()
+    for program in PROGRAM, PROGRAM.with_name("flipfarm-worker"), arm_worker:
+        shutil.copy(program, "bin")
+    Path("bin/uname").write_text('#!/bin/sh\n[ "$1" = -s ] && echo Linux || echo aarch64\n')
+    Path("bin/uname").chmod(0o755)
+    host = rig.add_host(login=f'PATH="{Path("bin").resolve()}:$PATH"')
+    job = ["selfplay", "random", "--worker", host.url(), "--patience", "5s", *rig.options]
+    subprocess.run(["bin/flipfarm", *job], check=False)
+    (sent,) = host.home.glob(".cache/flipfarm/programs/worker-*")
+    assert sent.read_bytes() == arm_worker.read_bytes()
+
+
+def test_neon_gives_the_same_signature_games_and_weights(arm_worker):
+    worker = f"{EMULATOR} {arm_worker}"
     said = subprocess.check_output([*worker.split(), "--signature"], text=True)
     assert said.split() == [run_json("bench", "--time", "1ms")["signature"], "neon"]
     for net, size in ("pattern2", 8), ("pattern", 6), ("resnet:1x32", 8), ("resnet:1x16", 4):

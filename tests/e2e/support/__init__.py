@@ -28,14 +28,16 @@ def command_line(*arguments):
 
 
 def run(*arguments, code=0, **options):
-    """Runs the program to its end and checks its exit code. Options go to subprocess.run()."""
+    """Runs the program to its end and checks any exit code. Options go to subprocess.run()."""
     defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": PATIENCE}
     if "input" not in options:
         defaults["stdin"] = subprocess.DEVNULL
     result = subprocess.run(
         command_line(*arguments), check=False, errors="replace", **{**defaults, **options}
     )
-    assert result.returncode == code, f"{result.args} gave {result.returncode}:\n{result.stderr}"
+    assert code in (None, result.returncode), (
+        f"{result.args} gave {result.returncode}:\n{result.stderr}"
+    )
     return result
 
 

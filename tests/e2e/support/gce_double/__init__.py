@@ -1,4 +1,4 @@
-"""A double of Compute Engine and its token endpoint on loopback, with a real sshd for each VM.
+"""A double of Compute Engine and the services around it on loopback, with an sshd for each VM.
 
 Tests get one from the `gce` fixture. To run one by hand, see __main__.py.
 """

@@ -9,21 +9,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import Double
+from . import Double, schema
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="gce_double", description=__doc__)
-    schema = Path(os.environ.get("FLIPFARM_TEST_DATA", "."), "compute.v1.trimmed.json")
-    parser.add_argument("--schema", type=Path, default=schema, help="the discovery document")
     parser.add_argument("--port", type=int, default=0, help="of the API")
     parser.add_argument("--ssh-port", type=int, default=0, help="of every VM")
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=JSON", help="a switch of compute.py"
     )
     arguments = parser.parse_args()
-    if not arguments.schema.is_file():
-        parser.error(f"{arguments.schema} is missing; set FLIPFARM_TEST_DATA or give --schema")
+    if not schema.are_installed():
+        parser.error(f"{schema.FOLDER} is missing; `.ci/run tests` makes it")
     return parser, arguments
 
 
@@ -33,6 +31,7 @@ def serve(double):
     signal.signal(signal.SIGUSR1, lambda *_: double.preempt())
     signal.signal(signal.SIGUSR2, lambda *_: double.oauth.expire_tokens())
     print(f"export FLIPFARM_GCE_ENDPOINT={double.endpoint}")
+    print(f"export FLIPFARM_METADATA_SERVER={double.root_url}")
     print(f"export GOOGLE_APPLICATION_CREDENTIALS={double.service_account_file}")
     print(f"# A user's credentials: {double.user_file}")
     print(f"# --project {double.project} --zone {','.join(double.zones)}")
@@ -47,7 +46,7 @@ def serve(double):
 def main():
     parser, arguments = parse_arguments()
     with tempfile.TemporaryDirectory(prefix="gce-double-") as folder:
-        double = Double(arguments.schema, Path(folder), arguments.port, arguments.ssh_port)
+        double = Double(Path(folder), arguments.port, arguments.ssh_port)
         with contextlib.closing(double):
             for setting in arguments.set:
                 name, _, value = setting.partition("=")

@@ -1,18 +1,20 @@
-"""The nine methods of the API, over one project. Callers hold `lock`."""
+"""The methods of Compute Engine, over one project. Callers hold `lock`."""
 
 import base64
 import itertools
+import math
 import random
 import sched
 import threading
 import time
 from dataclasses import dataclass, field
 
-from . import rules
+from . import billing, rules
 from .errors import ApiError, not_found, operation_error, require
 from .vm import Vm, timestamp
 
 ZONES = ("us-central1-a", "us-central1-b", "europe-west4-a")
+KEY_QUERIES_A_MINUTE = 10
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Switches:
     quota_at_once: bool = False
     # An external address that is given up goes to the next VM.
     reuse_addresses: bool = False
+    # How long a delete takes beyond other operations.
+    shutdown_delay: float = 0.0
     # Without it, VMs have no sshd.
     sshd: bool = True
 
@@ -47,6 +51,8 @@ class Compute:
         self.lock = threading.Condition()
         self.history = []
         self.most_vms = 0
+        self.throttled = []
+        self._caller = None
         self._base_url, self._folder = base_url, folder
         self._operations, self._by_request_id = {}, {}
         self._events = sched.scheduler(time.monotonic)
@@ -62,11 +68,11 @@ class Compute:
         """Does what has become due."""
         self._events.run(blocking=False)
 
-    def call(self, call):
-        given = call.parameters
-        if given["project"] != self.project:
+    def call(self, call, account):
+        given, self._caller = call.parameters, account
+        if given["project"] != self.project.name and not call.name.startswith("images."):
             raise not_found(f"projects/{given['project']}")
-        if given["zone"] not in ZONES:
+        if given.get("zone", ZONES[0]) not in ZONES:
             raise ApiError(400, "badRequest", f"Unknown zone '{given['zone']}'.")
         request_id = given.get("requestId")
         if request_id in self._by_request_id:
@@ -81,7 +87,7 @@ class Compute:
 
     def terminate(self, vm):
         """What preemption and the end of a VM's lifetime do."""
-        if vm.body.get("scheduling", {}).get("instanceTerminationAction") == "DELETE":
+        if vm.scheduling.get("instanceTerminationAction") == "DELETE":
             self.remove(vm)
         else:
             self._power_off(vm, "TERMINATED")
@@ -90,11 +96,13 @@ class Compute:
         self._power_off(vm, "STOPPING")
         vm.deleted = vm.deleted or time.monotonic()
 
-    def add(self, zone, body):
-        url = self._zone_url(zone)
-        self.history.append(Vm(body, len(self.history), url, self._address(), self._folder))
+    def make(self, zone, body):
+        return Vm(body, len(self.history), self._zone_url(zone), self._address(), self._folder)
+
+    def add(self, vm):
+        self.history.append(vm)
         self.most_vms = max(self.most_vms, len(self.vms))
-        return self.history[-1]
+        return vm
 
     def power_on(self, vm):
         if vm.deleted or vm.status in ("RUNNING", "STOPPING"):
@@ -105,14 +113,16 @@ class Compute:
             self.switches.wrong_keys -= 1
             vm.guest.change_key()
         if self.switches.sshd:
-            boot = self.switches.boot_delay
-            self._while_up(vm, boot, lambda: vm.guest.boot(vm.addresses, self.ssh_port))
-        self._while_up(vm, self.switches.host_key_delay, lambda: self.publish_key(vm))
-        if seconds := rules.lifetime(vm.body):
-            self._while_up(vm, seconds, lambda: self.terminate(vm))
+            self._while_up(vm, self.switches.boot_delay, lambda: self.boot(vm))
+            self._while_up(vm, self.switches.host_key_delay, lambda: self.publish_key(vm))
+        if vm.deadline < math.inf:
+            self._while_up(vm, vm.deadline - time.monotonic(), lambda: self.terminate(vm))
+
+    def boot(self, vm):
+        vm.guest.boot(vm.addresses, self.ssh_port, vm.metadata.get("startup-script", ""))
 
     def publish_key(self, vm):
-        vm.published_key = vm.host_key
+        vm.published_key = vm.guest and vm.host_key
 
     def _power_off(self, vm, status):
         if vm.external_address:
@@ -131,7 +141,7 @@ class Compute:
         return f"{self._network}.{high}.{low + 1}"
 
     def _zone_url(self, zone):
-        return f"{self._base_url}/projects/{self.project}/zones/{zone}"
+        return f"{self._base_url}/projects/{self.project.name}/zones/{zone}"
 
     def _find(self, given):
         for vm in self.vms:
@@ -139,7 +149,7 @@ class Compute:
                 return vm
         raise not_found("projects/{project}/zones/{zone}/instances/{instance}".format(**given))
 
-    def _operate(self, kind, vm, action, outcome=None):
+    def _operate(self, kind, vm, action, outcome=None, delay=0):
         """Gives an operation that does the action later, and then takes the outcome's fields."""
         name = f"operation-{len(self._operations) + 1}"
         operation = self._operations[vm.zone, name] = {
@@ -160,7 +170,7 @@ class Compute:
             operation.update(outcome or {}, status="DONE", progress=100, endTime=timestamp())
             self.lock.notify_all()
 
-        self._events.enter(self.switches.operation_delay, 0, finish)
+        self._events.enter(self.switches.operation_delay + delay, 0, finish)
         return operation
 
     def _stock_out(self, zone):
@@ -174,14 +184,23 @@ class Compute:
         rules.check_instance(body, zone)
         if any((vm.zone, vm.name) == (zone, body["name"]) for vm in self.vms):
             raise ApiError(409, "alreadyExists", f"The resource '{body['name']}' already exists")
-        failure = self._stock_out(zone)
+        if body["machineType"].rpartition("/")[2] not in billing.MACHINE_TYPES:
+            raise ApiError(400, "badRequest", "The machine type does not exist in the zone.")
+        vm = self.make(zone, body)
+        self.project.check_image(vm)
+        self.project.check_policies(vm)
+        failure = (
+            self.project.account_failure(self._caller, vm)
+            or self._stock_out(zone)
+            or self.project.quota_failure([*self.vms, vm], vm.region)
+        )
         if len(self.vms) >= self.switches.quota:
             message = f"Quota 'INSTANCES' exceeded.  Limit: {self.switches.quota}.0 in this region."
             if self.switches.quota_at_once:
                 raise ApiError(403, "quotaExceeded", message)
             failure = operation_error(403, "QUOTA_EXCEEDED", message)
         action = self.remove if failure else self.power_on
-        return self._operate("insert", self.add(zone, body), action, failure)
+        return self._operate("insert", self.add(vm), action, failure)
 
     def _instances_get(self, given, _):
         return self._find(given).resource
@@ -210,7 +229,7 @@ class Compute:
     def _instances_delete(self, given, _):
         vm = self._find(given)
         vm.resource["status"] = "STOPPING"
-        return self._operate("delete", vm, self.remove)
+        return self._operate("delete", vm, self.remove, delay=self.switches.shutdown_delay)
 
     def _instances_stop(self, given, _):
         vm = self._find(given)
@@ -219,12 +238,45 @@ class Compute:
 
     def _instances_start(self, given, _):
         vm = self._find(given)
+        if "terminationTime" in vm.scheduling and rules.lifetime(vm.scheduling) <= 0:
+            raise ApiError(400, "badRequest", "The termination time is in the past.")
         if failure := self._stock_out(vm.zone):
             return self._operate("start", vm, lambda vm: None, failure)
         return self._operate("start", vm, self.power_on)
 
+    def _check_fingerprint(self, given, held):
+        require(given, "the fingerprint is missing")
+        if given != held:
+            raise ApiError(412, "conditionNotMet", "The supplied fingerprint does not match.")
+
+    def _instances_setlabels(self, given, body):
+        vm = self._find(given)
+        rules.check_labels(body["labels"])
+        self._check_fingerprint(body.get("labelFingerprint"), vm.resource["labelFingerprint"])
+        return self._operate("setLabels", vm, lambda vm: vm.update("labels", body["labels"]))
+
+    def _instances_setmetadata(self, given, body):
+        vm = self._find(given)
+        rules.check_metadata(body)
+        self._check_fingerprint(body.get("fingerprint"), vm.resource["metadata"]["fingerprint"])
+        if failure := self.project.account_failure(self._caller, vm):
+            return self._operate("setMetadata", vm, lambda vm: None, failure)
+        return self._operate("setMetadata", vm, lambda vm: vm.update("metadata", body))
+
+    def _instances_setscheduling(self, given, body):
+        vm = self._find(given)
+        rules.check_scheduling(body)
+        require(vm.status == "TERMINATED", "only a stopped VM takes a new scheduling")
+        return self._operate("setScheduling", vm, lambda vm: vm.resource.update(scheduling=body))
+
     def _instances_getguestattributes(self, given, _):
         vm = self._find(given)
+        if "disableGuestAttributesAccess" in self.project.policies:
+            raise self.project.violation("disableGuestAttributesAccess")
+        vm.key_queries.append(time.monotonic())
+        if sum(time.monotonic() - it < 60 for it in vm.key_queries) > KEY_QUERIES_A_MINUTE:
+            self.throttled.append(vm)
+            raise ApiError(403, "rateLimitExceeded", "Too many queries of guest attributes.")
         if not vm.is_enabled("enable-guest-attributes"):
             raise ApiError(400, "badRequest", "Guest attributes are disabled for this instance.")
         path = given.get("queryPath", "")
@@ -247,3 +299,39 @@ class Compute:
         operation = self._zoneoperations_get(given, None)
         self.lock.wait_for(lambda: operation["status"] == "DONE", self.switches.wait_limit)
         return operation
+
+    def _machinetypes_get(self, given, _):
+        if given["machineType"] not in billing.MACHINE_TYPES:
+            raise not_found(given["machineType"])
+        return billing.machine_type_resource(given["machineType"])
+
+    def _page_of(self, items, given, size):
+        require(given.get("maxResults", 500) <= 500, "maxResults is above 500")
+        first = int(given.get("pageToken", 0))
+        more = {"nextPageToken": str(first + size)} if items[first + size :] else {}
+        return {"items": items[first : first + size], **more}
+
+    def _machinetypes_list(self, given, _):
+        items = [billing.machine_type_resource(name) for name in billing.MACHINE_TYPES]
+        return self._page_of(items, given, 40)
+
+    def _firewalls_list(self, given, _):
+        return self._page_of(self.project.firewall, given, self.switches.page_size)
+
+    def _networks_get(self, given, _):
+        if given["network"] not in self.project.networks:
+            raise not_found(given["network"])
+        return {"name": given["network"]}
+
+    def _projects_get(self, given, _):
+        return {"name": given["project"], "quotas": self.project.list_quotas(self.vms, None)}
+
+    def _regions_get(self, given, _):
+        region = given["region"]
+        return {"name": region, "quotas": self.project.list_quotas(self.vms, region)}
+
+    def _images_get(self, given, _):
+        return self.project.image(given["project"], given["image"])
+
+    def _images_getfromfamily(self, given, _):
+        return self.project.image(given["project"], given["family"])

@@ -4,11 +4,14 @@
 class ApiError(Exception):
     """An HTTP error of the API. `reason` is the word that clients decide by."""
 
-    def __init__(self, status, reason, message):
+    def __init__(self, status, reason, message, in_details=False):
         super().__init__(message)
         self.status = status
         detail = {"message": message, "domain": "global", "reason": reason}
         self.body = {"error": {"code": status, "message": message, "errors": [detail]}}
+        if in_details:  # as the newer services give it
+            details = [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason}]
+            self.body = {"error": {"code": status, "message": message, "details": details}}
 
 
 class Violation(ApiError):

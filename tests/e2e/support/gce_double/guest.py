@@ -1,7 +1,9 @@
 """What runs inside a VM: an sshd with its own home, host key and accounts."""
 
+import contextlib
 import os
 import pwd
+import subprocess
 from pathlib import Path
 
 from support.sshd import Host
@@ -15,7 +17,10 @@ class Guest(Host):
         """`ssh_keys` is the metadata value: lines of USER:KEY."""
         prefix = ["env", f"LD_PRELOAD={NSS_WRAPPER}", f"NSS_WRAPPER_PASSWD={folder}/passwd"]
         super().__init__(folder, "", prefix=[*prefix, "NSS_WRAPPER_GROUP=/etc/group"])
-        accounts = {}
+        self.admit(ssh_keys)
+
+    def admit(self, ssh_keys):
+        folder, accounts = self.folder, {}
         for line in ssh_keys.splitlines():
             user, _, key = line.partition(":")
             accounts.setdefault(user, []).append(key + "\n")
@@ -25,8 +30,20 @@ class Guest(Host):
         lines += [":".join(map(str, entry)) for entry in pwd.getpwall()]
         (folder / "passwd").write_text("\n".join(lines) + "\n")
 
-    def boot(self, addresses, port):
+    def boot(self, addresses, port, startup_script=""):
         self.address, self.port = addresses[0], port
         self.settings = [f'AuthorizedKeysFile "{self.folder}/%u.keys"']
         self.settings += [f"ListenAddress {address}:{port}" for address in addresses[1:]]
         self.start()
+        if startup_script:
+            (self.folder / "startup").write_text(startup_script)
+            subprocess.run([*self.prefix, "sh", self.folder / "startup"], check=True, cwd=self.home)
+
+    def processes(self):
+        """Also what the startup script began, which has none of a login's environment."""
+        found = set(super().processes())
+        for link in Path("/proc").glob("[0-9]*/cwd"):
+            with contextlib.suppress(OSError):
+                if link.readlink().is_relative_to(self.home):
+                    found.add(int(link.parent.name))
+        return sorted(found)

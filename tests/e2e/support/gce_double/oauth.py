@@ -1,4 +1,4 @@
-"""Google's token endpoint, and the two kinds of credential file that lead to it."""
+"""Google's token endpoint, the two kinds of credential file that lead to it, and their tokens."""
 
 import base64
 import functools
@@ -13,7 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from .errors import ApiError
 
 JWT_GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
-SCOPES = {f"https://www.googleapis.com/auth/{name}" for name in ("compute", "cloud-platform")}
+WIDEST_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
+SCOPES = {WIDEST_SCOPE, "https://www.googleapis.com/auth/compute"}
 CLOCK_SKEW = 300
 
 
@@ -47,7 +48,7 @@ class OAuth:
         self.url = url
         self.lifetime = 3600
         self.grants = []
-        self._deadlines = {}
+        self._deadlines, self._holders = {}, {}
         self.service_account = {
             "type": "service_account",
             "project_id": project,
@@ -72,23 +73,36 @@ class OAuth:
         refresh = self.user["refresh_token"][-40:]
         return [key_line, refresh, self.user["client_secret"], *self._deadlines]
 
-    def issue(self):
+    def issue(self, scopes=(WIDEST_SCOPE,), account=None):
+        """`account` is the one that is attached to a VM, or None for the user."""
         token = "ya29." + secrets.token_urlsafe(96)
+        self._holders[token] = account, set(scopes)
         self._deadlines[token] = time.monotonic() + self.lifetime
         return token
 
     def expire_tokens(self):
         self._deadlines = dict.fromkeys(self._deadlines, 0)
 
-    def authorize(self, header):
+    def authorize(self, header, scopes):
+        """Gives the token's attached account, if it has one of the scopes."""
         kind, _, token = header.partition(" ")
         if kind != "Bearer" or self._deadlines.get(token, 0) <= time.monotonic():
             raise ApiError(401, "authError", "Request had invalid authentication credentials.")
+        account, held = self._holders[token]
+        if not held & set(scopes):
+            raise ApiError(403, "insufficientPermissions", "Insufficient authentication scopes.")
+        return account
+
+    def reply(self, *holder):
+        token = self.issue(*holder)
+        return {"access_token": token, "expires_in": self.lifetime, "token_type": "Bearer"}
 
     def grant(self, form):
-        kind = form.get("grant_type")
+        kind, scopes = form.get("grant_type"), [WIDEST_SCOPE]
         if kind == JWT_GRANT:
-            self._check_claims(self._verify(form.get("assertion", "")))
+            claims = self._verify(form.get("assertion", ""))
+            self._check_claims(claims)
+            scopes = claims["scope"].split()
         elif kind != "refresh_token":
             raise GrantError(f"Invalid grant_type: {kind}", "unsupported_grant_type")
         elif any(form.get(key) != self.user[key] for key in ("client_id", "client_secret")):
@@ -96,7 +110,7 @@ class OAuth:
         elif form.get("refresh_token") != self.user["refresh_token"]:
             raise GrantError("Token has been expired or revoked.")
         self.grants.append(kind)
-        return {"access_token": self.issue(), "expires_in": self.lifetime, "token_type": "Bearer"}
+        return self.reply(scopes)
 
     def _verify(self, assertion):
         try:

@@ -1,6 +1,8 @@
 """What Google's documentation demands of a request, where the schema cannot say it."""
 
 import re
+import time
+from datetime import datetime
 
 from .errors import require
 
@@ -14,9 +16,11 @@ def metadata(resource):
     return {item["key"]: item["value"] for item in resource.get("metadata", {}).get("items", [])}
 
 
-def lifetime(resource):
-    """In seconds, or None."""
-    duration = resource.get("scheduling", {}).get("maxRunDuration")
+def lifetime(scheduling):
+    """In seconds from now, or None."""
+    if "terminationTime" in scheduling:
+        return datetime.fromisoformat(scheduling["terminationTime"]).timestamp() - time.time()
+    duration = scheduling.get("maxRunDuration")
     return None if duration is None else int(duration.get("seconds", 0))
 
 
@@ -29,12 +33,26 @@ def check_instance(body, zone):
     image = r"(.*/)?global/images/(family/)?[a-z][-a-z0-9]*"
     require(re.fullmatch(image, disk.get("sourceImage", "")), "sourceImage is not an image's path")
     require(int(disk.get("diskSizeGb", 10)) >= 10, "the disk is smaller than its image")
-    for key, value in body.get("labels", {}).items():
-        require(re.fullmatch(f"{LABEL_KEY}={LABEL_VALUE}", f"{key}={value}"), f"bad label {key}")
-    items = body.get("metadata", {}).get("items", [])
-    require(len(items) == len(metadata(body)), "a metadata key is repeated")
+    if "diskType" in disk:
+        require(
+            re.search(r"/(c3|c4|n4)\w*-", body["machineType"]) is None, "diskType is not allowed"
+        )
+        require(re.fullmatch(rf"(.*/)?zones/{zone}/diskTypes/pd-\w+", disk["diskType"]), "diskType")
+    check_labels(body.get("labels", {}))
+    check_metadata(body.get("metadata", {}))
     _check_network(body.get("networkInterfaces"), region=zone.rpartition("-")[0])
-    _check_scheduling(body.get("scheduling", {}), lifetime(body))
+    check_scheduling(body.get("scheduling", {}))
+
+
+def check_labels(labels):
+    for key, value in labels.items():
+        require(re.fullmatch(f"{LABEL_KEY}={LABEL_VALUE}", f"{key}={value}"), f"bad label {key}")
+
+
+def check_metadata(given):
+    values = metadata({"metadata": given})
+    require(len(given.get("items", [])) == len(values), "a metadata key is repeated")
+    require(all(len(it) <= 256 * 1024 for it in values.values()), "a metadata value is too long")
 
 
 def _check_network(interfaces, region):
@@ -46,13 +64,15 @@ def _check_network(interfaces, region):
             require(fits, f"{field} is not under {path}")
 
 
-def _check_scheduling(scheduling, seconds):
+def check_scheduling(scheduling):
+    seconds = lifetime(scheduling)
+    require(len({"terminationTime", "maxRunDuration"} & set(scheduling)) < 2, "two time limits")
     spot = scheduling.get("provisioningModel") == "SPOT"
     if spot:
         require(not scheduling.get("automaticRestart"), "a Spot VM cannot restart by itself")
         require(scheduling.get("onHostMaintenance") != "MIGRATE", "a Spot VM cannot migrate")
     if seconds is not None:
-        require(seconds in LIFETIMES, "maxRunDuration is not from 30 seconds to 120 days")
+        require(int(seconds) in LIFETIMES, "the lifetime is not from 30 seconds to 120 days")
         require(spot or "instanceTerminationAction" in scheduling, "no termination action")
 
 

@@ -9,10 +9,14 @@ from urllib.parse import parse_qsl
 
 from support.sshd import free_port
 
+from . import billing
 from .compute import ZONES, Compute
 from .errors import ApiError, Violation, require
 from .oauth import GrantError, OAuth
+from .project import Project
 from .schema import Schema, parse_json
+
+METADATA_PATH = "/computeMetadata/v1/instance/service-accounts/default"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -27,8 +31,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         status, text = answer
         self.send_response(status)
-        self.send_header("Content-Type", "application/json; charset=UTF-8")
+        self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(text)))
+        self.send_header("Metadata-Flavor", "Google")
         self.end_headers()
         self.wfile.write(text.encode())
 
@@ -52,8 +57,8 @@ class Double:
     project = "flip-project"
     zones = ZONES
 
-    def __init__(self, schema_path, folder, port=0, ssh_port=0):
-        self.schema = Schema(schema_path)
+    def __init__(self, folder, port=0, ssh_port=0):
+        self.schema = Schema()
         self.ssh_port = ssh_port or free_port()
         # Each request that fitted the schema, as a Call, and the headers of the last one.
         self.calls, self.last_headers = [], {}
@@ -65,7 +70,11 @@ class Double:
         self.root_url = f"http://127.0.0.1:{self._server.server_port}/"
         self.endpoint = self.root_url + "compute/v1"
         self.oauth = OAuth(self.root_url + "token", self.project)
-        self.compute = Compute(self.project, self.endpoint, folder, self.ssh_port)
+        self.settings = Project(self.project)
+        self.metadata_requests = 0
+        # The highest that bill() has been.
+        self.worst_bill = 0
+        self.compute = Compute(self.settings, self.endpoint, folder, self.ssh_port)
         self.switches = self.compute.switches
         self.service_account_file = folder / "service-account.json"
         self.service_account_file.write_text(json.dumps(self.oauth.service_account, indent=2))
@@ -95,6 +104,18 @@ class Double:
         """Every VM that there has been."""
         return self.compute.history
 
+    def bill(self):
+        """What the VMs will have cost if nobody sends another request, less any disk that is kept."""
+        with self.compute.lock:
+            priced = [vm for vm in self.history if vm.machine_type[:2] != "m9"]
+            return sum(billing.cost(vm) for vm in priced)
+
+    def reboot(self, vm):
+        """As after a fault of its host: every process dies, and the lifetime stays."""
+        with self.compute.lock:
+            vm.guest.stop()
+            self.compute.boot(vm)
+
     def calls_of(self, name):
         return [call for call in self.calls if call.name == name]
 
@@ -105,7 +126,7 @@ class Double:
     def preempt(self, vms=None):
         """Takes these VMs away, or else every running Spot VM."""
         with self.compute.lock:
-            spot = [vm for vm in self.running if "SPOT" in vm.body.get("scheduling", {}).values()]
+            spot = [vm for vm in self.running if vm.is_spot]
             for vm in spot if vms is None else vms:
                 self.compute.terminate(vm)
 
@@ -113,7 +134,8 @@ class Double:
         """A running VM that somebody else made."""
         body = {"name": name, "labels": labels, "machineType": "e2-micro"}
         with self.compute.lock:
-            vm = self.compute.add(self.zones[0], body | {"networkInterfaces": [{}]})
+            vm = self.compute.make(self.zones[0], body | {"networkInterfaces": [{}]})
+            self.compute.add(vm)
             self.compute.power_on(vm)
         return vm
 
@@ -137,25 +159,49 @@ class Double:
         if (verb, url) == ("POST", "/token"):
             require(kind == "application/x-www-form-urlencoded", f"a token request in {kind}")
             return self.oauth.grant(dict(parse_qsl(data.decode())))
+        if url.startswith(METADATA_PATH):
+            return self._answer_metadata(verb, url, headers)
         require(not data or kind == "application/json", f"a body in {kind}")
         call = self.schema.check_request(verb, url, parse_json(data) if data else None)
         self.calls.append(call)
         self.last_headers = headers
-        self.oauth.authorize(headers.get("Authorization", ""))
+        scopes, service = self.schema.methods[call.name]["scopes"], self.schema.services[call.name]
+        account = self.oauth.authorize(headers.get("Authorization", ""), scopes)
+        self.settings.authorize(account, service, call)
         for refusal in self._refusals:
             if refusal[0] == call.name:
                 self._refusals.remove(refusal)
                 raise refusal[1]
-        reply = self.compute.call(call)
+        if service == "compute":
+            reply = self.compute.call(call, account)
+        elif service == "cloudbilling":
+            reply = billing.list_skus(call.parameters)
+        else:
+            reply = self.settings.answer(account, call)
         self.schema.check_reply(call.name, reply)
         if call.name == "instances.insert" and self.switches.lost_replies:
             self.switches.lost_replies -= 1
             return None
         return reply
 
+    def _answer_metadata(self, verb, url, headers):
+        """On loopback it cannot tell who asks, so it speaks for a running VM with an account."""
+        self.metadata_requests += 1
+        require(verb == "GET" and headers.get("Metadata-Flavor") == "Google", "no Metadata-Flavor")
+        require("Authorization" not in headers, "a token was sent to the metadata server")
+        up = [vm for vm in self.vms if vm.status != "TERMINATED"]
+        accounts = [it for vm in up for it in vm.body.get("serviceAccounts", [])]
+        if not accounts:
+            raise ApiError(404, "notFound", "The VM has no service account.")
+        if url == f"{METADATA_PATH}/token":
+            return self.oauth.reply(accounts[0]["scopes"], accounts[0]["email"])
+        require(url == f"{METADATA_PATH}/?recursive=true", f"unknown metadata {url}")
+        return {"email": "default", "scopes": accounts[0]["scopes"]}
+
     def _advance(self):
         with self.compute.lock, self._recording_faults():
             self.compute.advance()
+            self.worst_bill = max(self.worst_bill, self.bill())
 
     @contextlib.contextmanager
     def _recording_faults(self):

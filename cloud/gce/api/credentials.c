@@ -1,4 +1,4 @@
-#include "cloud/gce/credentials.h"
+#include "cloud/gce/api/credentials.h"
 
 #include <string.h>
 #include <time.h>
@@ -8,11 +8,15 @@
 #include "base/memory.h"
 #include "base/process/process.h"
 #include "base/text_file.h"
-#include "cloud/gce/jwt.h"
+#include "cloud/gce/api/jwt.h"
 #include "cloud/url.h"
 
 #define DEFAULT_TOKEN_URI "https://oauth2.googleapis.com/token"
-#define COMPUTE_SCOPE "https://www.googleapis.com/auth/compute"
+#define METADATA_SERVER "http://metadata.google.internal"
+#define METADATA_TOKEN_PATH "/computeMetadata/v1/instance/service-accounts/default/token"
+
+// VMs, prices, and what `cloud check` reads of the project and of the manager's account.
+#define SCOPE "https://www.googleapis.com/auth/cloud-platform"
 
 enum {
     MAX_FILE_BYTES = 1 << 16,
@@ -24,8 +28,8 @@ enum {
 };
 
 struct Credentials {
-    const char *command;
-    Path path;
+    CredentialSource source;
+    Path path; // of the file, or the URL of the metadata server's token
     cJSON *file;
     Buffer token, assertion;
     double refresh_at; // on clock_date(), which runs on while the machine sleeps
@@ -53,8 +57,8 @@ static bool find_file(const char *given, Path *path, Error *error) {
                      "login'");
 }
 
-static bool read_file(Credentials *credentials, const char *encoding, Error *error) {
-    TextFile *file = text_file_open(credentials->path.text, encoding, error);
+static bool read_file(Credentials *credentials, Error *error) {
+    TextFile *file = text_file_open(credentials->path.text, credentials->source.encoding, error);
     if (!file)
         return false;
     Buffer text = {0};
@@ -98,7 +102,7 @@ static bool sign_assertion(Credentials *credentials, Error *error) {
     double now = (double)time(NULL);
     cJSON *claims = cJSON_CreateObject();
     json_set_text(claims, "iss", json_text(file, "client_email"));
-    json_set_text(claims, "scope", COMPUTE_SCOPE);
+    json_set_text(claims, "scope", SCOPE);
     json_set_text(claims, "aud", token_uri(file));
     cJSON_AddNumberToObject(claims, "iat", now);
     cJSON_AddNumberToObject(claims, "exp", now + ASSERTION_SECONDS);
@@ -130,19 +134,55 @@ static bool check_file(Credentials *credentials, Error *error) {
            require(file, "refresh_token", error);
 }
 
-Credentials *credentials_open(const char *path, const char *encoding, const char *command,
-                              Error *error) {
-    if (path && command) {
-        error_set(error, ERROR_INPUT, "give --credentials or --token-command, not both");
+static bool load_file(Credentials *credentials, Error *error) {
+    return read_file(credentials, error) &&
+           (check_file(credentials, error) || error_prefix(error, "%s", credentials->path.text));
+}
+
+// A new login rewrites the file. True if it now holds other credentials, which are then in use.
+static bool reload_file(Credentials *credentials) {
+    cJSON *before = credentials->file;
+    credentials->file = NULL;
+    bool is_new =
+        load_file(credentials, &(Error){0}) && !cJSON_Compare(before, credentials->file, true);
+    cJSON_Delete(is_new ? before : credentials->file);
+    credentials->file = is_new ? credentials->file : before;
+    return is_new;
+}
+
+const char *credentials_metadata_server(const CredentialSource *source, Error *error) {
+    const char *url =
+        source->metadata_server ? source->metadata_server : variable("FLIPFARM_METADATA_SERVER");
+    if (!url)
+        return METADATA_SERVER;
+    if (url_check_form(url, error))
+        return url;
+    error_prefix(error, "%s",
+                 source->metadata_server ? "--metadata-server" : "FLIPFARM_METADATA_SERVER");
+    return NULL;
+}
+
+static bool find_metadata_server(Credentials *credentials, Error *error) {
+    const char *url = credentials_metadata_server(&credentials->source, error);
+    if (url)
+        credentials->path = path_format("%.*s" METADATA_TOKEN_PATH, (int)url_base_length(url), url);
+    return url != NULL;
+}
+
+Credentials *credentials_open(const CredentialSource *source, Error *error) {
+    if ((source->path != NULL) + (source->command != NULL) + source->attached_account > 1) {
+        error_set(error, ERROR_INPUT,
+                  "give only one of --credentials, --token-command and --attached-account");
         return NULL;
     }
     Credentials *credentials = memory_new(1, sizeof *credentials);
-    credentials->command = command;
-    if (!path && !variable("GOOGLE_APPLICATION_CREDENTIALS"))
-        encoding = NULL; // gcloud writes its own file in UTF-8
-    if (command ||
-        (find_file(path, &credentials->path, error) && read_file(credentials, encoding, error) &&
-         (check_file(credentials, error) || error_prefix(error, "%s", credentials->path.text))))
+    credentials->source = *source;
+    if (!source->path && !variable("GOOGLE_APPLICATION_CREDENTIALS"))
+        credentials->source.encoding = NULL; // gcloud writes its own file in UTF-8
+    if (source->attached_account
+            ? find_metadata_server(credentials, error)
+            : source->command || (find_file(source->path, &credentials->path, error) &&
+                                  load_file(credentials, error)))
         return credentials;
     credentials_close(credentials);
     return NULL;
@@ -174,7 +214,7 @@ static const char *trim(Buffer *text) {
 
 // Neither of the command's outputs is quoted, since either may hold a secret.
 static bool run_command(Credentials *credentials, const atomic_bool *stop, Error *error) {
-    Process *process = process_start(credentials->command, error);
+    Process *process = process_start(credentials->source.command, error);
     if (!process)
         return error_prefix(error, "--token-command");
     Wait wait = {.deadline = clock_seconds() + TIMEOUT_SECONDS, .stop = stop};
@@ -219,7 +259,7 @@ static bool write_form(Credentials *credentials, Buffer *form, Error *error) {
 
 static TokenStatus explain_refusal(const Credentials *credentials, const HttpRequest *request,
                                    const cJSON *reply, Error *error) {
-    const char *uri = token_uri(credentials->file);
+    const char *uri = request->url;
     if (request->status == 0) {
         error_set(error, ERROR_SYSTEM, "no token from %s: %s", uri, request->failure);
         return request->hopeless ? TOKEN_FAILED : TOKEN_TRY_AGAIN;
@@ -228,27 +268,32 @@ static TokenStatus explain_refusal(const Credentials *credentials, const HttpReq
         error_set(error, ERROR_SYSTEM, "no token from %s: HTTP %ld", uri, request->status);
         return TOKEN_TRY_AGAIN;
     }
+    if (credentials->source.attached_account) {
+        error_set(error, ERROR_SYSTEM,
+                  "no token from %s: HTTP %ld; --attached-account needs a VM that has a service "
+                  "account",
+                  uri, request->status);
+        return TOKEN_FAILED;
+    }
     Buffer cause = {0};
     buffer_printf(&cause, "%s: %s", json_text(reply, "error"),
                   json_text(reply, "error_description"));
     credentials_redact(credentials, &cause);
     error_set(error, ERROR_SYSTEM,
               "%s refused the credentials in %s (HTTP %ld, %.300s); check this machine's clock, "
-              "then get a new key or log in again",
-              uri, credentials->path.text, request->status, buffer_text(&cause));
+              "then %s; a running command reads the file again",
+              uri, credentials->path.text, request->status, buffer_text(&cause),
+              is_service_account(credentials->file)
+                  ? "put a new key there"
+                  : "log in again with 'gcloud auth application-default login'");
     buffer_free(&cause);
     return TOKEN_FAILED;
 }
 
-static TokenStatus exchange(Credentials *credentials, Http *http, const atomic_bool *stop,
-                            Error *error) {
-    Buffer form = {0};
-    if (!write_form(credentials, &form, error))
-        return TOKEN_FAILED;
-    HttpRequest request = {.method = "POST",
-                           .url = token_uri(credentials->file),
-                           .body = buffer_text(&form),
-                           .timeout = TIMEOUT_SECONDS};
+// Sets `revoked` if the grant is no longer valid.
+static TokenStatus ask_for_token(Credentials *credentials, Http *http, HttpRequest request,
+                                 bool *revoked, const atomic_bool *stop, Error *error) {
+    request.timeout = TIMEOUT_SECONDS;
     http_send(http, &request, 1, stop);
     cJSON *reply = json_parse_object(&request.reply);
     const cJSON *expiry = json_get(reply, "expires_in");
@@ -256,8 +301,20 @@ static TokenStatus exchange(Credentials *credentials, Http *http, const atomic_b
     bool ok = request.status == 200 && keep_token(credentials, json_text(reply, "access_token"),
                                                   life - MIN(EARLY_SECONDS, life / 2));
     TokenStatus status = ok ? TOKEN_READY : explain_refusal(credentials, &request, reply, error);
+    *revoked = !ok && json_is(reply, "error", "invalid_grant");
     cJSON_Delete(reply);
     buffer_free(&request.reply);
+    return status;
+}
+
+static TokenStatus exchange(Credentials *credentials, Http *http, bool *revoked,
+                            const atomic_bool *stop, Error *error) {
+    Buffer form = {0};
+    if (!write_form(credentials, &form, error))
+        return TOKEN_FAILED;
+    HttpRequest request = {
+        .method = "POST", .url = token_uri(credentials->file), .body = buffer_text(&form)};
+    TokenStatus status = ask_for_token(credentials, http, request, revoked, stop, error);
     buffer_free(&form);
     return status;
 }
@@ -266,9 +323,19 @@ TokenStatus credentials_refresh(Credentials *credentials, Http *http, const atom
                                 Error *error) {
     if (clock_date() < credentials->refresh_at)
         return TOKEN_READY;
-    if (credentials->command)
+    if (credentials->source.command)
         return run_command(credentials, stop, error) ? TOKEN_READY : TOKEN_FAILED;
-    return exchange(credentials, http, stop, error);
+    bool revoked = false;
+    if (credentials->source.attached_account) {
+        HttpRequest request = {.method = "GET",
+                               .url = credentials->path.text,
+                               .headers = {"Metadata-Flavor: Google"},
+                               .direct = true};
+        return ask_for_token(credentials, http, request, &revoked, stop, error);
+    }
+    TokenStatus status = exchange(credentials, http, &revoked, stop, error);
+    return revoked && reload_file(credentials) ? exchange(credentials, http, &revoked, stop, error)
+                                               : status;
 }
 
 void credentials_expire(Credentials *credentials) {
@@ -281,6 +348,10 @@ const char *credentials_token(const Credentials *credentials) {
 
 const char *credentials_quota_project(const Credentials *credentials) {
     return json_text(credentials->file, "quota_project_id");
+}
+
+const char *credentials_account(const Credentials *credentials) {
+    return json_text(credentials->file, "client_email");
 }
 
 void credentials_redact(const Credentials *credentials, Buffer *text) {

@@ -1,4 +1,4 @@
-#include "cloud/gce/http.h"
+#include "cloud/gce/api/http.h"
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
@@ -53,16 +53,32 @@ static bool url_inspect(const char *url, bool *loopback) {
     return ok;
 }
 
-bool url_check(const char *url, Error *error) {
+static bool is_secure(const char *url) {
+    return strncasecmp(url, "https://", strlen("https://")) == 0;
+}
+
+bool url_check_form(const char *url, Error *error) {
     bool loopback;
     bool plain = strncasecmp(url, "http://", strlen("http://")) == 0;
-    bool secure = strncasecmp(url, "https://", strlen("https://")) == 0;
-    if (!(plain || secure) || strpbrk(url, "?#") || !url_inspect(url, &loopback))
-        return error_set(error, ERROR_INPUT,
-                         "expected https://HOST/PATH, with no user name, password or query");
-    return secure || loopback ||
+    return ((plain || is_secure(url)) && !strpbrk(url, "?#") && url_inspect(url, &loopback)) ||
            error_set(error, ERROR_INPUT,
-                     "plain http would expose credentials, so it is for loopback only; use https");
+                     "expected https://HOST/PATH, with no user name, password or query");
+}
+
+size_t url_base_length(const char *url) {
+    size_t length = strlen(url);
+    while (length > 0 && url[length - 1] == '/')
+        length--;
+    return length;
+}
+
+bool url_check(const char *url, Error *error) {
+    bool loopback;
+    return url_check_form(url, error) &&
+           (is_secure(url) || (url_inspect(url, &loopback) && loopback) ||
+            error_set(
+                error, ERROR_INPUT,
+                "plain http would expose credentials, so it is for loopback only; use https"));
 }
 
 static size_t take_reply(char *data, size_t size, size_t count, void *context) {
@@ -94,7 +110,7 @@ static Transfer transfer_start(Http *http, HttpRequest *request) {
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &request->reply);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, request);
     bool loopback;
-    if (url_inspect(request->url, &loopback) && loopback)
+    if (request->direct || (url_inspect(request->url, &loopback) && loopback))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_multi_add_handle(http->multi, easy);
     return (Transfer){easy, headers};

@@ -12,6 +12,7 @@ typedef struct {
     const char *headers[MAX_HEADERS]; // whole lines, or NULL
     const char *body;                 // may be NULL
     double timeout;                   // seconds
+    bool direct;                      // past any proxy, as every request to this machine goes
 
     long status; // 0 if no whole reply came, and `failure` then says why
     Buffer reply;
@@ -29,5 +30,10 @@ void http_close(Http *http);
 // Fills in the result of each request; the caller frees the replies. `stop` may be NULL.
 void http_send(Http *http, HttpRequest *requests, size_t count, const atomic_bool *stop);
 
-// Whether a secret may be sent there: https, or http to this machine. The error does not quote it.
+// Whether it is http or https, with no login or query. The error does not quote it.
+bool url_check_form(const char *url, Error *error);
+
+size_t url_base_length(const char *url); // without any slashes at its end
+
+// Whether a secret may be sent there: https, or http to this machine.
 bool url_check(const char *url, Error *error);

@@ -1,4 +1,4 @@
-#include "cloud/gce/jwt.h"
+#include "cloud/gce/api/jwt.h"
 
 #include <openssl/err.h>
 #include <openssl/evp.h>

@@ -1,4 +1,4 @@
-#include "cloud/gce/api.h"
+#include "cloud/gce/api/api.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +6,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "cloud/gce/credentials.h"
+#include "cloud/gce/api/advice.h"
+#include "cloud/url.h"
 
 #define FIRST_PAUSE 0.25
 #define LONGEST_PAUSE 16.0
@@ -15,6 +16,16 @@ enum {
     CALL_SECONDS = 30,
     SLOW_CALL_SECONDS = 150,
     FIRST_CONTACT_ATTEMPTS = 4, // an address that was never reached is most likely wrong
+    MAX_PAGES = 2000,
+};
+
+static const struct {
+    const char *name, *base;
+} SERVICES[] = {
+    [SERVICE_COMPUTE] = {"Compute Engine", GCE_ENDPOINT},
+    [SERVICE_BILLING] = {"Cloud Billing", "https://cloudbilling.googleapis.com/v1"},
+    [SERVICE_PROJECTS] = {"Resource Manager", "https://cloudresourcemanager.googleapis.com/v1"},
+    [SERVICE_IAM] = {"IAM", "https://iam.googleapis.com/v1"},
 };
 
 struct Api {
@@ -39,16 +50,18 @@ void api_call_free(ApiCall *call) {
     cJSON_Delete(call->reply);
 }
 
+bool api_call_found_disabled(const ApiCall *call) {
+    return strcmp(call->reason, "accessNotConfigured") == 0 ||
+           strcmp(call->reason, "SERVICE_DISABLED") == 0;
+}
+
 bool api_endpoint(const ApiSetup *setup, Buffer *url, Error *error) {
     const char *endpoint = setup->endpoint ? setup->endpoint : getenv("FLIPFARM_GCE_ENDPOINT");
     if (!endpoint || !*endpoint)
         endpoint = GCE_ENDPOINT;
     if (!url_check(endpoint, error))
         return error_prefix(error, "%s", setup->endpoint ? "--endpoint" : "FLIPFARM_GCE_ENDPOINT");
-    size_t length = strlen(endpoint);
-    while (endpoint[length - 1] == '/')
-        length--;
-    buffer_put(url, endpoint, length);
+    buffer_put(url, endpoint, url_base_length(endpoint));
     return true;
 }
 
@@ -57,8 +70,7 @@ Api *api_open(const ApiSetup *setup, Log log, Error *error) {
     *api = (Api){.http = http_open(), .log = log, .patience = setup->patience};
     api->jitter.state = (uint64_t)(clock_seconds() * 1e9);
     if (api_endpoint(setup, &api->endpoint, error))
-        api->credentials =
-            credentials_open(setup->credentials, setup->encoding, setup->token_command, error);
+        api->credentials = credentials_open(&setup->credentials, error);
     if (api->credentials)
         return api;
     api_close(api);
@@ -78,29 +90,42 @@ Log api_log(const Api *api) {
     return api->log;
 }
 
-const char *api_advice(const char *reason) {
-    if (strcasestr(reason, "quota"))
-        return "; ask for fewer or smaller VMs, or raise the project's quota";
-    if (strstr(reason, "RESOURCE_POOL_EXHAUSTED"))
-        return "; add another zone, choose another --machine-type, or try later";
-    if (strcmp(reason, "accessNotConfigured") == 0)
-        return "; enable the Compute Engine API in the project";
-    if (strcmp(reason, "forbidden") == 0)
-        return "; check the project's id and the account's permissions (docs/cloud.md)";
-    return "";
+const Credentials *api_credentials(const Api *api) {
+    return api->credentials;
+}
+
+static void put_base(const Api *api, Service service, Buffer *url) {
+    static const char COMPUTE_PATH[] = "/compute/v1";
+    const char *endpoint = buffer_text(&api->endpoint);
+    const char *path = strstr(endpoint, COMPUTE_PATH);
+    if (service == SERVICE_COMPUTE)
+        buffer_printf(url, "%s", endpoint);
+    else if (strcmp(endpoint, GCE_ENDPOINT) == 0)
+        buffer_printf(url, "%s", SERVICES[service].base);
+    else
+        buffer_printf(url, "%.*s/v1", (int)(path ? (size_t)(path - endpoint) : strlen(endpoint)),
+                      endpoint);
+}
+
+// Compute Engine gives it in the first way, and the newer services in the others.
+static const char *reason_of(const cJSON *failure) {
+    const char *reason = json_text(json_first(failure, "errors"), "reason");
+    for (const cJSON *it = json_first(failure, "details"); it && !*reason; it = it->next)
+        reason = json_text(it, "reason");
+    return *reason ? reason : json_text(failure, "status");
 }
 
 static void record_refusal(const Api *api, ApiCall *call, const cJSON *reply) {
     const cJSON *failure = json_get(reply, "error");
     Buffer text = {0};
-    buffer_printf(&text, "%s", json_text(json_first(failure, "errors"), "reason"));
+    buffer_printf(&text, "%s", reason_of(failure));
     snprintf(call->reason, sizeof call->reason, "%s", buffer_text(&text));
     buffer_printf(&text, "%s%s", text.size ? ": " : "",
                   failure ? json_text(failure, "message") : "the reply is not the API's JSON");
     credentials_redact(api->credentials, &text);
-    error_set(&call->error, ERROR_SYSTEM, "Compute Engine answered HTTP %ld, %.500s%s",
-              call->status, buffer_text(&text),
-              call->status == 401 ? "; check the credentials" : api_advice(call->reason));
+    error_set(&call->error, ERROR_SYSTEM, "%s answered HTTP %ld, %.500s%s",
+              SERVICES[call->service].name, call->status, buffer_text(&text),
+              call->status == 401 ? "; check the credentials" : refusal_advice(buffer_text(&text)));
     buffer_free(&text);
 }
 
@@ -119,9 +144,10 @@ static bool take_reply(Api *api, Pending *pending, const HttpRequest *request) {
     api->reached |= request->sent;
     if (request->status == 0) {
         call->unsure |= request->sent;
-        error_set(&call->error, ERROR_SYSTEM, "no reply from %s: %s", buffer_text(&api->endpoint),
+        error_set(&call->error, ERROR_SYSTEM, "no reply from %.*s: %s",
+                  (int)(pending->url.size - call->path.size), buffer_text(&pending->url),
                   request->failure);
-        return !request->hopeless;
+        return !request->hopeless && !call->once;
     }
     cJSON *reply = json_parse_object(&request->reply);
     bool accepted = request->status / 100 == 2;
@@ -137,7 +163,7 @@ static bool take_reply(Api *api, Pending *pending, const HttpRequest *request) {
         credentials_expire(api->credentials);
         return true;
     }
-    return accepted || is_passing(call);
+    return !call->once && (accepted || is_passing(call));
 }
 
 static void send_requests(Api *api, const Pending *pending, HttpRequest *requests, size_t count,
@@ -211,8 +237,8 @@ void api_send(Api *api, ApiCall *calls, size_t count, const atomic_bool *stop) {
     for (size_t i = 0; i < count; i++) {
         pending[i].call = &calls[i];
         pending[i].body = calls[i].body ? cJSON_PrintUnformatted(calls[i].body) : NULL;
-        buffer_printf(&pending[i].url, "%s%s", buffer_text(&api->endpoint),
-                      buffer_text(&calls[i].path));
+        put_base(api, calls[i].service, &pending[i].url);
+        buffer_printf(&pending[i].url, "%s", buffer_text(&calls[i].path));
     }
     persist(api, pending, count, stop);
     for (size_t i = 0; i < count; i++) {
@@ -222,4 +248,32 @@ void api_send(Api *api, ApiCall *calls, size_t count, const atomic_bool *stop) {
         buffer_free(&pending[i].url);
     }
     free(pending);
+}
+
+cJSON *api_ask(Api *api, ApiCall call, const atomic_bool *stop, Error *error) {
+    api_send(api, &call, 1, stop);
+    if (!call.reply)
+        *error = call.error;
+    buffer_free(&call.path);
+    return call.reply;
+}
+
+bool api_each_page(Api *api, ApiCall call, PageVisitor visit, void *context,
+                   const atomic_bool *stop, Error *error) {
+    cJSON *page = NULL;
+    int pages = 0;
+    do {
+        ApiCall next = {.service = call.service, .method = call.method};
+        buffer_printf(&next.path, "%s%s", buffer_text(&call.path), page ? "&pageToken=" : "");
+        url_escape(&next.path, json_text(page, "nextPageToken"));
+        cJSON_Delete(page);
+        if ((page = api_ask(api, next, stop, error)))
+            visit(context, page);
+    } while (*json_text(page, "nextPageToken") && ++pages < MAX_PAGES);
+    bool ok =
+        page && (pages < MAX_PAGES ||
+                 error_set(error, ERROR_SYSTEM, "the list has more than %d pages", MAX_PAGES));
+    cJSON_Delete(page);
+    api_call_free(&call);
+    return ok;
 }
