@@ -1,5 +1,6 @@
 #include "cli/deploy/description.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -56,6 +57,28 @@ bool description_read(const cJSON *description, const Option *table, void *field
                 return false;
     }
     return true;
+}
+
+bool description_read_plan(const cJSON *options, TrainPlan *plan, Error *error) {
+    for (const PlanPart *part = PLAN_PARTS; part->table; part++)
+        if (!description_read(options, part->table, (char *)plan + part->offset, error))
+            return false;
+    return true;
+}
+
+bool description_check_run(const cJSON *description, const cJSON *run, Error *error) {
+    const cJSON *train = json_get(description, "train");
+    TrainPlan stored = plan_default(), asked = plan_default();
+    TextList given = {0};
+    for (const cJSON *option = train ? train->child : NULL; option; option = option->next)
+        text_list_add(&given, option->string);
+    KindName net;
+    bool ok = !run || (description_read_plan(json_get(run, "settings"), &stored, error) &&
+                       description_read_plan(train, &asked, error) &&
+                       settings_spell_net(&asked.settings, &net, error) &&
+                       plan_merge(&stored, &asked, &given, error));
+    free(given.items);
+    return ok;
 }
 
 void description_print(cJSON *object, Buffer *manifest) {

@@ -15,6 +15,12 @@ void description_add(cJSON *description, const Call *call, const Option *table, 
 // any lists.
 bool description_read(const cJSON *description, const Option *table, void *fields, Error *error);
 
+// The same for options of `train`, such as the `settings` of a run's status.
+bool description_read_plan(const cJSON *options, TrainPlan *plan, Error *error);
+
+// Refuses what the manager would, given its run's status, which may be NULL.
+bool description_check_run(const cJSON *description, const cJSON *run, Error *error);
+
 // As the result of `render`. It deletes the object.
 void description_print(cJSON *object, Buffer *manifest);
 

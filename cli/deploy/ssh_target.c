@@ -107,8 +107,8 @@ static bool render(const Deployment *deployment, Buffer *manifest, Error *error)
 }
 
 // A key that stays behind is of no use once the manager's host has forgotten its other half.
-static void revoke_hosts(const HostVisit *visit, const cJSON *kept) {
-    const cJSON *old = json_first(visit->status.description, "hosts");
+static void revoke_hosts(const HostVisit *visit, const cJSON *granted, const cJSON *kept) {
+    const cJSON *old = json_first(granted, "hosts");
     for (Error error; old; old = old->next)
         if (cJSON_IsString(old) && !json_lists(kept, "hosts", old->valuestring) &&
             !worker_access_revoke(&visit->options->ssh, old->valuestring, visit->status.key,
@@ -158,14 +158,16 @@ static bool deploy(HostVisit *visit, FILE *seed, Error *error) {
     if (!manager_host_prepare(&visit->host, has_hosts, &visit->status, error))
         return false;
     place_remember("ssh", visit->host.name, visit->place, visit->host.log);
-    revoke_hosts(visit, visit->description);
+    const cJSON *before = visit->status.description;
     Buffer known_hosts = {0};
     bool ok = grant_hosts(visit, &known_hosts, error) &&
               manager_host_install(&visit->host, &visit->status, seed,
-                                   json_get(visit->description, "train"), error) &&
-              manager_host_run(&visit->host, WORDS("put", "known_hosts", buffer_text(&known_hosts)),
-                               (RemoteCall){0}, error) &&
-              configure_and_start(visit, error);
+                                   json_get(visit->description, "train"), error);
+    revoke_hosts(visit, ok ? before : visit->description, ok ? visit->description : before);
+    ok = ok &&
+         manager_host_run(&visit->host, WORDS("put", "known_hosts", buffer_text(&known_hosts)),
+                          (RemoteCall){0}, error) &&
+         configure_and_start(visit, error);
     buffer_free(&known_hosts);
     return ok;
 }
@@ -178,10 +180,13 @@ static bool up(const Deployment *deployment, Error *error) {
         ok = describe(visit.call, visit.description, error) &&
              check_workers(visit.description, error);
     }
-    bool is_as_asked = ok && host_is_training(&visit.status) && !deployment->seed &&
+    FILE *seed = deployment->seed;
+    ok = ok && manager_host_offer_seed(&visit.host, &visit.status, &seed, error) &&
+         (seed || description_check_run(visit.description, visit.status.run, error));
+    bool is_as_asked = ok && host_is_training(&visit.status) &&
                        !call_given(visit.call, "worker-program") &&
                        cJSON_Compare(visit.description, visit.status.description, true);
-    ok = ok && (is_as_asked || deploy(&visit, deployment->seed, error));
+    ok = ok && (is_as_asked || deploy(&visit, seed, error));
     leave_host(&visit);
     return ok;
 }
@@ -238,7 +243,7 @@ static bool down(const Deployment *deployment, Error *error) {
     bool ok = visit_host(&visit, deployment, false, error) &&
               manager_host_run(&visit.host, WORDS("down"), (RemoteCall){0}, error);
     if (ok)
-        revoke_hosts(&visit, NULL);
+        revoke_hosts(&visit, visit.status.description, NULL);
     if (ok && deployment->delete_data) {
         ok = manager_host_run(&visit.host, WORDS("remove"), (RemoteCall){0}, error);
         if (ok)

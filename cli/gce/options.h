@@ -3,7 +3,7 @@
 
 #include "base/option.h"
 #include "cloud/gce/api/api.h"
-#include "cloud/gce/cost/account.h"
+#include "cloud/gce/fleet/account.h"
 
 typedef struct {
     const char *project;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cloud/gce/cost/budget.h"
+#include "cloud/gce/fleet/budget.h"
 #include "cloud/gce/machine_type.h"
 #include "farm/learn/loop.h"
 

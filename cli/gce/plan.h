@@ -2,8 +2,15 @@
 #pragma once
 
 #include "cli/gce/options.h"
-#include "cloud/gce/cost/catalogue.h"
+#include "cloud/gce/prices/catalogue.h"
 #include "farm/runs/run.h"
+
+// What VMs would be rented for.
+typedef struct {
+    const Run *run; // or NULL for a job of games
+    uint64_t games;
+    const Bill *bill; // of earlier commands; may be NULL
+} RentalJob;
 
 // VMs of one kind.
 typedef struct {
@@ -17,7 +24,8 @@ typedef struct {
     PlanItem workers, manager;
     int threads;    // of each worker; 0 for all its cores
     double seconds; // for which the workers are wanted; NaN if the job's length is not known
-    double manager_extra_seconds; // before and after the workers
+    double manager_lifetime;
+    double manager_extra_seconds; // of that, before and after the workers
     double budget;                // 0 for none
     double spent;                 // by earlier commands
     double reserve;               // of the budget, for starting the manager's VM after the run

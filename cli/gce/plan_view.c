@@ -12,15 +12,23 @@
 typedef struct {
     double seconds; // of the workers
     double hours, cost;
-    bool is_cut;  // by the budget
-    bool is_open; // the job's length is not known, so the figures are for one lifetime
+    bool is_open;       // the job's length is not known, so the figures are for one lifetime
+    const char *remark; // on the seconds
 } Figures;
 
 static Figures figures_of(const RentalPlan *plan) {
-    double wanted = isnan(plan->seconds) ? plan->workers.spec->max_lifetime : plan->seconds;
+    bool has_manager = plan->manager.count > 0;
+    double lifetime = has_manager ? plan->manager_lifetime - plan->manager_extra_seconds
+                                  : plan->workers.spec->max_lifetime;
     double paid = fmax(0, plan_paid_seconds(plan));
-    Figures it = {fmin(wanted, paid), .is_cut = paid < wanted};
-    it.is_open = isnan(plan->seconds) && !it.is_cut;
+    Figures it = {plan->seconds, .is_open = isnan(plan->seconds), .remark = ""};
+    if (it.is_open || (has_manager && lifetime < it.seconds)) {
+        it.seconds = lifetime;
+        it.remark = has_manager ? ", all that --manager-lifetime allows"
+                                : ", one --max-lifetime; the job may be shorter or longer";
+    }
+    if (paid <= it.seconds && !(paid >= plan->seconds))
+        it = (Figures){paid, .remark = ", shortened to fit the budget"};
     it.hours = plan->workers.count * it.seconds / 3600;
     it.cost = it.hours * plan->workers.quote.hour;
     if (plan->manager.count > 0) {
@@ -94,10 +102,7 @@ static void put_plan(Buffer *text, const RentalPlan *plan) {
     put_item(text, plan->manager.count > 0 ? "workers" : "VMs", &plan->workers);
     if (plan->manager.count > 0)
         put_item(text, "manager", &plan->manager);
-    buffer_printf(text, "time         %s%s\n", duration_text(figures.seconds).text,
-                  figures.is_cut    ? ", shortened to fit the budget"
-                  : figures.is_open ? ", one --max-lifetime; the job may be shorter or longer"
-                                    : "");
+    buffer_printf(text, "time         %s%s\n", duration_text(figures.seconds).text, figures.remark);
     buffer_printf(text, "VM-hours     %.*f\n", figures.hours < 1 ? 3 : 1, figures.hours);
     buffer_printf(text, "cost         %s%s\n", money_text(figures.cost).text,
                   isnan(figures.cost) ? "; give a price, or run 'flipfarm cloud check'" : "");

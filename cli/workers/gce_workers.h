@@ -1,6 +1,7 @@
 // --worker gce://, and the VMs that --vms adds to it.
 #pragma once
 
+#include "cli/gce/plan.h"
 #include "cli/workers/worker_set.h"
 
 #define GCE_PREFIX "gce://"

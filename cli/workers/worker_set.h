@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli/workers/worker_options.h"
-#include "cli/workers/workers.h"
-#include "cloud/gce/fleet.h"
+#include "cloud/gce/fleet/fleet.h"
 #include "cloud/gce/vm_workers.h"
 #include "cloud/redis/pool_manager.h"
 #include "cloud/ssh/host_set.h"
@@ -15,7 +14,7 @@ typedef struct {
     void (*begin_stop)(void *self); // may be NULL; called on all before any is stopped
 } Transport;
 
-struct Workers {
+typedef struct Workers {
     const Call *call;
     Farm *farm;
     Ledger *ledger;
@@ -29,7 +28,7 @@ struct Workers {
     SshFleet *ssh_fleet; // closed after the transports
     HostSet *ssh_hosts;  // one of the transports
     TextList names;      // owned
-};
+} Workers;
 
 void workers_keep(Workers *workers, Transport transport);
 

@@ -216,12 +216,12 @@ void workers_add_cost(Workers *workers, cJSON *result) {
 }
 
 void workers_print_cost(Workers *workers) {
+    if (!workers->fleet)
+        return;
     fflush(stdout);
     workers_dismiss_vms(workers);
-    if (workers->fleet) {
-        Account *account = fleet_account(workers->fleet);
-        spending_print(stdout, account_spending(account), account_budget(account));
-    }
+    Account *account = fleet_account(workers->fleet);
+    spending_print(stdout, account_spending(account), account_budget(account));
 }
 
 void workers_put_cost(const Workers *workers, Buffer *line) {

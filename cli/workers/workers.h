@@ -1,10 +1,10 @@
 // The farm that --worker and --evaluator describe.
 #pragma once
 
+#include "cli/gce/plan.h"
 #include "cli/output/json.h"
 #include "cli/workers/worker_options.h"
 #include "farm/manager/farm.h"
-#include "farm/runs/run.h"
 
 typedef struct Workers Workers;
 
@@ -25,13 +25,6 @@ bool workers_refuse_url_arguments(const Call *call, Error *error);
 
 // Checks the names and the evaluator and starts nothing, for use before any file is made.
 bool workers_check(const Call *call, Error *error);
-
-// What VMs would be rented for.
-typedef struct {
-    const Run *run; // or NULL for a job of games
-    uint64_t games;
-    const Bill *bill; // of earlier commands; may be NULL
-} RentalJob;
 
 // With --dry-run, workers_plan() prints the command's result, and nothing may be made or opened.
 bool workers_is_dry_run(const Call *call);

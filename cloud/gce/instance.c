@@ -83,7 +83,10 @@ void instances_add_page(InstanceList *list, const Scope *scope, const Name *zone
 
 ApiCall instances_list_call(const Scope *scope, const Name *zone) {
     ApiCall call = {.method = "GET"};
-    scope_put_path(scope, zone, &call.path);
+    if (zone)
+        scope_put_path(scope, zone, &call.path);
+    else
+        buffer_printf(&call.path, "/projects/%s/aggregated", scope->project);
     buffer_printf(&call.path, "/instances?maxResults=%d", PAGE_SIZE);
     // The last label is the narrowest. All of them are checked in the reply.
     if (scope->label_count > 0) {

@@ -38,6 +38,7 @@ bool instance_is_alive(const Instance *instance); // running, or on its way ther
 void instances_add_page(InstanceList *list, const Scope *scope, const Name *zone,
                         const cJSON *page);
 
+// With a NULL zone it lists all zones, and its pages have another form.
 ApiCall instances_list_call(const Scope *scope, const Name *zone);
 
 // Replaces the list with every VM in the scope.

@@ -1,5 +1,6 @@
 #include "farm/runs/run_copy.h"
 
+#include <math.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -208,6 +209,22 @@ static bool replace_dropped(const Snapshot *source, const Run *target, const ato
            database_sync(ledger, error);
 }
 
+// Both may have rented machines since they were one, and that money is spent.
+static bool keep_rentals(const Run *source, const Run *target, Error *error) {
+    Bill bill = bill_copy(&source->bill);
+    bool has_news = false;
+    for (size_t i = 0; i < target->bill.count; i++) {
+        const Rental *own = &target->bill.items[i], *copied = bill_find(&bill, own->name);
+        if (!copied || (isnan(copied->ended) && !isnan(own->ended))) {
+            bill_put(&bill, *own);
+            has_news = true;
+        }
+    }
+    bool ok = !has_news || bill_write(ledger_database(target->ledger), &bill, error);
+    bill_free(&bill);
+    return ok;
+}
+
 static bool copy_to(const Snapshot *source, const char *to, const atomic_bool *stop, Error *error) {
     bool ok = true;
     // Once it is rid of dropped iterations, the target is updated like any other.
@@ -217,8 +234,10 @@ static bool copy_to(const Snapshot *source, const char *to, const atomic_bool *s
              staged_copy_finish(target, error);
         if (ok)
             run_delete_leftovers(target);
-        ok = ok && (dropped ? replace_dropped(source, target, stop, error)
-                            : copy_snapshot(source, target, stop, error));
+        ok = ok &&
+             (dropped ? replace_dropped(source, target, stop, error)
+                      : copy_snapshot(source, target, stop, error)) &&
+             keep_rentals(source->run, target, error);
         run_close(target);
     }
     return ok;

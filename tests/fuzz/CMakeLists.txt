@@ -30,7 +30,7 @@ instrument(,trace-cmp
   farm/player.c farm/play/job.c farm/engines/*_client.c farm/servers/*_server.c farm/engines/engine_io.c farm/engines/external.c
   cloud/url.c cloud/*/address.c cloud/gce/change.c cloud/gce/api/credentials.c cloud/gce/instance.c
   cloud/gce/scope.c cloud/redis/keys.c cloud/redis/mailbox.c cloud/deploy/experiment.c
-  cloud/gce/machine_type.c cloud/gce/cost/price_list.c cloud/gce/check/firewall.c
+  cloud/gce/machine_type.c cloud/gce/prices/price_list.c cloud/gce/check/firewall.c
   cloud/deploy/gce/*.c cloud/deploy/host/manager_host.c
   cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
   base/json.c cli/args/call.c cli/args/config.c cli/players/players.c cli/workers/workers.c

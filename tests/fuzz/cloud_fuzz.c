@@ -10,8 +10,8 @@
 #include "cloud/gce/api/credentials.h"
 #include "cloud/gce/change.h"
 #include "cloud/gce/check/firewall.h"
-#include "cloud/gce/cost/price_list.h"
 #include "cloud/gce/instance.h"
+#include "cloud/gce/prices/price_list.h"
 #include "cloud/redis/mailbox.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -63,7 +63,9 @@ static void parse_prices(const cJSON *page) {
 static void parse_manager_vm(const cJSON *page) {
     ManagerVm manager = {.name = "a"};
     Error error = {0};
-    if (accepted(manager_vm_take_page(&manager, &(Name){"z"}, page, &error), &error) &&
+    if (accepted(manager_vm_take_page(&manager, json_first(page, "items") ? &(Name){"z"} : NULL,
+                                      page, &error),
+                 &error) &&
         manager.resource) {
         REQUIRE(!(bill_spending(&manager.rental.bill, INFINITY).cost < 0));
         RunEnd end;
@@ -191,6 +193,7 @@ static void seed(void) {
               ":{\\'reserve\\':0,"
               "\\'until\\':9,\\'starts\\':[{\\'name\\':\\'n\\',\\'price\\':1,\\'began\\':2,\\'"
               "seconds\\':3}]}}'}]}}]}");
+    seed_json(MANAGER_VM, "{'items':{'zones/z':{'instances':[{'name':'flipfarm-manager-a'}]}}}");
     seed_text(HOST_STATUS, "system Linux x86_64\nstate running\nrestarts 2\nkey.pub a b\nactive "
                            "yes\nrun {}\ntext\nrun x\n");
     seed_json(LETTERS, "{'reply':[['key',[['1-0',['session','v','join','box']],['2-0',null]]]]}");

@@ -1,5 +1,5 @@
 // `flipfarm clean`: remove cached weights and uploaded worker programs.
-#include "cloud/ssh/clean.h"
+#include "cloud/ssh/scripts/clean.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/deploy/description.h"
-#include "cloud/gce/cost/budget.h"
+#include "cloud/gce/fleet/budget.h"
 #include "cloud/gce/machine_type.h"
 #include "cloud/ssh/programs.h"
 
@@ -52,17 +52,20 @@ bool session_plan_price(SessionPlan *plan, Visit *visit, Error *error) {
     return find_prices(plan, visit, error) && plan_check(&plan->rental, false, error);
 }
 
-static bool read_train_plan(const cJSON *options, TrainPlan *plan, Error *error) {
-    for (const PlanPart *part = PLAN_PARTS; part->table; part++)
-        if (!description_read(options, part->table, (char *)plan + part->offset, error))
-            return false;
-    return true;
+static double choose_lifetime(const RentalPlan *rental, double asked) {
+    enum { HOUR = 3600, DAY = 24 * HOUR };
+    static const double SLACK = 1.5; // for waits, which a run's time leaves out
+    double paid = plan_paid_seconds(rental) + rental->manager_extra_seconds;
+    double usual = !isnan(rental->seconds) ? SLACK * rental->seconds + HOUR
+                   : isinf(paid)           ? DAY
+                                           : paid;
+    return floor(fmin(fmin(asked > 0 ? asked : usual, paid), LONGEST_LIFETIME));
 }
 
 bool session_plan_fit(SessionPlan *plan, const Visit *visit, const cJSON *run, Error *error) {
     TrainPlan train = plan_default();
-    if (!read_train_plan(json_get(run, "settings"), &train, error) ||
-        !read_train_plan(json_get(visit->description, "train"), &train, error))
+    if (!description_read_plan(json_get(run, "settings"), &train, error) ||
+        !description_read_plan(json_get(visit->description, "train"), &train, error))
         return false;
     plan_limit_new_run(&train);
     plan->preview = plan_preview_run(&train, &plan->first);
@@ -83,24 +86,14 @@ bool session_plan_fit(SessionPlan *plan, const Visit *visit, const cJSON *run, E
         it->price = isnan(it->price) ? rental->manager.quote.hour : it->price;
     rental->spent = workers + bill_spending(bill, INFINITY).cost;
     rental->reserve = rental->budget > 0 ? VISITS_SECONDS * rental->manager.quote.hour / 3600 : 0;
+    rental->manager_lifetime = choose_lifetime(rental, visit->setup.lifetime);
     return plan_check(rental, false, error);
-}
-
-static double choose_lifetime(const RentalPlan *rental, double asked) {
-    enum { HOUR = 3600, DAY = 24 * HOUR };
-    static const double SLACK = 1.5; // for waits, which a run's time leaves out
-    double paid = plan_paid_seconds(rental) + rental->manager_extra_seconds;
-    double usual = !isnan(rental->seconds) ? SLACK * rental->seconds + HOUR
-                   : isinf(paid)           ? DAY
-                                           : paid;
-    return floor(fmin(fmin(asked > 0 ? asked : usual, paid), LONGEST_LIFETIME));
 }
 
 Lifetime session_plan_record(const SessionPlan *plan, Visit *visit) {
     const RentalPlan *rental = &plan->rental;
     ManagerVm *manager = &visit->manager;
-    Lifetime lifetime = {choose_lifetime(rental, visit->setup.lifetime),
-                         rental->manager.quote.hour};
+    Lifetime lifetime = {rental->manager_lifetime, rental->manager.quote.hour};
     if (!manager->record) {
         manager->record = cJSON_CreateObject();
         json_set_text(manager->record, "id", name_random(16).text);
@@ -116,7 +109,7 @@ Lifetime session_plan_record(const SessionPlan *plan, Visit *visit) {
                        lifetime_cost(lifetime.seconds, lifetime.price) + rental->reserve;
     json_set(record, "description", cJSON_Duplicate(visit->description, true));
     json_set_int(record, "session", json_int(record, "session") + 1);
-    json_set_bool(record, "fetched", false);
+    cJSON_DeleteItemFromObject(record, "fetched");
     json_set(record, "budget", cJSON_CreateNumber(rental->budget));
     json_set(record, "allowance", cJSON_CreateNumber(allowance));
     json_set(record, "disk_month", cJSON_CreateNumber(rental->manager.quote.disk_month));

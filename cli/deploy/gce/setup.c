@@ -14,7 +14,7 @@ const Option GCE_DEPLOY_OPTIONS[] = {
     {"manager-lifetime", OPTION_DURATION, FIELD(lifetime), "D", NULL,
      "The run ends before this, and Google stops the manager's VM; without it, an hour more than "
      "1.5 times the run's time, or a day",
-     600, 120 * 86400},
+     900, 120 * 86400},
     {"threads", OPTION_INT, FIELD(threads), "N", NULL, "Of each worker; without it, all its cores",
      1, 4096},
     {"ssh-port", OPTION_INT, FIELD(ssh_port), "N", "22", "Of the VMs' sshd", 1, 65535},

@@ -12,7 +12,9 @@
 #include "farm/runs/run_open.h"
 
 static bool is_fetched(const ManagerVm *manager) {
-    return cJSON_IsTrue(json_get(manager->record, "fetched"));
+    RunEnd end;
+    double iterations = json_real(manager->record, "fetched");
+    return iterations >= (manager_vm_read_end(manager, &end) ? end.iterations : 0);
 }
 
 static void report_disk(const ManagerVm *manager, DeployReport *report) {
@@ -131,11 +133,13 @@ static bool fetch(const Deployment *deployment, FILE *archive, Error *error) {
     bool ok = visit_open(&visit, deployment, VISIT_EXISTING, error) && visit_reach(&visit, error);
     if (ok) {
         // After a boot, or during an `up`, a manager may be about to start.
-        bool is_at_rest = visit.has_started || strcmp(visit.status.state, "finished") == 0 ||
+        bool is_at_rest = *visit.rental.text || strcmp(visit.status.state, "finished") == 0 ||
                           strcmp(visit.status.state, "failed") == 0;
         visit.options->fetched_session = is_at_rest ? json_int(visit.manager.record, "session") : 0;
         ok = manager_host_run(&visit.host, WORDS("pack"), (RemoteCall){.output_file = archive},
                               error);
+        if (!ok && *visit.rental.text && json_real(visit.manager.record, "budget") > 0)
+            log_line(deployment->log, "if the VM's time ran out, a higher --budget gives it more");
     }
     return visit_close(&visit, true, ok, error);
 }
@@ -155,7 +159,7 @@ static bool fetched(const Deployment *deployment, Run *copy, Error *error) {
               complete_bill(manager, copy, error);
     if (ok && visit.options->fetched_session == json_int(manager->record, "session") &&
         !is_fetched(manager)) {
-        json_set_bool(manager->record, "fetched", true);
+        json_set_int(manager->record, "fetched", run_latest(copy)->number);
         ok = manager_vm_save(manager, NULL, error);
     }
     return visit_close(&visit, false, ok, error) ||

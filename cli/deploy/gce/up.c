@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "cli/deploy/description.h"
 #include "cli/deploy/gce/session_plan.h"
 #include "cli/gce/plan_view.h"
@@ -142,7 +143,7 @@ static bool begin(Visit *visit, FILE *seed, Error *error) {
 // A seed changes the run, so that the last fetch and the noted end no longer tell of it.
 static bool forget_end(Visit *visit, Error *error) {
     cJSON *record = visit->manager.record;
-    json_set_bool(record, "fetched", false);
+    cJSON_DeleteItemFromObject(record, "fetched");
     json_set_int(record, "session", json_int(record, "session") + 1);
     return manager_vm_save(&visit->manager, NULL, error);
 }
@@ -150,15 +151,17 @@ static bool forget_end(Visit *visit, Error *error) {
 // Google takes a new lifetime only for a stopped VM, and only the run tells what money is left.
 static bool renew(Visit *visit, SessionPlan *plan, FILE *seed, Error *error) {
     ManagerVm *manager = &visit->manager;
-    bool ok = (!seed || forget_end(visit, error)) && install(visit, seed, error) &&
-              visit_shut_down(visit, error);
+    bool ok =
+        (!seed || forget_end(visit, error)) && install(visit, seed, error) &&
+        manager_host_run(&visit->host, WORDS("put", "state", "stopped"), (RemoteCall){0}, error) &&
+        visit_shut_down(visit, error);
     cJSON *run = cJSON_Duplicate(visit->status.run, true), *local = NULL;
     ok = ok && read_local_run(visit, &local, error) && session_plan_fit(plan, visit, run, error);
     if (ok) {
         plan_log(&plan->rental, visit->host.log);
         remember_place(visit);
         log_line(visit->host.log, "starting %s", manager->vm.name.text);
-        ok = manager_vm_start(manager, session_plan_record(plan, visit), error) &&
+        ok = manager_vm_start(manager, session_plan_record(plan, visit), &(Path){0}, error) &&
              visit_connect(visit, visit->setup.patience, error);
     }
     ok = ok ? start(visit, plan, error) : take_back(visit, false, error);
@@ -174,7 +177,8 @@ static bool is_as_asked(const Visit *visit) {
     bool has_zones =
         visit->options->given.gce.zones.count == 0 || json_is(record, "zones", buffer_text(&zones));
     buffer_free(&zones);
-    return has_zones && host_is_training(&visit->status) &&
+    return has_zones && !call_given(visit->call, "worker-program") &&
+           host_is_training(&visit->status) &&
            cJSON_Compare(visit->description, json_get(record, "description"), true);
 }
 
@@ -186,7 +190,17 @@ static bool go_on(Visit *visit, FILE *seed, Error *error) {
     gce_setup_free(&before);
     if (!ok || !session_plan_price(&plan, visit, error) || !visit_reach(visit, error))
         return false;
-    return (!seed && is_as_asked(visit)) || renew(visit, &plan, seed, error);
+    if (!manager_host_offer_seed(&visit->host, &visit->status, &seed, error))
+        return false;
+    if (is_as_asked(visit))
+        return true;
+    // What can be refused now is refused before the manager is stopped.
+    const Bill *bill = &visit->manager.rental.bill;
+    rental_end(&bill->items[bill->count - 1], clock_date());
+    const cJSON *run = visit->status.run;
+    return (seed || (description_check_run(visit->description, run, error) &&
+                     session_plan_fit(&plan, visit, run, error))) &&
+           renew(visit, &plan, seed, error);
 }
 
 static bool show_plan(const Deployment *deployment, Error *error) {

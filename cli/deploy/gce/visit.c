@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cli/deploy/description.h"
-#include "cloud/gce/cost/budget.h"
+#include "cloud/gce/fleet/budget.h"
 #include "cloud/gce/login_key.h"
 #include "cloud/ssh/ssh_worker.h"
 
@@ -44,8 +44,7 @@ bool visit_open(Visit *visit, const Deployment *deployment, VisitKind kind, Erro
         return false;
     if (kind == VISIT_EXISTING && !manager->resource)
         return error_set(error, ERROR_INPUT,
-                         "there is no experiment '%s' in these zones of %s; name the zone of its "
-                         "manager, or make one with `flipfarm deploy gce up %s`",
+                         "there is no experiment '%s' in %s; `flipfarm deploy gce up %s` makes one",
                          name, manager->place.project, name);
     const cJSON *stored = json_get(manager->record, "description");
     visit->description =
@@ -56,9 +55,24 @@ bool visit_open(Visit *visit, const Deployment *deployment, VisitKind kind, Erro
     return ok;
 }
 
+static const char *latest_rental(const ManagerVm *manager) {
+    const Bill *bill = &manager->rental.bill;
+    return bill->count > 0 ? bill->items[bill->count - 1].name : "";
+}
+
+static bool end_visit(Visit *visit, Error *error) {
+    ManagerVm *manager = &visit->manager;
+    if (visit->status.program && *visit->status.program)
+        manager_host_run(&visit->host, WORDS("await_visitors"), (RemoteCall){0}, error);
+    manager->stop = NULL;
+    return manager_vm_find(manager, error) &&
+           (strcmp(latest_rental(manager), visit->rental.text) != 0 ||
+            manager_vm_stop(manager, error));
+}
+
 bool visit_close(Visit *visit, bool stops, bool ok, Error *error) {
     Error later;
-    if (stops && visit->has_started && !manager_vm_stop(&visit->manager, ok ? error : &later)) {
+    if (stops && *visit->rental.text && !end_visit(visit, ok ? error : &later)) {
         log_line(visit->host.log, "the manager's VM runs until its lifetime ends, or until `down`");
         ok = false;
     }
@@ -193,8 +207,7 @@ static bool wake(Visit *visit, Error *error) {
                              100);
     log_line(visit->host.log, "starting %s for up to %s, to reach its disk", manager->vm.name.text,
              duration_text(seconds).text);
-    visit->has_started = true;
-    return manager_vm_start(manager, (Lifetime){seconds, price}, error);
+    return manager_vm_start(manager, (Lifetime){seconds, price}, &visit->rental, error);
 }
 
 static bool is_about_to_stop(const HostStatus *status) {
@@ -238,7 +251,7 @@ bool visit_shut_down(Visit *visit, Error *error) {
         !(manager_host_run(&visit->host, WORDS("down"), (RemoteCall){0}, error) &&
           manager_vm_delete_workers(manager, error) && note_end(visit, error)))
         log_line(visit->host.log, "the run's end is not noted: %s", error->message);
-    visit->has_started = false;
+    visit->rental = (Path){0};
     bool is_stopped = manager_vm_stop(manager, error);
     return (!manager->resource ||
             manager_vm_delete_workers(manager, is_stopped ? error : &(Error){0})) &&

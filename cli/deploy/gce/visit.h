@@ -1,8 +1,8 @@
 // Reaching the VM of an experiment's manager, which may mean starting it for a while.
 //
-// Beside what manager_vm.h names, its record holds `description`, `host_keys`, `fetched`, the
-// `disk_month` and `budget` of the latest plan, and `allowance`: what all starts of the VM may cost
-// together, since the rest of the budget is the workers'.
+// Beside what manager_vm.h names, its record holds `description`, `host_keys`, the `fetched`
+// iterations, the `disk_month` and `budget` of the latest plan, and `allowance`: what all starts of
+// the VM may cost together, since the rest of the budget is the workers'.
 #pragma once
 
 #include "cli/deploy/gce/setup.h"
@@ -22,7 +22,7 @@ typedef struct {
     SshTarget target;
     ManagerHost host;
     HostStatus status; // once connected
-    bool has_started;  // this command started the VM
+    Path rental;       // the name of that with which this command started the VM; or empty
 } Visit;
 
 typedef enum {
@@ -34,8 +34,8 @@ typedef enum {
 // Finds the VM. Use visit_close() whatever the result.
 bool visit_open(Visit *visit, const Deployment *deployment, VisitKind kind, Error *error);
 
-// With `stops`, a VM that this command started is stopped. Returns the command's result, `ok` so
-// far.
+// With `stops`, a VM that this command started is stopped, unless another has started it since.
+// Returns the command's result, `ok` so far.
 bool visit_close(Visit *visit, bool stops, bool ok, Error *error);
 
 bool visit_find_key(Visit *visit, Error *error); // sets `public_key`

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cloud/gce/cost/budget.h"
+#include "cloud/gce/fleet/budget.h"
 #include "cloud/gce/provision.h"
 
 #define RECORD_KEY "flipfarm-record"
@@ -89,13 +89,27 @@ void manager_vm_free(ManagerVm *manager) {
     *manager = (ManagerVm){manager->api, manager->place, manager->name, .stop = manager->stop};
 }
 
-bool manager_vm_take_page(ManagerVm *manager, const Name *zone, const cJSON *page, Error *error) {
-    const cJSON *item = json_find(page, "items", "name", vm_name(manager).text);
+static bool take_item(ManagerVm *manager, const Name *zone, const cJSON *item, Error *error) {
     if (manager->resource || !json_member(json_get(item, "labels"), MANAGER_KEY) ||
         !instance_parse(item, zone, &manager->vm))
         return true;
     manager->resource = cJSON_Duplicate(item, true);
     return read_record(manager, error);
+}
+
+bool manager_vm_take_page(ManagerVm *manager, const Name *zone, const cJSON *page, Error *error) {
+    Name name = vm_name(manager), other;
+    if (zone)
+        return take_item(manager, zone, json_find(page, "items", "name", name.text), error);
+    const cJSON *groups = json_get(page, "items");
+    for (const cJSON *group = cJSON_IsObject(groups) ? groups->child : NULL; group;
+         group = group->next) {
+        const char *slash = strchr(group->string, '/');
+        if (slash && name_parse(slash + 1, "zone", &other, error) &&
+            !take_item(manager, &other, json_find(group, "instances", "name", name.text), error))
+            return false;
+    }
+    return true;
 }
 
 typedef struct {
@@ -111,19 +125,24 @@ static void take_page(void *context, const cJSON *page) {
         search->ok && manager_vm_take_page(search->manager, search->zone, page, search->error);
 }
 
+static void search_zone(VmSearch *search, const Scope *scope, const Name *zone,
+                        const atomic_bool *stop) {
+    search->zone = zone;
+    if (search->ok && !search->manager->resource &&
+        !api_each_page(search->manager->api, instances_list_call(scope, zone), take_page, search,
+                       stop, search->error))
+        search->ok = error_prefix(search->error, "cannot list the VMs in %s", scope->project);
+}
+
 // After a failure, `manager` is as it was.
 static bool find(ManagerVm *manager, const atomic_bool *stop, Error *error) {
     ManagerVm found = {manager->api, manager->place, manager->name, .stop = manager->stop};
     Scope scope = manager->place;
-    VmSearch search = {
-        &found, scope.zones, error,
-        scope_add_label(&scope, path_format(MANAGER_KEY "=%s", manager->name).text, error)};
-    for (; search.ok && !found.resource && search.zone < scope.zones + scope.zone_count;
-         search.zone++)
-        if (!api_each_page(manager->api, instances_list_call(&scope, search.zone), take_page,
-                           &search, stop, error))
-            search.ok = error_prefix(error, "cannot list the VMs in %s/%s", scope.project,
-                                     search.zone->text);
+    Path label = path_format(MANAGER_KEY "=%s", manager->name);
+    VmSearch search = {&found, NULL, error, scope_add_label(&scope, label.text, error)};
+    for (size_t i = 0; !manager->resource && i < scope.zone_count; i++)
+        search_zone(&search, &scope, &scope.zones[i], stop);
+    search_zone(&search, &scope, manager->resource ? &manager->vm.zone : NULL, stop);
     manager_vm_free(search.ok ? manager : &found);
     if (search.ok)
         *manager = found;
@@ -197,8 +216,13 @@ bool manager_vm_create(ManagerVm *manager, const VmSpec *spec, const Scope *labe
     bool is_refused = inserts.items[0].state == CHANGE_FAILED;
     bool ok = changes_check(&inserts, error);
     changes_free(&inserts);
+    Path id = path_format("%s", json_text(manager->record, "id"));
     if (is_refused || !find(manager, NULL, ok ? error : &(Error){0}))
         return false;
+    if (manager->resource && !json_is(manager->record, "id", id.text)) {
+        manager_vm_free(manager);
+        return error_set(error, ERROR_INPUT, "another command has just deployed %s", manager->name);
+    }
     return ok && (manager->resource ||
                   error_set(error, ERROR_SYSTEM, "the new VM of %s is not listed", manager->name));
 }
@@ -233,8 +257,9 @@ bool manager_vm_admit(ManagerVm *manager, const char *user, const char *public_k
     return manager_vm_save(manager, NULL, error);
 }
 
-bool manager_vm_start(ManagerVm *manager, Lifetime lifetime, Error *error) {
+bool manager_vm_start(ManagerVm *manager, Lifetime lifetime, Path *rental, Error *error) {
     cJSON *scheduling = begin_rental(manager, manager->vm.machine_type.text, lifetime);
+    *rental = path_format("%s", manager->rental.bill.items[manager->rental.bill.count - 1].name);
     if (!manager_vm_save(manager, "", error)) {
         cJSON_Delete(scheduling);
         return false;

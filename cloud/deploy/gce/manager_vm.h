@@ -26,10 +26,12 @@ typedef struct {
     ManagerRental rental; // a part of the record
 } ManagerVm;
 
+// It is sought in those zones, and then in all the others.
 bool manager_vm_find(ManagerVm *manager, Error *error);
 void manager_vm_free(ManagerVm *manager);
 
-// The part of manager_vm_find() that takes in one page of a zone's list.
+// The part of manager_vm_find() that takes in one page, of a zone's list or, with a NULL zone, of
+// all.
 bool manager_vm_take_page(ManagerVm *manager, const Name *zone, const cJSON *page, Error *error);
 
 bool manager_vm_is_stopped(const ManagerVm *manager);
@@ -52,8 +54,8 @@ bool manager_vm_save(ManagerVm *manager, const char *boot_script, Error *error);
 bool manager_vm_admits(const ManagerVm *manager, const char *user, const char *public_key);
 bool manager_vm_admit(ManagerVm *manager, const char *user, const char *public_key, Error *error);
 
-// Starts a stopped VM with a new rental, and with no startup script.
-bool manager_vm_start(ManagerVm *manager, Lifetime lifetime, Error *error);
+// Starts a stopped VM with a new rental, whose name it gives, and with no startup script.
+bool manager_vm_start(ManagerVm *manager, Lifetime lifetime, Path *rental, Error *error);
 
 // These three go on after Ctrl-C, since they end a bill.
 bool manager_vm_stop(ManagerVm *manager, Error *error);

@@ -11,6 +11,7 @@
 #   retire.json       those of `cloud retire`, on a VM that is to stop when the run has ended
 #   key, known_hosts  for SSH workers
 #   lock, child       held while a manager runs; the process to signal
+#   ballast           space that is given up when the disk is full, so that `state` can change
 #   visitors          held by those who read the run, so that its VM does not stop under them
 
 BAD_INPUT=2
@@ -18,6 +19,7 @@ MOST_FAILURES=6     # in a row
 STEADY_SECONDS=900  # a manager that lasts this long has not failed in a row
 LONGEST_PAUSE=300
 LONGEST_WAIT=900
+BALLAST_BYTES=4000000
 
 fail() {
     printf '%s\n' "$2" >&2
@@ -28,10 +30,14 @@ flipfarm() {
     program/loader --library-path program program/flipfarm "$@"
 }
 
+replace() {
+    printf '%s\n' "$2" >"$1.new" && sync "$1.new" && mv -f "$1.new" "$1"
+}
+
 # Replaces files, so that a power cut leaves the old text or the new: put FILE TEXT [FILE TEXT...]
 put() {
     while [ $# -gt 0 ]; do
-        printf '%s\n' "$2" >"$1.new" && sync "$1.new" && mv -f "$1.new" "$1" || exit 1
+        replace "$1" "$2" 2>/dev/null || { rm -f ballast && replace "$1" "$2"; } || exit 1
         shift 2
     done
     sync .
@@ -51,6 +57,10 @@ is_wanted() {
 
 visit() {
     exec 8>>visitors && flock -s 8
+}
+
+await_visitors() {
+    flock -w $LONGEST_WAIT visitors true
 }
 
 # The rest of the line follows each key.
@@ -92,7 +102,10 @@ seed() {
     rm -rf .seed && mkdir .seed && tar -x --no-same-owner -f - -C .seed || exit 1
     origin=$(cat .seed/origin)
     [ ! -d run ] || [ "$origin" != "$(value_of origin)" ] || return 0
-    if [ -d .seed/run ]; then
+    if is_wanted && is_active; then
+        fail $BAD_INPUT "the experiment is training a run; leave out --from-run and --from, or \
+stop it first with down"
+    elif [ -d .seed/run ]; then
         flipfarm copy .seed/run run >/dev/null 2>.seed/error || fail $BAD_INPUT \
             "the experiment keeps its own run: $(cat .seed/error)"
     elif [ -d run ]; then
@@ -108,8 +121,11 @@ pack() {
     trap 'rm -rf "$copy"' EXIT
     trap 'exit 1' HUP INT TERM PIPE
     find . -maxdepth 1 -name '.fetch.*' -mmin +1440 -exec rm -rf {} +
-    copy=$(mktemp -d .fetch.XXXXXX) && flipfarm copy run "$copy/run" >/dev/null &&
+    if copy=$(mktemp -d .fetch.XXXXXX) && flipfarm copy run "$copy/run" >/dev/null; then
         tar -c -f - -C "$copy/run" .
+    else # with no room for a copy, a run at rest goes as it is
+        flock -n -s lock tar -c -f - -C run .
+    fi
 }
 
 logs() {
@@ -136,6 +152,8 @@ train() {
             --config train.json
         code=$?
         [ $(($(date +%s) - began)) -lt $STEADY_SECONDS ] || failures=0 pause=1
+        # Zones are sold out for hours at times. The VM's lifetime bounds the wait.
+        ! tail -n 1 log | grep -q 'RESOURCE_POOL_EXHAUSTED\|QUOTA_EXCEEDED' || failures=0
         failures=$((failures + 1))
         if ! is_wanted; then
             return
@@ -157,11 +175,11 @@ supervise() {
     flock -w 5 9 || return 0
     : >child
     train
-    for pause in 10 60 0; do
-        [ -e retire.json ] && flock -w $LONGEST_WAIT visitors true
+    while [ -e retire.json ]; do
+        await_visitors
         [ -e retire.json ] || break
         flipfarm cloud retire run "$(value_of state)" --config retire.json && break
-        run_child sleep $pause
+        run_child sleep 30
     done
 }
 
@@ -196,9 +214,9 @@ END
 
 # Lingering keeps a user's services after a logout, and starts them after a boot.
 hook_systemd() {
-    systemctl --user show-environment &&
-        { loginctl --no-ask-password enable-linger || [ -e "/var/lib/systemd/linger/$(id -un)" ]; } &&
-        write_unit && systemctl --user daemon-reload && systemctl --user enable "${unit##*/}" &&
+    systemctl --user show-environment || return
+    [ -e "/var/lib/systemd/linger/$(id -un)" ] || loginctl --no-ask-password enable-linger || return
+    write_unit && systemctl --user daemon-reload && systemctl --user enable "${unit##*/}" &&
         systemctl --user restart "${unit##*/}"
 }
 
@@ -206,13 +224,15 @@ hook_systemd() {
 set_cron_line() {
     table=$(LC_ALL=C crontab -l 2>cron.error) || grep -q 'no crontab\|No such file' cron.error ||
         return
-    { printf '%s' "$table" | grep -v "# flipfarm $name\$"; [ $# -eq 0 ] || printf '%s\n' "$1"; } |
-        crontab -
+    {
+        printf '%s' "$table" | LC_ALL=C grep -av "# flipfarm $name\$"
+        [ $# -eq 0 ] || printf '%s\n' "$1"
+    } | crontab -
 }
 
 hook_cron() {
-    command -v crontab &&
-        set_cron_line "@reboot /bin/sh \"\$HOME/$place/program/manager.sh\" $name supervise # flipfarm $name"
+    line="@reboot /bin/sh \"\$HOME/$place/program/manager.sh\" $name supervise"
+    command -v crontab && set_cron_line "$line # flipfarm $name"
 }
 
 unhook() {
@@ -228,14 +248,16 @@ start() {
     hook=$1
     unhook
     rm -f child
+    head -c $BALLAST_BYTES /dev/zero >ballast
     put restarts 0 state running
     [ "$hook" != any ] || hook=$(
         exec 3>&1 >/dev/null 2>&1
         { hook_systemd && echo systemd >&3; } || { hook_cron && echo cron >&3; } || echo none >&3
     )
     put hook "$hook"
-    [ "$hook" = systemd ] ||
+    if [ "$hook" != systemd ]; then
         setsid sh program/manager.sh "$name" supervise </dev/null >/dev/null 2>&1 &
+    fi
     visit
     await
 }
@@ -273,4 +295,3 @@ main() {
 }
 
 main "$@"
-exit

@@ -136,6 +136,15 @@ static bool upload(const ManagerHost *host, const Bundle *bundle, Error *error) 
     return ok;
 }
 
+bool manager_host_offer_seed(const ManagerHost *host, const HostStatus *status, FILE **seed,
+                             Error *error) {
+    FILE *offered = *seed;
+    if (!offered || !host_is_training(status))
+        return true;
+    *seed = NULL;
+    return manager_host_run(host, WORDS("seed"), (RemoteCall){.input = offered}, error);
+}
+
 bool manager_host_install(const ManagerHost *host, const HostStatus *status, FILE *seed,
                           cJSON *train, Error *error) {
     Bundle bundle = {0};

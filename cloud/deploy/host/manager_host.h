@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "cloud/deploy/target.h"
-#include "cloud/ssh/remote.h"
+#include "cloud/ssh/scripts/remote.h"
 
 typedef struct {
     RemoteHost remote;
@@ -44,6 +44,11 @@ bool manager_host_run(const ManagerHost *host, const char *const *words, RemoteC
 // Makes the folder, and if `with_key` the manager's key, and reads the status anew. It refuses a
 // host that this program cannot run on.
 bool manager_host_prepare(const ManagerHost *host, bool with_key, HostStatus *status, Error *error);
+
+// A manager that is training takes only the seed that it began from. If there is such a manager,
+// this asks it, before anything is stopped, and sets *seed to NULL.
+bool manager_host_offer_seed(const ManagerHost *host, const HostStatus *status, FILE **seed,
+                             Error *error);
 
 // Stops any manager, uploads this program unless the host has it, and plants any seed. The files of
 // --worker-program go along, and are added to the options in `train`.

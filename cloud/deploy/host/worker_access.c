@@ -4,7 +4,7 @@
 
 #include "base/process/words.h"
 #include "cloud/ssh/address.h"
-#include "cloud/ssh/remote.h"
+#include "cloud/ssh/scripts/remote.h"
 
 enum { USUAL_PORT = 22 };
 
@@ -20,7 +20,7 @@ static const char REVOKE[] = "file=$(readlink -f \"$HOME/.ssh/authorized_keys\")
                              "new=$(mktemp \"$file.XXXXXX\") || exit 1\n"
                              "trap 'rm -f \"$new\"' EXIT\n"
                              "cp -p \"$file\" \"$new\" || exit 1\n"
-                             "grep -avxF \"$line\" \"$file\" >\"$new\"\n"
+                             "LC_ALL=C grep -avxF \"$line\" \"$file\" >\"$new\"\n"
                              "[ $? -le 1 ] && sync \"$new\" && mv -f \"$new\" \"$file\"\n";
 
 static bool run_on_worker(const SshOptions *options, const char *text, const char *key,

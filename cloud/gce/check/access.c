@@ -1,10 +1,15 @@
-// Permissions, organisation policies, and the manager's service account.
+#include "cloud/gce/check/access.h"
+
 #include <string.h>
 
 #include "base/memory.h"
-#include "cloud/gce/check/finding.h"
 
 #define MANAGER_ROLE "flipfarmManager"
+
+// It keeps the manager from any VM that flipfarm did not name.
+#define ONLY_OUR_VMS                                                                               \
+    "title=flipfarm,expression=resource.type != \"compute.googleapis.com/Instance\" || "           \
+    "resource.name.extract(\"/instances/{name}\").startsWith(\"flipfarm-\")"
 
 // What a manager needs to keep up a fleet of VMs without external addresses, and to stop its own.
 static const char *const FLEET[] = {
@@ -125,7 +130,7 @@ static void fix_account_role(const Check *check) {
                      buffer_text(&permissions));
     check_fix(check,
               "gcloud projects add-iam-policy-binding %s --member=serviceAccount:%s "
-              "--role=projects/%s/roles/" MANAGER_ROLE,
+              "--role=projects/%s/roles/" MANAGER_ROLE " --condition='" ONLY_OUR_VMS "'",
               project, check->account, project);
     buffer_free(&permissions);
 }
@@ -138,19 +143,27 @@ static void fix_acting(const Check *check) {
 }
 
 static void check_account_role(const Check *check) {
-    cJSON *policy =
-        post(check, "account", SERVICE_PROJECTS, ":getIamPolicy", cJSON_CreateObject(), NULL);
-    const cJSON *binding = json_first(policy, "bindings");
-    while (binding &&
-           !json_lists(binding, "members", path_format("serviceAccount:%s", check->account).text))
-        binding = binding->next;
-    if (binding) {
-        check_note(check, "account", CHECK_OK, "%s has %s", check->account,
-                   json_text(binding, "role"));
-    } else if (policy) {
-        check_note(check, "account", CHECK_FAILED, "%s has no role in the project", check->account);
-        fix_account_role(check);
+    cJSON *body = cJSON_CreateObject();
+    json_set_int(body, "options.requestedPolicyVersion", 3); // the one that has conditions
+    cJSON *policy = post(check, "account", SERVICE_PROJECTS, ":getIamPolicy", body, NULL);
+    Path member = path_format("serviceAccount:%s", check->account);
+    const char *role = NULL;
+    bool is_ours = false;
+    for (const cJSON *it = json_first(policy, "bindings"); it && !is_ours; it = it->next) {
+        if (json_lists(it, "members", member.text)) {
+            role = json_text(it, "role");
+            is_ours = strstr(role, "/roles/" MANAGER_ROLE) != NULL;
+        }
     }
+    if (is_ours)
+        check_note(check, "account", CHECK_OK, "%s has %s", check->account, role);
+    else if (role)
+        check_note(check, "account", CHECK_UNKNOWN,
+                   "%s has %s, which may allow too little or too much", check->account, role);
+    else if (policy)
+        check_note(check, "account", CHECK_FAILED, "%s has no role in the project", check->account);
+    if (policy && !is_ours)
+        fix_account_role(check);
     cJSON_Delete(policy);
 }
 

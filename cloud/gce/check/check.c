@@ -1,12 +1,15 @@
-#include "cloud/gce/check/finding.h"
+#include "cloud/gce/check/check.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cloud/gce/cost/catalogue.h"
+#include "cloud/gce/check/access.h"
+#include "cloud/gce/check/network.h"
+#include "cloud/gce/check/quota.h"
 #include "cloud/gce/instance.h"
 #include "cloud/gce/machine_type.h"
+#include "cloud/gce/prices/catalogue.h"
 #include "cloud/ssh/programs.h"
 #include "farm/ledger/bill.h"
 

@@ -47,8 +47,10 @@ Path check_member(const Check *check) {
 }
 
 void check_fix_role(const Check *check, const char *role) {
-    check_fix(check, "gcloud projects add-iam-policy-binding %s --member=%s --role=roles/%s",
-              check->scope->project, check_member(check).text, role);
+    check_fix(
+        check,
+        "gcloud projects add-iam-policy-binding %s --member=%s --role=roles/%s --condition=None",
+        check->scope->project, check_member(check).text, role);
 }
 
 ApiCall check_call(const Check *check, const char *format, ...) {

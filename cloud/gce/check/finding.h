@@ -1,7 +1,22 @@
 // What the checks share.
 #pragma once
 
-#include "cloud/gce/check/check.h"
+#include "base/option.h"
+#include "cloud/gce/api/api.h"
+#include "cloud/gce/vm_spec.h"
+
+// All is borrowed.
+typedef struct {
+    Api *api;
+    const Scope *scope;
+    const VmSpec *workers;
+    int count;
+    const VmSpec *manager; // NULL unless that is on a VM too
+    const char *account;   // of that VM
+    TextList programs;     // of --worker-program
+    const atomic_bool *stop;
+    cJSON *findings; // set by check_project()
+} Check;
 
 typedef enum { CHECK_OK, CHECK_FAILED, CHECK_UNKNOWN } CheckState;
 
@@ -23,7 +38,3 @@ ApiCall check_call(const Check *check, const char *format, ...) PRINTF_LIKE(2, 3
 cJSON *check_ask(const Check *check, const char *name, ApiCall call, bool *missing);
 
 Path check_cause(const Error *error); // without the advice to run this check
-
-void check_access(const Check *check); // permissions, policies and the manager's account
-void check_quotas(const Check *check);
-void check_network(const Check *check);

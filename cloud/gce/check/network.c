@@ -1,7 +1,7 @@
-// That the network exists, and that its firewall lets SSH and the relay through.
+#include "cloud/gce/check/network.h"
+
 #include <string.h>
 
-#include "cloud/gce/check/finding.h"
 #include "cloud/gce/check/firewall.h"
 
 enum { SSH_PORT = 22, RELAY_PORT = 40000 }; // the relay takes any port that is not reserved

@@ -1,9 +1,9 @@
-// The quotas of each region and of the project. VMs are dealt out over the zones in turn.
+#include "cloud/gce/check/quota.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "cloud/gce/check/finding.h"
 #include "cloud/gce/machine_type.h"
 
 static const cJSON *find_quota(const cJSON *holder, const char *metric) {

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "cloud/gce/cost/budget.h"
+#include "cloud/gce/fleet/budget.h"
 #include "cloud/gce/instance.h"
 #include "cloud/gce/machine_type.h"
 #include "farm/ledger/bill.h"

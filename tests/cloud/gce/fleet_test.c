@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cloud/gce/fleet.h"
+#include "cloud/gce/fleet/fleet.h"
+#include "cloud/gce/fleet/rate_limit.h"
 #include "cloud/gce/login_key.h"
-#include "cloud/gce/rate_limit.h"
 #include "tests/support/suite.h"
 
 START_TEST(vms_that_die_at_once_are_replaced_at_a_bounded_rate) {

@@ -24,10 +24,11 @@ COMMON = {"json", "size", "seed", "worker", "evaluator"}
 USED = {
     **dict.fromkeys(["status", "export", "import", "copy"], "json"),
     **{f"cloud {it}": "json" for it in ("create", "list", "start", "stop", "delete")},
+    **{f"cloud {it}": "json" for it in ("check", "retire")},
     **dict.fromkeys(["convert", "perft"], "json size"),
     "solve": "json size evaluator",
     **dict.fromkeys(["play", "openings", "bench"], "json size seed evaluator"),
-    **{f"deploy {it}": "json size seed evaluator" for it in ("compose", "kubernetes")},
+    **{f"deploy {it}": "json size seed evaluator" for it in ("compose", "kubernetes", "gce")},
     "analyze": "json size evaluator",
     "gtp": "size seed evaluator",
     "nboard": "seed evaluator",

@@ -105,6 +105,7 @@ def test_an_empty_project_is_made_ready_for_a_deployment(gce):
     project.denied = {"iam.serviceAccounts.actAs"}
     names = [it["name"] for it in mend_project(gce, "--deploy")]
     assert names == ["api", "account", "network", "firewall", "firewall"]
+    assert list(project.prefixes.values()) == ["flipfarm-"]
     (permissions,) = project.roles.values()
     assert all(it.startswith("compute.") for it in permissions)
     assert not {"setServiceAccount", "useExternalIp", "setScheduling", "start"} & {

@@ -199,6 +199,14 @@ def test_a_run_keeps_its_bill_and_its_budget(gce):
     assert (iterations_done(), len(gce.history)) == (3, 3)
 
 
+def test_a_copy_over_a_run_keeps_what_both_have_spent(gce):
+    run("train", "run", *TRAIN, "--iterations", 1, *own_vms(gce, 1))
+    run("copy", "run", "twin")
+    run("train", "run", "--iterations", 2, *own_vms(gce, 1))
+    run("train", "twin", "--iterations", 3, *own_vms(gce, 2))
+    assert run_json("copy", "twin", "run")["cost"] == pytest.approx(gce.bill())
+
+
 def test_a_store_keeps_its_bill_and_a_match_stops_with_it(gce):
     duel = ["duel", "random", "greedy", "--store", "store", *own_vms(gce, 1)]
     assert run_json(*duel, "--games", 10, "--budget", pays_for(50, 1))["cost"] == pytest.approx(

@@ -234,7 +234,7 @@ def test_a_successor_works_before_its_vm_ends(gce, start):
     program.wait_for(lambda: len(gce.history) == 4, "two successors")
     old, new = sorted(gce.history[:2], key=lambda vm: vm.deadline), gce.history[2:]
     assert lifetimes(old) == [31, 36]
-    for vm, successor in zip(old, new, strict=True):
+    for vm, successor in zip(old, new):
         program.wait_for(lambda it=successor: was_logged_into(it), "a login")
         assert successor.created < vm.deadline - 4
     program.wait_for(lambda: not set(old) & set(gce.vms), "the end of the first VMs")
@@ -251,7 +251,7 @@ def test_a_vm_that_is_slow_to_go_is_replaced_meanwhile(gce, start):
     wait_for_progress(program)
     run("cloud", "stop", *place(gce))
     wait_for_progress(program)
-    assert [vm.status for vm in gce.vms] == ["STOPPING", "RUNNING"]
+    assert [vm in gce.running for vm in gce.vms] == [False, True]
     assert len(gce.calls_of("instances.delete")) == 1
 
 

@@ -4,6 +4,7 @@ The manager's account has only the role that `cloud check --deploy` prints.
 """
 
 import contextlib
+import fcntl
 import json
 import os
 import random
@@ -85,6 +86,10 @@ def test_the_plan_has_the_manager_and_its_disk_and_sends_nothing(cloud):
     assert "$2.00 a month" in run(*command).stdout
     short = run_json(*command, "--budget", 0.4)
     assert (short["seconds"] < 7200, short["cost"] < 0.4) == (True, True)
+
+    assert run_json(*command, "--manager-lifetime", "1h")["seconds"] == 3000
+    endless = run_json(*up(cloud, *ENDLESS, "--dry-run"))
+    assert (endless["seconds"], endless["open_ended"]) == (24 * 3600 - 600, True)
 
     rendered = run_json(*deploy("render", *place(cloud), "--budget", 1, "--sims", 20))
     url = f"{cloud.endpoint}/projects/{cloud.project}/zones/{cloud.zones[0]}/instances"
@@ -180,8 +185,12 @@ def test_a_run_moves_there_is_scaled_and_comes_back(cloud):
     run(*up(gce, "--from-run", "run", "--iterations", 100000, "--workers", 1, "--budget", 2))
     calls = len(gce.calls_of("instances.stop"))
     run(*deploy("up"))
-    assert len(gce.calls_of("instances.stop")) == calls, "the same description changes nothing"
     fails(*deploy("up", "--network", "lab"), saying="another --network")
+    fails(*deploy("up", "--size", 6), saying="--size")
+    fails(*deploy("up", "--budget", 0.05), saying="at least --budget")
+    assert len(gce.calls_of("instances.stop")) == calls, "none of these stops the manager"
+    run(*deploy("up", "--zone", gce.zones[1]))
+    assert (manager_of(gce).zone, workers_of(gce)[0].zone) == gce.zones[:2]
     scaled = run_json(*deploy("scale", 2))
     assert [it["role"] for it in scaled["containers"]] == ["manager", "worker", "worker"]
     assert scaled["budget"] == scaled["run"]["budget"] == 2
@@ -264,3 +273,20 @@ def test_a_spent_budget_starts_the_vm_only_if_it_is_raised(cloud):
     advice = fails(*deploy("fetch"), saying="add --budget").stderr.split()[-1]
     assert manager.boots == 1
     assert run_json(*deploy("fetch", "--budget", advice))["cost"] < float(advice)
+
+
+@pytest.mark.slow
+def test_a_visit_does_not_stop_the_vm_under_another(cloud, start):
+    run(*up(cloud, *TRAIN, "--iterations", 1))
+    wait_for_the_end(cloud)
+    with (folder_of(cloud) / "visitors").open() as visitors:
+        fcntl.flock(visitors, fcntl.LOCK_SH)
+        first = start(*deploy("logs"))
+        first.wait_for(lambda: "iterations" in first.stdout, "the log")
+        assert run_json(*deploy("fetch"))["iterations"] == 1
+        first.process.send_signal(signal.SIGSTOP)
+    run(*deploy("up", "--iterations", 100000))
+    first.process.send_signal(signal.SIGCONT)
+    first.finish()
+    wait_for_iterations(cloud, 2)
+    assert not run_json(*deploy("down"))["data_deleted"]

@@ -1,12 +1,13 @@
-"""`deploy ssh` on real sshd hosts. Those that reboot are containers without flipfarm's libraries."""
+"""`deploy ssh` on real sshd hosts. Those that reboot are containers that lack our libraries."""
 
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import fails, run, run_json, sshd, wait_for
+from support import ROOT, fails, need, run, run_json, sshd, wait_for
 from support.bare_host import bare_host
 from support.cloud_jobs import TRAIN, iterations_done, local_weights
 
@@ -83,7 +84,8 @@ def test_a_run_moves_to_a_host_and_back(night, host, monkeypatch, new_folder):
 
 
 @pytest.mark.slow
-def test_the_manager_is_restarted_scaled_and_stopped(night, host):
+def test_the_manager_is_restarted_scaled_and_stopped(rig, night, host):
+    (rig.folder / "tools/sh").symlink_to("/bin/bash")  # as on Fedora
     started = night.do("up", *ENDLESS, "--workers", 1)
     assert "repeat `up` after a reboot" in started["containers"][0]["detail"]
     child = folder_of(host) / "child"
@@ -97,10 +99,12 @@ def test_the_manager_is_restarted_scaled_and_stopped(night, host):
     workers = night.do("scale", 2)["run"]["workers"]
     assert [it["name"] for it in workers] == ["threads:2"]
     fails(*night.words("scale", 0), saying="needs --worker")
-    fails(*night.words("up", "--size", 6), code=1, saying="--size")
-    assert night.manager()["state"] == "failed"
-    night.do("up", "--size", 4)
     run("train", "other", *TRAIN, "--seed", 9, "--iterations", 1)
+    running = child.read_text()
+    fails(*night.words("up", "--size", 6), saying="--size")
+    fails(*night.words("up", "--from-run", "other"), saying="is training a run")
+    assert (night.manager()["state"], child.read_text()) == ("running", running)
+    night.do("down")
     fails(*night.words("up", "--from-run", "other"), saying="keeps its own run")
     fails(*night.words("up", "--from", "other"), saying="leave out --from")
     night.do("up")
@@ -122,6 +126,11 @@ def test_workers_admit_the_managers_own_key_until_it_is_down(rig, night, host):
     Path("hosts.txt").write_text("# the lab\nfar?threads=1\n")
     run("train", "start", *TRAIN, "--iterations", 1)
     job = [*TRAIN, "--from", "start", "--iterations", 3]
+    closed = f"ssh://127.0.0.1:{sshd.free_port()}"
+    fails(
+        *night.words("up", *job, "--worker", "ssh://far", "--worker", closed), code=1, saying=closed
+    )
+    assert len(keys.read_text().splitlines()) == 1
     night.do("up", *job, "--hosts", "hosts.txt")
     night.wait_for_the_end()
     (played,) = night.do("status")["run"]["workers"]
@@ -132,6 +141,51 @@ def test_workers_admit_the_managers_own_key_until_it_is_down(rig, night, host):
     assert len(keys.read_text().splitlines()) == 2
     night.do("down")
     assert keys.read_text() == rig.public_key + "\n"
+
+
+@pytest.mark.slow
+def test_a_full_disk_keeps_no_run_from_being_fetched_or_deleted(rig, night, host):
+    need(os.getuid() == 0, "mounting a small disk needs root")
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", host.home], check=True)
+    try:
+        night.do("up", *ENDLESS, "--workers", 1)
+        wait_for_iterations(host, 2)
+        subprocess.run(["sh", "-c", "cat /dev/zero >full"], cwd=host.home, check=False)
+        wait_for(lambda: night.manager()["restarts"], "the manager's failure")
+        night.do("down")
+        subprocess.run(["sh", "-c", "cat /dev/zero >>full"], cwd=host.home, check=False)
+        fetched = night.do("fetch")
+        assert fetched["weights_sha256"] == local_weights(fetched["iterations"])
+        night.do("down", "--delete-data")
+    finally:
+        subprocess.run(["umount", "--lazy", host.home], check=True)
+
+
+@pytest.mark.no_sanitizer
+@pytest.mark.parametrize(
+    ("last_words", "code", "state", "starts"),
+    [
+        ("broken", 1, "failed", 7),
+        ("no such option", 2, "failed", 1),
+        ("ZONE_RESOURCE_POOL_EXHAUSTED", 1, "finished", 12),
+    ],
+)
+def test_a_failing_manager_is_given_up_unless_it_waits_for_vms(
+    tmp_path, last_words, code, state, starts
+):
+    """In the program's place is one that succeeds at its twelfth start. Pauses take no time."""
+    folder = tmp_path / ".local/share/flipfarm/deploy/night"
+    (folder / "program").mkdir(parents=True)
+    loader = f"echo >>starts; [ $(wc -l <starts) = 12 ] && exit; echo {last_words}; exit {code}"
+    for name, text in ("loader", loader), ("sleep", ""):
+        (folder / "program" / name).write_text(f"#!/bin/sh\n{text}\n")
+        (folder / "program" / name).chmod(0o755)
+    (folder / "state").write_text("running\n")
+    environment = {"HOME": str(tmp_path), "PATH": f"{folder}/program:{os.environ['PATH']}"}
+    script = ROOT / "cloud/deploy/host/manager.sh"
+    subprocess.run(["sh", script, "night", "supervise"], env=environment, check=True)
+    assert (folder / "state").read_text() == f"{state}\n"
+    assert len((folder / "starts").read_text()) == starts
 
 
 def test_mistakes_are_named_before_anything_is_uploaded(rig, night, host):
@@ -154,7 +208,7 @@ def test_mistakes_are_named_before_anything_is_uploaded(rig, night, host):
 def test_a_bare_host_goes_on_after_a_logout_and_a_reboot(rig, init):
     with bare_host(init, rig) as machine:
         assert machine.run("ls /usr/lib/*/ | grep -c 'openblas\\|cjson' || true") == "0\n"
-        machine.run("echo '@daily true # mine' | crontab -u player -")
+        machine.run("printf '@daily echo J\\374rgen\\n' | tee /mine | crontab -u player -")
         night = Deployment(rig, f"player@{machine.endpoint}")
         started = night.do("up", *ENDLESS, "--workers", 1)
         assert started["containers"][0]["detail"] == ""
@@ -170,7 +224,7 @@ def test_a_bare_host_goes_on_after_a_logout_and_a_reboot(rig, init):
         night.do("down")
         machine.reboot()
         assert night.manager()["state"] == "stopped"
-        assert machine.run("crontab -u player -l") == "@daily true # mine\n"
+        assert machine.run("crontab -u player -l | cmp - /mine && echo same") == "same\n"
         assert machine.run("find /home -name '*.service'") == ""
         fetched = night.do("fetch")
     assert fetched["weights_sha256"] == local_weights(fetched["iterations"])

@@ -272,6 +272,8 @@ def test_the_project_can_be_read(gce):
             yield from (page := request.execute())["items"]
             request = resource.list_next(request, page)
 
+    zones = client.instances.aggregatedList(**project).execute()["items"]
+    assert zones[f"zones/{ZONE}"]["instances"] == client.call("list")["items"]
     small = compute.machineTypes().get(**client.place, machineType="e2-small").execute()
     assert small in every(compute.machineTypes(), **client.place)
     assert len(list(every(compute.firewalls(), **project))) == 2

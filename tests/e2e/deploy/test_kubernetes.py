@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from support import PROGRAM, fails, need, run, run_json, wait_for
-from support import cluster as rig
+from support.kubernetes import cluster as rig
 
 DEPLOY = ("deploy", "kubernetes")
 HOSTILE = "a\"b'\n---\nkind: Pod # $(FLIPFARM_REDIS_PASSWORD) $$ `id` \\ \t\x7f\x85 é {{x}}: ="
@@ -117,7 +117,7 @@ def spy(space, tmp_path, monkeypatch):
     (folder / "data").mkdir(parents=True)
     words = [
         sys.executable,
-        Path(__file__).parents[1] / "support/kubectl_spy.py",
+        Path(__file__).parents[1] / "support/kubernetes/kubectl_spy.py",
         rig.TOOLS / "kubectl",
     ]
     (folder / "kubectl").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')

@@ -90,6 +90,27 @@ def test_the_page_plots_ratings_against_time_and_games(show, made_once):
     show("run", width=380, scheme="dark")
 
 
+def test_the_page_plots_elo_against_the_money_that_was_spent(show, made_once):
+    rated_run(made_once)
+    assert show("run").each("#elo_by_cost") == []
+    dates = [it["time"] for it in page_data("run")["rated_nets"]]
+    with contextlib.closing(sqlite3.connect("run/ledger.sqlite")) as ledger, ledger:
+        columns = "name, kind, fleet, price, began, seconds, ended, made, is_manager"
+        ledger.execute(f"CREATE TABLE rentals ({columns})")
+        rental = ["vm", "e2", "", 3600, dates[0] - 100, 1e6, dates[-1], 1, 0]
+        ledger.execute("INSERT INTO rentals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rental)
+    costs = [it["cost"] for it in page_data("run")["rated_nets"]]
+    assert costs == pytest.approx([100 + it - dates[0] for it in dates], abs=0.01)
+    page = show("run")
+    assert f"${costs[-1]:.2f}" in page.each("#summary b")
+    places = page.each("#elo_by_cost circle", "it.cx.baseVal.value")
+    assert (len(places), places == sorted(places), places[0] < places[-1]) == (
+        len(costs),
+        True,
+        True,
+    )
+
+
 def test_the_page_lists_the_settings_that_changed(show):
     run("train", "run", *RUN, "--iterations", 1)
     run("train", "run", "--sims", 12, "--learners", 3)

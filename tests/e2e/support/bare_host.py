@@ -11,7 +11,8 @@ from support.sshd import free_port
 RECIPE = """
 RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get -y --no-install-recommends install \\
     openssh-server cron systemd dbus libpam-systemd && useradd --create-home -p '*' player && \\
-    echo KillUserProcesses=yes >>/etc/systemd/logind.conf
+    echo KillUserProcesses=yes >>/etc/systemd/logind.conf && \\
+    echo LANG=C.UTF-8 >/etc/default/locale
 """
 # Where the user may not allow lingering, cron is the choice. Here an administrator has allowed it.
 SYSTEMD = """
@@ -79,9 +80,8 @@ def bare_host(init, rig):
     try:
         machine = Machine(name, port)
         machine.await_boot()
-        machine.run(
-            f"cd ~player; mkdir .ssh; echo {rig.public_key} >.ssh/authorized_keys; chown -R player .ssh"
-        )
+        keys = ".ssh/authorized_keys"
+        machine.run(f"cd ~player; mkdir .ssh; echo {rig.public_key} >{keys}; chown -R player .ssh")
         key = machine.run("cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub")
         with rig.known_hosts.open("a") as file:
             file.write(f"[127.0.0.1]:{port} {key}")

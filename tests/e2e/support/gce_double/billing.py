@@ -77,7 +77,7 @@ def hour_price(vm):
 def cost(vm):
     """A VM that has not ended counts as if it were left alone, and Google took its time."""
     ends = [end or vm.deadline + LATE_SECONDS + SHUTDOWN_SECONDS for _, end in vm.sessions]
-    spans = [end - start for (start, _), end in zip(vm.sessions, ends, strict=True)]
+    spans = [end - start for (start, _), end in zip(vm.sessions, ends)]
     return sum(max(span, LEAST_SECONDS) for span in spans) * hour_price(vm) / 3600
 
 
@@ -99,9 +99,9 @@ def _sku(description, regions, unit, *prices, usage="OnDemand"):
 def _machine_skus(region, place, factor):
     for words, core, memory in SERIES.values():
         for part, unit, price in ("Core", "h", core), ("Ram", "GiBy.h", memory):
-            name, price = f"{words} {part} running in {place}", price * factor
-            yield _sku(name, [region], unit, price)
-            spot = price * SPOT_SHARE
+            name = f"{words} {part} running in {place}"
+            yield _sku(name, [region], unit, price * factor)
+            spot = price * factor * SPOT_SHARE
             yield _sku(f"Spot Preemptible {name}", [region], unit, spot, usage="Preemptible")
             series = words.split()[0]
             for other in "Custom Instance", "Sole Tenancy Instance":

@@ -222,6 +222,14 @@ class Compute:
             page["nextPageToken"] = "+/&" + last
         return page
 
+    def _instances_aggregatedlist(self, given, _):
+        wanted, items = rules.parse_filter(given.get("filter", "")), {}
+        for zone in ZONES:
+            found = [vm.resource for vm in self.vms if vm.zone == zone and wanted(vm.resource)]
+            empty = {"warning": {"code": "NO_RESULTS_ON_PAGE"}}
+            items[f"zones/{zone}"] = {"instances": found} if found else empty
+        return {"kind": "compute#instanceAggregatedList", "items": items}
+
     def _page_start(self, token):
         require(not token or token.startswith("+/&"), f"invalid pageToken '{token}'")
         return base64.b64decode(token[3:]).decode()

@@ -4,6 +4,7 @@ A shell reads each line first, with a function in the place of gcloud.
 """
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -23,45 +24,43 @@ def obey(project, line):
     if not words:
         return
     assert project.name in (flags.get("project"), words[-1]), f"no project in: {line}"
+    command, last = " ".join(words[:-1]), words[-1]
     if words[0] in ("iam", "projects"):
-        _obey_iam(project, words, flags)
-        return
-    match words:
-        case ["services", "enable", *apis]:
-            project.disabled_apis -= {api.removesuffix(".googleapis.com") for api in apis}
-        case ["resource-manager", "org-policies", "disable-enforce", constraint]:
-            project.policies.remove(constraint.removeprefix("compute."))
-        case ["resource-manager", "org-policies", "set-policy", file]:
-            policy = json.loads(Path(file).read_text())
-            assert policy["listPolicy"] == {"allValues": "ALLOW"}
-            project.policies.remove(policy["constraint"].removeprefix("constraints/compute."))
-        case ["beta", "quotas", "preferences", "create"]:
-            metric, _, scope = flags["quota-id"].partition("-per-")
-            assert (scope == "project-region") == ("dimensions" in flags)
-            project.quotas[metric.replace("-", "_")] = int(flags["preferred-value"])
-        case ["compute", "networks", "create", name]:
-            project.networks.add(name)
-        case ["compute", "firewall-rules", "create", name]:
-            project.firewall.append(_firewall_rule(name, flags))
-        case _:
-            raise AssertionError(f"unknown command: {line}")
+        _obey_iam(project, command, last, flags)
+    elif words[:2] == ["services", "enable"]:
+        project.disabled_apis -= {api.removesuffix(".googleapis.com") for api in words[2:]}
+    elif command == "resource-manager org-policies disable-enforce":
+        project.policies.remove(last.removeprefix("compute."))
+    elif command == "resource-manager org-policies set-policy":
+        policy = json.loads(Path(last).read_text())
+        assert policy["listPolicy"] == {"allValues": "ALLOW"}
+        project.policies.remove(policy["constraint"].removeprefix("constraints/compute."))
+    elif words == ["beta", "quotas", "preferences", "create"]:
+        metric, _, scope = flags["quota-id"].partition("-per-")
+        assert (scope == "project-region") == ("dimensions" in flags)
+        project.quotas[metric.replace("-", "_")] = int(flags["preferred-value"])
+    elif command == "compute networks create":
+        project.networks.add(last)
+    else:
+        assert command == "compute firewall-rules create", line
+        project.firewall.append(_firewall_rule(last, flags))
 
 
-def _obey_iam(project, words, flags):
-    match words:
-        case ["iam", "service-accounts", "create", name]:
-            project.accounts[f"{name}@{project.name}.iam.gserviceaccount.com"] = []
-        case ["iam", "roles", "create", name]:
-            project.roles[f"projects/{project.name}/roles/{name}"] = flags["permissions"].split(",")
-        case ["iam", "service-accounts", "add-iam-policy-binding", account]:
-            assert account in project.accounts
-            assert flags["role"] == "roles/iam.serviceAccountUser"
-            project.denied.discard(ACT_AS)
-        case ["projects", "add-iam-policy-binding", _] if flags["role"] in project.roles:
-            project.accounts[flags["member"].removeprefix("serviceAccount:")].append(flags["role"])
-        case _:
-            assert flags["role"] == "roles/compute.instanceAdmin.v1", words
-            project.denied = {it for it in project.denied if not it.startswith("compute.")}
+def _obey_iam(project, command, name, flags):
+    if command == "iam service-accounts create":
+        project.accounts[f"{name}@{project.name}.iam.gserviceaccount.com"] = []
+    elif command == "iam roles create":
+        project.roles[f"projects/{project.name}/roles/{name}"] = flags["permissions"].split(",")
+    elif command == "iam service-accounts add-iam-policy-binding":
+        assert (name in project.accounts, flags["role"]) == (True, "roles/iam.serviceAccountUser")
+        project.denied.discard(ACT_AS)
+    elif flags["role"] in project.roles:
+        account = flags["member"].removeprefix("serviceAccount:")
+        project.accounts[account].append(flags["role"])
+        project.prefixes[account] = re.search(r'startsWith\("(.*)"\)', flags["condition"])[1]
+    else:
+        assert flags["role"] == "roles/compute.instanceAdmin.v1", command
+        project.denied = {it for it in project.denied if not it.startswith("compute.")}
 
 
 def _firewall_rule(name, flags):

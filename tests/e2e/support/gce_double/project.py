@@ -10,6 +10,7 @@ from .errors import ApiError, not_found, operation_error
 PERMISSIONS = {
     "instances.insert": ["instances.create", "disks.create", "subnetworks.use"],
     "zoneOperations.wait": ["zoneOperations.get"],
+    "instances.aggregatedList": ["instances.list"],
     "images.get": [],
     "images.getFromFamily": [],
 }
@@ -48,6 +49,8 @@ class Project:
     denied: set = field(default_factory=set)
     roles: dict = field(default_factory=dict)
     accounts: dict = field(default_factory=dict)
+    # By account: what the names of the VMs that it may touch start with.
+    prefixes: dict = field(default_factory=dict)
     # Such as "requireOsLogin".
     policies: set = field(default_factory=set)
     quotas: dict = field(default_factory=_usual_quotas)
@@ -66,8 +69,10 @@ class Project:
             if service == "compute":
                 raise ApiError(403, "accessNotConfigured", message)
             raise ApiError(403, "SERVICE_DISABLED", message, in_details=True)
+        prefix = self.prefixes.get(account, "")
+        name = call.parameters.get("instance") or (call.body or {}).get("name", prefix)
         for permission in self._needs(call) if service == "compute" else []:
-            if not self.holds(account, f"compute.{permission}"):
+            if not (self.holds(account, f"compute.{permission}") and name.startswith(prefix)):
                 raise ApiError(403, "forbidden", f"Required 'compute.{permission}' permission")
 
     def _needs(self, call):
@@ -75,7 +80,7 @@ class Project:
         if call.name == "instances.insert":
             fields = ["labels", "metadata", "tags", "serviceAccounts"]
             setters = ["setLabels", "setMetadata", "setTags", "setServiceAccount"]
-            pairs = zip(fields, setters, strict=True)
+            pairs = zip(fields, setters)
             needs += [f"instances.{setter}" for name, setter in pairs if call.body.get(name)]
             if any(it.get("accessConfigs") for it in call.body.get("networkInterfaces", [])):
                 needs.append("subnetworks.useExternalIp")

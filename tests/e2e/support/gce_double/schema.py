@@ -22,7 +22,8 @@ METHODS = {
     "compute": """
         instances.insert instances.get instances.list instances.delete instances.start
         instances.stop instances.getGuestAttributes instances.setLabels instances.setMetadata
-        instances.setScheduling zoneOperations.get zoneOperations.wait machineTypes.get
+        instances.setScheduling instances.aggregatedList
+        zoneOperations.get zoneOperations.wait machineTypes.get
         machineTypes.list projects.get regions.get networks.get firewalls.list images.get
         images.getFromFamily""",
     "cloudbilling": "services.skus.list",

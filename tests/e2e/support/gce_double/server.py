@@ -105,7 +105,7 @@ class Double:
         return self.compute.history
 
     def bill(self):
-        """What the VMs will have cost if nobody sends another request, less any disk that is kept."""
+        """What the VMs will have cost if no other request is sent, less any disk that is kept."""
         with self.compute.lock:
             priced = [vm for vm in self.history if vm.machine_type[:2] != "m9"]
             return sum(billing.cost(vm) for vm in priced)

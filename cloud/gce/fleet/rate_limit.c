@@ -1,4 +1,4 @@
-#include "cloud/gce/rate_limit.h"
+#include "cloud/gce/fleet/rate_limit.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "cloud/ssh/clean.h"
+#include "cloud/ssh/scripts/clean.h"
 
 #include <stdlib.h>
 #include <string.h>

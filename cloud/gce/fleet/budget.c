@@ -1,4 +1,4 @@
-#include "cloud/gce/cost/budget.h"
+#include "cloud/gce/fleet/budget.h"
 
 #include <math.h>
 

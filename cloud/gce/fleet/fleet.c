@@ -1,4 +1,4 @@
-#include "cloud/gce/fleet.h"
+#include "cloud/gce/fleet/fleet.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "cloud/gce/cost/budget.h"
-#include "cloud/gce/rate_limit.h"
+#include "cloud/gce/fleet/budget.h"
+#include "cloud/gce/fleet/rate_limit.h"
 #include "cloud/timer_thread.h"
 #include "farm/manager/transport.h"
 

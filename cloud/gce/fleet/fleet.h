@@ -2,7 +2,7 @@
 // deleted at its end. They are entered in a bill, and keep to its budget.
 #pragma once
 
-#include "cloud/gce/cost/account.h"
+#include "cloud/gce/fleet/account.h"
 #include "farm/manager/farm.h"
 
 typedef struct {

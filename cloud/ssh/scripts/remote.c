@@ -1,4 +1,4 @@
-#include "cloud/ssh/remote.h"
+#include "cloud/ssh/scripts/remote.h"
 
 #include <math.h>
 #include <string.h>

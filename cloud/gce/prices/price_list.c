@@ -1,4 +1,4 @@
-#include "cloud/gce/cost/price_list.h"
+#include "cloud/gce/prices/price_list.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "cloud/gce/cost/account.h"
+#include "cloud/gce/fleet/account.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cloud/gce/cost/budget.h"
+#include "cloud/gce/fleet/budget.h"
 
 enum {
     LONGEST_LEAD = 120,     // in which a successor boots

@@ -1,7 +1,7 @@
 // Removes what workers keep on a host: cached weights and uploaded programs.
 #pragma once
 
-#include "cloud/ssh/remote.h"
+#include "cloud/ssh/scripts/remote.h"
 
 typedef struct {
     uint64_t files, bytes;

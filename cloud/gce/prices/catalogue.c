@@ -1,9 +1,9 @@
-#include "cloud/gce/cost/catalogue.h"
+#include "cloud/gce/prices/catalogue.h"
 
 #include <math.h>
 
 #include "base/clock.h"
-#include "cloud/gce/cost/price_list.h"
+#include "cloud/gce/prices/price_list.h"
 #include "cloud/url.h"
 
 #define COMPUTE_ENGINE_SKUS "/services/6F81-5844-456A/skus"

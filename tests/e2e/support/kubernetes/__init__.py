@@ -1,0 +1,1 @@
+"""A real API server, and a spy on kubectl."""
