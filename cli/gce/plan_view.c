@@ -44,7 +44,7 @@ static int cores_of(const PlanItem *item) {
 }
 
 static const char *left_out(const RentalPlan *plan) {
-    return isnan(plan->workers.quote.date)
+    return isnan(plan->workers.quote.date) && !isnan(plan->workers.quote.hour)
                ? "network traffic, taxes, and whatever --price does not hold"
                : "network traffic, image licences, taxes, discounts and later changes of price";
 }

@@ -43,7 +43,7 @@ static bool run_on_worker(const SshOptions *options, const char *text, const cha
 
 bool worker_access_grant(const SshOptions *options, const char *address, const char *key,
                          Buffer *url, Buffer *known_hosts, const atomic_bool *stop, Error *error) {
-    RemoteIdentity it;
+    RemoteIdentity it = {0};
     if (!run_on_worker(options, address, key, GRANT, &it, stop, error))
         return false;
     bool is_ipv6 = strchr(it.host, ':');

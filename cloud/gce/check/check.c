@@ -108,12 +108,13 @@ static void check_image(const Check *check, const VmSpec *spec) {
     cJSON_Delete(image);
 }
 
-static void note_price(const Check *check, const Catalogue *catalogue, const VmSpec *spec) {
-    double hour = catalogue_quote(catalogue, spec, spec == check->manager).hour;
+static void note_price(const Check *check, const Catalogue *catalogue, const VmSpec *spec,
+                       bool is_manager) {
+    double hour = catalogue_quote(catalogue, spec, is_manager).hour;
     if (isnan(hour))
         check_note(check, "price", CHECK_UNKNOWN,
                    "the catalogue has none for %s, so a budget needs --%sprice", spec->machine_type,
-                   spec == check->manager ? "manager-" : "");
+                   is_manager ? "manager-" : "");
     else
         check_note(check, "price", CHECK_OK, "%s an hour for %s%s", money_text(hour).text,
                    spec->spot ? "a Spot " : "", spec->machine_type);
@@ -123,9 +124,9 @@ static void check_prices(const Check *check) {
     Catalogue catalogue;
     catalogue_open(&catalogue, check->api, check->scope, check->stop);
     if (catalogue.failure.kind == ERROR_NONE) {
-        note_price(check, &catalogue, check->workers);
+        note_price(check, &catalogue, check->workers, false);
         if (check->manager)
-            note_price(check, &catalogue, check->manager);
+            note_price(check, &catalogue, check->manager, true);
     } else {
         check_note(check, "price", CHECK_UNKNOWN, "%s", check_cause(&catalogue.failure).text);
         if (strstr(catalogue.failure.message, "Cloud Billing answered"))

@@ -8,13 +8,14 @@ import fcntl
 import json
 import os
 import random
+import re
 import signal
 import time
 from pathlib import Path
 
 import pytest
 
-from support import fails, need, run, run_json, wait_for
+from support import ROOT, fails, need, run, run_json, wait_for
 from support.cloud_jobs import TRAIN, iterations_done, local_weights, mend_project, place
 
 ENDLESS = [*TRAIN, "--iterations", 100000]
@@ -290,3 +291,29 @@ def test_a_visit_does_not_stop_the_vm_under_another(cloud, start):
     first.finish()
     wait_for_iterations(cloud, 2)
     assert not run_json(*deploy("down"))["data_deleted"]
+
+
+@pytest.mark.slow
+@pytest.mark.no_sanitizer
+def test_the_manuals_page_leads_to_a_fetched_net(gce):
+    """Its commands as they stand, but for the double's project and port and a shorter run."""
+    page = (ROOT / "docs/cloud.md").read_text().replace("my-project", gce.project)
+    assert "None of this has been run against Google" in page
+    Path("farm.json").write_text(re.search(r"echo '(.*)' > farm.json", page)[1])
+    gce.settings.disabled_apis = {"compute", "cloudbilling", "cloudresourcemanager", "iam"}
+    gce.settings.quotas["CPUS_ALL_REGIONS"] = 12
+    said = {}
+    for line in re.findall(r"^ +flipfarm ((?!play).*?)(?: +#.*)?$", page, re.MULTILINE):
+        words = line.replace("2h", "2s").split()
+        if "check" in words:
+            mend_project(gce, *words[2:])
+        if "up" in words:
+            words += ["--ssh-port", gce.ssh_port, "--poll", "200ms", "--threads", 1, "--size", 4]
+        if "fetch" in words:
+            wait_for_the_end(gce)
+        result = run(*words)
+        said[line.split(" --")[0]] = result.stdout + result.stderr
+    assert "a month" in said["deploy gce status night"]
+    assert "its data is deleted" in said["deploy gce down night"]
+    assert (gce.vms, Path("run/report.html").exists()) == ([], True)
+    assert run_json("duel", "run", "random", "--games", 100)["elo_low"] > 0
