@@ -80,7 +80,7 @@ static bool find_quote(const Call *call, const Scope *scope, Quote *quote, Error
 bool gce_plan_vms(const Call *call, const RentalJob *job, Error *error) {
     GceOptions *options = &call->worker_options->gce;
     GceAddress address;
-    RentalPlan plan = {.workers = {&options->spec, options->vms},
+    RentalPlan plan = {.workers = {.spec = &options->spec, .count = options->vms},
                        .seconds = job->run ? plan_seconds_of_run(job->run) : NAN,
                        .run = job->run,
                        .games = job->games};

@@ -32,8 +32,8 @@ static bool find_prices(SessionPlan *plan, Visit *visit, Error *error) {
 
 bool session_plan_price(SessionPlan *plan, Visit *visit, Error *error) {
     const GceSetup *setup = &visit->setup;
-    *plan = (SessionPlan){.rental = {.workers = {&plan->workers, setup->gce.vms},
-                                     .manager = {&plan->manager, 1},
+    *plan = (SessionPlan){.rental = {.workers = {.spec = &plan->workers, .count = setup->gce.vms},
+                                     .manager = {.spec = &plan->manager, .count = 1},
                                      .threads = setup->threads,
                                      .manager_extra_seconds = SETUP_SECONDS + WRAP_UP_SECONDS,
                                      .budget = setup->gce.budget},

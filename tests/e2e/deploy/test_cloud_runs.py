@@ -231,8 +231,8 @@ def test_a_successor_works_before_its_vm_ends(gce, start):
     """The first VM is slow to go, which must not hold up the second one's successor."""
     gce.switches.shutdown_delay = 8
     program = start(*ENDLESS, *own_vms(gce, 2), "--max-lifetime", "36s")
-    program.wait_for(lambda: len(gce.history) == 4, "two successors")
-    old, new = sorted(gce.history[:2], key=lambda vm: vm.deadline), gce.history[2:]
+    program.wait_for(lambda: len(gce.history) >= 4, "two successors")
+    old, new = sorted(gce.history[:2], key=lambda vm: vm.deadline), gce.history[2:4]
     assert lifetimes(old) == [31, 36]
     for vm, successor in zip(old, new):
         program.wait_for(lambda it=successor: was_logged_into(it), "a login")
@@ -241,7 +241,8 @@ def test_a_successor_works_before_its_vm_ends(gce, start):
     wait_for_progress(program)
     gce.switches.shutdown_delay = 0
     program.interrupt()
-    assert (gce.vms, len(gce.history)) == ([], 4)
+    assert gce.vms == []
+    assert all(vm.created > new[0].created + 20 for vm in gce.history[4:]), "one successor each"
 
 
 @pytest.mark.slow

@@ -136,7 +136,7 @@ def test_without_its_account_or_its_sshd_no_vm_is_left(gce):
 def test_a_run_ends_by_itself_through_preemptions_and_a_reboot(
     booting_cloud, monkeypatch, new_folder
 ):
-    gce, iterations = booting_cloud, 150
+    gce, iterations = booting_cloud, 300
     started = run_json(*up(gce, *TRAIN, "--iterations", iterations, "--budget", 1))
     assert started["containers"][0]["state"] == "running"
     manager = manager_of(gce)
@@ -261,14 +261,21 @@ def test_the_budget_holds_through_faults_and_the_managers_death(booting_cloud, s
 
 
 @pytest.mark.slow
-def test_a_spent_budget_starts_the_vm_only_if_it_is_raised(cloud):
-    run(*up(cloud, *TRAIN, "--iterations", 1, "--budget", 0.2))
+def test_a_budget_ends_the_run_and_once_spent_starts_the_vm_only_if_it_is_raised(cloud):
+    command = up(cloud, *ENDLESS, "--workers", 1, "--price", 20)
+    refusal = fails(*command, "--budget", 0.5, saying="at least --budget").stderr
+    run(*command, "--budget", re.search(r"at least --budget ([\d.]+\d)", refusal)[1])
     wait_for_the_end(cloud)
+    status = run_json(*deploy("status"))
+    (ended,) = status["containers"]
+    assert (ended["state"], "the budget" in ended["detail"]) == ("finished", True)
+    assert (status["iterations"] > 0, status["cost"] < status["budget"]) == (True, True)
+
     # As if earlier fetches had used up the money.
     manager = manager_of(cloud)
     (item,) = [it for it in manager.resource["metadata"]["items"] if it["key"] == "flipfarm-record"]
-    record = json.loads(item["value"])
-    earlier = {"name": "x", "price": 0.19, "began": 0, "seconds": 3600, "ended": 3600}
+    record, left = json.loads(item["value"]), status["budget"] - status["cost"]
+    earlier = {"name": "x", "price": left, "began": 0, "seconds": 3600, "ended": 3600}
     record["rental"]["starts"].insert(0, earlier)
     item["value"] = json.dumps(record)
     advice = fails(*deploy("fetch"), saying="add --budget").stderr.split()[-1]
