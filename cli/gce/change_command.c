@@ -76,7 +76,8 @@ static bool apply(const Call *call, Api *api, const Scope *scope, ChangeKind kin
     ChangeList changes = {0};
     bool ok =
         instances_list(api, scope, &ours, call->stop, error) && check_ours(named, &ours, error);
-    for (const Instance *vm = ours.items; ok && vm < ours.items + ours.count; vm++) {
+    for (size_t i = 0; ok && i < ours.count; i++) {
+        const Instance *vm = &ours.items[i];
         if (!is_wanted(vm, named, kind))
             continue;
         if (may_change(vm, kind, error))

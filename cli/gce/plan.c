@@ -58,11 +58,15 @@ static bool check_price(const PlanItem *item, const char *option, Error *error) 
                      item->spec->machine_type, option);
 }
 
+bool plan_check_prices(const RentalPlan *plan, Error *error) {
+    return plan->budget == 0 || (check_price(&plan->workers, "--price", error) &&
+                                 check_price(&plan->manager, "--manager-price", error));
+}
+
 bool plan_check(const RentalPlan *plan, bool may_be_spent, Error *error) {
     if (plan->budget == 0)
         return true;
-    if (!check_price(&plan->workers, "--price", error) ||
-        !check_price(&plan->manager, "--manager-price", error))
+    if (!plan_check_prices(plan, error))
         return false;
     if (isnan(plan->spent))
         return error_set(error, ERROR_INPUT,

@@ -49,8 +49,9 @@ int plan_threads(const RentalPlan *plan); // of all workers; 0 if that is not kn
 // For how long the budget pays for all the VMs; INFINITY without one.
 double plan_paid_seconds(const RentalPlan *plan);
 
-// Refuses a budget without a price, or one that pays for no VM. With `may_be_spent`, earlier
-// commands may have used it up.
+// Both refuse a budget without a price, and the second also one that pays for no VM. With
+// `may_be_spent`, earlier commands may have used it up.
+bool plan_check_prices(const RentalPlan *plan, Error *error);
 bool plan_check(const RentalPlan *plan, bool may_be_spent, Error *error);
 
 bool plan_run_needs_workers(const Run *run); // a preview does

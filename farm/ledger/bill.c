@@ -112,7 +112,8 @@ Spending rental_spending(const Rental *rental, double date) {
 
 Spending bill_part(const Bill *bill, bool of_managers, double date) {
     Spending total = {0};
-    for (const Rental *it = bill->items; it < bill->items + bill->count; it++) {
+    for (size_t i = 0; i < bill->count; i++) {
+        const Rental *it = &bill->items[i];
         Spending part = it->is_manager == of_managers ? rental_spending(it, date) : (Spending){0};
         total = (Spending){total.cost + part.cost, total.hours + part.hours};
     }

@@ -49,7 +49,7 @@ bool session_plan_price(SessionPlan *plan, Visit *visit, Error *error) {
         return error_prefix(error, "%s", plan->workers.machine_type);
     if (!call_given(visit->call, "budget"))
         plan->rental.budget = fmax(plan->rental.budget, json_real(visit->manager.record, "budget"));
-    return find_prices(plan, visit, error) && plan_check(&plan->rental, false, error);
+    return find_prices(plan, visit, error) && plan_check_prices(&plan->rental, error);
 }
 
 static double choose_lifetime(const RentalPlan *rental, double asked) {
@@ -82,8 +82,9 @@ bool session_plan_fit(SessionPlan *plan, const Visit *visit, const cJSON *run, E
                       ? json_real(run, "workers_vm_hours") * rental->workers.quote.hour
                       : 0;
     const Bill *bill = &visit->manager.rental.bill;
-    for (Rental *it = bill->items; it < bill->items + bill->count; it++)
-        it->price = isnan(it->price) ? rental->manager.quote.hour : it->price;
+    for (size_t i = 0; i < bill->count; i++)
+        if (isnan(bill->items[i].price))
+            bill->items[i].price = rental->manager.quote.hour;
     rental->spent = workers + bill_spending(bill, INFINITY).cost;
     rental->reserve = rental->budget > 0 ? VISITS_SECONDS * rental->manager.quote.hour / 3600 : 0;
     rental->manager_lifetime = choose_lifetime(rental, visit->setup.lifetime);

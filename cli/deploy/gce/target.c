@@ -61,7 +61,8 @@ static void report_running(const Visit *visit, ContainerList *containers, Deploy
 static bool add_workers(const ManagerVm *manager, ContainerList *containers, Error *error) {
     InstanceList list = {0};
     bool ok = manager_vm_list_workers(manager, &list, error);
-    for (const Instance *vm = list.items; ok && vm < list.items + list.count; vm++) {
+    for (size_t i = 0; ok && i < list.count; i++) {
+        const Instance *vm = &list.items[i];
         Container *it = containers_add(containers);
         it->role = ROLE_WORKER;
         snprintf(it->name, sizeof it->name, "%s", vm->name.text);

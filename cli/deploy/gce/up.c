@@ -12,9 +12,9 @@
 // The managers' VMs of an earlier deployment count towards this one's budget too.
 static void take_rentals(Visit *visit, const Run *run) {
     Bill *own = &visit->manager.rental.bill, all = {0};
-    for (const Rental *it = run->bill.items; it < run->bill.items + run->bill.count; it++)
-        if (it->is_manager && !bill_find(own, it->name))
-            bill_put(&all, *it);
+    for (size_t i = 0; i < run->bill.count; i++)
+        if (run->bill.items[i].is_manager && !bill_find(own, run->bill.items[i].name))
+            bill_put(&all, run->bill.items[i]);
     for (size_t i = 0; i < own->count; i++)
         bill_put(&all, own->items[i]);
     bill_free(own);

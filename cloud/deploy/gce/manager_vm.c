@@ -302,9 +302,11 @@ bool manager_vm_delete_workers(ManagerVm *manager, Error *error) {
     ChangeList deletes = {0};
     bool ok = workers_scope(manager, &scope, error) &&
               instances_list(manager->api, &scope, &list, NULL, error);
-    for (const Instance *vm = list.items; ok && vm < list.items + list.count; vm++)
+    for (size_t i = 0; ok && i < list.count; i++) {
+        const Instance *vm = &list.items[i];
         if (!vm->is_manager)
             changes_add(&deletes, change_new(CHANGE_DELETE, &vm->zone, &vm->name, NULL));
+    }
     ok = ok && provision_undo(manager->api, &scope, &(ChangeList){0}, &deletes, error);
     changes_free(&deletes);
     free(list.items);

@@ -35,7 +35,8 @@ static Path kind_of(const VmSpec *spec) {
 void terms_apply(const Terms *terms, const VmSpec *spec, Bill *bill) {
     bill->budget = terms->budget > 0 ? terms->budget : bill->budget;
     Path kind = kind_of(spec);
-    for (Rental *it = bill->items; it < bill->items + bill->count; it++) {
+    for (size_t i = 0; i < bill->count; i++) {
+        Rental *it = &bill->items[i];
         if (isnan(it->price) &&
             ((terms->price_is_set && !it->is_manager) || strcmp(it->kind, kind.text) == 0)) {
             it->price = terms->price;
@@ -165,7 +166,8 @@ static void note_made(Rental *rental) {
 
 void account_note_changes(Account *account, const ChangeList *changes) {
     pthread_mutex_lock(&account->lock);
-    for (const Change *it = changes->items; it < changes->items + changes->count; it++) {
+    for (size_t i = 0; i < changes->count; i++) {
+        const Change *it = &changes->items[i];
         Rental *rental = bill_find(&account->bill, it->name.text);
         if (!rental || !isnan(rental->ended))
             continue;
@@ -183,7 +185,8 @@ void account_note_changes(Account *account, const ChangeList *changes) {
 void account_note_list(Account *account, const InstanceList *list, const ChangeList *members) {
     pthread_mutex_lock(&account->lock);
     double now = clock_date();
-    for (Rental *it = account->bill.items; it < account->bill.items + account->bill.count; it++) {
+    for (size_t i = 0; i < account->bill.count; i++) {
+        Rental *it = &account->bill.items[i];
         Name name;
         if (!isnan(it->ended) || strcmp(it->fleet, account->fleet.text) != 0 ||
             !name_parse(it->name, "name", &name, &(Error){0}))

@@ -166,7 +166,8 @@ static bool grow(Fleet *fleet, size_t count, const double *lifetimes, const atom
         account_note_changes(fleet->account, &inserts);
         ok = changes_check(&inserts, error);
     }
-    for (Change *it = inserts.items; it < inserts.items + inserts.count; it++) {
+    for (size_t i = 0; i < inserts.count; i++) {
+        Change *it = &inserts.items[i];
         if (it->state == CHANGE_DONE || it->state == CHANGE_UNSURE) {
             changes_add(&fleet->members, *it);
             it->body = NULL;
@@ -257,7 +258,8 @@ bool fleet_stop(Fleet *fleet, Error *error) {
     timer_thread_stop(&fleet->timer);
     ChangeList deletes = {0};
     const ChangeList *removals = &fleet->removals;
-    for (const Change *it = removals->items; it < removals->items + removals->count; it++) {
+    for (size_t i = 0; i < removals->count; i++) {
+        const Change *it = &removals->items[i];
         if (it->state == CHANGE_FAILED)
             plan_removal(&deletes, &it->zone, &it->name);
         else if (it->state != CHANGE_DONE)
