@@ -57,7 +57,11 @@ void json_put_line(cJSON *item, Buffer *out) {
 }
 
 cJSON *json_parse_object(const Buffer *text) {
-    cJSON *json = cJSON_ParseWithOpts(buffer_text(text), NULL, true);
+    return json_parse_text(buffer_text(text));
+}
+
+cJSON *json_parse_text(const char *text) {
+    cJSON *json = cJSON_ParseWithOpts(text, NULL, true);
     if (cJSON_IsObject(json))
         return json;
     cJSON_Delete(json);

@@ -25,6 +25,7 @@ bool json_write_file(const char *path, const cJSON *object, Error *error);
 
 // NULL unless the whole text is one JSON object.
 cJSON *json_parse_object(const Buffer *text);
+cJSON *json_parse_text(const char *text);
 
 // These two take one key, which may hold dots. The second takes over `item` and replaces any other.
 cJSON *json_member(const cJSON *object, const char *key);

@@ -11,6 +11,8 @@
 #include "farm/store/match_store.h"
 
 static bool plan_workers(const JobSession *session, uint64_t games, Error *error) {
+    if (!workers_need_plan(session->call))
+        return true;
     Bill bill = {0};
     Database *earlier = NULL;
     bool ok = !session->store || !path_exists(store_file(session->store).text) ||

@@ -131,9 +131,13 @@ bool workers_is_dry_run(const Call *call) {
     return call->worker_options->gce.dry_run;
 }
 
+bool workers_need_plan(const Call *call) {
+    return call->worker_options->gce.vms > 0 || workers_is_dry_run(call);
+}
+
 bool workers_plan(const Call *call, const RentalJob *job, Error *error) {
-    return workers_check(call, error) &&
-           (call->worker_options->gce.vms == 0 || gce_plan_vms(call, job, error));
+    return !workers_need_plan(call) ||
+           (workers_check(call, error) && gce_plan_vms(call, job, error));
 }
 
 Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {

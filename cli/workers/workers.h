@@ -29,7 +29,8 @@ bool workers_check(const Call *call, Error *error);
 // With --dry-run, workers_plan() prints the command's result, and nothing may be made or opened.
 bool workers_is_dry_run(const Call *call);
 
-// Call it before workers_open(). Without --vms it does nothing.
+// With --vms or --dry-run, call the second before workers_open(). Otherwise it does nothing.
+bool workers_need_plan(const Call *call);
 bool workers_plan(const Call *call, const RentalJob *job, Error *error);
 
 // The farm logs to the call's console and obeys its stop flag.

@@ -129,9 +129,11 @@ size_t scope_regions(const Scope *scope, Name *regions) {
     return count;
 }
 
-void scope_put_zones(const Scope *scope, Buffer *text) {
+Path scope_zones_text(const Scope *scope) {
+    Path zones = {0};
     for (size_t i = 0; i < scope->zone_count; i++)
-        buffer_printf(text, "%s%s", i ? "," : "", scope->zones[i].text);
+        zones = path_format("%s%s%s", zones.text, i ? "," : "", scope->zones[i].text);
+    return zones;
 }
 
 void scope_put_path(const Scope *scope, const Name *zone, Buffer *path) {
@@ -139,8 +141,7 @@ void scope_put_path(const Scope *scope, const Name *zone, Buffer *path) {
 }
 
 void scope_put_options(const Scope *scope, Buffer *text) {
-    buffer_printf(text, "--project %s --zone ", scope->project);
-    scope_put_zones(scope, text);
+    buffer_printf(text, "--project %s --zone %s", scope->project, scope_zones_text(scope).text);
     for (const Label *label = scope->labels; label < scope->labels + scope->label_count; label++)
         if (strcmp(label->key.text, OWNER_KEY) != 0)
             buffer_printf(text, " --label %s=%s", label->key.text, label->value.text);

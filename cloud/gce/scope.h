@@ -2,7 +2,7 @@
 // safe in a URL, a filter and a shell command.
 #pragma once
 
-#include "base/bytes.h"
+#include "base/file.h"
 
 // Every VM that flipfarm creates has this label, and it changes no other VM.
 #define OWNER_KEY "managed-by"
@@ -41,7 +41,7 @@ Name zone_region(const Name *zone); // us-central1 for us-central1-a
 
 size_t scope_regions(const Scope *scope, Name *regions); // each once; there is room for MAX_ZONES
 
-void scope_put_zones(const Scope *scope, Buffer *text); // separated by commas
+Path scope_zones_text(const Scope *scope); // separated by commas
 
 // Appends "/projects/PROJECT/zones/ZONE".
 void scope_put_path(const Scope *scope, const Name *zone, Buffer *path);

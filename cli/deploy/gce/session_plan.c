@@ -100,12 +100,8 @@ Lifetime session_plan_record(const SessionPlan *plan, Visit *visit) {
         json_set_text(manager->record, "id", name_random(16).text);
     }
     cJSON *record = manager->record;
-    if (visit->options->given.gce.zones.count > 0 || !json_get(record, "zones")) {
-        Buffer zones = {0};
-        scope_put_zones(&manager->place, &zones);
-        json_set_text(record, "zones", buffer_text(&zones));
-        buffer_free(&zones);
-    }
+    if (visit->options->given.gce.zones.count > 0 || !json_get(record, "zones"))
+        json_set_text(record, "zones", scope_zones_text(&manager->place).text);
     double allowance = bill_spending(&manager->rental.bill, INFINITY).cost +
                        lifetime_cost(lifetime.seconds, lifetime.price) + rental->reserve;
     json_set(record, "description", cJSON_Duplicate(visit->description, true));

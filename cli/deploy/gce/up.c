@@ -66,14 +66,11 @@ bool gce_render(const Deployment *deployment, Buffer *manifest, Error *error) {
 
 static void remember_place(const Visit *visit) {
     const ManagerVm *manager = &visit->manager;
-    Buffer zones = {0};
-    scope_put_zones(&manager->place, &zones);
     cJSON *place = cJSON_CreateObject();
     json_set_text(place, "project", manager->place.project);
-    json_set_text(place, "zones", buffer_text(&zones));
+    json_set_text(place, "zones", scope_zones_text(&manager->place).text);
     place_remember("gce", manager->name, place, visit->host.log);
     cJSON_Delete(place);
-    buffer_free(&zones);
 }
 
 static bool install(Visit *visit, FILE *seed, Error *error) {
@@ -172,11 +169,8 @@ static bool renew(Visit *visit, SessionPlan *plan, FILE *seed, Error *error) {
 
 static bool is_as_asked(const Visit *visit) {
     const cJSON *record = visit->manager.record;
-    Buffer zones = {0};
-    scope_put_zones(&visit->manager.place, &zones);
-    bool has_zones =
-        visit->options->given.gce.zones.count == 0 || json_is(record, "zones", buffer_text(&zones));
-    buffer_free(&zones);
+    bool has_zones = visit->options->given.gce.zones.count == 0 ||
+                     json_is(record, "zones", scope_zones_text(&visit->manager.place).text);
     return has_zones && !call_given(visit->call, "worker-program") &&
            host_is_training(&visit->status) &&
            cJSON_Compare(visit->description, json_get(record, "description"), true);
@@ -195,8 +189,7 @@ static bool go_on(Visit *visit, FILE *seed, Error *error) {
     if (is_as_asked(visit))
         return true;
     // What can be refused now is refused before the manager is stopped.
-    const Bill *bill = &visit->manager.rental.bill;
-    rental_end(&bill->items[bill->count - 1], clock_date());
+    rental_end(manager_vm_latest_rental(&visit->manager), clock_date());
     const cJSON *run = visit->status.run;
     return (seed || (description_check_run(visit->description, run, error) &&
                      session_plan_fit(&plan, visit, run, error))) &&

@@ -55,18 +55,14 @@ bool visit_open(Visit *visit, const Deployment *deployment, VisitKind kind, Erro
     return ok;
 }
 
-static const char *latest_rental(const ManagerVm *manager) {
-    const Bill *bill = &manager->rental.bill;
-    return bill->count > 0 ? bill->items[bill->count - 1].name : "";
-}
-
 static bool end_visit(Visit *visit, Error *error) {
     ManagerVm *manager = &visit->manager;
     if (visit->status.program && *visit->status.program)
         manager_host_run(&visit->host, WORDS("await_visitors"), (RemoteCall){0}, error);
     manager->stop = NULL;
     return manager_vm_find(manager, error) &&
-           (strcmp(latest_rental(manager), visit->rental.text) != 0 ||
+           (!manager->resource ||
+            strcmp(manager_vm_latest_rental(manager)->name, visit->rental.text) != 0 ||
             manager_vm_stop(manager, error));
 }
 
@@ -193,8 +189,7 @@ static double money_for_visits(Visit *visit) {
 // If this machine dies meanwhile, the VM runs on, so half of the money is left for another try.
 static bool wake(Visit *visit, Error *error) {
     ManagerVm *manager = &visit->manager;
-    const Bill *bill = &manager->rental.bill;
-    double price = bill->items[bill->count - 1].price, money = money_for_visits(visit);
+    double price = manager_vm_latest_rental(manager)->price, money = money_for_visits(visit);
     double seconds =
         isinf(money) ? LONGEST_VISIT
                      : fmin(LONGEST_VISIT, fmax(SHORTEST_VISIT, lifetime_for(money / 2, price)));

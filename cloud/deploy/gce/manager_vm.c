@@ -59,23 +59,23 @@ bool manager_vm_is_stopped(const ManagerVm *manager) {
     return strcmp(manager->vm.status.text, "TERMINATED") == 0;
 }
 
+Rental *manager_vm_latest_rental(const ManagerVm *manager) {
+    return &manager->rental.bill.items[manager->rental.bill.count - 1];
+}
+
 // The VM itself tells whether its latest rental has ended.
 static bool read_record(ManagerVm *manager, Error *error) {
-    Buffer text = {0};
-    buffer_printf(&text, "%s", metadata_text(manager->resource, RECORD_KEY));
-    manager->record = json_parse_object(&text);
-    buffer_free(&text);
-    Bill *bill = &manager->rental.bill;
+    manager->record = json_parse_text(metadata_text(manager->resource, RECORD_KEY));
     if (json_int(manager->record, "version") > RECORD_VERSION)
         return error_set(error, ERROR_INPUT, "a later flipfarm has deployed %s; upgrade this one",
                          manager->name);
     if (!manager_rental_parse(json_get(manager->record, "rental"), &manager->rental, error) ||
-        bill->count == 0)
+        manager->rental.bill.count == 0)
         return error_set(error, ERROR_INPUT,
                          "the metadata " RECORD_KEY " of %s is damaged; the run is on its disk, in "
                          "~/.local/share/flipfarm/deploy",
                          manager->vm.name.text);
-    Rental *latest = &bill->items[bill->count - 1];
+    Rental *latest = manager_vm_latest_rental(manager);
     latest->ended = NAN;
     if (manager_vm_is_stopped(manager))
         rental_end(latest, parse_date(json_text(manager->resource, "lastStopTimestamp")));
@@ -187,9 +187,9 @@ static cJSON *begin_rental(ManagerVm *manager, const char *machine_type, Lifetim
     return scheduling;
 }
 
-static cJSON *plan_instance(ManagerVm *manager, const VmSpec *spec, const Scope *labelled,
-                            const Name *zone, const char *account, Lifetime lifetime) {
-    Name name = vm_name(manager);
+Change manager_vm_plan(ManagerVm *manager, const VmSpec *spec, const Scope *labelled,
+                       const char *account, Lifetime lifetime) {
+    const Name *zone = &labelled->zones[0], name = vm_name(manager);
     cJSON *instance = vm_spec_instance(spec, labelled, zone, &name);
     json_put(json_object(instance, "labels"), MANAGER_KEY, cJSON_CreateString(manager->name));
     json_put(instance, "scheduling", begin_rental(manager, spec->machine_type, lifetime));
@@ -197,14 +197,7 @@ static cJSON *plan_instance(ManagerVm *manager, const VmSpec *spec, const Scope 
     json_set_text(attached, "email", account);
     json_add_text(cJSON_AddArrayToObject(attached, "scopes"), NULL, COMPUTE_SCOPE);
     put_record(manager, instance);
-    return instance;
-}
-
-Change manager_vm_plan(ManagerVm *manager, const VmSpec *spec, const Scope *labelled,
-                       const char *account, Lifetime lifetime) {
-    const Name *zone = &labelled->zones[0], name = vm_name(manager);
-    return change_new(CHANGE_INSERT, zone, &name,
-                      plan_instance(manager, spec, labelled, zone, account, lifetime));
+    return change_new(CHANGE_INSERT, zone, &name, instance);
 }
 
 // Ctrl-C waits for the insert, so that the caller knows of the VM.
@@ -259,7 +252,7 @@ bool manager_vm_admit(ManagerVm *manager, const char *user, const char *public_k
 
 bool manager_vm_start(ManagerVm *manager, Lifetime lifetime, Path *rental, Error *error) {
     cJSON *scheduling = begin_rental(manager, manager->vm.machine_type.text, lifetime);
-    *rental = path_format("%s", manager->rental.bill.items[manager->rental.bill.count - 1].name);
+    *rental = path_format("%s", manager_vm_latest_rental(manager)->name);
     if (!manager_vm_save(manager, "", error)) {
         cJSON_Delete(scheduling);
         return false;

@@ -35,6 +35,7 @@ void manager_vm_free(ManagerVm *manager);
 bool manager_vm_take_page(ManagerVm *manager, const Name *zone, const cJSON *page, Error *error);
 
 bool manager_vm_is_stopped(const ManagerVm *manager);
+Rental *manager_vm_latest_rental(const ManagerVm *manager); // a VM that exists has one
 
 typedef struct {
     double seconds; // from now

@@ -21,14 +21,6 @@ static const char *value_of(const HostStatus *status, const char *key) {
     return "";
 }
 
-static cJSON *object_of(const HostStatus *status, const char *key) {
-    Buffer text = {0};
-    buffer_printf(&text, "%s", value_of(status, key));
-    cJSON *object = json_parse_object(&text);
-    buffer_free(&text);
-    return object;
-}
-
 void host_status_parse(HostStatus *status, Buffer printed) {
     static const char TEXT[] = "\ntext\n";
     host_status_free(status);
@@ -46,8 +38,8 @@ void host_status_parse(HostStatus *status, Buffer printed) {
     status->restarts = (uint16_t)strtol(value_of(status, "restarts"), NULL, 10);
     status->is_active = *value_of(status, "active");
     status->retires = *value_of(status, "retires");
-    status->description = object_of(status, "description.json");
-    status->run = object_of(status, "run");
+    status->description = json_parse_text(value_of(status, "description.json"));
+    status->run = json_parse_text(value_of(status, "run"));
 }
 
 void host_status_free(HostStatus *status) {
