@@ -22,6 +22,8 @@ static bool find_prices(SessionPlan *plan, Visit *visit, Error *error) {
     if (visit->options->given.gce.zones.count == 0 && manager->resource &&
         !scope_add_zones(&scope, json_text(manager->record, "zones"), error))
         return false;
+    if (manager->resource && !scope_add_zones(&scope, manager->vm.zone.text, error))
+        return false;
     Catalogue catalogue;
     plan_open_catalogue(&catalogue, manager->api, &scope, manager->stop);
     plan->rental.workers.quote = plan_quote(&catalogue, &plan->workers, setup->gce.price, false);

@@ -324,3 +324,14 @@ def test_the_manuals_page_leads_to_a_fetched_net(gce):
     assert "its data is deleted" in said["deploy gce down night"]
     assert (gce.vms, Path("run/report.html").exists()) == ([], True)
     assert run_json("duel", "run", "random", "--games", 100)["elo_low"] > 0
+
+
+@pytest.mark.slow
+def test_the_manager_is_priced_where_it_is_when_its_workers_move(cloud):
+    cheap, _, dear = cloud.zones
+    quick = ["--ssh-port", cloud.ssh_port, "--threads", 1, "--poll", "200ms", *TRAIN]
+    for zone, iterations in (dear, 1), (cheap, 2):
+        where = ["--project", cloud.project, "--zone", zone]
+        run(*deploy("up", *where, *quick, "--iterations", iterations))
+        wait_for_the_end(cloud)
+    assert cloud.bill() <= run_json(*deploy("status"))["cost"]
