@@ -44,6 +44,9 @@ static bool targets_decode(Reader *reader, const uint8_t *choices, GameRecord *r
 bool record_decode(const void *data, size_t size, GameRecord *record, Error *error) {
     Reader reader = reader_of(data, size);
     record->index = reader_u32(&reader);
+    record->adjudicated_moves = 0;
+    record->fault.kind = FAULT_NONE;
+    record->notes.present = false;
     uint8_t choices[SQUARES];
     if (!game_decode(&reader, &record->game, choices))
         return error_set(error, ERROR_SYSTEM, "game %u has an illegal move", record->index + 1);

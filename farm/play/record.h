@@ -2,6 +2,8 @@
 #pragma once
 
 #include "engine/game.h"
+#include "farm/engines/fault.h"
+#include "farm/play/game_notes.h"
 #include "farm/play/job.h"
 #include "farm/task_cost.h"
 
@@ -25,6 +27,9 @@ typedef struct {
     int opening_length; // moves that no player chose
     bool has_targets;
     Target targets[SQUARES]; // by ply, from opening_length on
+    int adjudicated_moves;   // the last ones, which our solver played for both sides
+    Fault fault;             // by which the player to move has lost an unfinished game
+    GameNotes notes;
 } GameRecord;
 
 void record_encode(const GameRecord *record, Buffer *out);

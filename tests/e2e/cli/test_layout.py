@@ -19,12 +19,12 @@ ORDER = """
     net/kernels net/architecture net/pattern net/resnet net net/train net/files
     farm farm/stats farm/engines farm/play farm/analysis farm/servers farm/protocol farm/blobs
     farm/tasks farm/worker farm/ledger farm/schedule farm/manager farm/games farm/runs farm/store
-    farm/learn farm/report
+    farm/learn farm/tune farm/sweep farm/report
     cloud cloud/exec cloud/ssh cloud/ssh/scripts
     cloud/gce/api cloud/gce cloud/gce/prices cloud/gce/fleet cloud/gce/check cloud/redis
     cloud/deploy cloud/deploy/compose cloud/deploy/kubernetes cloud/deploy/host cloud/deploy/gce
     cli/output cli/static_worker cli/args cli/players cli/terminal cli/gce cli/workers cli/match
-    cli/runs cli/report cli/deploy cli/deploy/gce
+    cli/runs cli/tune cli/sweep cli/report cli/deploy cli/deploy/gce
     cli/commands/engine cli/commands/match cli/commands/train cli/commands/farm cli/commands
     cli/manual cli
 """.split()  # noqa: SIM905
