@@ -11,6 +11,7 @@
 #include "cli/runs/changes_view.h"
 #include "cli/runs/doubts_view.h"
 #include "cli/runs/run_view.h"
+#include "cli/runs/setting_groups.h"
 #include "cli/workers/worker_options.h"
 #include "cli/workers/workers.h"
 #include "cloud/deploy/gce/manager_rental.h"
@@ -355,9 +356,7 @@ const Command train_command = {
     .settings_size = sizeof(Settings),
     .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
                {.table = options},
-               {TRAIN_OPTIONS, offsetof(Settings, plan.settings),
-                "Settings, fixed for a run except --sims, --lag, --learners and --uses"},
-               {EXPLORATION_OPTIONS, offsetof(Settings, plan.settings.exploration), NULL}},
+               TRAIN_SETTING_GROUPS(offsetof(Settings, plan))},
     .examples =
         {
             {"train run --time 1m", "A strong player in a minute"},
