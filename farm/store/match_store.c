@@ -102,6 +102,15 @@ static bool agree_number(Database *database, const char *name, uint64_t number, 
     return agree_text(database, name, text, error);
 }
 
+// Terms that were settled without any rules stand for the default ones.
+static bool agree_rules(Database *database, const char *rules, Error *error) {
+    static const char NAME[] = "the set of rules", DEFAULT[] = "the default";
+    return database_run(database,
+                        "INSERT OR IGNORE INTO terms SELECT ?1, ?2, ?2 FROM games LIMIT 1",
+                        VALUES(TEXT(NAME), TEXT(DEFAULT)), error) &&
+           agree_text(database, NAME, rules && *rules ? rules : DEFAULT, error);
+}
+
 Path store_player_term(size_t place) {
     return path_format("player %zu", place + 1);
 }
@@ -120,6 +129,7 @@ static bool agree_terms(Database *database, const char *folder, const StoreTerms
               agree_number(database, STORE_SIZE, (uint64_t)terms->size, error) &&
               agree_number(database, "--seed", terms->seed, error) &&
               agree_text(database, "the source of openings", terms->source, error) &&
+              agree_rules(database, terms->rules, error) &&
               agree_number(database, "the number of players", terms->player_count, error);
     for (size_t i = 0; ok && i < terms->player_count; i++)
         ok = agree_player(database, folder, i, &terms->players[i], error);

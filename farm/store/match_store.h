@@ -5,8 +5,8 @@
 #include "farm/games/game_job.h"
 
 // Version 1 has the same tables and no copies of its nets. It gains them when its command is
-// repeated.
-enum { STORE_VERSION = 2 };
+// repeated. The games of version 2 have no notes or faults.
+enum { STORE_VERSION = 3 };
 
 // The names of terms.
 #define STORE_COMMAND "the command"
@@ -32,6 +32,7 @@ typedef struct {
     const char *source; // of the openings, in words
     bool from_file;     // so that a larger sample of them starts with any smaller one
     uint32_t pairs;     // this alone may change
+    const char *rules;  // the options that decide games, as typed; NULL or empty for the defaults
 } StoreTerms;
 
 // Makes the folder if it is missing. Refuses one that holds anything else, or is in use.
