@@ -7,6 +7,7 @@
 // With this bit in its kind, a player's game clock and threads follow. Stores know a player by its
 // bytes, so one without them has none for them.
 enum { WITH_GAME_CLOCK = 0x80 };
+enum { WITH_SETUP = 0x40 }; // likewise, and an engine's set-up comes last
 
 Player player_default(PlayerKind kind) {
     Player player = {.kind = kind};
@@ -41,8 +42,32 @@ static bool has_game_clock_bytes(const Player *player) {
     return player->game_seconds > 0 || player->threads > 1;
 }
 
+static bool has_setup(const Player *player) {
+    return *player->setup.folder || *player->setup.init || player->setup.has_files;
+}
+
+static void encode_setup(const EngineSetup *setup, Buffer *out) {
+    buffer_put_string(out, setup->folder);
+    buffer_put_string(out, setup->init);
+    buffer_put_u8(out, setup->has_files);
+    if (setup->has_files)
+        buffer_put(out, setup->files.bytes, HASH_SIZE);
+}
+
+static bool decode_setup(Reader *reader, Player *player) {
+    EngineSetup *setup = &player->setup;
+    reader_string(reader, setup->folder, sizeof setup->folder);
+    reader_string(reader, setup->init, sizeof setup->init);
+    uint8_t has_files = reader_u8(reader);
+    setup->has_files = has_files;
+    if (has_files)
+        reader_copy(reader, setup->files.bytes, HASH_SIZE);
+    return player_is_outside(player) && has_setup(player) && has_files <= (*setup->folder ? 0 : 1);
+}
+
 void player_encode(const Player *player, Buffer *out) {
-    buffer_put_u8(out, player->kind | (has_game_clock_bytes(player) ? WITH_GAME_CLOCK : 0));
+    buffer_put_u8(out, player->kind | (has_game_clock_bytes(player) ? WITH_GAME_CLOCK : 0) |
+                           (has_setup(player) ? WITH_SETUP : 0));
     if (has_game_clock_bytes(player)) {
         buffer_put_f32(out, player->game_seconds);
         buffer_put_f32(out, player->increment);
@@ -62,6 +87,8 @@ void player_encode(const Player *player, Buffer *out) {
         buffer_put_f32(out, player->grace);
         buffer_put_f32(out, player->timeout);
     }
+    if (has_setup(player))
+        encode_setup(&player->setup, out);
 }
 
 // False for NaN.
@@ -73,7 +100,8 @@ static bool decode_game_clock(Reader *reader, Player *player) {
     player->game_seconds = reader_f32(reader);
     player->increment = reader_f32(reader);
     player->threads = (int)reader_u32(reader);
-    return player->kind == PLAYER_NET && has_game_clock_bytes(player) && player->threads >= 1 &&
+    return (player->kind == PLAYER_NET || (player_is_outside(player) && player->threads == 1)) &&
+           has_game_clock_bytes(player) && player->threads >= 1 &&
            player->threads <= MAX_SEARCH_THREADS &&
            within(player->game_seconds, MAX_MOVE_SECONDS) &&
            within(player->increment, MAX_MOVE_SECONDS);
@@ -82,7 +110,7 @@ static bool decode_game_clock(Reader *reader, Player *player) {
 bool player_decode(Reader *reader, Player *player) {
     SearchSettings *search = &player->search;
     uint8_t kind = reader_u8(reader);
-    player->kind = kind & ~WITH_GAME_CLOCK;
+    player->kind = kind & ~(WITH_GAME_CLOCK | WITH_SETUP);
     if (kind & WITH_GAME_CLOCK && !decode_game_clock(reader, player))
         return false;
     player->depth = reader_u8(reader);
@@ -99,6 +127,8 @@ bool player_decode(Reader *reader, Player *player) {
         player->grace = reader_f32(reader);
         player->timeout = reader_f32(reader);
     }
+    if (kind & WITH_SETUP && !decode_setup(reader, player))
+        return false;
     if (player->kind == PLAYER_NBOARD && (player->depth < 1 || player->depth > MAX_NBOARD_DEPTH))
         return false;
     if (player->kind == PLAYER_MINIMAX && (player->depth < 1 || player->depth > MAX_MINIMAX_DEPTH))

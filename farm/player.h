@@ -7,6 +7,8 @@
 
 enum {
     MAX_COMMAND = 2048,
+    MAX_ENGINE_FOLDER = 512,
+    MAX_ENGINE_INIT = 1024,
     MAX_EXPLORATION = 100,
     MAX_MOVE_SECONDS = 86400,
     MAX_NBOARD_DEPTH = 60,
@@ -25,20 +27,32 @@ typedef enum {
     PLAYER_KINDS,
 } PlayerKind;
 
+// By how many seconds a player may overrun the clock of a game, unless it has a grace of its own.
+static const float GAME_CLOCK_GRACE = 0.1F;
+
+// Where an outside engine runs, and what it is told first.
+typedef struct {
+    char folder[MAX_ENGINE_FOLDER]; // on the worker; empty for its current one, or with files
+    char init[MAX_ENGINE_INIT];     // commands, each with a line feed
+    bool has_files;                 // which are shipped, and make up its folder
+    Hash files;
+} EngineSetup;
+
 typedef struct {
     PlayerKind kind;
     int depth;             // of minimax and of an NBoard engine; above 0, a net's limit in plies
     int exact;             // plays perfectly from this many empty squares
     SearchSettings search; // of a net
     float seconds;         // above 0, the time that a net or an outside engine has for a move
-    float game_seconds;    // above 0, the time that a net has for a game
+    float game_seconds;    // above 0, the time that either has for a game
     float increment;       // is added to that after each move
     bool is_paced;         // `seconds` is only a default, which a controller's clock replaces
     int threads;           // of a net's alpha-beta search; 0 counts as 1
     Hash model;            // of a net: model_hash()
     char command[MAX_COMMAND]; // of an outside engine
-    float grace;               // seconds by which an outside engine may overrun `seconds`
+    float grace;               // seconds by which an outside engine may overrun its clock
     float timeout;             // seconds for its other answers; 0 leaves that to the worker
+    EngineSetup setup;
 } Player;
 
 // A player of this kind with the default settings.

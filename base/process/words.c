@@ -12,10 +12,9 @@ static bool is_escape(const char *at, char quote) {
     return !quote || at[1] == '"' || at[1] == '\\';
 }
 
-// Returns the end of the word at `at`, or NULL if a quote stays open.
-static const char *read_word(const char *at, Buffer *word) {
+const char *words_read_one(const char *at, const char *stops, Buffer *word) {
     char quote = 0;
-    for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
+    for (; *at && (quote || !strchr(stops, *at)); at++) {
         if (is_escape(at, quote))
             buffer_put(word, ++at, 1);
         else if (*at == quote)
@@ -37,7 +36,7 @@ bool words_split(const char *command, Words *words, Error *error) {
     // Every word but the last takes at least two characters, and NULL follows.
     words->items = memory_new(strlen(at) / 2 + 2, sizeof *words->items);
     Buffer word = {0};
-    while (*at && (at = read_word(at, &word))) {
+    while (*at && (at = words_read_one(at, BLANKS, &word))) {
         words->items[words->count++] = memory_copy_text(buffer_text(&word));
         buffer_clear(&word);
         at += strspn(at, BLANKS);

@@ -15,5 +15,9 @@ typedef struct {
 bool words_split(const char *command, Words *words, Error *error);
 void words_free(Words *words);
 
+// Appends the word at `at`, which ends at any of `stops` outside quotes. Returns its end, or NULL
+// if a quote stays open.
+const char *words_read_one(const char *at, const char *stops, Buffer *word);
+
 // Appends the text in quotes, so that a shell or words_split() takes it as it is.
 void words_quote(Buffer *command, const char *text);

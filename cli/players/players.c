@@ -1,11 +1,10 @@
 #include "cli/players/players.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/process/words.h"
 #include "cli/args/suggest.h"
-#include "engine/simple_players.h"
 #include "farm/engines/nboard_client.h"
 #include "farm/play/turn.h"
 #include "farm/runs/run_name.h"
@@ -13,54 +12,16 @@
 #include "farm/runs/run_open.h"
 #include "net/files/weight_file.h"
 
-// What may follow a name, after commas.
-typedef struct {
-    int depth, exact, simulations, root, threads;
-    double seconds, exploration, grace, timeout;
-    const char *game_clock; // only while it is being parsed
-    double game_seconds, increment;
-    bool has_budget, has_exploration;
-} Settings;
-
-#define FIELD(name) offsetof(Settings, name)
-#define EXACT_SETTING                                                                              \
-    { "exact", OPTION_INT, FIELD(exact), .min = 0, .max = MAX_SOLVED_EMPTIES }
-
-static const Option no_settings[] = {{0}};
-static const Option simple_settings[] = {EXACT_SETTING, {0}};
-static const Option minimax_settings[] = {
-    {"depth", OPTION_INT, FIELD(depth), .min = 1, .max = MAX_MINIMAX_DEPTH},
-    EXACT_SETTING,
-    {0},
-};
-static const Option net_settings[] = {
-    {"sims", OPTION_INT, FIELD(simulations), .min = 0, .max = MAX_SIMULATIONS},
-    EXACT_SETTING,
-    {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
-    {"tc", OPTION_TEXT, FIELD(game_clock), .value = "SECONDS+INCREMENT"},
-    {"threads", OPTION_INT, FIELD(threads), .min = 1, .max = MAX_SEARCH_THREADS},
-    {"root", OPTION_CHOICE, FIELD(root), .value = "gumbel|puct|auto"},
-    {"cpuct", OPTION_REAL, FIELD(exploration), .min = 0, .max = MAX_EXPLORATION},
-    {0},
-};
-static const Option engine_settings[] = {
-    {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
-    {"grace", OPTION_DURATION, FIELD(grace), .min = 0, .max = MAX_MOVE_SECONDS},
-    {"timeout", OPTION_DURATION, FIELD(timeout), .min = 0.1, .max = MAX_MOVE_SECONDS},
-    {0},
-};
-
 typedef struct {
     const char *name;
     PlayerKind kind;
-    const Option *settings;
 } BuiltIn;
 
 static const BuiltIn built_ins[] = {
-    {"random", PLAYER_RANDOM, simple_settings},
-    {"greedy", PLAYER_GREEDY, simple_settings},
-    {"minimax", PLAYER_MINIMAX, minimax_settings},
-    {"perfect", PLAYER_PERFECT, no_settings},
+    {"random", PLAYER_RANDOM},
+    {"greedy", PLAYER_GREEDY},
+    {"minimax", PLAYER_MINIMAX},
+    {"perfect", PLAYER_PERFECT},
 };
 
 typedef struct {
@@ -82,113 +43,6 @@ const char *player_kind_at(size_t index, bool *is_engine) {
     return index < COUNT_OF(engine_kinds) ? engine_kinds[index].name : NULL;
 }
 
-static bool refuse_setting(const Option *table, const char *name, Error *error) {
-    Buffer known = {0};
-    for (const Option *option = table; option->name; option++)
-        buffer_printf(&known, "%s%s=", known.size ? ", " : "", option->name);
-    error_set(error, ERROR_INPUT, "unknown setting '%s'; this player takes %s", name,
-              known.size ? buffer_text(&known) : "none");
-    buffer_free(&known);
-    return false;
-}
-
-static unsigned setting_bit(const Option *table, const char *name) {
-    const Option *option = option_find(table, name);
-    return option ? 1U << (option - table) : 0;
-}
-
-static bool parse_seconds(const char *text, double least, double *seconds, Error *error) {
-    Option option = {"tc", strpbrk(text, "smh") ? OPTION_DURATION : OPTION_REAL, .min = least,
-                     .max = MAX_MOVE_SECONDS};
-    return option_parse(&option, text, seconds, error);
-}
-
-// "10+0.1", "5m+2s", or "10" for no increment.
-static bool parse_game_clock(char *text, Settings *settings, Error *error) {
-    char *plus = strchr(text, '+');
-    if (plus)
-        *plus = 0;
-    return (parse_seconds(text, 0.01, &settings->game_seconds, error) &&
-            (!plus || parse_seconds(plus + 1, 0, &settings->increment, error))) ||
-           error_prefix(error, "tc (seconds a game + seconds a move, as in tc=10+0.1)");
-}
-
-static bool check_one_budget(const Option *table, unsigned given, Settings *settings,
-                             Error *error) {
-    static const char *const BUDGETS[] = {"depth", "sims", "time", "tc"};
-    const char *found = NULL;
-    for (size_t i = 0; i < COUNT_OF(BUDGETS); i++) {
-        if (!(given & setting_bit(table, BUDGETS[i])))
-            continue;
-        if (found)
-            return error_set(error, ERROR_INPUT, "%s= and %s= both set the budget; keep one", found,
-                             BUDGETS[i]);
-        found = BUDGETS[i];
-    }
-    settings->has_budget = found != NULL;
-    return true;
-}
-
-// `text` is empty, or reads ",name=value,name=value".
-static bool parse_settings(const Option *table, const char *text, Settings *settings,
-                           Error *error) {
-    Path copy = path_format("%s", text);
-    unsigned given = 0;
-    char *rest = NULL;
-    for (char *name = strtok_r(copy.text, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
-        char *value = strchr(name, '=');
-        if (value)
-            *value++ = 0;
-        const Option *option = option_find(table, name);
-        if (!option)
-            return refuse_setting(table, name, error);
-        if (!value)
-            return error_set(error, ERROR_INPUT, "write %s=VALUE, with no spaces", name);
-        if (given & setting_bit(table, name))
-            return error_set(error, ERROR_INPUT, "%s= is set twice; keep one", name);
-        given |= setting_bit(table, name);
-        if (!option_parse(option, value, settings, error))
-            return error_prefix(error, "%s", name);
-        if (value == settings->game_clock && !parse_game_clock(value, settings, error))
-            return false;
-    }
-    settings->has_exploration = given & setting_bit(table, "cpuct");
-    return check_one_budget(table, given, settings, error);
-}
-
-static bool configure(NamedPlayer *named, PlayerKind kind, const Option *table, const char *text,
-                      Error *error) {
-    Player *player = &named->player;
-    *player = player_default(kind);
-    Settings settings = {
-        .depth = player->depth,
-        .exact = player->exact,
-        .simulations = player->search.simulations,
-        .root = (int)player->search.root,
-        .seconds = player->seconds,
-        .exploration = player->search.exploration,
-        .grace = player->grace,
-    };
-    if (!parse_settings(table, text, &settings, error))
-        return false;
-    player->depth = settings.depth;
-    player->exact = settings.exact;
-    player->search.simulations = settings.simulations;
-    player->search.root = (RootRule)settings.root;
-    player->search.exploration = (float)settings.exploration;
-    player->seconds = (float)settings.seconds;
-    player->game_seconds = (float)settings.game_seconds;
-    player->increment = (float)settings.increment;
-    player->threads = settings.threads;
-    player->grace = (float)settings.grace;
-    player->timeout = (float)settings.timeout;
-    named->has_budget = settings.has_budget;
-    // Even at its usual value, cpuct= asks for MCTS, whose root on a clock is PUCT's.
-    if (settings.has_exploration && player_wants_alphabeta(player))
-        player->search.root = ROOT_PUCT;
-    return true;
-}
-
 // Takes "DEPTH:" off the front of *text.
 static bool take_depth(Player *player, const EngineKind *kind, const char **text, Error *error) {
     static const Option depth = {"depth", OPTION_INT, .min = 1, .max = MAX_NBOARD_DEPTH};
@@ -204,14 +58,19 @@ static bool take_depth(Player *player, const EngineKind *kind, const char **text
 static bool load_outside(NamedPlayer *named, const EngineKind *kind, const char *text,
                          Error *error) {
     Player *player = &named->player;
-    const char *command = strchr(text, ':') + 1;
-    Path settings = path_format("%.*s", (int)MIN(command - 1 - text, PATH_MAX - 1), text);
-    if (!configure(named, kind->kind, engine_settings, settings.text, error) ||
+    Buffer unquoted = {0};
+    const char *command = words_read_one(text, ":", &unquoted);
+    buffer_free(&unquoted);
+    if (!command)
+        return error_set(error, ERROR_INPUT, "a quote is not closed in its settings");
+    if (command - text >= PATH_MAX)
+        return error_set(error, ERROR_INPUT, "its settings may have %d bytes at most",
+                         PATH_MAX - 1);
+    Path settings = path_format("%.*s", (int)(command - text), text);
+    command += *command == ':';
+    if (!player_configure(named, kind->kind, settings.text, error) ||
         (kind->kind == PLAYER_NBOARD && !take_depth(player, kind, &command, error)))
         return false;
-    if (player->seconds != floorf(player->seconds))
-        return error_set(error, ERROR_INPUT,
-                         "engines are told their time in whole seconds; write time=1s or more");
     size_t length = strlen(command);
     if (strspn(command, " \t") == length)
         return error_set(error, ERROR_INPUT, "the command is missing; write '%s'", kind->form);
@@ -236,8 +95,7 @@ static bool find_net(const RunName *source, Path *file, Error *error) {
 static bool load_net(NamedPlayer *named, const RunName *source, const char *settings,
                      Error *error) {
     Path file;
-    if (!configure(named, PLAYER_NET, net_settings, settings, error) ||
-        !find_net(source, &file, error))
+    if (!player_configure(named, PLAYER_NET, settings, error) || !find_net(source, &file, error))
         return false;
     named->model = weight_file_read(file.text, NULL, error);
     if (named->model)
@@ -260,7 +118,7 @@ static bool refuse_name(const char *name, Error *error) {
 
 // A built-in name wins over a file that is called just that.
 static bool load(NamedPlayer *named, Error *error) {
-    const char *name = named->name;
+    const char *name = named->typed;
     size_t head = strcspn(name, ",:");
     for (const EngineKind *kind = engine_kinds; kind < engine_kinds + COUNT_OF(engine_kinds);
          kind++)
@@ -272,7 +130,7 @@ static bool load(NamedPlayer *named, Error *error) {
     size_t length = run_name_find(name, &source), word = strcspn(name, ",");
     for (const BuiltIn *kind = built_ins; kind < built_ins + COUNT_OF(built_ins); kind++)
         if (length <= word && strlen(kind->name) == word && strncmp(name, kind->name, word) == 0)
-            return configure(named, kind->kind, kind->settings, name + word, error);
+            return player_configure(named, kind->kind, name + word, error);
     return length > 0 ? load_net(named, &source, name + length, error) : refuse_name(name, error);
 }
 
@@ -328,7 +186,7 @@ static void set_pace(NamedPlayer *named, float seconds) {
 bool players_load_for_people(const Call *call, const char *const *names, size_t count,
                              float seconds, NamedPlayer *players, int *size, Error *error) {
     for (size_t i = 0; i < count; i++)
-        players[i] = (NamedPlayer){.name = names[i]};
+        players[i] = (NamedPlayer){.typed = names[i], .name = names[i]};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         ok = load(&players[i], error);
@@ -351,7 +209,10 @@ bool players_load(const Call *call, const char *const *names, size_t count, Name
 void players_free(NamedPlayer *players, size_t count) {
     for (size_t i = 0; i < count; i++) {
         model_release(players[i].model);
-        players[i].model = NULL;
+        blob_release(players[i].files);
+        free(players[i].label);
+        players[i] = (NamedPlayer){
+            .typed = players[i].typed, .name = players[i].typed, .player = players[i].player};
     }
 }
 

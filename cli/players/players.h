@@ -2,20 +2,10 @@
 #pragma once
 
 #include "cli/args/command.h"
+#include "cli/players/player_settings.h"
 #include "farm/play/job.h"
-#include "net/model.h"
-
-// For `perfect` and exact=. Each further square makes a solve about three times as long.
-enum { MAX_SOLVED_EMPTIES = 24 };
 
 static const float PLAYING_PACE = 1; // seconds a move, for people
-
-typedef struct {
-    const char *name; // borrowed
-    Player player;
-    Model *model;    // NULL unless the player is a net
-    bool has_budget; // the name sets depth=, sims=, time= or tc=
-} NamedPlayer;
 
 // Fills players[0..count), and *size with the board size that the weights and --size agree on.
 // After a failure there is nothing to free.

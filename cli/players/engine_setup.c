@@ -1,0 +1,41 @@
+#include "cli/players/engine_setup.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "farm/engines/engine_files.h"
+
+static bool join_commands(const TextList *commands, EngineSetup *setup, Error *error) {
+    size_t size = 0;
+    for (size_t i = 0; i < commands->count; i++) {
+        const char *command = commands->items[i];
+        if (strpbrk(command, "\r\n") || !command[strspn(command, " \t")])
+            return error_set(error, ERROR_INPUT, "give each init= one command, on one line");
+        size += (size_t)snprintf(setup->init + size, sizeof setup->init - size, "%s\n", command);
+        if (size >= sizeof setup->init)
+            return error_set(error, ERROR_INPUT,
+                             "the commands of init= may have %d bytes in all; use a script",
+                             MAX_ENGINE_INIT - 1);
+    }
+    return true;
+}
+
+bool engine_setup_load(const EngineSetupOptions *options, EngineSetup *setup, Blob **files,
+                       Error *error) {
+    if (!join_commands(&options->init, setup, error))
+        return false;
+    const char *folder = options->folder ? options->folder : "";
+    if (options->files.count == 0)
+        return snprintf(setup->folder, sizeof setup->folder, "%s", folder) < MAX_ENGINE_FOLDER ||
+               error_set(error, ERROR_INPUT, "dir= may have %d bytes at most",
+                         MAX_ENGINE_FOLDER - 1);
+    Buffer packed = {0};
+    setup->has_files =
+        engine_files_pack(*folder ? folder : ".", &options->files, MAX_BLOB_BYTES, &packed, error);
+    if (setup->has_files) {
+        *files = blob_of_bytes(packed.data, packed.size);
+        setup->files = blob_hash(*files);
+    }
+    buffer_free(&packed);
+    return setup->has_files || error_prefix(error, "files=");
+}

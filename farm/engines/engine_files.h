@@ -1,0 +1,15 @@
+// An engine's files as one run of bytes, which depends only on their paths, their contents and
+// which of them are programs.
+#pragma once
+
+#include "base/option.h"
+
+enum { MAX_ENGINE_FILES = 10000 };
+
+// Appends the files and folders at `paths`, which are within `folder`. Links are followed. Hidden
+// files inside a folder are left out.
+bool engine_files_pack(const char *folder, const TextList *paths, size_t limit, Buffer *packed,
+                       Error *error);
+
+// Writes them into an empty folder. Any bytes are safe: nothing is written outside it.
+bool engine_files_unpack(Reader packed, const char *folder, Error *error);
