@@ -47,7 +47,7 @@ static bool has_setup(const Player *player) {
 }
 
 static void encode_setup(const EngineSetup *setup, Buffer *out) {
-    buffer_put_string(out, setup->folder);
+    buffer_put_string(out, setup->has_files ? "" : setup->folder);
     buffer_put_string(out, setup->init);
     buffer_put_u8(out, setup->has_files);
     if (setup->has_files)

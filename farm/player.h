@@ -32,7 +32,7 @@ static const float GAME_CLOCK_GRACE = 0.1F;
 
 // Where an outside engine runs, and what it is told first.
 typedef struct {
-    char folder[MAX_ENGINE_FOLDER]; // on the worker; empty for its current one, or with files
+    char folder[MAX_ENGINE_FOLDER]; // empty for the current one; with files, no part of its bytes
     char init[MAX_ENGINE_INIT];     // commands, each with a line feed
     bool has_files;                 // which are shipped, and make up its folder
     Hash files;

@@ -74,7 +74,8 @@ static int add_streams(posix_spawn_file_actions_t *actions, const int *streams) 
 }
 
 // Group 0 is a new one.
-static bool spawn(char *const *argv, const int *streams, pid_t group, pid_t *pid, Error *error) {
+static bool spawn(const char *folder, char *const *argv, const int *streams, pid_t group,
+                  pid_t *pid, Error *error) {
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
@@ -89,6 +90,8 @@ static bool spawn(char *const *argv, const int *streams, pid_t group, pid_t *pid
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     int code = add_streams(&actions, streams);
+    if (!code && folder)
+        code = posix_spawn_file_actions_addchdir_np(&actions, folder);
     if (!code)
         code = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -98,7 +101,8 @@ static bool spawn(char *const *argv, const int *streams, pid_t group, pid_t *pid
 
     *pid = 0;
     errno = code;
-    error_errno(error, "cannot start '%s'", argv[0]);
+    error_errno(error, "cannot start '%s'%s%s", argv[0], folder ? " in " : "",
+                folder ? folder : "");
     if (code == ENOEXEC)
         error->kind = ERROR_INPUT;
     return false;
@@ -113,14 +117,14 @@ static bool open_pipes(Child *child, Connect join, int *streams, int *guard_inpu
     return opened || error_errno(error, "cannot make pipes for a child process");
 }
 
-static bool start(Child *child, Connect join, char *const *argv, Error *error) {
+static bool start(Child *child, Connect join, const char *folder, char *const *argv, Error *error) {
     *child = (Child){.input = -1, .output = -1, .errors = -1, .lifeline = -1};
     int streams[STREAMS] = {-1, -1, -1};
     int guard_streams[STREAMS] = {-1, -1, -1};
     // The guard comes first, so that the child is never without one.
     bool started = open_pipes(child, join, streams, &guard_streams[STDIN_FILENO], error) &&
-                   spawn(GUARD, guard_streams, 0, &child->guard, error) &&
-                   spawn(argv, streams, child->guard, &child->pid, error);
+                   spawn(NULL, GUARD, guard_streams, 0, &child->guard, error) &&
+                   spawn(folder, argv, streams, child->guard, &child->pid, error);
     if (started)
         dprintf(child->lifeline, "%d\n", (int)child->pid);
     for (int i = 0; i < STREAMS; i++) {
@@ -132,12 +136,12 @@ static bool start(Child *child, Connect join, char *const *argv, Error *error) {
     return started;
 }
 
-bool child_start(Child *child, char *const *argv, Error *error) {
-    return start(child, connect_pipes, argv, error);
+bool child_start(Child *child, const char *folder, char *const *argv, Error *error) {
+    return start(child, connect_pipes, folder, argv, error);
 }
 
 bool child_start_on_socket(Child *child, char *const *argv, Error *error) {
-    return start(child, connect_socket, argv, error);
+    return start(child, connect_socket, NULL, argv, error);
 }
 
 bool child_has_ended(Child *child) {

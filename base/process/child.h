@@ -18,8 +18,9 @@ typedef struct {
 } Child;
 
 // argv[0] is looked up in the PATH. The child inherits no other descriptor, and no blocked or
-// ignored signal. A program that is missing or cannot be run is ERROR_INPUT.
-bool child_start(Child *child, char *const *argv, Error *error);
+// ignored signal. A program that is missing or cannot be run is ERROR_INPUT. It runs in `folder`,
+// or if that is NULL in ours.
+bool child_start(Child *child, const char *folder, char *const *argv, Error *error);
 
 // The same, but its input and output are one socket, and `input` and `output` are copies of our
 // end.

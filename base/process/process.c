@@ -25,11 +25,8 @@ struct Process {
     bool output_closed, errors_closed;
 };
 
-Process *process_start(const char *command, Error *error) {
-    return process_start_with(command, &(const char *){NULL}, error);
-}
-
-Process *process_start_with(const char *command, const char *const *more, Error *error) {
+static Process *start(const char *folder, const char *command, const char *const *more,
+                      Error *error) {
     Words words;
     if (!words_split(command, &words, error))
         return NULL;
@@ -40,13 +37,25 @@ Process *process_start_with(const char *command, const char *const *more, Error 
     char **argv = memory_new(words.count + count, sizeof *argv);
     memcpy(argv, words.items, words.count * sizeof *argv);
     memcpy(argv + words.count, more, count * sizeof *argv);
-    bool started = child_start(&process->child, argv, error);
+    bool started = child_start(&process->child, folder, argv, error);
     free(argv);
     words_free(&words);
     if (started)
         return process;
     free(process);
     return NULL;
+}
+
+Process *process_start(const char *command, Error *error) {
+    return process_start_in(NULL, command, error);
+}
+
+Process *process_start_in(const char *folder, const char *command, Error *error) {
+    return start(folder, command, &(const char *){NULL}, error);
+}
+
+Process *process_start_with(const char *command, const char *const *more, Error *error) {
+    return start(NULL, command, more, error);
 }
 
 void process_close_input(Process *process) {

@@ -26,6 +26,8 @@ typedef enum {
 // No shell runs the command: see words_split(). One that cannot be run is ERROR_INPUT.
 Process *process_start(const char *command, Error *error);
 
+Process *process_start_in(const char *folder, const char *command, Error *error); // NULL for ours
+
 // With more arguments, each one word whatever it holds. They end with NULL.
 Process *process_start_with(const char *command, const char *const *more, Error *error);
 

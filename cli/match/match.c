@@ -1,5 +1,7 @@
 #include "cli/match/match.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "cli/args/game_input.h"
 #include "cli/output/score_json.h"
@@ -18,6 +20,7 @@ const Option match_options[] = {
     {"store", OPTION_TEXT, offsetof(MatchOptions, store), "DIR",
      .help = "Keep the games in this folder: the same command then resumes after any stop, and a "
              "higher --games extends it"},
+    CONDUCT_OPTIONS(offsetof(MatchOptions, conduct)),
     {0},
 };
 
@@ -46,6 +49,7 @@ static bool agree_with_store(const Call *call, const MatchOptions *options, size
         const NamedPlayer *named = &plan->players[i];
         players[i] = (StorePlayer){named->name, &named->player, named->model};
     }
+    Path rules = path_format("--adjudicate %d", plan->adjudicate);
     StoreTerms terms = {
         .command = call->command->name,
         .seed = call->common.seed,
@@ -55,6 +59,7 @@ static bool agree_with_store(const Call *call, const MatchOptions *options, size
         .source = options->openings ? "a file" : "the balanced list",
         .from_file = options->openings != NULL,
         .pairs = plan->games / 2,
+        .rules = plan->adjudicate ? rules.text : NULL,
     };
     bool ok = store_agree(options->store, &terms, &plan->openings, &plan->store_edition, error);
     free(players);
@@ -64,8 +69,11 @@ static bool agree_with_store(const Call *call, const MatchOptions *options, size
 bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer *players,
                 size_t count, int size, MatchPlan *plan, Error *error) {
     uint32_t pairs = ((uint32_t)options->games + 1) / 2;
-    *plan =
-        (MatchPlan){.players = players, .size = size, .games = 2 * pairs, .sprt = options->sprt};
+    *plan = (MatchPlan){.players = players,
+                        .size = size,
+                        .games = 2 * pairs,
+                        .sprt = options->sprt,
+                        .adjudicate = options->conduct.adjudicate};
     uint64_t seed = call->common.seed;
     if (!options->openings)
         call_note_unused(call, (const char *[]){"openings-cut", "skip-bad", NULL},
@@ -82,6 +90,7 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
         !agree_with_store(call, options, count, plan, error))
         return false;
 
+    plan->conduct = conduct_choose(call, &options->conduct, players, count);
     Log log = console_log(call->console);
     if (options->games % 2 == 1)
         log_line(log, "note: --games %d is odd; playing %u, so that each opening gets both colours",
@@ -143,12 +152,17 @@ void match_prepare(const JobSession *session, const MatchPlan *plan, const Named
         .job = {.kind = JOB_MATCH,
                 .size = plan->size,
                 .seed = session->call->common.seed,
-                .players = {first->player, second->player}},
+                .players = {first->player, second->player},
+                .adjudicate = plan->adjudicate},
         .games = plan->games,
         .models = {first->model, second->model},
+        .files = {first->files, second->files},
         .openings = plan->openings,
         .sprt = plan->sprt,
     };
+    Job *job = &match->order.job;
+    job->conduct = conduct_for(plan->conduct, job);
+    job->conduct.takes_notes |= job_session_wants_notes(session);
     match->out_of_openings = sprt_is_set(&plan->sprt) && 2 * plan->openings.count < plan->games &&
                              !plays_at_random(&first->player) && !plays_at_random(&second->player);
     if (match->out_of_openings)
@@ -157,12 +171,44 @@ void match_prepare(const JobSession *session, const MatchPlan *plan, const Named
     name_job(session, plan, match);
 }
 
+// They say only that the engine was broken, and it may have been mended since.
+static bool drop_hopeless_games(const JobSession *session, const Match *match, Error *error) {
+    JobGames games = match->games;
+    games.end = MAX_JOB_GAMES;
+    Incidents incidents = {0};
+    bool ok = job_is_pure(&match->order.job) ||
+              (job_session_find(session, &match->order, &games.job, error) &&
+               incidents_read(&incidents, session->ledger, &games, error));
+    if (ok && incidents_hopeless_player(&incidents, 1) >= 0) {
+        log_line(console_log(session->call->console),
+                 "%s: an engine failed in all %u stored games, so they are played again",
+                 match->label, incidents.games);
+        ok = ledger_drop_job(session->ledger, match->order.name, error);
+    }
+    incidents_free(&incidents);
+    return ok;
+}
+
 bool match_begin(JobSession *session, const MatchPlan *plan, Match *match, Error *error) {
     if (!session->store || (store_check_edition(session->ledger, plan->store_edition, error) &&
+                            drop_hopeless_games(session, match, error) &&
                             store_note_match(session->ledger, player_number(plan, match, 0),
                                              player_number(plan, match, 1), &match->order, error)))
         match->job = job_session_submit(session, &match->order, match->label, error);
     return match->job != NULL;
+}
+
+static bool read_incidents(const JobSession *session, Match *match, Error *error) {
+    if (job_is_pure(&match->order.job))
+        return true;
+    Incidents *incidents = &match->incidents;
+    if (!incidents_read(incidents, session->ledger, &match->games, error))
+        return false;
+    int player = incidents_hopeless_player(incidents, HOPELESS_GAMES);
+    return player < 0 ||
+           error_set(error, ERROR_SYSTEM, "'%.200s' has failed in all %u games; in the first it %s",
+                     match->players[player]->name, incidents->games,
+                     json_text(incidents->first_faults->child, "message"));
 }
 
 bool match_wait(JobSession *session, Match *match, Error *error) {
@@ -174,6 +220,7 @@ bool match_wait(JobSession *session, Match *match, Error *error) {
         match->order.games = match->outcome.games;
     else
         tally_stored(session, match);
+    match->complete &= read_incidents(session, match, match->complete ? error : &(Error){0});
     return match->complete;
 }
 
@@ -183,6 +230,7 @@ bool match_play(JobSession *session, const MatchPlan *plan, Match *match, Error 
 }
 
 void match_free(Match *match) {
+    incidents_free(&match->incidents);
     cJSON_Delete(match->workers);
 }
 
@@ -192,6 +240,7 @@ bool match_recount(const JobSession *session, Match *match) {
     Error ignored;
     job_games_count(session->ledger, &match->games, &outcome->games, &outcome->cost, &ignored);
     tally_stored(session, match);
+    read_incidents(session, match, &ignored);
     match->complete &= outcome->games == before;
     return outcome->games < before;
 }
@@ -231,6 +280,12 @@ cJSON *match_json(const Match *match) {
     json_add(result, "as_white", colour_json(&match->outcome.counts.by_colour[WHITE]));
     json_add_real(result, "player_seconds", match_thinking_seconds(match, 0));
     json_add_real(result, "opponent_seconds", match_thinking_seconds(match, 1));
+    const double *given = match->incidents.seconds_given;
+    json_add_real(result, "player_seconds_given", given[0] > 0 ? given[0] : NAN);
+    json_add_real(result, "opponent_seconds_given", given[1] > 0 ? given[1] : NAN);
+    float speed = match->order.job.conduct.reference_speed;
+    json_add_real(result, "clock_speed", speed > 0 ? speed : NAN);
+    json_add(result, "faults", incidents_json(&match->incidents, &match->outcome.counts));
     json_add_count(result, "openings", match->outcome.counts.openings);
     json_add_count(result, "distinct_games", match->outcome.counts.distinct_games);
     json_add_real(result, "seconds", match->outcome.seconds);

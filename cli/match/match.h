@@ -1,6 +1,8 @@
 // What `duel` and `evaluate` share: openings, playing one match, and its result.
 #pragma once
 
+#include "cli/match/conduct.h"
+#include "cli/match/incidents.h"
 #include "cli/match/job_session.h"
 #include "cli/players/players.h"
 #include "farm/stats/match.h"
@@ -11,7 +13,8 @@ typedef struct {
     int openings_cut;
     bool skip_bad;
     const char *store; // job_session_open() finds it too
-    Sprt sprt;         // no row of match_options: a command that offers it fills it in
+    ConductOptions conduct;
+    Sprt sprt; // no row of match_options: a command that offers it fills it in
 } MatchOptions;
 
 extern const Option match_options[];
@@ -23,6 +26,8 @@ typedef struct {
     uint32_t games; // even
     Openings openings;
     Sprt sprt;
+    int adjudicate;
+    JobConduct conduct;
     int64_t store_edition;
 } MatchPlan;
 
@@ -41,6 +46,7 @@ typedef struct {
     char label[48];
     JobGames games;
     Outcome outcome;
+    Incidents incidents;
     cJSON *workers; // their parts in this match
     bool complete;
     bool out_of_openings; // an SPRT was cut short, since more games would repeat earlier ones

@@ -25,10 +25,11 @@ bool engine_setup_load(const EngineSetupOptions *options, EngineSetup *setup, Bl
     if (!join_commands(&options->init, setup, error))
         return false;
     const char *folder = options->folder ? options->folder : "";
-    if (options->files.count == 0)
-        return snprintf(setup->folder, sizeof setup->folder, "%s", folder) < MAX_ENGINE_FOLDER ||
-               error_set(error, ERROR_INPUT, "dir= may have %d bytes at most",
+    if (snprintf(setup->folder, sizeof setup->folder, "%s", folder) >= MAX_ENGINE_FOLDER)
+        return error_set(error, ERROR_INPUT, "dir= may have %d bytes at most",
                          MAX_ENGINE_FOLDER - 1);
+    if (options->files.count == 0)
+        return true;
     Buffer packed = {0};
     setup->has_files =
         engine_files_pack(*folder ? folder : ".", &options->files, MAX_BLOB_BYTES, &packed, error);

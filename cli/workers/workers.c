@@ -127,6 +127,13 @@ bool workers_check(const Call *call, Error *error) {
            kernels_choose((KernelChoice)call->common.evaluator, error);
 }
 
+bool workers_are_threads(const Call *call) {
+    for (size_t i = 0; i < call->common.workers.count; i++)
+        if (find_kind(call->common.workers.items[i], &(Error){0}) != &kinds[0])
+            return false;
+    return call->worker_options->ssh.hosts_files.count == 0;
+}
+
 bool workers_is_dry_run(const Call *call) {
     return call->worker_options->gce.dry_run;
 }

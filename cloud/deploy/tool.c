@@ -110,7 +110,7 @@ bool tool_run(const ToolCall *call, Error *error) {
     text_list_add(&argv, NULL);
 
     Tool tool = {.call = call, .program = argv.items[0]};
-    bool ok = child_start(&tool.child, (char *const *)argv.items, error);
+    bool ok = child_start(&tool.child, NULL, (char *const *)argv.items, error);
     if (ok) {
         buffer_printf(&tool.unsent, "%s", call->input ? call->input : "");
         ok = converse(&tool, error);

@@ -128,7 +128,7 @@ static void exec_connect(void *context, Connection *connection, Error *cause) {
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &broken_pipe, NULL);
-    if (!worker->running && !child_start(&worker->child, worker->words.items, cause)) {
+    if (!worker->running && !child_start(&worker->child, NULL, worker->words.items, cause)) {
         cause->kind = ERROR_SYSTEM; // it started before, so it may only be being replaced
         return;
     }
@@ -149,7 +149,7 @@ ExecWorker *exec_worker_start(Farm *farm, const char *name, const char *command,
         return NULL;
     ExecWorker *worker = memory_new(1, sizeof *worker);
     worker->words = words;
-    worker->running = child_start(&worker->child, words.items, error);
+    worker->running = child_start(&worker->child, NULL, words.items, error);
     if (worker->running)
         worker->connection = connection_start(farm, name, exec_connect, worker, error);
     if (worker->connection)

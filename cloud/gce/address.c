@@ -1,5 +1,6 @@
 #include "cloud/gce/address.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/option.h"
@@ -12,11 +13,23 @@ static const Option parameters[] = {
     {0},
 };
 
+static bool allow_engine(GceAddress *address, const char *program, Error *error) {
+    size_t used = strlen(address->allowed_engines), room = sizeof address->allowed_engines - used;
+    if (!*program)
+        return error_set(error, ERROR_INPUT, "allow-engine needs a value after '='");
+    return (size_t)snprintf(address->allowed_engines + used, room, "%s&", program) < room ||
+           error_set(error, ERROR_INPUT, "the allowed engines may have %zu bytes in all",
+                     sizeof address->allowed_engines - 1);
+}
+
 static bool parse_parameter(const char *name, const char *text, GceAddress *address, Error *error) {
+    if (strcmp(name, "allow-engine") == 0)
+        return allow_engine(address, text ? text : "", error);
     const Option *option = option_find(parameters, name);
     if (!option && strcmp(name, "label") != 0)
-        return error_set(error, ERROR_INPUT,
-                         "unknown parameter '%.40s'; use label, threads, port or internal", name);
+        return error_set(
+            error, ERROR_INPUT,
+            "unknown parameter '%.40s'; use label, threads, port, internal or allow-engine", name);
     if (!text)
         return error_set(error, ERROR_INPUT, "%s needs a value after '='", name);
     if (!option)

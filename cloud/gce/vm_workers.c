@@ -87,6 +87,7 @@ static bool connect_host(VmWorkers *workers, Host *host, const char *keys, Error
         .host = host_address(workers, &host->vm),
         .port = setup->address.port,
         .threads = setup->address.threads,
+        .allowed_engines = setup->address.allowed_engines,
         .key_file = setup->key_file,
         .host_keys = keys,
         .internal_address = host->vm.internal_ip.text[0] ? host->vm.internal_ip.text : NULL,

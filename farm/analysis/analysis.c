@@ -18,19 +18,6 @@ struct Analyst {
     const atomic_bool *stop;
 };
 
-float value_discs(float value, int size) {
-    float sign = value < 0 ? -1 : 1;
-    float low = 0;
-    // Empty squares go to the winner, so every margin is even.
-    for (int margin = 0; margin < size * size; margin += 2) {
-        float high = margin_value(margin + 2, size);
-        if (sign * value < high)
-            return sign * ((float)margin + 2 * (sign * value - low) / (high - low));
-        low = high;
-    }
-    return sign * (float)(size * size);
-}
-
 static bool start_threads(Analyst *analyst, Error *error) {
     if (!turn_use_alphabeta(analyst->turns, &analyst->player, analyst->model, analyst->kernels,
                             analyst->stop, error))

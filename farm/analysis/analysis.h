@@ -3,6 +3,7 @@
 
 #include "engine/alphabeta/ranking.h"
 #include "farm/play/job.h"
+#include "farm/play/value_discs.h"
 #include "net/kernels/kernels.h"
 #include "net/model.h"
 
@@ -27,9 +28,6 @@ typedef struct {
 } Inquiry;
 
 typedef struct Analyst Analyst;
-
-// The inverse of margin_value(), joined by straight lines between the margins that can occur.
-float value_discs(float value, int size);
 
 // `model` is borrowed, and NULL unless the player is a net. `stop` may be NULL, and may be cleared
 // between calls. `perfect` solves whatever it is given, so check its reach first. It works on the

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/scratch_folder.h"
+#include "farm/engines/engine_files.h"
 
 struct Blob {
     atomic_int references;
@@ -13,6 +15,7 @@ struct Blob {
     pthread_mutex_t mutex; // guards the owner of the bytes, which is one of these two
     uint8_t *data;
     Model *model;
+    ScratchFolder *folder; // under the mutex too
 };
 
 static Blob *blob_new(Hash hash) {
@@ -65,6 +68,18 @@ Model *blob_model(Blob *blob, Error *error) {
     return model;
 }
 
+const char *blob_folder(Blob *blob, const char *parent, Error *error) {
+    pthread_mutex_lock(&blob->mutex);
+    if (!blob->folder && (blob->folder = scratch_folder_make(parent, error)) &&
+        !engine_files_unpack(blob->bytes, blob->folder->path.text, error)) {
+        scratch_folder_remove(blob->folder);
+        blob->folder = NULL;
+    }
+    const char *path = blob->folder ? blob->folder->path.text : NULL;
+    pthread_mutex_unlock(&blob->mutex);
+    return path;
+}
+
 Blob *blob_retain(Blob *blob) {
     if (blob)
         atomic_fetch_add(&blob->references, 1);
@@ -74,6 +89,7 @@ Blob *blob_retain(Blob *blob) {
 void blob_release(Blob *blob) {
     if (!blob || atomic_fetch_sub(&blob->references, 1) > 1)
         return;
+    scratch_folder_remove(blob->folder);
     model_release(blob->model);
     memory_free_table(blob->data);
     pthread_mutex_destroy(&blob->mutex);

@@ -23,6 +23,10 @@ Reader blob_bytes(const Blob *blob);
 // place.
 Model *blob_model(Blob *blob, Error *error);
 
+// A folder with the engine's files that the bytes are the packed form of. It is made only once, as
+// scratch_folder_make() does, and lasts as long as the blob. NULL on failure.
+const char *blob_folder(Blob *blob, const char *parent, Error *error);
+
 // Blobs are reference counted; a new one has one reference. Both accept NULL.
 Blob *blob_retain(Blob *blob);
 void blob_release(Blob *blob);

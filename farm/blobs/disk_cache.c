@@ -29,7 +29,7 @@ DiskCache disk_cache_at(const char *root, uint64_t limit) {
     Path path = path_format("%s", root ? root : "");
     if (!path.text[0])
         path_of_cache(&path);
-    return (DiskCache){path.text[0] ? path_format("%s/weights", path.text) : path, limit};
+    return (DiskCache){path.text[0] ? path_format("%s/weights", path.text) : path, limit, path};
 }
 
 // The kernel's own stamps are too coarse to order uses that are close together.

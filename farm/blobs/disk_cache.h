@@ -10,6 +10,7 @@ enum { MAX_CACHE_MEGABYTES = 1 << 20 };
 typedef struct {
     Path folder;    // made when first written to; empty if the user has no home
     uint64_t limit; // in bytes; with 0, nothing is read or written
+    Path root;      // which holds the folder
 } DiskCache;
 
 // The folder "weights" in `root`, or if that is NULL in the default root: flipfarm in

@@ -1,5 +1,8 @@
 #include "farm/engines/allowlist.h"
 
+#include <string.h>
+
+#include "base/file.h"
 #include "base/process/words.h"
 
 static bool check_program(TextList programs, const char *program, Error *error) {
@@ -8,8 +11,18 @@ static bool check_program(TextList programs, const char *program, Error *error) 
     return error_set(error, ERROR_INPUT,
                      "it may not run the outside engine '%.120s'; its owner can allow that with "
                      "--allow-engine PROGRAM on the worker, or ?allow-engine=PROGRAM in an ssh:// "
-                     "address, spelling the program just as the player does",
+                     "or gce:// address, spelling the program just so",
                      program);
+}
+
+static Path permit_name(const EngineSetup *setup, const char *program) {
+    if (setup->has_files)
+        return path_format("shipped:%s", program);
+    if (!*setup->folder || *program == '/' || !strchr(program, '/'))
+        return path_format("%s", program);
+    size_t length = strlen(setup->folder);
+    return path_format("%.*s/%s", (int)length - (setup->folder[length - 1] == '/'), setup->folder,
+                       program + (strncmp(program, "./", 2) == 0 ? 2 : 0));
 }
 
 bool allowlist_check(TextList programs, const Player *player, Error *error) {
@@ -18,7 +31,7 @@ bool allowlist_check(TextList programs, const Player *player, Error *error) {
     Words words;
     if (!words_split(player->command, &words, error))
         return false;
-    bool ok = check_program(programs, words.items[0], error);
+    bool ok = check_program(programs, permit_name(&player->setup, words.items[0]).text, error);
     words_free(&words);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -131,13 +132,23 @@ bool engine_files_pack(const char *folder, const TextList *paths, size_t limit, 
     return ok;
 }
 
+// A child that another thread is starting may hold a copy of our descriptor, and until it is closed
+// the file cannot be run. The lock that was taken through it lasts just as long.
+static bool await_writers(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = descriptor >= 0 && flock(descriptor, LOCK_SH) == 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
 static bool write_new_file(const char *path, mode_t mode, const void *data, size_t size) {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (!stream)
         return false;
-    bool written = fwrite(data, 1, size, stream) == size;
-    return fclose(stream) == 0 && written;
+    bool written = flock(descriptor, LOCK_EX) == 0 && fwrite(data, 1, size, stream) == size;
+    return fclose(stream) == 0 && written && await_writers(path);
 }
 
 bool engine_files_unpack(Reader packed, const char *folder, Error *error) {

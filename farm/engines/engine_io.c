@@ -24,7 +24,8 @@ bool engine_io_open(EngineIo *io, const Player *player, Wait wait, Error *error)
         timeout = TIMEOUT.initial;
     if (player->timeout <= 0 && !option_parse(&TIMEOUT, timeout, &io->patience, error))
         return error_prefix(error, "%s", TIMEOUT.name);
-    io->process = process_start(player->command, error);
+    io->process = process_start_in(*player->setup.folder ? player->setup.folder : NULL,
+                                   player->command, error);
     return io->process || error_prefix(error, "check the engine's command");
 }
 
@@ -53,7 +54,7 @@ static void quote(const char *title, const Buffer *output, Buffer *text) {
     }
 }
 
-bool engine_io_fail(EngineIo *io, Error *error, const char *format, ...) {
+bool engine_io_fail(EngineIo *io, FaultKind kind, Error *error, const char *format, ...) {
     char what[256];
     va_list arguments;
     va_start(arguments, format);
@@ -65,9 +66,27 @@ bool engine_io_fail(EngineIo *io, Error *error, const char *format, ...) {
     quote("its standard error", process_error_tail(io->process), &last);
     error_set(error, ERROR_SYSTEM, "the engine '%.*s' %s%s", QUOTED_BYTES, io->player.command, what,
               buffer_text(&last));
+    io->fault.kind = kind;
+    snprintf(io->fault.text, sizeof io->fault.text, "%s%s", what, buffer_text(&last));
+    for (char *at = io->fault.text; *at; at++)
+        *at = (char)(isascii(*at) && isprint(*at) ? *at : '?');
     buffer_free(&last);
     io->failed = true;
     return false;
+}
+
+bool engine_io_fail_late(EngineIo *io, Error *error) {
+    const Player *player = &io->player;
+    if (player->game_seconds > 0)
+        return engine_io_fail(io, FAULT_TIME, error,
+                              "overran its clock of %g+%gs and a grace of %gs (raise tc= or "
+                              "grace=, or lower its level)",
+                              (double)player->game_seconds, (double)player->increment,
+                              (double)player->grace);
+    return engine_io_fail(io, FAULT_TIME, error,
+                          "overran its clock: no move within %gs and a grace of %gs (raise "
+                          "time= or grace=, or lower its level)",
+                          (double)player->seconds, (double)player->grace);
 }
 
 static bool fail_with_status(EngineIo *io, ProcessStatus status, Error *error) {
@@ -77,46 +96,54 @@ static bool fail_with_status(EngineIo *io, ProcessStatus status, Error *error) {
     if (status == PROCESS_STOPPED)
         return error_set(error, ERROR_INTERRUPTED, "interrupted");
     if (status == PROCESS_TOO_LONG)
-        return engine_io_fail(io, error, "answered '%.*s' with a line of more than %d bytes",
-                              length, request, MAX_LINE);
+        return engine_io_fail(io, FAULT_ILLEGAL, error,
+                              "answered '%.*s' with a line of more than %d bytes", length, request,
+                              MAX_LINE);
     if (status == PROCESS_TIMED_OUT && io->on_clock)
-        return engine_io_fail(io, error,
-                              "overran its clock: no move within %gs and a grace of %gs (raise "
-                              "time= or grace=, or lower its level)",
-                              (double)io->player.seconds, (double)io->player.grace);
+        return engine_io_fail_late(io, error);
     if (status == PROCESS_TIMED_OUT)
-        return engine_io_fail(io, error,
+        return engine_io_fail(io, FAULT_HANG, error,
                               "hung: no answer to '%.*s' within %gs (if it is only slow, raise "
                               "timeout= in its name, or %s)",
                               length, request, io->patience, TIMEOUT.name);
     Buffer end = {0};
     process_describe_end(io->process, &end);
-    engine_io_fail(io, error, "crashed: it %s before answering '%.*s'", buffer_text(&end), length,
-                   request);
+    engine_io_fail(io, FAULT_CRASH, error, "crashed: it %s before answering '%.*s'",
+                   buffer_text(&end), length, request);
     buffer_free(&end);
     return false;
 }
 
-static bool send_line(EngineIo *io, const char *request, bool on_clock, Error *error) {
+static bool send_line(EngineIo *io, const char *request, double seconds, Error *error) {
     Buffer *line = &io->request;
     buffer_clear(line);
     buffer_printf(line, "%s\n", request);
     io->requests++;
-    io->on_clock = on_clock;
-    const Player *player = &io->player;
-    io->wait.deadline =
-        clock_seconds() + (on_clock ? player->seconds + player->grace : io->patience);
+    io->sent = clock_seconds();
+    io->wait.deadline = io->sent + seconds;
     ProcessStatus status = process_write(io->process, line->data, line->size, io->wait);
     // An engine that has died is reported by the next read, which first collects its last words.
     return status == PROCESS_OK || status == PROCESS_CLOSED || fail_with_status(io, status, error);
 }
 
 bool engine_io_send(EngineIo *io, const char *request, Error *error) {
-    return send_line(io, request, false, error);
+    io->on_clock = false;
+    return send_line(io, request, io->patience, error);
 }
 
-bool engine_io_request_move(EngineIo *io, const char *request, Error *error) {
-    return send_line(io, request, io->player.seconds > 0, error);
+bool engine_io_request_move(EngineIo *io, const char *request, double left, Error *error) {
+    io->on_clock = player_has_clock(&io->player);
+    return send_line(io, request, io->on_clock ? left + io->player.grace : io->patience, error);
+}
+
+bool engine_io_initialise(EngineIo *io, bool (*order)(EngineIo *, const char *, Error *),
+                          Error *error) {
+    char commands[MAX_ENGINE_INIT], *rest = NULL;
+    memcpy(commands, io->player.setup.init, sizeof commands);
+    for (char *line = strtok_r(commands, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        if (!order(io, line, error))
+            return false;
+    return true;
 }
 
 static void remember_line(EngineIo *io) {

@@ -1,5 +1,8 @@
 #include "farm/engines/external.h"
 
+#include <string.h>
+
+#include "base/clock.h"
 #include "base/memory.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/tagged_game.h"
@@ -9,7 +12,7 @@
 // What differs between protocols. See gtp_client.h for the contract.
 typedef struct {
     bool (*greet)(EngineIo *io, int size, Error *error);
-    bool (*move)(EngineIo *io, const Game *game, int seen, int *square, Error *error);
+    bool (*move)(EngineIo *io, const MoveRequest *move, MoveReply *answer, Error *error);
     void (*quit)(EngineIo *io);
 } Protocol;
 
@@ -18,10 +21,14 @@ static const Protocol PROTOCOLS[PLAYER_KINDS] = {
     [PLAYER_NBOARD] = {nboard_client_greet, nboard_client_move, nboard_client_quit},
 };
 
+static const float LEAST_SECONDS = 1e-6F; // since 0 stands for a move by another
+
 struct ExternalEngine {
     const Protocol *protocol;
     EngineIo io;
     int seen; // the moves of this game that are on the engine's board; -1 before the first request
+    float seconds[SQUARES]; // as in MoveRequest
+    MoveReport last;
 };
 
 ExternalEngine *external_start_with_progress(const Player *player, int size,
@@ -59,31 +66,71 @@ void external_new_game(ExternalEngine *engine) {
     engine->seen = -1;
 }
 
-// Names the position as a file of games would hold it.
+void external_set_clocks(ExternalEngine *engine, const Player *player) {
+    engine->io.player = *player;
+}
+
+MoveReport external_last_move(const ExternalEngine *engine) {
+    return engine->last;
+}
+
+const Fault *external_fault(const ExternalEngine *engine) {
+    return &engine->io.fault;
+}
+
+void game_quote(const Game *game, Buffer *text) {
+    if (!game_has_standard_start(game)) {
+        position_format(&game->start, 'X', "", text);
+        buffer_put_u8(text, ';');
+    }
+    transcript_format(game, text);
+}
+
 static bool fail_in_game(const Game *game, Error *error) {
     if (error->kind == ERROR_INTERRUPTED)
         return false;
     Buffer text = {0};
-    if (!game_has_standard_start(game)) {
-        position_format(&game->start, 'X', "", &text);
-        buffer_put_u8(&text, ';');
-    }
-    transcript_format(game, &text);
+    game_quote(game, &text);
     error_prefix(error, "%s %s", game->length ? "after" : "at",
                  text.size ? buffer_text(&text) : "the start");
     buffer_free(&text);
     return false;
 }
 
+// On the mover's clock. One engine may play both colours.
+static double time_left(const ExternalEngine *engine, const Game *game) {
+    const Player *player = &engine->io.player;
+    if (player->game_seconds == 0)
+        return player->seconds;
+    double left = player->game_seconds;
+    Position position = game->start;
+    for (int ply = 0; ply < game->length; position_play(&position, game->moves[ply++]))
+        if (position.mover == game->now.mover && engine->seconds[ply] > 0)
+            left += player->increment - engine->seconds[ply];
+    return left;
+}
+
 bool external_move(ExternalEngine *engine, const Game *game, int *square, Error *error) {
-    if (!engine->protocol->move(&engine->io, game, engine->seen, square, error))
+    EngineIo *io = &engine->io;
+    if (engine->seen < 0)
+        memset(engine->seconds, 0, sizeof engine->seconds);
+    MoveRequest request = {game, engine->seen, time_left(engine, game), engine->seconds};
+    MoveReply reply = {0};
+    bool answered = engine->protocol->move(io, &request, &reply, error);
+    float seconds = MAX((float)(clock_seconds() - io->sent), LEAST_SECONDS);
+    engine->last = (MoveReport){seconds, reply.value};
+    if (!answered)
         return fail_in_game(game, error);
     Game after = *game;
-    if (!game_play(&after, *square)) {
-        engine_io_fail(&engine->io, error, "played the illegal move %s",
-                       square_text(*square, game->now.size).text);
+    if (io->on_clock && seconds > request.left + io->player.grace)
+        engine_io_fail_late(io, error);
+    else if (!game_play(&after, reply.square))
+        engine_io_fail(io, FAULT_ILLEGAL, error, "played the illegal move %s",
+                       square_text(reply.square, game->now.size).text);
+    if (io->failed)
         return fail_in_game(game, error);
-    }
+    *square = reply.square;
+    engine->seconds[game->length] = seconds;
     engine->seen = after.length;
     return true;
 }

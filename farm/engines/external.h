@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "engine/game.h"
+#include "farm/engines/fault.h"
 #include "farm/player.h"
 
 typedef struct ExternalEngine ExternalEngine;
@@ -23,7 +24,23 @@ void external_close(ExternalEngine *engine);
 // Call before the first move of each game.
 void external_new_game(ExternalEngine *engine);
 
+// Between games: the same player with other times.
+void external_set_clocks(ExternalEngine *engine, const Player *player);
+
 // Tells the engine the moves that it has not seen, and asks for its own, which is checked to be
 // legal. An error gives the position, says whether it crashed, hung, overran its clock or
 // misplayed, and quotes its last output.
 bool external_move(ExternalEngine *engine, const Game *game, int *square, Error *error);
+
+typedef struct {
+    float seconds; // from the request for the move to the answer, or to a fault
+    float value;   // in discs, for the mover; NaN if the engine gave none
+} MoveReport;
+
+MoveReport external_last_move(const ExternalEngine *engine);
+
+// Why the last move failed; FAULT_NONE if the engine was not to blame. It must then be closed.
+const Fault *external_fault(const ExternalEngine *engine);
+
+// Appends the moves, after any set-up position, as a file of games would hold them.
+void game_quote(const Game *game, Buffer *text);

@@ -6,9 +6,8 @@
 
 bool gtp_client_greet(EngineIo *io, int size, Error *error);
 
-// Asks for the mover's move, which the engine then has on its board. It has seen the first `seen`
-// moves of this game, or -1 if its board must be cleared. *square may be PASS or illegal.
-bool gtp_client_move(EngineIo *io, const Game *game, int seen, int *square, Error *error);
+// Asks for the mover's move, which the engine then has on its board.
+bool gtp_client_move(EngineIo *io, const MoveRequest *move, MoveReply *answer, Error *error);
 
 // Does not wait for an answer.
 void gtp_client_quit(EngineIo *io);

@@ -1,5 +1,6 @@
 #include "farm/engines/nboard_client.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,19 +35,33 @@ bool nboard_client_greet(EngineIo *io, int size, Error *error) {
     char depth[32];
     snprintf(depth, sizeof depth, "set depth %d", io->player.depth);
     return engine_io_send(io, "nboard 2", error) && engine_io_send(io, depth, error) &&
-           synchronise(io, error);
+           engine_io_initialise(io, engine_io_send, error) && synchronise(io, error);
 }
 
-// A time for each move is a clock that holds that time and gains it again after each move.
-static bool send_game(EngineIo *io, const Game *game, Error *error) {
+// As GGF has it: 1:05, or 0:00.250.
+static void put_duration(double seconds, Buffer *text) {
+    long thousandths = lrint(1e3 * seconds);
+    buffer_printf(text, "%ld:%02ld", thousandths / 60000, thousandths / 1000 % 60);
+    if (thousandths % 1000)
+        buffer_printf(text, ".%03ld", thousandths % 1000);
+}
+
+// A time for each move is a clock that holds that time and gains it again after each move. On a
+// game's clock, the engine's moves say what they took.
+static bool send_game(EngineIo *io, const MoveRequest *move, Error *error) {
+    const Player *player = &io->player;
+    TaggedGame game = {.game = *move->game};
     Buffer ggf = {0}, request = {0};
-    ggf_format(&(TaggedGame){.game = *game}, &ggf);
+    ggf_format(&game, &ggf);
     const char *text = buffer_text(&ggf), *board = strstr(text, "BO[");
     buffer_printf(&request, "set game %.*s", (int)(board - text), text);
-    int seconds = (int)io->player.seconds;
-    if (seconds > 0)
-        buffer_printf(&request, "TI[%d:%02d/%d:%02d]", seconds / 60, seconds % 60, seconds / 60,
-                      seconds % 60);
+    if (player_has_clock(player)) {
+        buffer_printf(&request, "TI[");
+        put_duration(player->seconds + player->game_seconds, &request);
+        buffer_printf(&request, "/");
+        put_duration(player->seconds + player->increment, &request);
+        buffer_printf(&request, "]");
+    }
     buffer_printf(&request, "%s", board);
     bool ok = engine_io_send(io, buffer_text(&request), error);
     buffer_free(&ggf);
@@ -54,19 +69,24 @@ static bool send_game(EngineIo *io, const Game *game, Error *error) {
     return ok;
 }
 
-bool nboard_client_move(EngineIo *io, const Game *game, int seen, int *square, Error *error) {
-    (void)seen;
-    if (!send_game(io, game, error) || !synchronise(io, error) ||
-        !engine_io_request_move(io, "go", error))
+bool nboard_client_move(EngineIo *io, const MoveRequest *move, MoveReply *answer, Error *error) {
+    if (!send_game(io, move, error) || !synchronise(io, error) ||
+        !engine_io_request_move(io, "go", move->left, error))
         return false;
-    const char *answer = await_word(io, "===", error);
-    if (!answer)
+    const char *text = await_word(io, "===", error);
+    if (!text)
         return false;
     // NTest puts slashes before the value and the time, and Edax spaces.
-    char word[8];
-    snprintf(word, sizeof word, "%.*s", (int)strcspn(answer, "/ \t"), answer);
-    *square = square_parse(word, game->now.size);
-    return *square >= 0 || engine_io_fail(io, error, "answered 'go' with text that is not a move");
+    char word[8], *end;
+    size_t length = strcspn(text, "/ \t");
+    snprintf(word, sizeof word, "%.*s", (int)length, text);
+    const char *value_text = text + length + (text[length] == '/');
+    float value = strtof(value_text, &end);
+    *answer = (MoveReply){square_parse(word, NBOARD_SIZE), end > value_text ? value : NAN};
+    if (strcasecmp(word, "resign") == 0)
+        return engine_io_fail(io, FAULT_RESIGNATION, error, "resigned");
+    return answer->square >= 0 ||
+           engine_io_fail(io, FAULT_ILLEGAL, error, "answered 'go' with text that is not a move");
 }
 
 void nboard_client_quit(EngineIo *io) {

@@ -11,6 +11,6 @@ enum { NBOARD_SIZE = 8 };
 bool nboard_client_greet(EngineIo *io, int size, Error *error);
 
 // Sends the whole game each time, which also sets the clock, so `seen` does not matter.
-bool nboard_client_move(EngineIo *io, const Game *game, int seen, int *square, Error *error);
+bool nboard_client_move(EngineIo *io, const MoveRequest *move, MoveReply *answer, Error *error);
 
 void nboard_client_quit(EngineIo *io);

@@ -71,10 +71,11 @@ static bool order_check(const Order *order, Reader spec, Error *error) {
 }
 
 // The count of games is left out, so that a longer job goes on from a shorter one.
-static Hash order_identity(const Order *order, Reader spec) {
+static Hash order_identity(const Order *order) {
     Hasher hasher = hasher_start();
-    hasher_add(&hasher, spec.data, spec.left);
     Buffer bytes = {0};
+    job_encode(&order->job, &bytes);
+    hasher_add(&hasher, bytes.data, bytes.size);
     for (size_t i = 0; !order->openings_are_kept && i < order->openings.count; i++) {
         buffer_clear(&bytes);
         game_encode(&order->openings.games[i], &bytes);
@@ -90,7 +91,7 @@ static uint64_t order_features(const Order *order) {
     uint64_t features = (uint64_t)1 << order->job.kind;
     for (int i = 0; i < job_player_count(&order->job); i++) {
         const Player *player = &order->job.players[i];
-        features |= (uint64_t)(player->exact > 0) << SOLVER;
+        features |= (uint64_t)(player->exact > 0 || order->job.adjudicate > 0) << SOLVER;
         features |= (uint64_t)1 << (PLAYERS + player->kind);
         if (order->models[i])
             features |= (uint64_t)1 << (NETS + model_kind(order->models[i]).family);
@@ -99,20 +100,22 @@ static uint64_t order_features(const Order *order) {
 }
 
 static ActiveJob *game_job_queue(GameJob *job, const Order *order, Reader spec) {
-    Blob *nets[2];
-    size_t net_count = 0;
+    Blob *blobs[2];
+    size_t blob_count = 0;
     for (int i = 0; i < job_player_count(&order->job); i++)
         if (order->job.players[i].kind == PLAYER_NET)
-            nets[net_count++] = blob_of_model(order->models[i]);
+            blobs[blob_count++] = blob_of_model(order->models[i]);
+        else if (order->files[i])
+            blobs[blob_count++] = blob_retain(order->files[i]);
     bool is_pure = job_is_pure(&order->job);
     JobPlan plan = {
         .name = order->name,
-        .identity = order_identity(order, spec),
+        .identity = order_identity(order),
         .kind = &GAME_TASKS,
         .spec = spec,
-        .blobs = nets,
-        .blob_count = net_count,
-        .shape = {order->games, order->priority, is_pure && net_count > 0 ? RUNNER_GAMES : 1,
+        .blobs = blobs,
+        .blob_count = blob_count,
+        .shape = {order->games, order->priority, is_pure && blob_count > 0 ? RUNNER_GAMES : 1,
                   .is_pure = is_pure},
         .max_result_bytes = MAX_RECORD_BYTES,
         .hooks = {.check = check_game, .context = job},
@@ -124,14 +127,14 @@ static ActiveJob *game_job_queue(GameJob *job, const Order *order, Reader spec) 
     if (order->job.kind == JOB_MATCH)
         plan.hooks = (JobHooks){put_opening, check_game, count_game, restart_count, job};
     ActiveJob *active = farm_submit(job->farm, &plan);
-    for (size_t i = 0; i < net_count; i++)
-        blob_release(nets[i]);
+    for (size_t i = 0; i < blob_count; i++)
+        blob_release(blobs[i]);
     return active;
 }
 
 GameJob *game_job_submit(Farm *farm, const Order *order, Error *error) {
     Buffer bytes = {0};
-    job_encode(&order->job, &bytes);
+    job_encode_spec(&order->job, &bytes);
     Reader spec = reader_of(bytes.data, bytes.size);
     GameJob *job = NULL;
     if (order_check(order, spec, error)) {

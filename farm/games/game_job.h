@@ -12,6 +12,7 @@ typedef struct {
     Job job;
     uint32_t games;
     Model *models[2];  // of the players that are nets
+    Blob *files[2];    // of the engines that have them
     Openings openings; // of a match; pair k plays opening k modulo their count. Borrowed.
 
     // The caller vouches that stored games keep their openings, so the list of them may grow.
@@ -36,7 +37,7 @@ typedef struct {
 
 typedef struct GameJob GameJob;
 
-// The name is copied and the models are retained. NULL if the order cannot be played.
+// The name is copied and the models and files are retained. NULL if the order cannot be played.
 GameJob *game_job_submit(Farm *farm, const Order *order, Error *error);
 
 // As farm_wait(), once. Release the job afterwards.

@@ -4,7 +4,9 @@
 
 #include "base/memory.h"
 
-enum { MARGIN_BITS = 8 };
+enum { MARGIN_BITS = 8, FAULT_BITS = 3, RESULT_BITS = MARGIN_BITS + FAULT_BITS };
+
+_Static_assert(FAULT_KINDS <= 1 << FAULT_BITS, "a summary holds any fault");
 
 void standing_add(MatchStanding *standing, const Sprt *sprt, int margin) {
     match_add(&standing->score, margin);
@@ -16,12 +18,20 @@ uint64_t game_summary(const GameRecord *record) {
     const Game *game = &record->game;
     uint64_t start =
         XXH3_64bits_withSeed(&game->start.board, sizeof game->start.board, game->start.mover);
-    return XXH3_64bits_withSeed(game->moves, (size_t)game->length, start) << MARGIN_BITS |
+    return XXH3_64bits_withSeed(game->moves, (size_t)game->length, start) << RESULT_BITS |
+           (uint64_t)record->fault.kind << MARGIN_BITS |
            (uint64_t)(record_first_margin(record) + SQUARES);
 }
 
 int game_summary_margin(uint64_t summary) {
     return (int)(summary % (1 << MARGIN_BITS)) - SQUARES;
+}
+
+uint64_t match_faults(const MatchCounts *counts, int player) {
+    uint64_t sum = 0;
+    for (int kind = 0; kind < FAULT_KINDS; kind++)
+        sum += counts->faults[player][kind];
+    return sum;
 }
 
 void match_tally_add(MatchTally *tally, uint32_t index, uint64_t summary) {
@@ -31,8 +41,8 @@ void match_tally_add(MatchTally *tally, uint32_t index, uint64_t summary) {
 }
 
 static int compare_moves(const void *a, const void *b) {
-    uint64_t first = ((const struct TalliedGame *)a)->summary >> MARGIN_BITS;
-    uint64_t second = ((const struct TalliedGame *)b)->summary >> MARGIN_BITS;
+    uint64_t first = ((const struct TalliedGame *)a)->summary >> RESULT_BITS;
+    uint64_t second = ((const struct TalliedGame *)b)->summary >> RESULT_BITS;
     return (first > second) - (first < second);
 }
 
@@ -50,6 +60,8 @@ MatchCounts match_tally_finish(MatchTally *tally, size_t openings) {
             match_add(&pairs, game_summary_margin(games[i - 1].summary));
             match_add(&pairs, margin);
         }
+        FaultKind fault = (games[i].summary >> MARGIN_BITS) % (1 << FAULT_BITS);
+        counts.faults[margin > 0][fault] += fault != FAULT_NONE;
         match_add(&counts.score, margin);
         match_add(&counts.by_colour[index % 2 == 0 ? BLACK : WHITE], margin);
     }

@@ -13,16 +13,19 @@ typedef struct {
 // Counts the next game. There must be no verdict yet.
 void standing_add(MatchStanding *standing, const Sprt *sprt, int margin);
 
-// A game's margin and a fingerprint of its moves: all that a tally needs of it.
+// A game's margin, its fault and a fingerprint of its moves: all that a tally needs of it.
 uint64_t game_summary(const GameRecord *record);
 int game_summary_margin(uint64_t summary);
 
 typedef struct {
-    MatchScore score;        // a game whose partner is missing is in no pair
-    MatchScore by_colour[2]; // their pairs mean nothing
-    size_t openings;         // distinct ones that were played
-    uint64_t distinct_games; // as sequences of moves, whoever played them
+    MatchScore score;                // a game whose partner is missing is in no pair
+    MatchScore by_colour[2];         // their pairs mean nothing
+    size_t openings;                 // distinct ones that were played
+    uint64_t distinct_games;         // as sequences of moves, whoever played them
+    uint64_t faults[2][FAULT_KINDS]; // the games that each player has lost by them
 } MatchCounts;
+
+uint64_t match_faults(const MatchCounts *counts, int player); // of all kinds
 
 // Starts as {0}.
 typedef struct {

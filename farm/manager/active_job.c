@@ -125,8 +125,9 @@ bool active_job_check(const ActiveJob *job, const StoredResult *result, uint64_t
                              reader_of(result->record, result->size), summary, error);
 }
 
-static Claim stored_claim(const StoredResult *result) {
-    return (Claim){result->index, hash_of(result->record, result->size), .author = result->worker};
+static Claim stored_claim(const ActiveJob *job, const StoredResult *result) {
+    Hash hash = task_result_hash(job->plan.kind, reader_of(result->record, result->size));
+    return (Claim){result->index, hash, .author = result->worker};
 }
 
 typedef struct {
@@ -154,7 +155,7 @@ static bool load_result(void *context, const StoredResult *result, Error *error)
     if (job->plan.shape.is_pure &&
         ((result->index < job->suspect_end && caught_has(&loading->returned, result->worker)) ||
          (job->setup->audit_every > 0 && is_first_of_worker(loading, result))))
-        claims_push(&job->audits.waiting, stored_claim(result));
+        claims_push(&job->audits.waiting, stored_claim(job, result));
     return active_job_may_go_on(job, error);
 }
 
@@ -218,9 +219,15 @@ void active_job_refer(ActiveJob *job, Claim claim) {
         active_job_fail(job, &error);
 }
 
-static bool take_claim(void *claim, const StoredResult *result, Error *error) {
+typedef struct {
+    const ActiveJob *job;
+    Claim *claim;
+} ClaimSought;
+
+static bool take_claim(void *context, const StoredResult *result, Error *error) {
     (void)error;
-    *(Claim *)claim = stored_claim(result);
+    ClaimSought *sought = context;
+    *sought->claim = stored_claim(sought->job, result);
     return true;
 }
 
@@ -229,7 +236,7 @@ void active_job_compare(ActiveJob *job, int64_t id, Claim later) {
     Claim stored = later;
     Error error;
     if (!ledger_each_stored(job->setup->ledger, id, later.index, later.index + 1, take_claim,
-                            &stored, &error))
+                            &(ClaimSought){job, &stored}, &error))
         active_job_fail(job, &error);
     if (hash_equal(stored.result, later.result))
         return;
@@ -278,7 +285,8 @@ typedef struct {
 
 static bool tally_result(void *context, const StoredResult *result, Error *error) {
     Tally *tally = context;
-    hasher_add(&tally->hasher, result->record, result->size);
+    Reader essence = task_essence(tally->job->plan.kind, reader_of(result->record, result->size));
+    hasher_add(&tally->hasher, essence.data, essence.left);
     tally->outcome->tasks++;
     task_cost_add(&tally->outcome->cost, &result->cost);
     return keep_going(tally->job->setup->stop, error);

@@ -91,9 +91,9 @@ void intake_rulings(Manager *manager, ActiveJob *job) {
     }
 }
 
-static Claim peer_claim(const Peer *peer, const StoredResult *result) {
-    return (Claim){result->index, hash_of(result->record, result->size), peer->id,
-                   peer->connection};
+static Claim peer_claim(const Peer *peer, const ActiveJob *job, const StoredResult *result) {
+    Hash hash = task_result_hash(job->plan.kind, reader_of(result->record, result->size));
+    return (Claim){result->index, hash, peer->id, peer->connection};
 }
 
 static bool peer_is_due_audit(Peer *peer, const ActiveJob *job, uint32_t index) {
@@ -115,9 +115,9 @@ static void peer_record(Peer *peer, ActiveJob *job, const StoredResult *result, 
     if (!job->plan.shape.is_long && ++manager->unrefereed >= REFEREE_EVERY &&
         !manager_is_refereeing(manager, false)) {
         manager->unrefereed = 0;
-        active_job_refer(job, peer_claim(peer, result));
+        active_job_refer(job, peer_claim(peer, job, result));
     } else {
-        claims_push(&job->audits.waiting, peer_claim(peer, result));
+        claims_push(&job->audits.waiting, peer_claim(peer, job, result));
     }
     peer->sampled |= job->plan.features;
     peer->unaudited = 0;
@@ -125,7 +125,7 @@ static void peer_record(Peer *peer, ActiveJob *job, const StoredResult *result, 
 
 // A result from an audit, or from a race. An audit's is the first if its task has been reopened.
 static void peer_confirm(Peer *peer, ActiveJob *job, const StoredResult *result, bool is_first) {
-    Claim own = peer_claim(peer, result), audited;
+    Claim own = peer_claim(peer, job, result), audited;
     if (!audits_finish(&job->audits, peer->number, result->index, &audited)) {
         if (!is_first)
             active_job_compare(job, job->id, own);
@@ -195,11 +195,11 @@ static bool peer_take(Peer *peer, ActiveJob *job, const StoredResult *result, Er
     if (is_first)
         peer_record(peer, job, result, summary);
     if (is_first && job->original_id)
-        active_job_compare(job, job->original_id, peer_claim(peer, result));
+        active_job_compare(job, job->original_id, peer_claim(peer, job, result));
     if (job->plan.shape.is_pure && (!is_first || job->plan.shape.is_long))
         peer_confirm(peer, job, result, is_first);
     if (job->audits.early_count > 0)
-        long_audits_take(peer, job, peer_claim(peer, result));
+        long_audits_take(peer, job, peer_claim(peer, job, result));
     if (job->plan.kind->addition)
         sums_take_result(peer, job, result, is_first);
     return true;

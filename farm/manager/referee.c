@@ -24,6 +24,7 @@ struct Referee {
 };
 
 typedef struct {
+    const TaskKind *kind;
     uint32_t index;
     bool taken;
     Buffer input;
@@ -43,7 +44,8 @@ static bool replay_next(void *context, uint32_t *index, Reader *input) {
 
 static void replay_finish(void *context, uint32_t index, Reader result, const TaskCost *cost) {
     (void)index, (void)cost;
-    ((Replay *)context)->result = hash_of(result.data, result.left);
+    Replay *replay = context;
+    replay->result = task_result_hash(replay->kind, result);
 }
 
 static void replay_finish_with_addend(void *context, uint32_t index, Reader result, Reader addend,
@@ -86,6 +88,7 @@ static void *referee_main(void *context) {
     void *runner = plan->kind->open(&setup, &error);
     bool ok = runner != NULL;
     for (Replay replay = {0}; referee_await_task(referee, &replay.index); replay = (Replay){0}) {
+        replay.kind = plan->kind;
         if (plan->hooks.input)
             plan->hooks.input(plan->hooks.context, replay.index, &replay.input);
         ok = ok && plan->kind->run(runner,

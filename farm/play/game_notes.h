@@ -22,3 +22,7 @@ typedef struct {
     NotedClock clocks[2];    // by colour
     MoveNote moves[SQUARES]; // by ply, for the moves that the players chose
 } GameNotes;
+
+// The notes on the moves from ply `first` up to `end`.
+void game_notes_encode(const GameNotes *notes, int first, int end, Buffer *out);
+bool game_notes_decode(Reader bytes, int first, int end, GameNotes *notes);

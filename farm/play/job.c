@@ -5,6 +5,7 @@
 // With this bit in its kind, a job ends with its share of greedy games. A ledger knows a job by its
 // bytes, so one without that has none for it.
 enum { WITH_GREEDY_SHARE = 0x80 };
+enum { WITH_ADJUDICATION = 0x40 }; // likewise
 
 int job_player_count(const Job *job) {
     return job->kind == JOB_MATCH ? 2 : 1;
@@ -31,7 +32,8 @@ bool job_has_targets(const Job *job) {
 void job_encode(const Job *job, Buffer *out) {
     buffer_put_u32(out, BEHAVIOUR_VERSION);
     bool has_greedy_share = job->kind == JOB_EPISODES && job->exploration.greedy_share > 0;
-    buffer_put_u8(out, job->kind | (has_greedy_share ? WITH_GREEDY_SHARE : 0));
+    buffer_put_u8(out, job->kind | (has_greedy_share ? WITH_GREEDY_SHARE : 0) |
+                           (job->adjudicate ? WITH_ADJUDICATION : 0));
     buffer_put_u8(out, (uint8_t)job->size);
     buffer_put_u64(out, job->seed);
     for (int i = 0; i < job_player_count(job); i++)
@@ -44,6 +46,12 @@ void job_encode(const Job *job, Buffer *out) {
     }
     if (has_greedy_share)
         buffer_put_f32(out, job->exploration.greedy_share);
+    if (job->adjudicate)
+        buffer_put_u8(out, (uint8_t)job->adjudicate);
+}
+
+static bool refuse_job(Error *error) {
+    return error_set(error, ERROR_SYSTEM, "the job is cut short or has a value out of range");
 }
 
 bool job_decode(Reader *reader, Job *job, Error *error) {
@@ -54,7 +62,7 @@ bool job_decode(Reader *reader, Job *job, Error *error) {
                          "the job has behaviour version %u, but this program plays version %d",
                          version, BEHAVIOUR_VERSION);
     uint8_t kind = reader_u8(reader);
-    job->kind = kind & ~WITH_GREEDY_SHARE;
+    job->kind = kind & ~(WITH_GREEDY_SHARE | WITH_ADJUDICATION);
     job->size = reader_u8(reader);
     job->seed = reader_u64(reader);
     bool ok = job->kind <= JOB_MATCH && size_is_valid(job->size);
@@ -73,6 +81,34 @@ bool job_decode(Reader *reader, Job *job, Error *error) {
         float share = job->exploration.greedy_share = reader_f32(reader);
         ok = job->kind == JOB_EPISODES && share > 0 && share <= 1;
     }
-    return (ok && !reader->failed) ||
-           error_set(error, ERROR_SYSTEM, "the job is cut short or has a value out of range");
+    if (ok && kind & WITH_ADJUDICATION) {
+        job->adjudicate = reader_u8(reader);
+        ok = job->kind == JOB_MATCH && job->adjudicate > 0 &&
+             job->adjudicate <= MAX_ADJUDICATED_EMPTIES;
+    }
+    return (ok && !reader->failed) || refuse_job(error);
+}
+
+void job_encode_spec(const Job *job, Buffer *out) {
+    job_encode(job, out);
+    const JobConduct *conduct = &job->conduct;
+    if (!conduct->forfeits && !conduct->takes_notes && conduct->reference_speed == 0)
+        return;
+    buffer_put_u8(out, conduct->forfeits);
+    buffer_put_u8(out, conduct->takes_notes);
+    buffer_put_f32(out, conduct->reference_speed);
+}
+
+bool job_decode_spec(Reader spec, Job *job, Error *error) {
+    if (!job_decode(&spec, job, error))
+        return false;
+    JobConduct *conduct = &job->conduct;
+    if (spec.left > 0) {
+        conduct->forfeits = reader_u8(&spec);
+        conduct->takes_notes = reader_u8(&spec);
+        conduct->reference_speed = reader_f32(&spec);
+    }
+    return (reader_done(&spec) && conduct->reference_speed >= 0 &&
+            (!conduct->forfeits || job->kind == JOB_MATCH)) ||
+           refuse_job(error);
 }

@@ -7,6 +7,7 @@
 enum {
     // Raised by any change that makes the same job give other games.
     BEHAVIOUR_VERSION = 1,
+    MAX_ADJUDICATED_EMPTIES = 24,
     MAX_JOB_GAMES = 100000000,
     MAX_TEMPERATURE = 100,
 };
@@ -25,12 +26,21 @@ typedef enum {
     JOB_MATCH,    // games 2k and 2k + 1 share an opening; players[0] is Black in the even one
 } JobKind;
 
+// These may change while a job is stored, so they are not among the bytes that it is known by.
+typedef struct {
+    bool forfeits;         // a fault loses one game of a match, and does not end it
+    bool takes_notes;      // see game_notes.h
+    float reference_speed; // above 0, the speed_gauge_read() at which clocks are as written
+} JobConduct;
+
 typedef struct {
     JobKind kind;
     int size;
     uint64_t seed;
     Player players[2];
     Exploration exploration;
+    int adjudicate; // in a match, the solver plays both sides from this many empty squares
+    JobConduct conduct;
 } Job;
 
 int job_player_count(const Job *job);
@@ -38,6 +48,10 @@ bool job_is_pure(const Job *job);
 int job_search_threads(const Job *job); // the most that one of its games keeps busy
 bool job_has_targets(const Job *job);
 
-// Decoding refuses another behaviour version and any value out of range.
+// What the job is known by. Decoding refuses another behaviour version and any value out of range.
 void job_encode(const Job *job, Buffer *out);
 bool job_decode(Reader *reader, Job *job, Error *error);
+
+// The same with its conduct, as workers get it.
+void job_encode_spec(const Job *job, Buffer *out);
+bool job_decode_spec(Reader spec, Job *job, Error *error);

@@ -1,8 +1,12 @@
 #include "farm/play/live_game.h"
 
+#include <math.h>
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "engine/simple_players.h"
+#include "farm/play/value_discs.h"
 
 enum { OPENING_STREAM = SQUARES, GREEDY_STREAM }; // past every ply
 
@@ -39,8 +43,32 @@ void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
     record->opening_length = record->game.length;
     live->cost = (TaskCost){0};
     live->has_moved[0] = live->has_moved[1] = false;
-    for (Colour colour = BLACK; colour <= WHITE; colour++)
-        live->clocks[colour] = turn_full_clock(&job->players[player_of(live, colour)]);
+    record->adjudicated_moves = 0;
+    record->fault.kind = FAULT_NONE;
+    record->notes.present = job->conduct.takes_notes;
+    record->notes.began = job->conduct.takes_notes ? (int64_t)clock_date() : 0;
+    for (Colour colour = BLACK; colour <= WHITE; colour++) {
+        const Player *player = &job->players[player_of(live, colour)];
+        live->clocks[colour] = turn_full_clock(player);
+        record->notes.clocks[colour] =
+            (NotedClock){player->game_seconds, player->increment, player->seconds};
+    }
+}
+
+bool live_game_is_over(const LiveGame *live) {
+    return live->record.fault.kind || !position_moves(&live->record.game.now);
+}
+
+bool live_game_awaits_solver(const LiveGame *live) {
+    const Job *job = live->job;
+    return job->adjudicate &&
+           board_empties(live->record.game.now.board, job->size) <= job->adjudicate;
+}
+
+void live_game_adjudicate_move(LiveGame *live, Solver *solver) {
+    Game *game = &live->record.game;
+    live->record.adjudicated_moves++;
+    game_play(game, solver_solve(solver, game->now.board, live->job->size).move);
 }
 
 int live_game_mover(const LiveGame *live) {
@@ -100,14 +128,37 @@ static void credit_greedy_moves(LiveGame *live) {
     }
 }
 
-void live_game_end_turn(LiveGame *live) {
+// Charges the turn to the mover's clock. A net that is late loses only where an engine would.
+static bool is_in_time(LiveGame *live) {
+    GameClock *clock = running_clock(live);
+    if (!clock)
+        return true;
+    clock->left -= clock_seconds() - live->turn_began;
+    if (live->job->conduct.forfeits && clock->left < -GAME_CLOCK_GRACE) {
+        Fault *fault = &live->record.fault;
+        fault->kind = FAULT_TIME;
+        snprintf(fault->text, sizeof fault->text, "overran its clock by %.3fs", -clock->left);
+        return false;
+    }
+    clock->left += clock->increment;
+    return true;
+}
+
+static MoveNote turn_note(const LiveGame *live, const Turn *turn, double seconds) {
+    bool has_value = turn->exact || live->job->players[live_game_mover(live)].kind == PLAYER_NET;
+    return (MoveNote){(float)seconds,
+                      has_value ? value_discs(turn->result.value, live->job->size) : NAN};
+}
+
+void live_game_end_turn(LiveGame *live, double seconds) {
     const Job *job = live->job;
     GameRecord *record = &live->record;
     Game *game = &record->game;
     const Turn *turn = live_game_turn(live);
-    GameClock *clock = running_clock(live);
-    if (clock)
-        clock->left += clock->increment - (clock_seconds() - live->turn_began);
+    if (!is_in_time(live))
+        return;
+    if (record->notes.present)
+        record->notes.moves[game->length] = turn_note(live, turn, seconds);
     int move = turn->result.move;
     if (job->kind == JOB_EPISODES && random_unit(&live->random) < job->exploration.random_share)
         move = random_move(game->now.board, job->size, &live->random);

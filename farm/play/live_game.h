@@ -19,6 +19,12 @@ typedef struct {
 // `opening` is ignored for episodes, which draw their own.
 void live_game_start(LiveGame *live, uint32_t index, const Game *opening);
 
+bool live_game_is_over(const LiveGame *live); // played out, or lost by a fault
+
+// Whether the rest of the game is adjudicated, which the second does one move at a time.
+bool live_game_awaits_solver(const LiveGame *live);
+void live_game_adjudicate_move(LiveGame *live, Solver *solver);
+
 // The place in job->players of the player to move.
 int live_game_mover(const LiveGame *live);
 
@@ -28,5 +34,5 @@ Turn *live_game_turn(LiveGame *live);
 void live_game_start_turn(LiveGame *live);
 
 // Records and plays the finished turn's move, or in an episode now and then a random or a greedy
-// one.
-void live_game_end_turn(LiveGame *live);
+// one. The turn took `seconds`.
+void live_game_end_turn(LiveGame *live, double seconds);

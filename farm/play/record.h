@@ -34,12 +34,18 @@ typedef struct {
 
 void record_encode(const GameRecord *record, Buffer *out);
 
-// Fails unless the bytes are one legal game, played to its end.
+// Fails unless the bytes are one legal game, played to its end or to a fault.
 bool record_decode(const void *data, size_t size, GameRecord *record, Error *error);
+
+Reader record_without_notes(Reader record); // accepts any bytes
+
+// The moves that the players chose are those from the opening's length up to this ply.
+int record_chosen_end(const GameRecord *record);
 
 // Whether the job could have given this record. `opening` is NULL for episodes.
 bool record_fits(const GameRecord *record, const Job *job, const Game *opening, Error *error);
 
-// In a match: the colour of players[0], and the final margin from that side.
+// In a match: the colour of players[0], and the final margin from that side. A fault loses by
+// the whole board.
 Colour record_first_colour(const GameRecord *record);
 int record_first_margin(const GameRecord *record);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "farm/engines/external.h"
+#include "farm/play/engine_seat.h"
 #include "farm/play/live_game.h"
 
 _Static_assert((int)RUNNER_GAMES <= (int)MODEL_BATCH, "one batch holds a leaf of every game");
@@ -16,6 +16,7 @@ typedef struct {
     LiveGame live;
     bool playing, in_turn;
     double seconds[2];
+    double before_turn; // the mover's seconds
 } Seat;
 
 // The leaves that wait for one player's net.
@@ -27,8 +28,9 @@ typedef struct {
 
 struct Runner {
     RunnerSetup setup;
+    Job job; // with the clocks of this thread
     Solver *solver;
-    ExternalEngine *engines[2];
+    EngineSeat engines[2];
     Seat seats[RUNNER_GAMES];
     int seat_count;
     Leaves leaves[2];
@@ -39,6 +41,10 @@ Runner *runner_new(const RunnerSetup *setup) {
     const Job *job = setup->job;
     Runner *runner = memory_new(1, sizeof *runner);
     runner->setup = *setup;
+    runner->job = *job;
+    for (int i = 0; i < 2; i++)
+        runner->engines[i] =
+            (EngineSeat){&runner->job.players[i], setup->stop, .progress = setup->progress};
     runner->solver = solver_new(setup->stop);
     int seats = job_is_pure(job) ? MIN(setup->games_at_once, RUNNER_GAMES) : 1;
     int nodes = 1;
@@ -48,7 +54,7 @@ Runner *runner_new(const RunnerSetup *setup) {
     bool batches = setup->models[0] || setup->models[1];
     runner->seat_count = batches ? MAX(seats, 1) : 1;
     for (int i = 0; i < runner->seat_count; i++) {
-        runner->seats[i].live.job = job;
+        runner->seats[i].live.job = &runner->job;
         for (int player = 0; player < 2; player++)
             runner->seats[i].live.turns[player] = turn_new(runner->solver, setup->models[player]);
     }
@@ -59,7 +65,7 @@ void runner_free(Runner *runner) {
     if (!runner)
         return;
     for (int i = 0; i < 2; i++)
-        external_close(runner->engines[i]);
+        engine_seat_close(&runner->engines[i]);
     for (int i = 0; i < runner->seat_count; i++)
         for (int player = 0; player < 2; player++)
             turn_free(&runner->seats[i].live.turns[player]);
@@ -72,18 +78,23 @@ static void report_progress(const Runner *runner) {
         atomic_fetch_add_explicit(runner->setup.progress, 1, memory_order_relaxed);
 }
 
+// Between games, since a job with clocks plays one at a time.
+static void scale_clocks(Runner *runner) {
+    const RunnerSetup *setup = &runner->setup;
+    float reference = setup->job->conduct.reference_speed;
+    if (reference == 0 || !setup->gauge)
+        return;
+    double speed = speed_gauge_read(setup->gauge, setup->stop);
+    for (int i = 0; i < 2; i++)
+        speed_scale_clocks(&setup->job->players[i], reference, speed, &runner->job.players[i]);
+}
+
 static bool ready_engines(Runner *runner, Error *error) {
-    const Job *job = runner->setup.job;
-    for (int i = 0; i < job_player_count(job); i++) {
-        if (!player_is_outside(&job->players[i]))
-            continue;
-        if (!runner->engines[i])
-            runner->engines[i] = external_start_with_progress(
-                &job->players[i], job->size, runner->setup.stop, runner->setup.progress, error);
-        if (!runner->engines[i])
+    const Job *job = &runner->job;
+    for (int i = 0; i < job_player_count(job); i++)
+        if (player_is_outside(&job->players[i]) &&
+            !engine_seat_begin_game(&runner->engines[i], job, error))
             return false;
-        external_new_game(runner->engines[i]);
-    }
     return true;
 }
 
@@ -105,6 +116,7 @@ static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
         Game opening;
         if (!source->next(source->context, &index, &opening))
             break;
+        scale_clocks(runner);
         if (!ready_engines(runner, error) || !ready_searches(runner, &seat->live, error))
             return false;
         live_game_start(&seat->live, index, &opening);
@@ -118,18 +130,19 @@ static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
 static bool start_turn(Runner *runner, Seat *seat, Error *error) {
     LiveGame *live = &seat->live;
     int mover = live_game_mover(live);
-    double started = clock_seconds();
-    if (runner->engines[mover]) {
-        int square;
-        if (!external_move(runner->engines[mover], &live->record.game, &square, error))
-            return error_prefix(error, "game %u", live->record.index + 1);
-        game_play(&live->record.game, square);
+    double started = clock_seconds(), charged = 0;
+    seat->before_turn = seat->seconds[mover];
+    if (live_game_awaits_solver(live)) {
+        live_game_adjudicate_move(live, runner->solver);
+    } else if (runner->engines[mover].engine) {
+        if (!engine_seat_move(&runner->engines[mover], live, &charged, error))
+            return false;
     } else {
         live_game_start_turn(live);
         seat->in_turn = true;
     }
     double seconds = clock_seconds() - started;
-    seat->seconds[mover] += seconds;
+    seat->seconds[mover] += seat->in_turn ? seconds : charged;
     runner->turn_seconds += seconds;
     if (!seat->in_turn || !live->turns[mover].searching)
         report_progress(runner);
@@ -151,15 +164,17 @@ static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error 
         if (!keep_going(runner->setup.stop, error))
             return false;
         if (seat->in_turn)
-            live_game_end_turn(live);
+            live_game_end_turn(live, seat->seconds[live_game_mover(live)] - seat->before_turn);
         seat->in_turn = false;
-        if (!position_moves(&live->record.game.now))
+        if (live_game_is_over(live))
             break;
         if (!start_turn(runner, seat, error))
             return false;
     }
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
         live->cost.microseconds[i] = (uint64_t)(seat->seconds[i] * 1e6);
+        engine_seat_end_game(&runner->engines[i]);
+    }
     source->finish(source->context, &live->record, &live->cost);
     seat->playing = false;
     return true;

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "farm/play/record.h"
+#include "farm/play/speed_gauge.h"
 #include "net/kernels/kernels.h"
 #include "net/model.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     int games_at_once;          // 1 to RUNNER_GAMES; jobs that are not pure always use 1
     const atomic_bool *stop;    // may be NULL
     _Atomic uint64_t *progress; // grows while the games advance; may be NULL
+    SpeedGauge *gauge;          // for a job with a reference speed
 } RunnerSetup;
 
 typedef struct Runner Runner;

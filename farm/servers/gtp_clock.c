@@ -39,7 +39,7 @@ void gtp_clock_correct(GtpClock *clock, double left, int moves_left) {
 }
 
 void gtp_clock_charge(GtpClock *clock, double seconds) {
-    clock->left -= seconds;
+    clock->left += clock->increment - seconds;
     if (clock->moves_left == 0 && clock->left <= 0 && has_periods(clock)) {
         clock->left += clock->period;
         clock->moves_left = clock->period_moves;
@@ -50,7 +50,7 @@ void gtp_clock_charge(GtpClock *clock, double seconds) {
 
 // Within the main time, each move may also count on its share of a period.
 bool gtp_clock_read(const GtpClock *clock, GameClock *reading) {
-    *reading = (GameClock){.left = clock->left, .moves = clock->moves_left};
+    *reading = (GameClock){clock->left, clock->increment, clock->moves_left};
     if (clock->moves_left == 0 && has_periods(clock)) {
         reading->increment = clock->period / clock->period_moves;
         reading->left += reading->increment;

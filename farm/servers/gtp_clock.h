@@ -9,6 +9,7 @@
 typedef struct {
     bool is_running;
     double main, period;
+    double increment; // after each move, on a clock without periods
     int period_moves;
     double left;
     int moves_left; // in this period; 0 during the main time

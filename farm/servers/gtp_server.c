@@ -189,6 +189,17 @@ static bool run_time_settings(Request *request) {
     return true;
 }
 
+// KataGo's command, of which only the form with increments is taken.
+static bool run_fischer_settings(Request *request) {
+    const char *const *words = request->arguments;
+    if (strcasecmp(words[0], "fischer") != 0 || !is_number(words[1]) || !is_number(words[2]))
+        return refuse(request, "syntax error");
+    GtpClock clock = gtp_clock_of(amount_of(words[1]), 0, 0);
+    clock.increment = amount_of(words[2]);
+    request->server->clocks[BLACK] = request->server->clocks[WHITE] = clock;
+    return true;
+}
+
 static bool run_time_left(Request *request) {
     const char *const *words = request->arguments;
     Colour colour;
@@ -228,6 +239,7 @@ static const GtpCommand COMMANDS[] = {
     {"showboard", 0, .run = run_showboard, .needs_position = true},
     {"final_score", 0, .run = run_final_score, .needs_position = true},
     {"time_settings", 3, .run = run_time_settings},
+    {"kata-time_settings", 3, .run = run_fischer_settings},
     {"time_left", 3, .run = run_time_left},
     // Front ends for several games ask with these which one an engine plays.
     {"list_games", 0, .answer = "Othello"},

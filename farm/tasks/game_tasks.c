@@ -1,5 +1,7 @@
 #include "farm/tasks/game_tasks.h"
 
+#include <stdio.h>
+
 #include "base/memory.h"
 #include "farm/engines/allowlist.h"
 #include "farm/play/runner.h"
@@ -15,7 +17,7 @@ typedef struct {
 
 static bool games_admit(Reader spec, const TextList *programs, Error *error) {
     Job job;
-    bool ok = job_decode(&spec, &job, error);
+    bool ok = job_decode_spec(spec, &job, error);
     for (int i = 0; ok && programs && i < job_player_count(&job); i++)
         ok = allowlist_check(*programs, &job.players[i], error);
     return ok;
@@ -38,23 +40,41 @@ bool game_tasks_check_net(const Job *job, int player, const Model *model, Error 
                      model_board_size(model), job->size);
 }
 
+static Blob *find_blob(const TaskSetup *setup, Hash hash) {
+    for (size_t i = 0; i < setup->blob_count; i++)
+        if (hash_equal(blob_hash(setup->blobs[i]), hash))
+            return setup->blobs[i];
+    return NULL;
+}
+
 static bool games_find_net(Games *games, const TaskSetup *setup, int player, Error *error) {
     if (games->job.players[player].kind != PLAYER_NET)
         return true;
-    Model **model = &games->models[player];
-    for (size_t i = 0; !*model && i < setup->blob_count; i++)
-        if (hash_equal(blob_hash(setup->blobs[i]), games->job.players[player].model) &&
-            !(*model = blob_model(setup->blobs[i], error)))
-            return false;
-    return game_tasks_check_net(&games->job, player, *model, error);
+    Blob *blob = find_blob(setup, games->job.players[player].model);
+    if (blob && !(games->models[player] = blob_model(blob, error)))
+        return false;
+    return game_tasks_check_net(&games->job, player, games->models[player], error);
+}
+
+// The engine then runs in the folder of its files.
+static bool unpack_engine(EngineSetup *engine, const TaskSetup *setup, Error *error) {
+    if (!engine->has_files)
+        return true;
+    Blob *blob = find_blob(setup, engine->files);
+    if (!blob)
+        return error_set(error, ERROR_SYSTEM, "an engine lacks its files");
+    const char *folder = blob_folder(blob, setup->scratch, error);
+    return folder &&
+           (snprintf(engine->folder, sizeof engine->folder, "%s", folder) < MAX_ENGINE_FOLDER ||
+            error_set(error, ERROR_INPUT, "an engine's folder has too long a path: %s", folder));
 }
 
 static void *games_open(const TaskSetup *setup, Error *error) {
     Games *games = memory_new(1, sizeof *games);
-    Reader spec = setup->spec;
-    bool ok = job_decode(&spec, &games->job, error);
+    bool ok = job_decode_spec(setup->spec, &games->job, error);
     for (int i = 0; ok && i < job_player_count(&games->job); i++)
-        ok = games_find_net(games, setup, i, error);
+        ok = games_find_net(games, setup, i, error) &&
+             unpack_engine(&games->job.players[i].setup, setup, error);
     if (!ok) {
         games_close(games);
         return NULL;
@@ -66,6 +86,7 @@ static void *games_open(const TaskSetup *setup, Error *error) {
         .games_at_once = RUNNER_GAMES,
         .stop = setup->stop,
         .progress = setup->progress,
+        .gauge = setup->gauge,
     });
     return games;
 }
@@ -101,7 +122,7 @@ static bool games_run(void *runner, const TaskSource *source, Error *error) {
 
 static int games_width(Reader spec) {
     Job job;
-    return job_decode(&spec, &job, &(Error){0}) ? job_search_threads(&job) : 1;
+    return job_decode_spec(spec, &job, &(Error){0}) ? job_search_threads(&job) : 1;
 }
 
 const TaskKind GAME_TASKS = {
@@ -112,4 +133,5 @@ const TaskKind GAME_TASKS = {
     .run = games_run,
     .close = games_close,
     .width = games_width,
+    .essence = record_without_notes,
 };

@@ -7,6 +7,7 @@
 
 #include "base/option.h"
 #include "farm/blobs/blob.h"
+#include "farm/play/speed_gauge.h"
 #include "farm/task_cost.h"
 
 // What it points to is borrowed until close().
@@ -17,6 +18,8 @@ typedef struct {
     const Kernels *kernels;
     const atomic_bool *stop;    // once it is set, run() fails with ERROR_INTERRUPTED
     _Atomic uint64_t *progress; // a thread that waits, and has not hung, makes it grow; may be NULL
+    const char *scratch;        // a folder for temporary files and programs; NULL for the system's
+    SpeedGauge *gauge;          // of this thread, which outlasts jobs; NULL if the job is pure
 } TaskSetup;
 
 typedef struct {
@@ -71,4 +74,17 @@ typedef struct {
 
     // The threads that one runner keeps busy, for a job that was admitted. NULL means one.
     int (*width)(Reader spec);
+
+    // The result without the parts that differ from one run of its task to the next, such as times.
+    // Digests and audits read only this. It accepts any bytes, and NULL means the whole.
+    Reader (*essence)(Reader result);
 } TaskKind;
+
+static inline Reader task_essence(const TaskKind *kind, Reader result) {
+    return kind->essence ? kind->essence(result) : result;
+}
+
+static inline Hash task_result_hash(const TaskKind *kind, Reader result) {
+    Reader essence = task_essence(kind, result);
+    return hash_of(essence.data, essence.left);
+}

@@ -19,10 +19,12 @@ typedef struct {
     int cores;      // that it keeps busy just now
     bool is_coming; // counted in its job's `coming`
     Buffer input;
+    SpeedGauge gauge;
 } Thread;
 
 struct TaskThreads {
     const Kernels *kernels;
+    const char *scratch;
     int waker;
     Thread *items;
     int count, started;
@@ -212,7 +214,9 @@ static bool thread_run(Thread *thread, Error *error) {
                        job->blob_count,
                        thread->all->kernels,
                        &job->stop,
-                       &thread->progress};
+                       &thread->progress,
+                       thread->all->scratch,
+                       &thread->gauge};
     if (!thread->runner)
         thread->runner = job->kind->open(&setup, error);
     return thread->runner &&
@@ -233,9 +237,11 @@ static void *thread_main(void *context) {
     return NULL;
 }
 
-TaskThreads *task_threads_start(int count, const Kernels *kernels, int waker, Error *error) {
+TaskThreads *task_threads_start(int count, const Kernels *kernels, const char *scratch, int waker,
+                                Error *error) {
     TaskThreads *threads = memory_new(1, sizeof *threads);
     threads->kernels = kernels;
+    threads->scratch = scratch;
     threads->waker = waker;
     threads->count = count;
     threads->items = memory_new_table((size_t)count, sizeof(Thread));

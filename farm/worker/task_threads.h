@@ -7,8 +7,10 @@
 
 typedef struct TaskThreads TaskThreads;
 
-// `waker` is woken when results or an error should be collected without delay.
-TaskThreads *task_threads_start(int count, const Kernels *kernels, int waker, Error *error);
+// `waker` is woken when results or an error should be collected without delay. `scratch` is
+// borrowed: see TaskSetup.
+TaskThreads *task_threads_start(int count, const Kernels *kernels, const char *scratch, int waker,
+                                Error *error);
 void task_threads_stop(TaskThreads *threads); // drops the jobs that are left
 
 // Takes over the job's reference. Dropping it also drops its tasks and results.

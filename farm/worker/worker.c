@@ -247,7 +247,9 @@ static bool worker_run(Worker *worker, Error *error) {
     worker->waker = waker_open(error);
     if (worker->waker < 0)
         return false;
-    worker->threads = task_threads_start(setup->threads, setup->kernels, worker->waker, error);
+    const char *scratch = *setup->disk.root.text ? setup->disk.root.text : NULL;
+    worker->threads =
+        task_threads_start(setup->threads, setup->kernels, scratch, worker->waker, error);
     if (!worker->threads)
         return false;
     worker->fetcher =

@@ -64,6 +64,19 @@ static void print_sprt(const Match *match) {
         puts("the cap was reached; raise --games");
 }
 
+static void print_clocks(const Match *match) {
+    for (int player = 0; player < 2; player++) {
+        double given = match->incidents.seconds_given[player];
+        if (given > 0)
+            printf("  %c's clock  %.0f%% of %.1f s used, %" PRIu64 " lost on time\n", 'A' + player,
+                   100 * match_thinking_seconds(match, player) / given, given,
+                   match->outcome.counts.faults[player][FAULT_TIME]);
+    }
+    double speed = match->order.job.conduct.reference_speed;
+    if (speed > 0)
+        printf("  scaled     to each worker, from --clock-speed %.4g\n", speed);
+}
+
 static void print_match(const Match *match) {
     const MatchScore *score = &match->outcome.counts.score;
     const uint64_t *pairs = score->pentanomial;
@@ -85,6 +98,8 @@ static void print_match(const Match *match) {
            pairs[0], pairs[1], pairs[2], pairs[3], pairs[4]);
     printf("thinking     %.2f s for A, %.2f s for B\n", match_thinking_seconds(match, 0),
            match_thinking_seconds(match, 1));
+    print_clocks(match);
+    incidents_print(&match->incidents, &match->outcome.counts);
     if (sprt_is_set(&match->order.sprt))
         print_sprt(match);
     print_digest(&match->order, &match->outcome, match->complete);
@@ -142,6 +157,8 @@ const Command duel_command = {
              "Play until it is clear whether the best net is stronger, and be able to resume"},
             {"duel run,sims=400,exact=12 'gtp:/usr/games/gtp-rhino -b 0 -l 3'",
              "A net against an outside engine"},
+            {"duel 'gtp,tc=10+0.1,name=new:./engine' run,tc=10+0.1 --on-fault lose",
+             "Both on a clock, where a crash or a late move loses one game"},
         },
     .run = run,
 };

@@ -43,6 +43,13 @@ static void print_row(const Match *match) {
     console_print(stdout, "%5.1f%% %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %+7.1f  %-20s  %s",
                   100 * match_score(score), score->wins, score->draws, score->losses,
                   match_mean_margin(score), elo.text, match->players[1]->name);
+    for (int player = 0; player < 2; player++) {
+        Buffer faults = {0};
+        faults_format(&match->outcome.counts, player, &faults);
+        if (match_faults(&match->outcome.counts, player) > 0)
+            printf("; faults %s it: %s", player ? "by" : "against", buffer_text(&faults));
+        buffer_free(&faults);
+    }
     if (!match->complete)
         printf(" (unfinished: %" PRIu64 " of %u games)", score->games, match->order.games);
     putchar('\n');

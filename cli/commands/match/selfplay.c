@@ -67,15 +67,16 @@ static bool run(const Call *call, Error *error) {
                 .exploration = exploration_from(&settings->exploration, size)},
         .games = (uint32_t)settings->games,
         .models = {player.model},
+        .files = {player.files},
     };
     JobSession session = {0};
     Outcome outcome = {0};
     JobGames games = {.names = {player.name, player.name}};
-    GameJob *job = player_check_selfplay(&player, error) &&
-                           player_check_reach(&player, board_empties(board_start(), size), error) &&
-                           job_session_open(&session, call, settings->out, order.games, error)
-                       ? job_session_submit(&session, &order, "selfplay", error)
-                       : NULL;
+    bool is_open = player_check_selfplay(&player, error) &&
+                   player_check_reach(&player, board_empties(board_start(), size), error) &&
+                   job_session_open(&session, call, settings->out, order.games, error);
+    order.job.conduct.takes_notes = job_session_wants_notes(&session);
+    GameJob *job = is_open ? job_session_submit(&session, &order, "selfplay", error) : NULL;
     bool complete =
         job && job_session_wait(&session, job, &order, "selfplay", &games, &outcome, error);
     bool ok = job_session_save(&session, complete, error);

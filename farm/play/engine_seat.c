@@ -1,0 +1,58 @@
+#include "farm/play/engine_seat.h"
+
+// An engine is broken after so many faults in a row: from its first game, or at any later time.
+enum { MOST_FIRST_FAULTS = 10, MOST_FAULTS = 50 };
+enum { MOST_STARTS = 3 }; // for one game, if faults are forgiven
+
+bool engine_seat_begin_game(EngineSeat *seat, const Job *job, Error *error) {
+    int starts = job->conduct.forfeits ? MOST_STARTS : 1;
+    while (!seat->engine && starts-- > 0 && keep_going(seat->stop, error))
+        seat->engine = external_start_with_progress(seat->player, job->size, seat->stop,
+                                                    seat->progress, error);
+    if (!seat->engine)
+        return false;
+    external_set_clocks(seat->engine, seat->player);
+    external_new_game(seat->engine);
+    seat->has_moved = false;
+    return true;
+}
+
+static bool forfeit(EngineSeat *seat, GameRecord *record, Error *error) {
+    record->fault = *external_fault(seat->engine);
+    engine_seat_close(seat);
+    // An engine may well resign every game against a stronger one.
+    if (record->fault.kind == FAULT_RESIGNATION && seat->has_moved)
+        return true;
+    return ++seat->faults < (seat->has_held ? MOST_FAULTS : MOST_FIRST_FAULTS) ||
+           error_prefix(error, "an engine has failed in %d games in a row, last in game %u",
+                        seat->faults, record->index + 1);
+}
+
+bool engine_seat_move(EngineSeat *seat, LiveGame *live, double *seconds, Error *error) {
+    GameRecord *record = &live->record;
+    int square;
+    bool moved = external_move(seat->engine, &record->game, &square, error);
+    MoveReport report = external_last_move(seat->engine);
+    *seconds = report.seconds;
+    if (moved) {
+        record->notes.moves[record->game.length] = (MoveNote){report.seconds, report.value};
+        game_play(&record->game, square);
+        seat->has_moved = true;
+        return true;
+    }
+    if (live->job->conduct.forfeits && external_fault(seat->engine)->kind)
+        return forfeit(seat, record, error);
+    return error_prefix(error, "game %u", record->index + 1);
+}
+
+void engine_seat_end_game(EngineSeat *seat) {
+    if (seat->engine && seat->has_moved) {
+        seat->has_held = true;
+        seat->faults = 0;
+    }
+}
+
+void engine_seat_close(EngineSeat *seat) {
+    external_close(seat->engine);
+    seat->engine = NULL;
+}
