@@ -149,14 +149,14 @@ typedef enum {
     FAULT_CORRUPTS,
     FAULT_CLOSED_PORT,
     FAULTS,
-} Fault;
+} Mischief;
 
 static const char *const CAUSES[FAULTS] = {"was lost",  "closed after",     "did not answer",
                                            "no answer", "match their hash", "refused"};
 
 // A worker that says it has the model, and leaves once its transfer is cancelled.
 typedef struct {
-    Fault fault;
+    Mischief fault;
     Model *model;
     Channel channel;
     int listener;
@@ -269,7 +269,7 @@ START_TEST(a_failed_relay_is_named_and_changes_nothing) {
     ASSERT_OK(farm);
 
     int stream = attach(farm, "source");
-    Source source = {(Fault)_i, model, channel_open(stream, stream), .listener = -1};
+    Source source = {(Mischief)_i, model, channel_open(stream, stream), .listener = -1};
     pthread_t threads[2];
     ck_assert_int_eq(pthread_create(&threads[0], NULL, source_main, &source), 0);
     GameJob *job = game_job_submit(farm, &order, &error);

@@ -257,15 +257,15 @@ START_TEST(a_worker_leaves_a_silent_manager_and_refuses_wrong_weights) {
 END_TEST
 
 typedef enum {
-    FAULT_SIGNATURE,
-    FAULT_VANISHES,
-    FAULT_NOISE,
-    FAULT_ONLY_HEARTBEATS,
-    FAULT_ILLEGAL,
-    FAULT_WRONG_AUDITED,
-    FAULT_WRONG_DUPLICATE,
+    MISCHIEF_SIGNATURE,
+    MISCHIEF_VANISHES,
+    MISCHIEF_NOISE,
+    MISCHIEF_ONLY_HEARTBEATS,
+    MISCHIEF_ILLEGAL,
+    MISCHIEF_WRONG_AUDITED,
+    MISCHIEF_WRONG_DUPLICATE,
     FAULTS,
-} Fault;
+} Mischief;
 
 static const struct {
     const char *state, *cause;
@@ -276,7 +276,7 @@ static const struct {
 };
 
 typedef struct {
-    Fault fault;
+    Mischief fault;
     Order order;
     Channel channel;
 } Fake;
@@ -285,7 +285,7 @@ static void fake_send_game(Fake *fake, uint64_t tag, uint32_t index, bool honest
     Order order = fake->order;
     order.job.seed += !honest;
     GameRecord record = play_alone(&order, index);
-    if (!honest && fake->fault == FAULT_ILLEGAL)
+    if (!honest && fake->fault == MISCHIEF_ILLEGAL)
         record.game.moves[1] = record.game.moves[0];
     Buffer bytes = {0}, results = {0};
     record_encode(&record, &bytes);
@@ -301,13 +301,13 @@ static bool fake_handle(void *context, const Message *message, Error *error) {
     Fake *fake = context;
     if (message->type != MESSAGE_ASSIGN || message->assign.first != 0)
         return true;
-    if (fake->fault == FAULT_NOISE)
+    if (fake->fault == MISCHIEF_NOISE)
         buffer_printf(&fake->channel.unsent, "Segmentation fault (core dumped)\n");
-    if (fake->fault >= FAULT_ILLEGAL)
+    if (fake->fault >= MISCHIEF_ILLEGAL)
         fake_send_game(fake, message->tag, 0, false);
-    if (fake->fault == FAULT_WRONG_DUPLICATE)
+    if (fake->fault == MISCHIEF_WRONG_DUPLICATE)
         fake_send_game(fake, message->tag, 0, true);
-    return fake->fault != FAULT_VANISHES;
+    return fake->fault != MISCHIEF_VANISHES;
 }
 
 // Misbehaves until the manager hangs up.
@@ -326,11 +326,11 @@ static void fake_serve(Fake *fake, Hello hello) {
 
 START_TEST(a_faulty_worker_is_named_and_changes_nothing) {
     Error error;
-    Fake fake = {.fault = (Fault)_i, .order = random_episodes(GAMES)};
+    Fake fake = {.fault = (Mischief)_i, .order = random_episodes(GAMES)};
     Hello hello = {BEHAVIOUR_VERSION, signature_compute(kernels_builtin()), .threads = 1};
-    hello.signature.bytes[0] ^= _i == FAULT_SIGNATURE;
-    Rig rig = rig_open((FarmSetup){.lease_seconds = _i == FAULT_ONLY_HEARTBEATS ? 1.5 : 0,
-                                   .audit_every = _i == FAULT_WRONG_AUDITED},
+    hello.signature.bytes[0] ^= _i == MISCHIEF_SIGNATURE;
+    Rig rig = rig_open((FarmSetup){.lease_seconds = _i == MISCHIEF_ONLY_HEARTBEATS ? 1.5 : 0,
+                                   .audit_every = _i == MISCHIEF_WRONG_AUDITED},
                        0);
     int stream = attach(rig, "fake");
     farm_report(rig.farm, "late", WORKER_CONNECTING, NULL); // so that the job waits

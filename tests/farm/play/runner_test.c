@@ -43,7 +43,7 @@ static Job episodes(RootRule root) {
                  SIZE,
                  5,
                  {{.kind = PLAYER_NET, .exact = 6, .search = {16, root, 0.7F}}},
-                 {4, 0.1F, 1, 10, 0.25F}};
+                 .exploration = {4, 0.1F, 1, 10, 0.25F}};
 }
 
 START_TEST(games_do_not_depend_on_how_many_are_played_at_once) {
@@ -53,7 +53,7 @@ START_TEST(games_do_not_depend_on_how_many_are_played_at_once) {
     static const int AT_ONCE[] = {1, 3, RUNNER_GAMES};
     for (int i = 0; i < 3; i++) {
         Runner *runner =
-            runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), AT_ONCE[i], NULL, NULL});
+            runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), AT_ONCE[i], .stop = NULL});
         Error error;
         ASSERT_OK(runner_play(runner, &(GameSource){next_game, keep_game, &games[i]}, &error));
         runner_free(runner);
@@ -89,7 +89,8 @@ END_TEST
 
 // Ledgers know jobs by these bytes, and drop the games of a job whose bytes have changed.
 START_TEST(jobs_of_the_first_release_keep_their_bytes) {
-    Job job = {JOB_EPISODES, 8, 1, {player_default(PLAYER_NET)}, {12, 0.01F, 1, 20, 0}};
+    Job job = {
+        JOB_EPISODES, 8, 1, {player_default(PLAYER_NET)}, .exploration = {12, 0.01F, 1, 20, 0}};
     Buffer bytes = {0};
     job_encode(&job, &bytes);
     ck_assert_str_eq(hash_text(hash_of(bytes.data, bytes.size)).text,
@@ -114,10 +115,11 @@ START_TEST(the_signature_is_the_known_one) {
 END_TEST
 
 START_TEST(a_greedy_sides_moves_count_only_if_it_wins) {
-    Job job = {JOB_EPISODES, 6, 1, {player_default(PLAYER_NET)}, {4, .greedy_share = 1}};
+    Job job = {
+        JOB_EPISODES, 6, 1, {player_default(PLAYER_NET)}, .exploration = {4, .greedy_share = 1}};
     job.players[0].search.simulations = 2;
     Model *model = model_synthetic(6, 1);
-    Runner *runner = runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), 1, NULL, NULL});
+    Runner *runner = runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), 1, .stop = NULL});
     int wins = 0, discounted = 0;
     for (uint32_t index = 0; index < 40; index++) {
         GameRecord record;
@@ -141,9 +143,10 @@ END_TEST
 
 // Perfect play gives every position its true value, whoever moves and however often they pass.
 START_TEST(replayed_examples_have_the_movers_value_and_a_best_move_under_any_symmetry) {
-    Job job = {JOB_EPISODES, 4, 1, {{.kind = PLAYER_NET, .exact = 16}}, {6, 0.3F, 0, 0, 0}};
+    Job job = {
+        JOB_EPISODES, 4, 1, {{.kind = PLAYER_NET, .exact = 16}}, .exploration = {6, 0.3F, 0, 0, 0}};
     Model *model = model_synthetic(4, 1);
-    Runner *runner = runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), 1, NULL, NULL});
+    Runner *runner = runner_new(&(RunnerSetup){&job, {model}, kernels_builtin(), 1, .stop = NULL});
     Replay *replay = replay_new(4, 1, 200, 1000);
     Error error;
     for (uint32_t index = 0; index < 100; index++) {

@@ -8,10 +8,10 @@ struct Process {
     Buffer error_tail;
 };
 
-static Process engine; // process_start() has no way to be given one
+static Process engine; // process_start_in() has no way to be given one
 
-Process *process_start(const char *command, Error *error) {
-    (void)command, (void)error;
+Process *process_start_in(const char *folder, const char *command, Error *error) {
+    (void)folder, (void)command, (void)error;
     return &engine;
 }
 
