@@ -7,7 +7,8 @@
 // With this bit in its kind, a player's game clock and threads follow. Stores know a player by its
 // bytes, so one without them has none for them.
 enum { WITH_GAME_CLOCK = 0x80 };
-enum { WITH_SETUP = 0x40 }; // likewise, and an engine's set-up comes last
+enum { WITH_SETUP = 0x40 };     // likewise, and an engine's set-up comes last
+enum { WITH_CONSTANTS = 0x20 }; // likewise, for a net's
 
 Player player_default(PlayerKind kind) {
     Player player = {.kind = kind};
@@ -31,7 +32,8 @@ bool player_has_clock(const Player *player) {
 bool player_wants_alphabeta(const Player *player) {
     SearchSettings usual = player_default(PLAYER_NET).search;
     return player->kind == PLAYER_NET && player_has_clock(player) &&
-           player->search.root == usual.root && player->search.exploration == usual.exploration;
+           player->search.root == usual.root && player->search.exploration == usual.exploration &&
+           !constants_change_mcts(&player->constants);
 }
 
 int search_threads(int asked) {
@@ -67,7 +69,8 @@ static bool decode_setup(Reader *reader, Player *player) {
 
 void player_encode(const Player *player, Buffer *out) {
     buffer_put_u8(out, player->kind | (has_game_clock_bytes(player) ? WITH_GAME_CLOCK : 0) |
-                           (has_setup(player) ? WITH_SETUP : 0));
+                           (has_setup(player) ? WITH_SETUP : 0) |
+                           (player->constants.changed ? WITH_CONSTANTS : 0));
     if (has_game_clock_bytes(player)) {
         buffer_put_f32(out, player->game_seconds);
         buffer_put_f32(out, player->increment);
@@ -89,6 +92,8 @@ void player_encode(const Player *player, Buffer *out) {
     }
     if (has_setup(player))
         encode_setup(&player->setup, out);
+    if (player->constants.changed)
+        constants_encode(&player->constants, out);
 }
 
 // False for NaN.
@@ -110,7 +115,7 @@ static bool decode_game_clock(Reader *reader, Player *player) {
 bool player_decode(Reader *reader, Player *player) {
     SearchSettings *search = &player->search;
     uint8_t kind = reader_u8(reader);
-    player->kind = kind & ~(WITH_GAME_CLOCK | WITH_SETUP);
+    player->kind = kind & ~(WITH_GAME_CLOCK | WITH_SETUP | WITH_CONSTANTS);
     if (kind & WITH_GAME_CLOCK && !decode_game_clock(reader, player))
         return false;
     player->depth = reader_u8(reader);
@@ -128,6 +133,9 @@ bool player_decode(Reader *reader, Player *player) {
         player->timeout = reader_f32(reader);
     }
     if (kind & WITH_SETUP && !decode_setup(reader, player))
+        return false;
+    if (kind & WITH_CONSTANTS &&
+        (player->kind != PLAYER_NET || !constants_decode(reader, &player->constants)))
         return false;
     if (player->kind == PLAYER_NBOARD && (player->depth < 1 || player->depth > MAX_NBOARD_DEPTH))
         return false;

@@ -43,12 +43,13 @@ typedef struct {
     int depth;             // of minimax and of an NBoard engine; above 0, a net's limit in plies
     int exact;             // plays perfectly from this many empty squares
     SearchSettings search; // of a net
-    float seconds;         // above 0, the time that a net or an outside engine has for a move
-    float game_seconds;    // above 0, the time that either has for a game
-    float increment;       // is added to that after each move
-    bool is_paced;         // `seconds` is only a default, which a controller's clock replaces
-    int threads;           // of a net's alpha-beta search; 0 counts as 1
-    Hash model;            // of a net: model_hash()
+    SearchConstants constants; // of either of its searches
+    float seconds;             // above 0, the time that a net or an outside engine has for a move
+    float game_seconds;        // above 0, the time that either has for a game
+    float increment;           // is added to that after each move
+    bool is_paced;             // `seconds` is only a default, which a controller's clock replaces
+    int threads;               // of a net's alpha-beta search; 0 counts as 1
+    Hash model;                // of a net: model_hash()
     char command[MAX_COMMAND]; // of an outside engine
     float grace;               // seconds by which an outside engine may overrun its clock
     float timeout;             // seconds for its other answers; 0 leaves that to the worker

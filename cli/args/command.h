@@ -7,7 +7,7 @@
 #include "base/option.h"
 #include "cli/output/console.h"
 
-enum { MAX_OPTION_GROUPS = 15, MAX_EXAMPLES = 6, ANY_NUMBER = 1 << 20 };
+enum { MAX_OPTION_GROUPS = 20, MAX_EXAMPLES = 6, ANY_NUMBER = 1 << 20 };
 
 // The options of every command.
 typedef struct {
@@ -62,6 +62,7 @@ struct Command {
     const char *details; // for help, which wraps the lines; may be NULL
     int min_arguments, max_arguments;
     bool takes_players;           // help then lists the names of players
+    bool lists_constants;         // and a net's settings for experts
     bool writes_last_argument;    // a file, which is then checked as --out is
     const SharedOptions *workers; // &worker_options if it has workers, or else NULL
     const char *ignores; // options that are accepted but not shown, with spaces between the names

@@ -5,6 +5,7 @@
 
 #include "base/installation.h"
 #include "cli/args/call.h"
+#include "engine/search/constants.h"
 
 enum { WIDTH = 80, MEANING_COLUMN = 28 };
 
@@ -22,11 +23,13 @@ const ExampleLine help_player_names[] = {
     {"RUN,sims=400,exact=12",
      "A net with settings: sims (0 plays the raw policy), exact (perfect play from this many "
      "empty squares), time (for each move, such as 0.1s), tc (seconds a game + a move, such as "
-     "10+0.1), threads (with either), root (gumbel, puct or auto), cpuct"},
+     "10+0.1), threads (with either), root (gumbel, puct or auto), cpuct, name (in results and "
+     "files), and those for experts that 'flipfarm help tune' lists"},
     {"gtp:COMMAND", "An outside engine; no shell runs the command"},
     {"nboard:DEPTH:COMMAND", "The same, over the NBoard protocol"},
-    {"gtp,time=1s:COMMAND", "An engine with settings: time (for each move), grace (by which it may "
-                            "be late), timeout (for other answers)"},
+    {"gtp,time=1s:COMMAND", "An engine with settings: time or tc (as for a net), grace (by which "
+                            "it may be late), timeout (for other answers), name, dir (its folder), "
+                            "init (a command to send first), files (to ship to workers)"},
     {0},
 };
 
@@ -70,6 +73,12 @@ OptionHelp help_describe_option(const Option *option) {
     return help;
 }
 
+OptionHelp help_describe_setting(const Option *option) {
+    OptionHelp help = help_describe_option(option);
+    snprintf(help.term, sizeof help.term, "%s=%s", option->name, option->value);
+    return help;
+}
+
 void help_put_usage(Buffer *text, const Command *command) {
     buffer_printf(text, "flipfarm %s %s%s[OPTION]...", command->name,
                   command->usage ? command->usage : "", command->usage ? " " : "");
@@ -97,6 +106,14 @@ static void print_options(FILE *out, const Command *command) {
     for (const Option *option = common_options; option->name; option++)
         if (!command_find_option(command, option->name) && command_shows_option(command, option))
             print_option(out, option);
+}
+
+static void print_constants(FILE *out) {
+    fputs("\n" HELP_CONSTANTS ":\n", out);
+    for (const Option *option = CONSTANT_OPTIONS; option->name; option++) {
+        OptionHelp help = help_describe_setting(option);
+        print_row(out, help.term, help.meaning, MEANING_COLUMN);
+    }
 }
 
 static void print_examples(FILE *out, const ExampleLine *examples) {
@@ -152,6 +169,8 @@ void help_print_command(FILE *out, const Command *command) {
             print_row(out, name->line, name->meaning, MEANING_COLUMN);
     }
     print_options(out, command);
+    if (command->lists_constants)
+        print_constants(out);
     print_examples(out, command->examples);
     if (command_names_manual(command)) {
         fputc('\n', out);

@@ -5,6 +5,7 @@
 
 #include "cli/args/command.h"
 
+#define HELP_CONSTANTS "A net's settings for experts (see docs/methods.md)"
 #define HELP_USAGE "flipfarm COMMAND [ARGUMENT]... [OPTION]..."
 #define HELP_SUMMARY "A self-play farm for Othello: it trains nets and plays matches."
 
@@ -18,6 +19,7 @@ typedef struct {
 } OptionHelp;
 
 OptionHelp help_describe_option(const Option *option);
+OptionHelp help_describe_setting(const Option *option); // of a player
 void help_put_usage(Buffer *text, const Command *command);
 
 // NULL if the group continues the one before it.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/args/command.h"
+#include "cli/runs/setting_groups.h"
 #include "cloud/deploy/target.h"
 #include "farm/runs/settings.h"
 
@@ -21,9 +22,7 @@ extern const Option DEPLOY_OPTIONS[], DEPLOY_CONTAINER_OPTIONS[];
 #define DEPLOY_USAGE DEPLOY_ACTIONS " NAME [N]"
 #define DEPLOY_TRAIN_GROUPS                                                                        \
     {TRAIN_LIMIT_OPTIONS, offsetof(DeployOptions, plan.limits), "Training (render, up)"},          \
-        {TRAIN_OPTIONS, offsetof(DeployOptions, plan.settings), NULL}, {                           \
-        EXPLORATION_OPTIONS, offsetof(DeployOptions, plan.settings.exploration), NULL              \
-    }
+        TRAIN_SETTING_GROUPS(offsetof(DeployOptions, plan))
 #define DEPLOY_GROUPS                                                                              \
     {.table = DEPLOY_CONTAINER_OPTIONS}, {.table = DEPLOY_OPTIONS},                                \
         {EXPERIMENT_OPTIONS, offsetof(DeployOptions, experiment), "Containers (render, up)"},      \

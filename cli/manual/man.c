@@ -6,6 +6,7 @@
 #include "cli/commands/list.h"
 #include "cli/manual/formats.h"
 #include "cli/workers/workers.h"
+#include "engine/search/constants.h"
 
 // Plain text as one line of roff. Dashes and quotes stay those of ASCII, so that they can be
 // pasted.
@@ -106,6 +107,11 @@ void man_page_write(Buffer *out) {
     buffer_printf(out, ".SH PLAYERS\n");
     for (const ExampleLine *name = help_player_names; name->line; name++)
         put_row(out, name->line, name->meaning);
+    put_paragraph(out, "R", HELP_CONSTANTS ":");
+    for (const Option *option = CONSTANT_OPTIONS; option->name; option++) {
+        OptionHelp help = help_describe_setting(option);
+        put_row(out, help.term, help.meaning);
+    }
     buffer_printf(out, ".SH COMMANDS\n");
     for (const Command *const *command = commands; *command; command++)
         put_command(out, *command);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/process/words.h"
 #include "base/safe_text.h"
+#include "cli/args/suggest.h"
 #include "cli/players/engine_setup.h"
 #include "engine/simple_players.h"
 
@@ -13,6 +14,7 @@ enum { MAX_LABEL_BYTES = 100 };
 
 // What may follow a name, after commas.
 typedef struct {
+    ConstantOptions constants; // first, where their rows expect them
     int depth, exact, simulations, root, threads;
     double seconds, exploration, grace, timeout;
     const char *game_clock, *label;
@@ -47,8 +49,10 @@ static const Option net_settings[] = {
     {"root", OPTION_CHOICE, FIELD(root), .value = "gumbel|puct|auto"},
     {"cpuct", OPTION_REAL, FIELD(exploration), .min = 0, .max = MAX_EXPLORATION},
     NAME_SETTING,
-    {0},
+    SEARCH_CONSTANTS(CONSTANT_OPTION){0},
 };
+_Static_assert(COUNT_OF(net_settings) <= 64, "each has a bit");
+
 static const Option engine_settings[] = {
     {"time", OPTION_DURATION, FIELD(seconds), .min = 0.001, .max = MAX_MOVE_SECONDS},
     {"tc", OPTION_TEXT, FIELD(game_clock), .value = "SECONDS+INCREMENT"},
@@ -74,8 +78,16 @@ const Option *player_settings_table(PlayerKind kind) {
 
 static bool refuse_setting(const Option *table, const char *name, Error *error) {
     Buffer known = {0};
-    for (const Option *option = table; option->name; option++)
-        buffer_printf(&known, "%s%s=", known.size ? ", " : "", option->name);
+    Suggestion suggestion = {.typed = name};
+    for (const Option *option = table; option->name; option++) {
+        suggestion_offer(&suggestion, option->name);
+        if (!option_find(CONSTANT_OPTIONS, option->name))
+            buffer_printf(&known, "%s%s=", known.size ? ", " : "", option->name);
+    }
+    if (table == net_settings)
+        buffer_printf(&known, ", and those for experts in 'flipfarm help tune'");
+    if (suggestion.best)
+        buffer_printf(&known, "; did you mean %s=?", suggestion.best);
     error_set(error, ERROR_INPUT, "unknown setting '%s'; this player takes %s", name,
               buffer_text(&known));
     buffer_free(&known);
@@ -118,12 +130,31 @@ static bool check_one_budget(const Option *table, Settings *settings, Error *err
     return true;
 }
 
-// Takes a value off the front of *text. That of a text may hold spaces, and in quotes anything.
+// The value of a text may hold spaces, and in quotes anything.
+static const char *read_value(const Option *option, const char *text, Buffer *word) {
+    bool is_text = option->offset != FIELD(game_clock) &&
+                   (option->type == OPTION_TEXT || option->type == OPTION_LIST);
+    return words_read_one(text, is_text ? "," : ", ", word);
+}
+
+void player_settings_omit(PlayerKind kind, const char *text, const char *name, Buffer *out) {
+    Buffer word = {0};
+    while (*(text += strspn(text, ", "))) {
+        int length = (int)strcspn(text, "=");
+        const Option *option = option_find(TABLES[kind], path_format("%.*s", length, text).text);
+        const char *end = read_value(option, text + length + 1, &word);
+        if (strcmp(option->name, name) != 0)
+            buffer_printf(out, ",%.*s", (int)(end - text), text);
+        text = end;
+    }
+    buffer_free(&word);
+}
+
+// Takes a value off the front of *text.
 static bool take_value(const Option *option, const char **text, Settings *settings, Error *error) {
     bool is_clock = option->offset == FIELD(game_clock);
-    bool is_text = !is_clock && (option->type == OPTION_TEXT || option->type == OPTION_LIST);
     Buffer word = {0};
-    *text = words_read_one(*text, is_text ? "," : ", ", &word);
+    *text = read_value(option, *text, &word);
     char *value = memory_copy_text(buffer_text(&word));
     buffer_free(&word);
     text_list_add(&settings->texts, value);
@@ -166,6 +197,13 @@ static bool set_label(NamedPlayer *named, const char *label, Error *error) {
     return true;
 }
 
+static bool asks_for_mcts(const Option *table, const Settings *settings) {
+    uint64_t bits = setting_bit(table, "cpuct");
+    for (const Option *option = MCTS_OPTIONS; option->name; option++)
+        bits |= setting_bit(table, option->name);
+    return settings->given & bits;
+}
+
 static void apply_settings(NamedPlayer *named, const Option *table, const Settings *settings) {
     Player *player = &named->player;
     player->depth = settings->depth;
@@ -173,6 +211,7 @@ static void apply_settings(NamedPlayer *named, const Option *table, const Settin
     player->search.simulations = settings->simulations;
     player->search.root = (RootRule)settings->root;
     player->search.exploration = (float)settings->exploration;
+    player->constants = constants_from(CONSTANT_OPTIONS, &settings->constants);
     player->seconds = (float)settings->seconds;
     player->game_seconds = (float)settings->game_seconds;
     player->increment = (float)settings->increment;
@@ -183,23 +222,45 @@ static void apply_settings(NamedPlayer *named, const Option *table, const Settin
         !(settings->given & setting_bit(table, "grace")))
         player->grace = GAME_CLOCK_GRACE;
     named->has_budget = settings->has_budget;
-    // Even at its usual value, cpuct= asks for MCTS, whose root on a clock is PUCT's.
-    if (settings->given & setting_bit(table, "cpuct") && player_wants_alphabeta(player))
+    // Even at its usual value, a setting of MCTS asks for that search, whose root on a clock is
+    // PUCT's.
+    if (asks_for_mcts(table, settings) && player_wants_alphabeta(player))
         player->search.root = ROOT_PUCT;
 }
 
-bool player_configure(NamedPlayer *named, PlayerKind kind, const char *text, Error *error) {
-    Player *player = &named->player;
-    *player = player_default(kind);
+static Settings settings_of(const Player *player) {
     Settings settings = {
         .depth = player->depth,
         .exact = player->exact,
         .simulations = player->search.simulations,
         .root = (int)player->search.root,
+        .threads = player->threads,
         .seconds = player->seconds,
         .exploration = player->search.exploration,
         .grace = player->grace,
     };
+    const float *values = constants_values(&player->constants);
+    for (int i = 0; i < SEARCH_CONSTANT_COUNT; i++) {
+        if (CONSTANT_OPTIONS[i].type == OPTION_INT)
+            settings.constants.values[i].whole = (int)values[i];
+        else
+            settings.constants.values[i].real = values[i];
+    }
+    return settings;
+}
+
+double player_setting_value(const Player *player, const Option *option) {
+    Settings settings = settings_of(player);
+    const void *field = (const char *)&settings + option->offset;
+    return MAX(option->type == OPTION_INT ? *(const int *)field : *(const double *)field,
+               option->min);
+}
+
+bool player_configure(NamedPlayer *named, PlayerKind kind, const char *text, Error *error) {
+    Player *player = &named->player;
+    *player = player_default(kind);
+    named->settings_length = strlen(text);
+    Settings settings = settings_of(player);
     bool ok = parse_settings(TABLES[kind], text, &settings, error) &&
               set_label(named, settings.label, error) &&
               engine_setup_load(&settings.setup, &player->setup, &named->files, error);

@@ -170,7 +170,29 @@ static bool check_threads(const NamedPlayer *named, Error *error) {
     return named->player.threads <= 1 || player_uses_alphabeta(named) ||
            error_set(error, ERROR_INPUT,
                      "threads= is for alpha-beta, which a pattern net uses with time= or tc=, and "
-                     "without root= and cpuct=");
+                     "without root=, cpuct= and the other settings of MCTS");
+}
+
+// Only what no command could use: a name may serve both matches and self-play.
+static bool check_constants(const NamedPlayer *named, Error *error) {
+    for (int i = 0; i < SEARCH_CONSTANT_COUNT; i++) {
+        if (!(named->player.constants.changed >> i & 1))
+            continue;
+        ConstantUse use = constant_use((SearchConstant)i);
+        if (use == FOR_ALPHABETA && !player_uses_alphabeta(named))
+            return error_set(error, ERROR_INPUT,
+                             "%s= is for alpha-beta, which a pattern net uses with time= or tc=, "
+                             "and without the settings of MCTS",
+                             CONSTANT_OPTIONS[i].name);
+        if (use == FOR_PATTERN2_MATCHES && model_kind(named->model).family != NET_PATTERN2)
+            return error_set(error, ERROR_INPUT, "%s= is for pattern2 nets, and this is a %s net",
+                             CONSTANT_OPTIONS[i].name, kind_name(model_kind(named->model)).text);
+    }
+    return true;
+}
+
+bool player_check_search(const NamedPlayer *named, Error *error) {
+    return check_threads(named, error) && check_constants(named, error);
 }
 
 static void set_pace(NamedPlayer *named, float seconds) {
@@ -192,7 +214,7 @@ bool players_load_for_people(const Call *call, const char *const *names, size_t 
         ok = load(&players[i], error);
         if (ok && seconds > 0)
             set_pace(&players[i], seconds);
-        ok = (ok && check_threads(&players[i], error)) ||
+        ok = (ok && player_check_search(&players[i], error)) ||
              error_prefix(error, "player '%.200s'", names[i]);
     }
     ok = ok && agree_on_size(call, players, count, size, error);

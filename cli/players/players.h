@@ -20,6 +20,9 @@ bool players_load_for_people(const Call *call, const char *const *names, size_t 
 
 bool player_uses_alphabeta(const NamedPlayer *named); // outside self-play
 
+// Refuses settings of a search that the player does not use. Loading has done so.
+bool player_check_search(const NamedPlayer *named, Error *error);
+
 // The names of the built-in players, then the protocols of outside engines, then NULL.
 const char *player_kind_at(size_t index, bool *is_engine);
 

@@ -8,5 +8,8 @@
 #define TRAIN_SETTING_GROUPS(plan)                                                                 \
     {TRAIN_OPTIONS, (plan) + offsetof(TrainPlan, settings),                                        \
      "Settings, fixed for a run except --sims, --lag, --learners and --uses"},                     \
-    {EXPLORATION_OPTIONS, (plan) + offsetof(TrainPlan, settings.exploration), NULL}
+    {EXPLORATION_OPTIONS, (plan) + offsetof(TrainPlan, settings.exploration), NULL},               \
+    {EXPERT_OPTIONS, (plan) + offsetof(TrainPlan, settings.expert),                                \
+     "Settings for experts, fixed for a run (see docs/methods.md)"},                               \
+    {MCTS_OPTIONS, (plan) + offsetof(TrainPlan, settings.search), NULL}
 // clang-format on

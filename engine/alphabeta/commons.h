@@ -5,6 +5,7 @@
 #include "engine/alphabeta/score_scale.h"
 #include "engine/alphabeta/transpositions.h"
 #include "engine/busy_positions.h"
+#include "engine/search/constants.h"
 
 // Depth is a budget, of which a move takes more the less likely the net's policy finds it.
 enum { PLY = 8 }; // what a fairly likely move takes
@@ -21,4 +22,6 @@ typedef struct {
     atomic_bool is_answered;      // by one of the threads, so the others can stop
     float chances[UINT8_MAX + 1]; // of a move with each gap, if the most likely one has 1
     float spreads[MAX_DEPTH + 1]; // grow as the variance that each depth adds to the net's score
+    float constants[SEARCH_CONSTANT_COUNT];
+    int own_share; // SEARCH_SMOOTHING in 256ths
 } SearchCommons;

@@ -11,8 +11,9 @@ enum { TEAM_DEPTH = 4 * PLY }; // a shallower search is over before the other th
 
 enum { FIRST_WINDOW = 11 }; // to either side of a guess
 
-// Deepening is cheaper than solving until it has this much depth for each empty square past these.
-enum { SOLVING_DEPTH_PER_EMPTY = 10, SOLVED_AT_ONCE = 8 };
+// Deepening is cheaper than solving until it has SEARCH_SOLVE_DEPTH for each empty square past
+// these.
+enum { SOLVED_AT_ONCE = 8 };
 
 SearchTeam *team_new(const Evaluator *evaluator, int threads, const atomic_bool *stop,
                      Error *error) {
@@ -120,7 +121,7 @@ int team_score(SearchTeam *team, Board board, int depth, int guess) {
 
 int team_solving_depth(const SearchTeam *team, Board board) {
     int empties = board_empties(board, team->commons.scale.size);
-    return SOLVING_DEPTH_PER_EMPTY * MAX(empties - SOLVED_AT_ONCE, 0);
+    return (int)team->commons.constants[SEARCH_SOLVE_DEPTH] * MAX(empties - SOLVED_AT_ONCE, 0);
 }
 
 int limits_depth(Limits limits) {

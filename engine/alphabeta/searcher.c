@@ -19,20 +19,25 @@ enum {
     PROBCUT_DEPTH = 40,
 };
 
-static const float SHALLOW_SHARE = 0.43F; // of the depth, for ProbCut's search
 static const float SPREAD_POWER = 0.65F;
 
-// ProbCut's margin for a spread of 1, in an even game with 30 empty squares. It is wider nearer the
-// end and in a lopsided game. Scores rise with depth more often than they fall, since one missed
-// move is enough.
-static const float MARGIN = 44.5F, MARGIN_PER_SQUARE = 0.022F, MARGIN_PER_ONE = 0.47F;
+// ProbCut's margin is that for a spread of 1, in an even game with 30 empty squares. It is wider
+// nearer the end and in a lopsided game. Scores rise with depth more often than they fall, since
+// one missed move is enough.
+static const float MARGIN_PER_SQUARE = 0.022F, MARGIN_PER_ONE = 0.47F;
 static const float RISE_MARGIN = 1.5F, ESTIMATE_MARGIN = 0.86F;
 
 // The best of several noisy scores is too high, so near the leaves a position's own estimate keeps
-// a share of its score: this many 256ths, and half as many at this depth.
-enum { OWN_SHARE = 62, OWN_DEPTH = 14 };
+// a share of its score: half of SEARCH_SMOOTHING at this depth.
+enum { OWN_DEPTH = 14 };
+
+void searcher_set_constants(SearchCommons *commons, const SearchConstants *constants) {
+    memcpy(commons->constants, constants_values(constants), sizeof commons->constants);
+    commons->own_share = (int)lrintf(256 * commons->constants[SEARCH_SMOOTHING]);
+}
 
 void searcher_prepare_commons(SearchCommons *commons, const Evaluator *evaluator) {
+    searcher_set_constants(commons, &(SearchConstants){0});
     commons->evaluator = *evaluator;
     commons->scale = scale_of(evaluator->size);
     for (int gap = 0; gap <= UINT8_MAX; gap++)
@@ -68,7 +73,8 @@ static int doubt(const SearchCommons *commons, float margin, int depth, int shal
 static bool probcut(Searcher *searcher, Visit *visit, int depth, int alpha, int *bound) {
     const SearchCommons *commons = searcher->commons;
     const Transposition *entry = &visit->entry;
-    float fall = MARGIN * (1 + MARGIN_PER_SQUARE * (float)(30 - visit->empties)) *
+    float fall = commons->constants[SEARCH_PROBCUT_MARGIN] *
+                 (1 + MARGIN_PER_SQUARE * (float)(30 - visit->empties)) *
                  (1 + MARGIN_PER_ONE * (float)abs(alpha) / SCORE_ONE);
     float rise = RISE_MARGIN * fall;
     *bound = entry->lower - doubt(commons, fall, depth, entry->lower_depth);
@@ -80,7 +86,7 @@ static bool probcut(Searcher *searcher, Visit *visit, int depth, int alpha, int 
     if (depth < PROBCUT_DEPTH)
         return false;
     bool is_high = entry->estimate > alpha;
-    int shallow = (int)(SHALLOW_SHARE * (float)depth);
+    int shallow = (int)(commons->constants[SEARCH_PROBCUT_SHARE] * (float)depth);
     int shift =
         is_high ? doubt(commons, fall, depth, shallow) : -doubt(commons, rise, depth, shallow);
     *bound =
@@ -157,7 +163,8 @@ static int unblend(int estimate, int kept, int target) {
 
 static int search_blended(Searcher *searcher, Visit *visit, int depth, int alpha, int beta) {
     int estimate = visit->entry.estimate;
-    int kept = 256 - OWN_SHARE * OWN_DEPTH * OWN_DEPTH / (OWN_DEPTH * OWN_DEPTH + depth * depth);
+    int kept = 256 - searcher->commons->own_share * OWN_DEPTH * OWN_DEPTH /
+                         (OWN_DEPTH * OWN_DEPTH + depth * depth);
     int score = search_moves(searcher, visit, depth, unblend(estimate, kept, alpha + 1) - 1,
                              unblend(estimate, kept, beta));
     return blend(estimate, kept, score);

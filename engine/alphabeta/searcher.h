@@ -14,5 +14,8 @@ typedef struct {
 // Fills in the scale and the tables of figures.
 void searcher_prepare_commons(SearchCommons *commons, const Evaluator *evaluator);
 
+// In place of the usual ones. Not during a search.
+void searcher_set_constants(SearchCommons *commons, const SearchConstants *constants);
+
 // Fail-soft: a result at or outside the window is a bound on the score.
 int searcher_search(Searcher *searcher, Board board, int depth, int alpha, int beta);

@@ -8,12 +8,11 @@
 
 // A move costs the least, plus some for each unit by which its logit is below the highest, plus
 // some for the log of how many moves are likely. The best one so far costs no more than BEST_COST.
-static const float LEAST_COST = 3, GAP_COST = 9, PRINCIPAL_GAP_COST = 7, CHOICE_COST = 2.1F;
 enum { BEST_COST = 4 };
 
-// A later move costs this much more if the estimate is so far below a null window, since it will
-// hardly make that up. Above the window, it costs as much less.
-enum { SHORTFALL_COST = 5, MOST_SHORTFALL = 64 };
+// A later move costs SEARCH_SHORTFALL_COST more if the estimate is so far below a null window,
+// since it will hardly make that up. Above the window, it costs as much less.
+enum { MOST_SHORTFALL = 64 };
 
 // Writes a gap for every move, and returns the place of the most likely one.
 static int ask_net(const SearchCommons *commons, const Visit *visit, int16_t *score,
@@ -54,9 +53,9 @@ void visit_look_up(const SearchCommons *commons, Visit *visit) {
     transposition_store(&commons->table, visit->key, entry);
 }
 
-static void charge_shortfall(MoveList *list, int shortfall) {
+static void charge_shortfall(MoveList *list, float cost, int shortfall) {
     shortfall = MIN(MAX(shortfall, -MOST_SHORTFALL), MOST_SHORTFALL);
-    int extra = (int)lrintf((float)(SHORTFALL_COST * shortfall) / MOST_SHORTFALL);
+    int extra = (int)lrintf(cost * (float)shortfall / MOST_SHORTFALL);
     for (int i = 1; i < list->count; i++)
         list->costs[i] = (uint16_t)MAX(list->costs[i] + extra, list->costs[0]);
 }
@@ -78,20 +77,22 @@ void visit_list_moves(const SearchCommons *commons, const Visit *visit, int alph
         sum += commons->chances[gaps[i]];
         keys[i] = (i != visit->entry.move) << 16 | gaps[i] << 8 | bits_first(moves);
     }
-    float least = LEAST_COST + CHOICE_COST * portable_log(sum) + 0.5F;
-    float per_gap = (is_principal ? PRINCIPAL_GAP_COST : GAP_COST) / GAP_ONE;
+    const float *constants = commons->constants;
+    float move_cost = constants[SEARCH_MOVE_COST];
+    float least = move_cost + constants[SEARCH_CHOICE_COST] * portable_log(sum) + 0.5F;
+    float per_gap = constants[is_principal ? SEARCH_PV_GAP_COST : SEARCH_GAP_COST] / GAP_ONE;
     for (int i = 0; i < count; i++) {
         int rank = 0;
         for (int j = 0; j < count; j++)
             rank += keys[j] < keys[i];
-        int cost = (int)MAX(least + per_gap * (float)gaps[i], LEAST_COST);
+        int cost = (int)MAX(least + per_gap * (float)gaps[i], move_cost);
         list->squares[rank] = (uint8_t)keys[i];
         list->places[rank] = (uint8_t)i;
         list->gaps[rank] = gaps[i];
         list->costs[rank] = (uint16_t)(rank == 0 ? MIN(cost, BEST_COST) : cost);
     }
     if (!is_principal)
-        charge_shortfall(list, alpha - visit->entry.estimate);
+        charge_shortfall(list, constants[SEARCH_SHORTFALL_COST], alpha - visit->entry.estimate);
 }
 
 int visit_moves_of(const SearchCommons *commons, Board board, MoveList *list) {

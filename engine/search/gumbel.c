@@ -3,15 +3,17 @@
 #include "base/memory.h"
 #include "base/portable_math.h"
 
-static const float VISIT_OFFSET = 50;
-static const GumbelMix CHOICE = {0.25F, 0.25F, 1};
-const GumbelMix GUMBEL_TARGET = {0.125F, 0.25F, 0.2F};
+GumbelMix gumbel_choice_mix(const float *constants) {
+    return (GumbelMix){constants[SEARCH_GUMBEL_SCALE], constants[SEARCH_GUMBEL_RANGE], 1,
+                       constants[SEARCH_GUMBEL_VISITS]};
+}
 
-// A revalued logit is so many times the move's value, stretched back towards discs, plus some of
-// the old logit.
-static const float LOGITS_PER_VALUE = 14, STRETCH = 0.9F, OLD_LOGIT_SHARE = 0.2F;
-
-enum { MAX_WIDTH = 16 };
+GumbelMix gumbel_target_mix(const float *constants) {
+    GumbelMix mix = gumbel_choice_mix(constants);
+    mix.value_scale *= constants[SEARCH_TARGET_SIGMA];
+    mix.prior_weight = constants[SEARCH_TARGET_PRIOR];
+    return mix;
+}
 
 // Unvisited moves get a blend of the net's value and the values of the visited ones.
 static void complete_values(const Node *root, const Edge *edges, float *values) {
@@ -41,8 +43,8 @@ static void value_bonuses(const Node *root, const Edge *edges, const float *valu
         high = MAX(high, values[i]);
         most_visits = MAX(most_visits, edges[i].visits);
     }
-    float scale =
-        (VISIT_OFFSET + (float)most_visits) * mix->value_scale / MAX(high - low, mix->least_range);
+    float scale = (mix->visit_offset + (float)most_visits) * mix->value_scale /
+                  MAX(high - low, mix->least_range);
     for (int i = 0; i < root->edge_count; i++)
         bonuses[i] = scale * (values[i] - low);
 }
@@ -52,7 +54,7 @@ static void rank(Halving *halving, const Node *root, const Edge *edges, float te
     float values[MAX_MOVES];
     float scores[MAX_MOVES];
     complete_values(root, edges, values);
-    value_bonuses(root, edges, values, &CHOICE, scores);
+    value_bonuses(root, edges, values, &halving->mix, scores);
     for (int i = 0; i < root->edge_count; i++)
         scores[i] += halving->logits[i] + temperature * halving->noise[i];
     uint8_t *order = halving->candidates;
@@ -66,7 +68,8 @@ static void rank(Halving *halving, const Node *root, const Edge *edges, float te
 }
 
 void halving_start(Halving *halving, const Node *root, const Edge *edges, int simulations,
-                   Random *random) {
+                   const float *constants, Random *random) {
+    halving->mix = gumbel_choice_mix(constants);
     halving->count = root->edge_count;
     for (int i = 0; i < halving->count; i++) {
         halving->candidates[i] = (uint8_t)i;
@@ -76,7 +79,9 @@ void halving_start(Halving *halving, const Node *root, const Edge *edges, int si
     rank(halving, root, edges, 1);
     // 4 moves for 10 simulations, 8 for 32: a small budget does better deep than wide.
     int width = 1;
-    while (width < MIN(simulations, MAX_WIDTH) && 5 * width * width < 8 * simulations)
+    int most = MIN(simulations, (int)constants[SEARCH_GUMBEL_MOVES]);
+    while (width < most &&
+           (float)(width * width) < constants[SEARCH_GUMBEL_WIDTH] * (float)simulations)
         width++;
     halving->count = MIN(halving->count, width);
     int phases = 1;
@@ -109,10 +114,10 @@ static void mix_scores(const Node *root, const Edge *edges, const GumbelMix *mix
         scores[i] += mix->prior_weight * portable_log(edges[i].prior);
 }
 
-float gumbel_value(const Node *root, const Edge *edges) {
+float gumbel_value(const Node *root, const Edge *edges, const GumbelMix *mix) {
     float values[MAX_MOVES] = {0};
     float scores[MAX_MOVES];
-    mix_scores(root, edges, &CHOICE, values, scores);
+    mix_scores(root, edges, mix, values, scores);
     int best = 0;
     for (int i = 1; i < root->edge_count; i++)
         best = scores[i] > scores[best] ? i : best;
@@ -126,16 +131,19 @@ void gumbel_improve(const Node *root, const Edge *edges, const GumbelMix *mix, f
     portable_softmax(policy, root->edge_count);
 }
 
-void gumbel_revalue(const Node *root, const Edge *edges, float *policy) {
+// A revalued logit is so many times the move's value, stretched back towards discs, plus some of
+// the old logit.
+void gumbel_revalue(const Node *root, const Edge *edges, const float *constants, float *policy) {
     float shares[MAX_MOVES] = {0};
     float seen = 0;
     int count = 0;
     for (int i = 0; i < root->edge_count; i++) {
         if (edges[i].visits == 0)
             continue;
-        float value = STRETCH * edges[i].value;
-        shares[count++] = LOGITS_PER_VALUE * 0.5F * portable_log((1 + value) / (1 - value)) +
-                          OLD_LOGIT_SHARE * portable_log(edges[i].prior);
+        float value = constants[SEARCH_TARGET_STRETCH] * edges[i].value;
+        shares[count++] =
+            constants[SEARCH_TARGET_SCALE] * 0.5F * portable_log((1 + value) / (1 - value)) +
+            constants[SEARCH_TARGET_PRIOR] * portable_log(edges[i].prior);
         seen += edges[i].prior;
     }
     if (count > 0)

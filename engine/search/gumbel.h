@@ -2,19 +2,25 @@
 #pragma once
 
 #include "base/random.h"
+#include "engine/search/constants.h"
 #include "engine/search/tree.h"
 
 // How values and priors combine: prior_weight x logit + sigma, where sigma is
-// (50 + the most visits) x value_scale x the value, rescaled from the range of all values to 0..1.
+// (visit_offset + the most visits) x value_scale x the value, rescaled from the range of all values
+// to 0..1.
 typedef struct {
     float value_scale;
     float least_range; // keeps tiny differences from being stretched
     float prior_weight;
+    float visit_offset;
 } GumbelMix;
+
+// Here and below, `constants` are those of constants_values().
+GumbelMix gumbel_choice_mix(const float *constants);
 
 // For training. With the prior at full weight, each net would be sharper than the last, until the
 // search no longer looked at second-best moves.
-extern const GumbelMix GUMBEL_TARGET;
+GumbelMix gumbel_target_mix(const float *constants);
 
 typedef struct {
     float noise[MAX_MOVES], logits[MAX_MOVES]; // by edge
@@ -22,11 +28,12 @@ typedef struct {
     int count;                                 // of the candidates still in
     int visits_per_phase;
     int given; // visits in this phase
+    GumbelMix mix;
 } Halving;
 
 // With `random` NULL there is no noise.
 void halving_start(Halving *halving, const Node *root, const Edge *edges, int simulations,
-                   Random *random);
+                   const float *constants, Random *random);
 
 // The edge to visit next.
 int halving_next(Halving *halving, const Node *root, const Edge *edges);
@@ -35,7 +42,7 @@ int halving_next(Halving *halving, const Node *root, const Edge *edges);
 int halving_choose(Halving *halving, const Node *root, const Edge *edges, float temperature);
 
 // The value of the move that is best without noise.
-float gumbel_value(const Node *root, const Edge *edges);
+float gumbel_value(const Node *root, const Edge *edges, const GumbelMix *mix);
 
 // Writes the improved policy, the softmax of the mix, into MAX_MOVES floats.
 void gumbel_improve(const Node *root, const Edge *edges, const GumbelMix *mix, float *policy);
@@ -43,4 +50,4 @@ void gumbel_improve(const Node *root, const Edge *edges, const GumbelMix *mix, f
 // Writes a policy in which the visited moves share their priors out anew, by their values, and the
 // others keep theirs. Its sharpness is the same in any position and after any number of
 // simulations.
-void gumbel_revalue(const Node *root, const Edge *edges, float *policy);
+void gumbel_revalue(const Node *root, const Edge *edges, const float *constants, float *policy);

@@ -8,9 +8,6 @@
 
 static const float SHUNNED_PRIOR = 1e-20F;
 
-// Times the logits. A sharp policy learns more, but hides second-best moves from PUCT.
-static const float MATCH_SHARPNESS = 0.6F;
-
 typedef struct {
     int node, edge;
 } Step;
@@ -62,15 +59,17 @@ static void prepare_root(Search *search) {
         // With a single candidate, the noise that picks it is all that picks the move.
         bool greedy = task->settings.simulations <= 1 && task->temperature == 0;
         halving_start(&search->halving, tree->nodes, tree->edges, task->settings.simulations,
-                      greedy ? NULL : task->noise);
+                      task->constants, greedy ? NULL : task->noise);
     } else if (task->noise) {
-        puct_add_noise(tree->edges, tree->nodes[0].edge_count, task->noise);
+        puct_add_noise(tree->edges, tree->nodes[0].edge_count, task->constants[SEARCH_NOISE_SHARE],
+                       task->constants[SEARCH_NOISE_ALPHA], task->noise);
     }
 }
 
 void search_start(Search *search, const SearchTask *task) {
     Tree *tree = &search->tree;
     search->task = *task;
+    search->task.constants = task->constants ? task->constants : USUAL_CONSTANTS;
     search->depth = search->kept_visits = 0;
     search->leaf = (Node){.board = task->board, .moves = board_moves(task->board, task->size)};
     if (bits_count(search->leaf.moves) == 1)
@@ -113,13 +112,14 @@ static void back_up(Search *search, float value) {
 // Walks to an edge without a child node, and returns it.
 static Edge *descend(Search *search) {
     const SearchSettings *settings = &search->task.settings;
+    float fpu = search->task.constants[SEARCH_FPU];
     search->depth = 0;
     for (int at = 0;;) {
         const Node *node = &search->tree.nodes[at];
         Edge *edges = &search->tree.edges[node->first_edge];
         int choice = at == 0 && settings->root == ROOT_GUMBEL
                          ? halving_next(&search->halving, node, edges)
-                         : puct_select(node, edges, settings->exploration);
+                         : puct_select(node, edges, settings->exploration, fpu);
         search->path[search->depth++] = (Step){at, node->first_edge + choice};
         at = edges[choice].child;
         if (at == CHILD_NONE || at == CHILD_SOLVED)
@@ -196,9 +196,10 @@ bool search_next_leaf(Search *search, Board *leaf) {
 }
 
 void search_feed(Search *search, const Prediction *prediction) {
+    // A sharp policy learns more, but hides second-best moves from PUCT.
     bool flattens = search->task.edition == SECOND_EDITION && !search->task.noise;
     int node = tree_add(&search->tree, search->leaf, prediction->logits,
-                        flattens ? MATCH_SHARPNESS : 1, prediction->value);
+                        flattens ? search->task.constants[SEARCH_SHARPNESS] : 1, prediction->value);
     if (node == 0) {
         prepare_root(search);
         return;
@@ -214,11 +215,12 @@ void search_result(Search *search, SearchResult *result) {
     int choice;
     if (search->task.settings.root == ROOT_GUMBEL) {
         choice = halving_choose(&search->halving, root, edges, temperature);
-        result->value = gumbel_value(root, edges);
+        result->value = gumbel_value(root, edges, &search->halving.mix);
+        GumbelMix target = gumbel_target_mix(search->task.constants);
         if (search->task.edition == FIRST_EDITION)
-            gumbel_improve(root, edges, &GUMBEL_TARGET, result->policy);
+            gumbel_improve(root, edges, &target, result->policy);
         else
-            gumbel_revalue(root, edges, result->policy);
+            gumbel_revalue(root, edges, search->task.constants, result->policy);
     } else {
         choice = puct_choose(edges, root->edge_count, temperature, search->task.noise);
         result->value = edges[puct_choose(edges, root->edge_count, 0, NULL)].value;

@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "engine/endgame/solver.h"
 #include "engine/line.h"
+#include "engine/search/constants.h"
 
 enum { MAX_SIMULATIONS = 1000000 };
 
@@ -34,6 +35,7 @@ typedef struct {
     float temperature;  // of the choice of move, given noise
     int kept_nodes;     // the most to keep of the last search's tree below this board
     SearchEdition edition;
+    const float *constants; // of constants_values(), borrowed for the search; NULL for the usual
 } SearchTask;
 
 // For the mover. Logits of illegal squares are ignored.

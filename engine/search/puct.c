@@ -4,17 +4,13 @@
 
 #include "base/portable_math.h"
 
-static const float FIRST_PLAY_PENALTY = 0.2F;
-static const float NOISE_SHARE = 0.25F;
-static const float NOISE_CONCENTRATION = 10.83F;
-
-int puct_select(const Node *node, const Edge *edges, float exploration) {
+int puct_select(const Node *node, const Edge *edges, float exploration, float fpu) {
     float seen = 0;
     for (int i = 0; i < node->edge_count; i++)
         seen += edges[i].prior * (float)(edges[i].visits > 0);
     // The node's own evaluation counts as a visit, so that priors decide the first choice.
     float visits = (float)(node->visits + 1);
-    float unvisited = node->total / visits - FIRST_PLAY_PENALTY * sqrtf(seen);
+    float unvisited = node->total / visits - fpu * sqrtf(seen);
     float reach = exploration * sqrtf(visits);
 
     int best = 0;
@@ -54,15 +50,15 @@ static float draw_gamma(Random *random, float shape) {
     }
 }
 
-void puct_add_noise(Edge *edges, int count, Random *random) {
+void puct_add_noise(Edge *edges, int count, float share, float alpha, Random *random) {
     float noise[MAX_MOVES];
     float sum = 0;
     for (int i = 0; i < count; i++) {
-        noise[i] = draw_gamma(random, NOISE_CONCENTRATION / (float)count);
+        noise[i] = draw_gamma(random, alpha / (float)count);
         sum += noise[i];
     }
     for (int i = 0; i < count; i++)
-        edges[i].prior += NOISE_SHARE * (noise[i] / sum - edges[i].prior);
+        edges[i].prior += share * (noise[i] / sum - edges[i].prior);
 }
 
 int puct_choose(const Edge *edges, int count, float temperature, Random *random) {

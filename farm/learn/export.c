@@ -43,6 +43,7 @@ bool export_samples(Export *task, Error *error) {
                          "others with --last",
                          (unsigned long long)task->count, MAX_SAMPLES);
     Replay *replay = replay_new(run->plan.settings.size, 1, task->count, 0);
+    replay_look_ahead(replay, (float)run->plan.settings.expert.lambda);
     bool ok = true;
     for (int i = task->first; ok && i <= task->last; i++) {
         TrainSettings settings = run_settings_at(run, i);

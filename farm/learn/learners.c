@@ -42,6 +42,8 @@ static LearnerJob learner_job(const Run *run, int iteration) {
         .sharpness = settings_sharpness(&settings),
         .most_games = (schedule_games(&settings, iteration) + learners - 1) / learners,
         .window = (uint32_t)settings.window,
+        .lambda = (float)settings.expert.lambda,
+        .factors = settings_factors(&settings),
     };
 }
 
@@ -263,7 +265,7 @@ bool learners_train(const TrainingSetup *setup, int iteration, Trainer *trainer,
         TrainSettings settings = run_settings_at(setup->run, iteration);
         trainer_merge(trainer, &(Merge){job.round, learned->positions,
                                         schedule_maturity(&settings, iteration), team.changes,
-                                        team.change_count});
+                                        team.change_count, settings_merge_rule(&settings)});
         learned->seconds = awake_clock_seconds(setup->clock) - started - team.waited + team.worked;
     }
     team_free(&team);

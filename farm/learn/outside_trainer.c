@@ -59,7 +59,8 @@ static bool offer_samples(const TrainingSetup *setup, const TrainingData *data, 
     snprintf(texts[0], sizeof texts[0], "%d", data->iteration);
     snprintf(texts[1], sizeof texts[1], "%d", data->batch);
     snprintf(texts[2], sizeof texts[2], "%.9g", data->rate);
-    snprintf(texts[3], sizeof texts[3], "%d", RESNET_VALUE_WEIGHT);
+    snprintf(texts[3], sizeof texts[3], "%.9g",
+             step_value_weight(settings_factors(settings), RESNET_VALUE_WEIGHT));
     const Note notes[] = {{"iteration", texts[0]},
                           {"batch", texts[1]},
                           {"learning_rate", texts[2]},

@@ -11,11 +11,6 @@
 #include "net/files/sample_file.h"
 #include "net/files/weight_file.h"
 
-// The schedule follows the amount of data and never the run's limits, so that a longer run passes
-// through the weights of a shorter one.
-static const double WINDOW_SHARE = 0.25;  // of all positions so far
-static const double AVERAGE_SHARE = 0.12; // the played net averages about this share of the run
-
 static const double SAVE_INTERVAL = 100; // in units of the time that a save takes
 static const double FIRST_SAVE_SECONDS = 20;
 
@@ -44,8 +39,12 @@ static double training_now(const Training *training) {
 
 static Trainer *trainer_for(const TrainSettings *settings, int threads, Error *error) {
     NetKind kind;
-    return settings_kind(settings, &kind, error) ? trainer_new(kind, settings->seed, threads, error)
-                                                 : NULL;
+    Trainer *trainer = settings_kind(settings, &kind, error)
+                           ? trainer_new(kind, settings->seed, threads, error)
+                           : NULL;
+    if (trainer)
+        trainer_set_factors(trainer, settings_factors(settings));
+    return trainer;
 }
 
 Model *training_first_net(const TrainSettings *settings, Error *error) {
@@ -118,6 +117,7 @@ static bool fill_window(Training *training, int last, Error *error) {
     int forgotten = last_forgotten(run, last);
     training->replay = replay_new(settings->size, 1, (size_t)settings->window,
                                   run->iterations[forgotten].positions);
+    replay_look_ahead(training->replay, (float)settings->expert.lambda);
     for (int iteration = forgotten + 1; iteration <= last; iteration++)
         if (!read_games(training, iteration, error))
             return false;
@@ -285,7 +285,7 @@ static bool train_alone(Training *training, Learned *learned, Error *error) {
     uint64_t fresh = replay_total(training->replay) - before;
     uint64_t total = run->iterations[number - 1].positions + fresh;
     TrainSettings settings = run_settings_at(run, number);
-    uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(WINDOW_SHARE * (double)total));
+    uint64_t span = MAX(MAX(fresh, 1), (uint64_t)(settings.expert.window_share * (double)total));
     Draw draw = {training->replay, MIN(span, replay_held(training->replay)),
                  settings_seed(&settings, number, SEED_TRAINING), 0,
                  schedule_batch(&settings, total)};
@@ -336,7 +336,7 @@ Model *training_learn(Training *training, Iteration *iteration, Error *error) {
     iteration->value_loss = learned.loss.value;
     iteration->train_seconds = learned.seconds;
     double all = (double)iteration->positions + run->plan.settings.from_positions;
-    double span = AVERAGE_SHARE * all / (double)MAX(learned.positions, 1);
+    double span = run->plan.settings.expert.average_share * all / (double)MAX(learned.positions, 1);
     double share = MIN(1, 1 / (span + 0.5));
     return trainer_publish(training->trainer, (float)share, error);
 }

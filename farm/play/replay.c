@@ -6,9 +6,6 @@
 // No position that a game can reach has more than 33 moves.
 enum { SAMPLE_MOVES = 44 };
 
-// A position's value is its own search's, mixed with this share of the next position's.
-static const float LOOK_AHEAD = 0.78F;
-
 // 64 bytes.
 typedef struct {
     Board board;
@@ -18,6 +15,7 @@ typedef struct {
 
 struct Replay {
     int size;
+    float lambda;
     Sample *samples; // a ring: position n of the run is at (n - skipped) % capacity
     size_t capacity, allocated;
     uint64_t skipped, total;
@@ -28,7 +26,12 @@ Replay *replay_new(int size, float sharpness, size_t capacity, uint64_t skipped)
     Replay *replay = memory_new(1, sizeof *replay);
     *replay = (Replay){.size = size, .capacity = capacity, .skipped = skipped, .total = skipped};
     replay_sharpen(replay, sharpness);
+    replay_look_ahead(replay, (float)USUAL_LAMBDA);
     return replay;
+}
+
+void replay_look_ahead(Replay *replay, float lambda) {
+    replay->lambda = lambda;
 }
 
 void replay_sharpen(Replay *replay, float sharpness) {
@@ -67,7 +70,7 @@ void replay_add(Replay *replay, const GameRecord *record) {
         const Target *target = &record->targets[ply];
         float side = positions[ply].mover == BLACK ? 1 : -1;
         float own = side * (float)target->value / TARGET_VALUE_ONE;
-        value = target->exact || target->random ? own : own + LOOK_AHEAD * (value - own);
+        value = target->exact || target->random ? own : own + replay->lambda * (value - own);
         samples[ply] = (Sample){.board = positions[ply].board, .value = side * value};
         for (int i = 0; i < MIN(target->moves, SAMPLE_MOVES); i++)
             samples[ply].policy[i] =

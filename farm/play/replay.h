@@ -4,12 +4,16 @@
 #include "farm/play/record.h"
 #include "net/train/share.h"
 
+// A position's value is its own search's, mixed with this share of the next position's.
+#define USUAL_LAMBDA 0.78
+
 typedef struct Replay Replay;
 
 // Holds up to `capacity` positions. `skipped` earlier ones count as added and already forgotten.
 // Searched policies are raised to the power `sharpness`; 1 leaves them as they are.
 Replay *replay_new(int size, float sharpness, size_t capacity, uint64_t skipped);
 void replay_sharpen(Replay *replay, float sharpness); // for the games that are added from now on
+void replay_look_ahead(Replay *replay, float lambda); // likewise
 void replay_free(Replay *replay);
 
 // Adds the searched positions of an episode that has targets.

@@ -6,10 +6,7 @@
 #include "base/memory.h"
 #include "engine/simple_players.h"
 
-enum {
-    SIMULATIONS_AT_ONCE = 32, // by which a search on a clock is extended
-    MAX_SOLVED_LEAF = 8,      // deeper leaves would cost far more than the net does
-};
+enum { SIMULATIONS_AT_ONCE = 32 }; // by which a search on a clock is extended
 
 SearchEdition turn_edition(NetKind kind) {
     return kind.family == NET_PATTERN2 ? SECOND_EDITION : FIRST_EDITION;
@@ -36,6 +33,8 @@ bool turn_use_alphabeta(Turn *turn, const Player *player, const Model *model,
         return true;
     Evaluator evaluator = model_evaluator(model, kernels);
     turn->team = team_new(&evaluator, MAX(player->threads, 1), stop, error);
+    if (turn->team)
+        searcher_set_constants(&turn->team->commons, &player->constants);
     return turn->team != NULL;
 }
 
@@ -81,15 +80,17 @@ int turn_most_nodes(const Player *player) {
 
 static void start_search(Turn *turn, const TurnTask *task) {
     const Player *player = task->player;
+    const float *constants = constants_values(&player->constants);
     SearchTask search = {
         .board = task->board,
         .size = task->size,
         .settings = player->search,
-        .solved_empties = MIN(player->exact / 2, MAX_SOLVED_LEAF),
+        .solved_empties = MIN(player->exact / 2, (int)constants[SEARCH_LEAF_EXACT]),
         .noise = task->explore ? task->random : NULL,
         .temperature = task->temperature,
         .kept_nodes = task->same_game ? most_kept_nodes(player) : 0,
         .edition = turn->edition,
+        .constants = constants,
     };
     turn->extends = player_has_clock(player);
     if (turn->extends) {

@@ -18,8 +18,8 @@ typedef struct {
 } Turn;
 
 typedef struct {
-    const Player *player;
-    Board board; // must have a legal move
+    const Player *player; // borrowed until the turn is over
+    Board board;          // must have a legal move
     int size;
     const GameClock *clock; // which a net obeys, whatever its own budget; may be NULL
     Random *random;         // borrowed until the turn is over

@@ -321,7 +321,8 @@ bool run_save_plan(Run *run, Error *error) {
     Buffer text = {0};
     for (const PlanPart *part = PLAN_PARTS; part->table; part++)
         for (const Option *option = part->table; ok && option->name; option++)
-            if (plan_format(&run->plan, part, option, &text))
+            if (plan_stores(&run->plan, part, option) &&
+                plan_format(&run->plan, part, option, &text))
                 ok = database_run(database, INSERT,
                                   VALUES(TEXT(option->name), TEXT(buffer_text(&text))), error);
     buffer_free(&text);

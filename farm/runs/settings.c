@@ -97,6 +97,8 @@ const PlanPart PLAN_PARTS[] = {
     {TRAIN_LIMIT_OPTIONS, offsetof(TrainPlan, limits), false},
     {TRAIN_OPTIONS, offsetof(TrainPlan, settings), true},
     {EXPLORATION_OPTIONS, offsetof(TrainPlan, settings.exploration), true},
+    {EXPERT_OPTIONS, offsetof(TrainPlan, settings.expert), true},
+    {MCTS_OPTIONS, offsetof(TrainPlan, settings.search), true},
     {0},
 };
 
@@ -128,10 +130,20 @@ bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *opti
     // An option with no default is unset while it is zero.
     if (!option->initial && ((option->type == OPTION_TEXT && !*(const char *const *)field) ||
                              (option->type == OPTION_INT && *(const int *)field == 0) ||
-                             (option->type == OPTION_DURATION && *(const double *)field == 0)))
+                             ((option->type == OPTION_DURATION || option->type == OPTION_REAL) &&
+                              *(const double *)field == 0)))
         return false;
     option_format(option, fields, text);
     return true;
+}
+
+bool plan_stores(const TrainPlan *plan, const PlanPart *part, const Option *option) {
+    if (part->table != EXPERT_OPTIONS && part->table != MCTS_OPTIONS)
+        return true;
+    TrainPlan defaults = plan_default();
+    size_t at = part->offset + option->offset;
+    return memcmp((const char *)plan + at, (const char *)&defaults + at,
+                  option->type == OPTION_INT ? sizeof(int) : sizeof(double)) != 0;
 }
 
 bool plan_merge(TrainPlan *stored, const TrainPlan *asked, const TextList *given, Error *error) {
@@ -230,11 +242,30 @@ float settings_sharpness(const TrainSettings *settings) {
     return sqrtf(sqrtf((float)USUAL_SIMS / (float)settings->sims));
 }
 
+// What is usual stays 0, which keeps it out of the learners' jobs.
+StepFactors settings_factors(const TrainSettings *settings) {
+    const ExpertSettings *expert = &settings->expert;
+    return (StepFactors){(float)expert->value_weight,
+                         expert->table_rate == USUAL_TABLE_RATE ? 0 : (float)expert->table_rate};
+}
+
+MergeRule settings_merge_rule(const TrainSettings *settings) {
+    const ExpertSettings *expert = &settings->expert;
+    return (MergeRule){
+        .rare_share = 1 / (float)expert->rare_divisor,
+        .common_uses = (float)expert->common_uses,
+        .common_share = 1 / (float)expert->common_divisor,
+        .momentum_power = (float)expert->momentum_power,
+        .most_momentum = (float)expert->momentum,
+    };
+}
+
 Player settings_player(const TrainSettings *settings, const Model *model) {
     return (Player){
         .kind = PLAYER_NET,
         .exact = settings->exact,
         .search = {settings->sims, (RootRule)settings->root, (float)settings->cpuct},
+        .constants = constants_from(MCTS_OPTIONS, &settings->search),
         .model = model_hash(model),
     };
 }

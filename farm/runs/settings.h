@@ -2,9 +2,10 @@
 #pragma once
 
 #include "farm/play/exploration.h"
+#include "farm/runs/expert_settings.h"
 #include "farm/stats/sprt.h"
 #include "net/model.h"
-#include "net/train/round.h"
+#include "net/train/merge.h"
 
 // These decide the weights, so a run stores them, and only a few may change.
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
     const char *promotion_sprt; // "ELO0,ELO1"; NULL for none
     double greedy_share, warming;
     ExplorationOptions exploration;
+    ExpertSettings expert;
+    ConstantOptions search; // those of MCTS_OPTIONS
 } TrainSettings;
 
 // These leave each iteration's weights as they are, so they may change when a run goes on.
@@ -46,7 +49,7 @@ enum { USUAL_SIMS = 10 }; // of a young run
 #define MIN_LEARNING_RATE 1e-9
 #define MIN_USES 0.001
 
-extern const Option TRAIN_OPTIONS[]; // all but TrainSettings.exploration
+extern const Option TRAIN_OPTIONS[]; // all but the last three of TrainSettings
 extern const Option TRAIN_LIMIT_OPTIONS[];
 
 typedef struct {
@@ -71,6 +74,10 @@ bool settings_may_change(const Option *option);
 
 // Replaces `text` with one of the plan's values. False if the option is not set.
 bool plan_format(const TrainPlan *plan, const PlanPart *part, const Option *option, Buffer *text);
+
+// Whether a run stores the value. It leaves out an expert's setting that has its default, so that
+// only a run that needs one is refused by a program that lacks it.
+bool plan_stores(const TrainPlan *plan, const PlanPart *part, const Option *option);
 
 // Brings the options that the user gave into a stored plan. The error names each fixed setting that
 // differs, with both values.
@@ -103,6 +110,9 @@ int settings_slowness(const TrainSettings *settings);
 
 // The power that policy targets are raised to.
 float settings_sharpness(const TrainSettings *settings);
+
+StepFactors settings_factors(const TrainSettings *settings);
+MergeRule settings_merge_rule(const TrainSettings *settings);
 
 // A net as it plays in the run's self-play.
 Player settings_player(const TrainSettings *settings, const Model *model);

@@ -25,18 +25,8 @@ enum {
     // of at least YOUNG_GAMES.
     SETTLED_ITERATIONS = 9,
     YOUNG_GAMES = 10000,
-
-    // Learners take full steps from this iteration, or from twice it with --games, since they may
-    // then be many from the start.
-    MATURE_ITERATION = 6,
-    LAGGING_ITERATION = 14,
 };
 
-// From so many games on, the temperature and the simulations each grow with the root of the games.
-static const double WARMING_GAMES = 120e3, DEEPENING_GAMES = 1e6;
-enum { MOST_SIMS = 64 };
-
-static const double RATE_POSITIONS = 1e6;  // the rate falls as 1 / sqrt(1 + positions / this)
 static const double YOUNG_POSITIONS = 1e6; // after these, larger batches teach as much, and sooner
 
 // The mean of more learners has less noise, so each takes steps of a root of their number times the
@@ -49,7 +39,6 @@ typedef struct {
 // The default's learners take over a settled net from one trainer, which long steps would set back.
 // Those of --learners may have to make the net from nothing.
 static const Pace DEFAULT_PACE = {5, 1200, 32}, CHOSEN_PACE = {3, 360, 48};
-static const float MOST_LEARNER_RATE = 2.5F;
 
 // A young net changes fast and needs fresh games; an older one gains more from fewer pauses.
 uint32_t schedule_games(const TrainSettings *settings, int iteration) {
@@ -80,8 +69,9 @@ TrainSettings schedule_selfplay(TrainSettings settings, uint64_t games) {
         settings_checked_kind(&settings).family == NET_PATTERN2 && settings.root == ROOT_GUMBEL;
     double age = grows ? starting_games(&settings) + (double)games : 0;
     if (!settings.sims)
-        settings.sims = (int)MIN(USUAL_SIMS * sqrt(MAX(age / DEEPENING_GAMES, 1)), MOST_SIMS);
-    double heat = MIN(sqrt(MAX(age / WARMING_GAMES, 1)), settings.warming);
+        settings.sims = (int)MIN(USUAL_SIMS * sqrt(MAX(age / settings.expert.deepening_games, 1)),
+                                 settings.expert.most_sims);
+    double heat = MIN(sqrt(MAX(age / settings.expert.warming_games, 1)), settings.warming);
     ExplorationOptions *options = &settings.exploration;
     options->temperature = MIN(heat * options->temperature, MAX_TEMPERATURE);
     options->temperature_moves = (int)MIN(sqrt(heat) * options->temperature_moves, SQUARES);
@@ -114,7 +104,7 @@ int schedule_lag(const TrainSettings *settings, int iteration) {
     if (schedule_learners(settings, iteration) == 1)
         return settings->lag;
     bool is_young =
-        iteration < LAGGING_ITERATION &&
+        iteration < settings->expert.lag_start &&
         starting_games(settings) < SETTLED_ITERATIONS * (double)schedule_games(settings, iteration);
     return is_young ? 0 : MAX(settings->lag, 1);
 }
@@ -128,7 +118,8 @@ int schedule_batch(const TrainSettings *settings, uint64_t positions) {
 
 double schedule_rate(const TrainSettings *settings, uint64_t positions) {
     return settings->learning_rate /
-           sqrt(1 + (double)positions / (RATE_POSITIONS + settings->from_positions));
+           sqrt(1 +
+                (double)positions / (settings->expert.decay_positions + settings->from_positions));
 }
 
 Round schedule_round(const TrainSettings *settings, int iteration, uint64_t positions) {
@@ -136,8 +127,11 @@ Round schedule_round(const TrainSettings *settings, int iteration, uint64_t posi
     double examples =
         settings->uses * schedule_games(settings, iteration) * game_positions(settings) / learners;
     Pace pace = settings->learners ? CHOSEN_PACE : DEFAULT_PACE;
+    if (settings->expert.learner_root > 0)
+        pace.root = (float)settings->expert.learner_root;
     int batch = (int)MAX(pace.smallest_batch, MIN(examples / pace.steps, 2 * USUAL_BATCH));
-    float boost = MIN(portable_exp(portable_log((float)learners) / pace.root), MOST_LEARNER_RATE);
+    float boost = MIN(portable_exp(portable_log((float)learners) / pace.root),
+                      (float)settings->expert.learner_boost);
     return (Round){
         .kind = settings_checked_kind(settings),
         .learners = learners,
@@ -147,7 +141,8 @@ Round schedule_round(const TrainSettings *settings, int iteration, uint64_t posi
     };
 }
 
+// With --games it takes twice as long, since the learners may then be many from the start.
 float schedule_maturity(const TrainSettings *settings, int iteration) {
-    double rounds = (double)iteration / MATURE_ITERATION / (settings->games ? 2 : 1);
+    double rounds = (double)iteration / settings->expert.gentle_start / (settings->games ? 2 : 1);
     return (float)MIN(1, rounds * rounds + starting_games(settings) / (4 * YOUNG_GAMES));
 }

@@ -8,6 +8,12 @@
 #include "farm/protocol/protocol.h"
 #include "net/architecture/learner.h"
 
+// A ledger knows a job by its bytes, so one with the usual constants has none for them.
+static bool has_constants(const LearnerJob *job) {
+    return job->lambda != (float)USUAL_LAMBDA || job->factors.value_weight != 0 ||
+           job->factors.table_rate != 0;
+}
+
 void learner_job_encode(const LearnerJob *job, Buffer *out) {
     buffer_put_u8(out, job->round.kind.family);
     buffer_put_u8(out, (uint8_t)job->round.kind.size);
@@ -19,6 +25,25 @@ void learner_job_encode(const LearnerJob *job, Buffer *out) {
     buffer_put_f32(out, job->sharpness);
     buffer_put_u32(out, job->most_games);
     buffer_put_u32(out, job->window);
+    if (has_constants(job)) {
+        buffer_put_f32(out, job->lambda);
+        buffer_put_f32(out, job->factors.value_weight);
+        buffer_put_f32(out, job->factors.table_rate);
+    }
+}
+
+static bool decode_constants(Reader *spec, LearnerJob *job) {
+    StepFactors *factors = &job->factors;
+    job->lambda = (float)USUAL_LAMBDA;
+    *factors = (StepFactors){0};
+    if (spec->left == 0)
+        return true;
+    job->lambda = reader_f32(spec);
+    factors->value_weight = reader_f32(spec);
+    factors->table_rate = reader_f32(spec);
+    return has_constants(job) && job->lambda >= 0 && job->lambda <= 1 &&
+           factors->value_weight >= 0 && factors->value_weight <= MAX_STEP_FACTOR &&
+           factors->table_rate >= 0 && factors->table_rate <= MAX_STEP_FACTOR;
 }
 
 static bool learner_job_decode(Reader spec, LearnerJob *job, Error *error) {
@@ -33,7 +58,7 @@ static bool learner_job_decode(Reader spec, LearnerJob *job, Error *error) {
     job->sharpness = reader_f32(&spec);
     job->most_games = reader_u32(&spec);
     job->window = reader_u32(&spec);
-    return (reader_done(&spec) &&
+    return (decode_constants(&spec, job) && reader_done(&spec) &&
             (round->kind.family == NET_PATTERN || round->kind.family == NET_PATTERN2) &&
             size_is_valid(round->kind.size) && round->learners >= 1 &&
             round->learners <= MAX_LEARNERS && round->batch >= 1 && round->batch <= MAX_BATCH &&
@@ -106,6 +131,7 @@ bool learner_run(const LearnerJob *job, Reader snapshot, uint32_t index, Reader 
     if (snapshot.left != snapshot_shape(job_rows(job)).size)
         return error_set(error, ERROR_SYSTEM, "the trainer's state has the wrong size");
     Replay *replay = replay_new(job->round.kind.size, job->sharpness, job->window, 0);
+    replay_look_ahead(replay, job->lambda);
     bool ok = read_games(job, games, replay, error);
     Receipt receipt = {.index = index, .positions = (uint32_t)replay_total(replay)};
     // Each position counts, also one that the window has no room for.
@@ -114,7 +140,8 @@ bool learner_run(const LearnerJob *job, Reader snapshot, uint32_t index, Reader 
                    replay_positions(replay),
                    (uint64_t)ceil((double)job->round.uses * receipt.positions),
                    random_stream(job->seed, index, 0).state,
-                   stop};
+                   stop,
+                   job->factors};
     ok = ok && learn(&share, &receipt, &output->change, error);
     receipt_encode(&receipt, &output->receipt);
     replay_free(replay);

@@ -14,6 +14,8 @@ typedef struct {
     float sharpness;     // as for replay_new()
     uint32_t most_games; // in a share
     uint32_t window;     // a learner trains on at most this many of its positions, the newest
+    float lambda;        // as for replay_look_ahead()
+    StepFactors factors;
 } LearnerJob;
 
 void learner_job_encode(const LearnerJob *job, Buffer *out);

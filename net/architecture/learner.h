@@ -5,12 +5,29 @@
 #include "net/architecture/architecture.h"
 #include "net/architecture/batch.h"
 
+// Training usually minimises the policy loss plus this many times the value loss.
+enum { PATTERN_VALUE_WEIGHT = 12, RESNET_VALUE_WEIGHT = 7 };
+
+#define USUAL_TABLE_RATE 0.8
+enum { MAX_STEP_FACTOR = 1000 };
+
+// 0 stands for the usual value.
+typedef struct {
+    float value_weight;
+    float table_rate; // of a pattern net's rows, as a multiple of the dense layers' rate
+} StepFactors;
+
+static inline float step_value_weight(StepFactors factors, float usual) {
+    return factors.value_weight > 0 ? factors.value_weight : usual;
+}
+
 // All that a learner keeps between steps.
 typedef struct {
     float *weights;
     float *moments; // the optimiser's; they start at zero
     size_t weight_count, moment_count;
     uint64_t steps; // including the one under way
+    StepFactors factors;
 } Parameters;
 
 typedef struct {
@@ -25,9 +42,6 @@ typedef struct {
     void (*quantise)(const void *net, const float *weights, const Tensor *tensors);
     void (*dequantise)(const void *net, const Tensor *tensors, float *weights);
 } Learner;
-
-// Training minimises the policy loss plus this many times the value loss.
-enum { PATTERN_VALUE_WEIGHT = 12, RESNET_VALUE_WEIGHT = 7 };
 
 // Each returns the loss of one example and replaces the outputs by its gradient.
 // The policy loss is over the legal squares alone; `raw` is the value before tanh.

@@ -137,7 +137,7 @@ static void run_heads(Chunk *chunk, int index, const DenseWeights *dense, int si
     chunk->loss.value += value_loss(&value, example->value);
 
     Lanes slopes[UNIT_LANES] = {{0}};
-    head_backward(dense, phase, PATTERN_VALUE_WEIGHT * value, units, slopes, &chunk->gradient);
+    head_backward(dense, phase, chunk->value_weight * value, units, slopes, &chunk->gradient);
     for (uint64_t moves = legal; moves; moves &= moves - 1)
         head_backward(dense, bits_first(moves), logits[bits_first(moves)], units, slopes,
                       &chunk->gradient);

@@ -18,7 +18,6 @@ _Static_assert(sizeof(DenseWeights) % 64 == 0, "the rows start on a cache line")
 
 // A row is seen by few examples of a batch, so rows use RMSProp with one moment for the whole row,
 // which changes only when the row does. The floor keeps rare rows from taking full steps on noise.
-static const float ROW_RATE = 0.8F; // times that of the dense layers
 static const float ROW_DECAY = 0.99F;
 static const float ROW_FLOOR = 1e-3F;
 static const float ROW_LIMIT = (float)MAX_WEIGHT / EMBED_ONE;

@@ -72,6 +72,7 @@ static void run_chunk(void *context, int index) {
         net->chunks[index] = memory_new_table(1, sizeof(Chunk));
     Chunk *chunk = net->chunks[index];
     chunk->count = MIN(CHUNK, net->batch->count - index * CHUNK);
+    chunk->value_weight = step_value_weight(net->parameters->factors, PATTERN_VALUE_WEIGHT);
     for (int i = 0; i < chunk->count; i++) {
         Feature *features = chunk->features[i];
         net->batch->fill(net->batch->context, index * CHUNK + i, &chunk->examples[i]);
@@ -103,6 +104,7 @@ CPU_CLONES static void update_dense(PatternLearner *net) {
 
 static void update_rows(PatternLearner *net, const RowGroup *group, Uses *uses) {
     size_t first = DENSE_WEIGHTS + (size_t)group->first_row * EMBED_WIDTH;
+    float factor = net->parameters->factors.table_rate;
     RowUpdate update = {
         .group = group,
         .chunks = net->chunks,
@@ -110,7 +112,7 @@ static void update_rows(PatternLearner *net, const RowGroup *group, Uses *uses) 
         .rows = net->parameters->weights + first,
         .moments = net->parameters->moments + 2 * (size_t)DENSE_WEIGHTS + group->first_row,
         .gradient = net->gradient ? net->gradient + first : NULL,
-        .rate = net->rate,
+        .rate = net->rate * (factor > 0 ? factor : (float)USUAL_TABLE_RATE),
     };
     net->passes->update_rows(&update, uses);
 }

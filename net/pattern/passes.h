@@ -17,6 +17,7 @@ typedef struct {
     Feature features[CHUNK][MAX_FEATURES];
     int feature_counts[CHUNK];
     int count;
+    float value_weight;
     Loss loss;
 } Chunk;
 
@@ -45,7 +46,7 @@ typedef struct {
 } RowUpdate;
 
 typedef struct {
-    // Takes the chunk's examples, their features and their count, and fills in the rest.
+    // Takes the chunk's examples, features, count and value_weight, and fills in the rest.
     void (*backprop)(Chunk *chunk, const Layout *layout, const float *weights);
     // Steps each row of the group that the chunks use.
     void (*update_rows)(const RowUpdate *update, Uses *uses);

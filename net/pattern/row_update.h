@@ -59,7 +59,7 @@ static inline void row_step(Lanes *row, float *moment, const Lanes *gradient, fl
     }
     float square = lanes_sum(squares) / EMBED_WIDTH;
     *moment = ROW_DECAY * *moment + (1 - ROW_DECAY) * (square + ROW_FLOOR);
-    float step = rate * ROW_RATE / sqrtf(*moment + ROW_FLOOR);
+    float step = rate / sqrtf(*moment + ROW_FLOOR);
     UNROLL(32)
     for (int j = 0; j < ROW_LANES; j++)
         row[j] = lanes_clamp(row[j] - step * gradient[j], ROW_LIMIT);

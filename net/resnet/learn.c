@@ -80,7 +80,7 @@ static void learn_boards(ResnetLearner *learner, Pass *pass, int first, int shar
         uint64_t legal = board_moves(boards[i], learner->net.layers.kind.size);
         loss->policy += policy_loss(outputs[i].logits, examples[i].policy, legal);
         loss->value += value_loss(&outputs[i].value, examples[i].value);
-        outputs[i].value *= RESNET_VALUE_WEIGHT;
+        outputs[i].value *= step_value_weight(learner->parameters->factors, RESNET_VALUE_WEIGHT);
     }
     pass_backward(pass, outputs, learner->gradients[share]);
 }

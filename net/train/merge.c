@@ -6,18 +6,6 @@
 #include "base/memory.h"
 #include "base/portable_math.h"
 
-// Learners all correct the same errors in the dense layers and in common rows, so those move by the
-// mean of their changes. Of a rare row each learns something else, so it moves by a share of the
-// sum. With a larger share, or with more rows counted as rare, the value swings from round to
-// round.
-static const float RARE_SHARE = 1.0F / 3;
-
-// A row is half way between the two if so many of a round's positions use it, or this share.
-static const float COMMON_USES = 130, COMMON_SHARE = 1.0F / 3500;
-
-// Momentum makes up for the steps that the mean loses: it is 1 - learners^-this.
-static const float MOMENTUM_POWER = 0.38F, MOST_MOMENTUM = 0.8F;
-
 enum { PARTS = 16 }; // of the rows, for threads
 
 typedef struct {
@@ -65,13 +53,14 @@ typedef struct {
 // A young net's errors are large and the same for all learners. Full gains would write them into
 // the rare rows, where they stay.
 static Gains merge_gains(const Merge *merge) {
+    const MergeRule *rule = &merge->rule;
     float learners = (float)merge->round.learners;
-    float momentum = 1 - portable_exp(-MOMENTUM_POWER * portable_log(learners));
+    float momentum = 1 - portable_exp(-rule->momentum_power * portable_log(learners));
     return (Gains){
         .mean = merge->round.rate / learners,
-        .rare_gain = 1 + merge->maturity * RARE_SHARE * (learners - 1),
-        .common_uses = MAX(1, MIN(COMMON_USES, COMMON_SHARE * (float)merge->positions)),
-        .momentum = MIN(momentum, MOST_MOMENTUM) * MIN(1, 4 * merge->maturity),
+        .rare_gain = 1 + merge->maturity * rule->rare_share * (learners - 1),
+        .common_uses = MAX(1, MIN(rule->common_uses, rule->common_share * (float)merge->positions)),
+        .momentum = MIN(momentum, rule->most_momentum) * MIN(1, 4 * merge->maturity),
     };
 }
 

@@ -68,6 +68,7 @@ static Learning learning_open(const Share *share) {
     free(layout);
     Parameters *parameters = &learning.parameters;
     learning.net = pattern_open_rows(share->round.kind, learning.places, parameters);
+    parameters->factors = share->factors;
     parameters->weights = memory_new_table(parameters->weight_count, sizeof(float));
     parameters->moments = memory_new(parameters->moment_count, sizeof(float));
     memcpy(parameters->weights, share->snapshot.data, sizeof(DenseWeights));

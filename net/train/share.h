@@ -2,7 +2,7 @@
 // the change. The same inputs give the same bytes on any machine.
 #pragma once
 
-#include "net/architecture/batch.h"
+#include "net/architecture/learner.h"
 #include "net/train/round.h"
 
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     uint64_t examples; // to train on
     uint64_t seed;
     const atomic_bool *stop; // may be NULL
+    StepFactors factors;
 } Share;
 
 // Writes into the empty `change`, and gives the mean loss. Fails if it is stopped, or if training

@@ -94,6 +94,10 @@ const float *trainer_average(const Trainer *trainer) {
     return trainer->average;
 }
 
+void trainer_set_factors(Trainer *trainer, StepFactors factors) {
+    trainer->parameters.factors = factors;
+}
+
 Loss trainer_step(Trainer *trainer, const Batch *batch, float rate) {
     keep_velocity(trainer, false);
     trainer->parameters.steps++;

@@ -19,6 +19,7 @@ bool trainer_start_from(Trainer *trainer, const Model *model, Error *error);
 float *trainer_weights(Trainer *trainer);
 const float *trainer_average(const Trainer *trainer);
 
+void trainer_set_factors(Trainer *trainer, StepFactors factors); // no state file holds them
 Loss trainer_step(Trainer *trainer, const Batch *batch, float rate);
 
 // In the place of steps, for a pattern net: the state for learners, from memory_new_table(), and

@@ -25,7 +25,7 @@ function(instrument coverage)
 endfunction()
 
 instrument(,trace-cmp
-  base/option.c base/process/words.c engine/formats/*.c
+  base/option.c base/process/words.c engine/formats/*.c engine/search/constants.c
   net/architecture/kind.c net/files/safetensors.c net/files/weight_file.c farm/protocol/protocol.c farm/protocol/site.c
   farm/player.c farm/play/job.c farm/engines/*_client.c farm/servers/*_server.c farm/engines/engine_io.c farm/engines/external.c
   cloud/url.c cloud/*/address.c cloud/gce/change.c cloud/gce/api/credentials.c cloud/gce/instance.c

@@ -10,7 +10,8 @@
 enum { CHANGE, RECEIPT, TASK, PARSERS };
 enum { SIZE = 4, PLACES = 8, GAMES = 10, MOST_USES = 4 };
 
-static const LearnerJob JOB = {1, {{NET_PATTERN2, SIZE, 0, 0}, 2, 8, 0.01F, 1}, 1, GAMES, 1000};
+static const LearnerJob JOB = {
+    1, {{NET_PATTERN2, SIZE, 0, 0}, 2, 8, 0.01F, 1}, 1, GAMES, 1000, 0.5F, {3, 2}};
 
 static size_t rows(void) {
     return (size_t)layout_rows(JOB.round.kind);
@@ -19,7 +20,9 @@ static size_t rows(void) {
 static void require_finite_merge(const Reader *changes, size_t count) {
     Error error;
     Trainer *trainer = trainer_new(JOB.round.kind, 1, 1, &error);
-    trainer_merge(trainer, &(Merge){JOB.round, 100, 1, changes, count});
+    trainer_merge(
+        trainer,
+        &(Merge){JOB.round, 100, 1, changes, count, {1.0F / 3, 130, 1.0F / 3500, 0.38F, 0.8F}});
     Model *model = trainer_publish(trainer, 1, &error);
     require_ok(model, &error);
     model_release(model);

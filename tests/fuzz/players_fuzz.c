@@ -21,6 +21,7 @@ static void check_player(const Player *player, int size) {
     require_ok(job_decode(&reader, &job, &error), &error);
     REQUIRE(job.players[0].kind == player->kind && job.players[0].depth == player->depth);
     REQUIRE(job.players[0].game_seconds == player->game_seconds);
+    REQUIRE(job.players[0].constants.changed == player->constants.changed);
     REQUIRE(strcmp(job.players[0].command, player->command) == 0);
     buffer_free(&bytes);
 }
@@ -57,6 +58,7 @@ static void seed(void) {
     seed_text(0, "random,exact=12\nminimax, depth=4");
     seed_text(0, "a,net,sims=400,exact=2,root=puct,cpuct=1.5\nperfect");
     seed_text(2, "a,net,time=1m0.5s\n.@12,sims=0");
+    seed_text(0, "a,net,fpu=0.3,gumbel-moves=4,noise-alpha=0.5");
     seed_text(2, "a,net,tc=1m+0.5,threads=1");
     seed_text(0, "gtp,time=2s,grace=500ms,timeout=1h:engine --level 3\nnboard:6:engine");
 }

@@ -48,8 +48,10 @@ static double net_lead(void *context, Board board, int size) {
     console_progress(judge->call->console, "openings: %zu positions judged", judge->judged++);
     if (board_empties(board, size) <= player->exact)
         return solver_score(judge->solver, board, size);
-    search_start(judge->search,
-                 &(SearchTask){.board = board, .size = size, .settings = player->search});
+    search_start(judge->search, &(SearchTask){.board = board,
+                                              .size = size,
+                                              .settings = player->search,
+                                              .constants = constants_values(&player->constants)});
     for (Board leaf; search_next_leaf(judge->search, &leaf);) {
         if (*judge->call->stop)
             return INFINITY;

@@ -176,6 +176,33 @@ START_TEST(a_deep_search_leaves_a_line) {
 }
 END_TEST
 
+static uint64_t nodes_with(const SearchConstants *constants) {
+    SearchTeam *team = team_of((Evaluator){.evaluate = guess_wildly, .size = 6}, 1, NULL);
+    searcher_set_constants(&team->commons, constants);
+    Random random = random_stream(1, 0, 0);
+    Limits limits = {AMPLE.time, .plies = 9};
+    deepening_choose(team, playable_board(6, 24, &random), limits);
+    deepening_choose(team, playable_board(6, 12, &random), limits);
+    uint64_t nodes = team_nodes(team);
+    team_free(team);
+    return nodes;
+}
+
+START_TEST(each_constant_changes_the_search_and_works_at_its_limits) {
+    uint64_t usual = nodes_with(&(SearchConstants){0});
+    ck_assert_uint_eq(nodes_with(&(SearchConstants){0}), usual);
+    for (int i = 0; i < SEARCH_CONSTANT_COUNT; i++) {
+        const Option *option = &CONSTANT_OPTIONS[i];
+        for (int end = 0; end < 2 && constant_use((SearchConstant)i) == FOR_ALPHABETA; end++) {
+            SearchConstants constants = {.changed = 1U << i};
+            memcpy(constants.values, USUAL_CONSTANTS, sizeof constants.values);
+            constants.values[i] = (float)(end ? option->max : option->min);
+            ck_assert_msg(nodes_with(&constants) != usual, "%s has no effect", option->name);
+        }
+    }
+}
+END_TEST
+
 START_TEST(scores_and_margins_agree) {
     for (int size = 4; size <= 8; size += 2) {
         ScoreScale scale = scale_of(size);
@@ -200,5 +227,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_shallow_search_with_true_values_finds_the_best_move);
     tcase_add_test(tests, a_wipe_out_is_seen_whatever_the_net_says);
     tcase_add_test(tests, a_ranking_has_the_best_moves_and_the_one_played);
+    tcase_add_test(tests, each_constant_changes_the_search_and_works_at_its_limits);
     tcase_add_test(tests, scores_and_margins_agree);
 }

@@ -48,7 +48,7 @@ START_TEST(gumbel_target_matches_the_worked_example) {
     Node root = {.estimate = 0.1F, .visits = 4, .edge_count = 3};
     Edge edges[] = {{0.5F, 0.2F, 3, 0}, {0.3F, 0.6F, 1, 0}, {0.2F, 0, 0, 0}};
     float policy[MAX_MOVES];
-    gumbel_improve(&root, edges, &(GumbelMix){0.1F, 1e-6F, 1}, policy); // the paper's
+    gumbel_improve(&root, edges, &(GumbelMix){0.1F, 1e-6F, 1, 50}, policy); // the paper's
     ck_assert_float_eq_tol(policy[0], 0.008149F, 2e-6F);
     ck_assert_float_eq_tol(policy[1], 0.979587F, 2e-6F);
     ck_assert_float_eq_tol(policy[2], 0.012264F, 2e-6F);
@@ -59,10 +59,11 @@ START_TEST(the_target_of_equal_moves_is_flatter_than_their_prior) {
     Node root = {.visits = 2, .edge_count = 2};
     Edge edges[] = {{32.0F / 33, 0.5F, 1, 0}, {1.0F / 33, 0.5F, 1, 0}};
     float policy[MAX_MOVES];
-    gumbel_improve(&root, edges, &GUMBEL_TARGET, policy);
+    GumbelMix target = gumbel_target_mix(USUAL_CONSTANTS);
+    gumbel_improve(&root, edges, &target, policy);
     ck_assert_float_eq_tol(policy[0] / policy[1], 2, 1e-4F);
     edges[1].value += 1e-4F;
-    gumbel_improve(&root, edges, &GUMBEL_TARGET, policy);
+    gumbel_improve(&root, edges, &target, policy);
     ck_assert_float_eq_tol(policy[0] / policy[1], 2, 0.01F);
 }
 END_TEST
@@ -72,7 +73,7 @@ START_TEST(revalued_moves_share_their_own_priors_however_often_they_were_visited
     Node root = {.estimate = -0.9F, .visits = 4 * visits, .edge_count = 3};
     Edge edges[] = {{0.5F, 0.2F, 3 * visits, 0}, {0.2F, 0, 0, 0}, {0.3F, 0.3F, visits, 0}};
     float policy[MAX_MOVES];
-    gumbel_revalue(&root, edges, policy);
+    gumbel_revalue(&root, edges, USUAL_CONSTANTS, policy);
     ck_assert_float_eq_tol(policy[0], 0.181482F, 1e-5F);
     ck_assert_float_eq(policy[1], 0.2F);
     ck_assert_float_eq_tol(policy[2], 0.618518F, 1e-5F);
@@ -83,7 +84,7 @@ START_TEST(revaluing_survives_certain_results_and_a_search_without_visits) {
     Node root = {.edge_count = 2};
     Edge edges[] = {{0.75F, -1, _i, CHILD_SOLVED}, {0.25F, 1, _i, CHILD_SOLVED}};
     float policy[MAX_MOVES];
-    gumbel_revalue(&root, edges, policy);
+    gumbel_revalue(&root, edges, USUAL_CONSTANTS, policy);
     ck_assert_float_eq_tol(policy[0], _i ? 0 : 0.75F, 1e-6F);
     ck_assert_float_eq_tol(policy[1], _i ? 1 : 0.25F, 1e-6F);
 }
@@ -95,7 +96,7 @@ START_TEST(halving_spends_its_budget_on_fewer_and_fewer_moves) {
     for (int i = 0; i < 8; i++)
         edges[i] = (Edge){.prior = 0.125F, .value = 0.1F * (float)i};
     Halving halving;
-    halving_start(&halving, &root, edges, 32, NULL);
+    halving_start(&halving, &root, edges, 32, USUAL_CONSTANTS, NULL);
     for (; root.visits < 32; root.visits++)
         edges[halving_next(&halving, &root, edges)].visits++;
     static const int EXPECTED[] = {1, 1, 1, 1, 3, 3, 11, 11};
@@ -113,7 +114,7 @@ START_TEST(root_noise_keeps_a_distribution_with_the_right_spread) {
         Edge edges[MOVES];
         for (int i = 0; i < MOVES; i++)
             edges[i] = (Edge){.prior = 1.0F / MOVES};
-        puct_add_noise(edges, MOVES, &random);
+        puct_add_noise(edges, MOVES, 0.25F, 10.83F, &random);
         float sum = 0;
         for (int i = 0; i < MOVES; i++) {
             sum += edges[i].prior;

@@ -60,7 +60,38 @@ START_TEST(a_clock_replaces_a_default_pace_but_only_limits_a_chosen_one) {
 }
 END_TEST
 
+START_TEST(alphabeta_gets_the_constants_of_a_decoded_player) {
+    ConstantOptions options;
+    option_set_defaults(CONSTANT_OPTIONS, &options);
+    ck_assert_uint_eq(constants_from(CONSTANT_OPTIONS, &options).changed, 0);
+    options.values[SEARCH_GAP_COST].real = 12.5;
+    Player sent = player_default(PLAYER_NET), player = {0};
+    sent.seconds = 1;
+    sent.constants = constants_from(CONSTANT_OPTIONS, &options);
+    Buffer bytes = {0};
+    player_encode(&sent, &bytes);
+    Reader reader = reader_of(bytes.data, bytes.size);
+    ck_assert(player_decode(&reader, &player) && reader_done(&reader));
+    Model *model = model_synthetic_of((NetKind){.family = NET_PATTERN2, .size = 4}, 1);
+    Turn turn = turn_new(NULL, model);
+    Error error;
+    ASSERT_OK(turn_use_alphabeta(&turn, &player, model, kernels_builtin(), NULL, &error));
+    ck_assert_float_eq(turn.team->commons.constants[SEARCH_GAP_COST], 12.5F);
+    ck_assert_float_eq(turn.team->commons.constants[SEARCH_MOVE_COST], 3);
+    turn_free(&turn);
+    model_release(model);
+
+    sent.constants.values[SEARCH_GAP_COST] = -1;
+    buffer_clear(&bytes);
+    player_encode(&sent, &bytes);
+    reader = reader_of(bytes.data, bytes.size);
+    ck_assert(!player_decode(&reader, &(Player){0}));
+    buffer_free(&bytes);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, alphabeta_gets_the_constants_of_a_decoded_player);
     tcase_add_test(tests, a_clock_that_has_run_out_cuts_simulations_short);
     tcase_add_test(tests, a_clock_replaces_a_default_pace_but_only_limits_a_chosen_one);
     tcase_add_test(tests, a_solve_that_runs_out_of_time_leaves_the_move_to_the_search);

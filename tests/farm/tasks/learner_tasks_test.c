@@ -49,7 +49,7 @@ START_TEST(a_loss_that_training_cannot_give_is_refused) {
 }
 END_TEST
 
-static const LearnerJob JOB = {1, {PATTERN(4), 2, 32, 0.01F, 1.5F}, 1, GAMES, 1000};
+static const LearnerJob JOB = {1, {PATTERN(4), 2, 32, 0.01F, 1.5F}, 1, GAMES, 1000, 0.5F, {3, 2}};
 
 static bool admit(const LearnerJob *job, Error *error) {
     Buffer spec = {0};
@@ -61,8 +61,8 @@ static bool admit(const LearnerJob *job, Error *error) {
 
 static void assert_refused(Round round, float sharpness, uint32_t window) {
     Error error;
-    ASSERT_FAILS(admit(&(LearnerJob){1, round, sharpness, GAMES, window}, &error), ERROR_SYSTEM,
-                 "out of range");
+    ASSERT_FAILS(admit(&(LearnerJob){1, round, sharpness, GAMES, window, 0, {0, 0}}, &error),
+                 ERROR_SYSTEM, "out of range");
 }
 
 START_TEST(a_job_with_a_value_out_of_range_is_refused) {

@@ -11,6 +11,7 @@
 enum { SIZE = 4, LEARNERS = 3, EACH = 200, ALL = LEARNERS * EACH };
 
 static const NetKind KIND = {NET_PATTERN2, SIZE, 0, 0};
+static const MergeRule RULE = {1.0F / 3, 130, 1.0F / 3500, 0.38F, 0.8F};
 static const Round ROUND = {
     {NET_PATTERN2, SIZE, 0, 0}, LEARNERS, .batch = 16, .rate = 0.002F, .uses = 2};
 
@@ -58,9 +59,12 @@ static Hash finish(Trainer *trainer) {
 static Share share_of(Trainer *trainer, const Board *boards, size_t count, uint64_t seed) {
     size_t size;
     uint8_t *snapshot = trainer_snapshot(trainer, &size);
-    return (Share){
-        ROUND, reader_of(snapshot, size), {get_example, get_board, boards, count}, 2 * count, seed,
-        NULL};
+    return (Share){ROUND,
+                   reader_of(snapshot, size),
+                   {get_example, get_board, boards, count},
+                   2 * count,
+                   seed,
+                   .stop = NULL};
 }
 
 // The first `grouped` changes are added up before the merge, and then come last.
@@ -80,7 +84,8 @@ static void train_round(Trainer *trainer, uint64_t number, size_t grouped) {
     }
     change_add(bytes, grouped, lines, &changes[LEARNERS]);
     bytes[LEARNERS] = reader_of(changes[LEARNERS].data, changes[LEARNERS].size);
-    trainer_merge(trainer, &(Merge){ROUND, 100000, 1, bytes + grouped, LEARNERS + 1 - grouped});
+    trainer_merge(trainer,
+                  &(Merge){ROUND, 100000, 1, bytes + grouped, LEARNERS + 1 - grouped, RULE});
     for (size_t i = 0; i < COUNT_OF(changes); i++)
         buffer_free(&changes[i]);
 }
@@ -176,7 +181,7 @@ START_TEST(a_learner_without_positions_changes_nothing) {
     ck_assert(loss.policy == 0 && loss.value == 0);
     ck_assert_uint_eq(change.size, change_shape(rows()).lines);
     Reader bytes = reader_of(change.data, change.size);
-    trainer_merge(trainer, &(Merge){ROUND, 0, 1, &bytes, 1});
+    trainer_merge(trainer, &(Merge){ROUND, 0, 1, &bytes, 1, RULE});
     Trainer *fresh = new_trainer(1);
     float moved = 0;
     for (size_t i = 0, count = weight_count(); i < count; i++)
