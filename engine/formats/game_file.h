@@ -64,5 +64,7 @@ bool game_writer_put(GameWriter *writer, const TaggedGame *game, Error *error);
 bool game_writer_commit(GameWriter *writer, Error *error);
 void game_writer_close(GameWriter *writer); // discards what was not committed; accepts NULL
 
+Format game_writer_format(const GameWriter *writer);
+
 // Whether games go straight to a pipe or a device, with no older file to keep.
 bool game_writer_is_direct(const GameWriter *writer);

@@ -88,7 +88,8 @@ bool game_reader_next(GameReader *reader, TaggedGame *game, bool *found, Error *
     InputFile *input = &reader->input;
     *found = false;
     do {
-        *game = (TaggedGame){.game = game_start(input->size)};
+        Game start = game_start(input->size);
+        tagged_game_reset(game, &start);
         ReadStatus status = FORMATS[reader->options.format].read(input, game, error);
         if (status == READ_END || status == READ_FAILED)
             return status == READ_END;
@@ -96,6 +97,8 @@ bool game_reader_next(GameReader *reader, TaggedGame *game, bool *found, Error *
         game->line = input->line;
         *found = status == READ_GAME && result_settle(game, error);
     } while (!*found && game_reader_reject(reader, error));
+    if (*found)
+        tagged_game_settle(game);
     return *found;
 }
 

@@ -7,8 +7,8 @@
 #include "engine/formats/game_file.h"
 #include "engine/formats/ggf.h"
 #include "engine/formats/jsonl.h"
-#include "engine/formats/notation.h"
 #include "engine/formats/pgn.h"
+#include "engine/formats/txt.h"
 #include "engine/formats/wthor.h"
 
 struct GameWriter {
@@ -20,15 +20,15 @@ struct GameWriter {
     FILE *spool; // WTHOR's games wait here for their count if `file` cannot be rewound
 };
 
-static bool txt_holds(const Game *game, Error *error) {
-    if (!game_has_standard_start(game))
+static bool txt_holds(const TaggedGame *game, Error *error) {
+    if (!game_has_standard_start(&game->game))
         return error_set(error, ERROR_INPUT, "a transcript cannot hold a custom start");
-    return game->length > 0 ||
+    return game->game.length > 0 || tagged_game_has_fault(game) ||
            error_set(error, ERROR_INPUT, "a transcript cannot hold a game without moves");
 }
 
 bool format_holds(Format format, const TaggedGame *game, Error *error) {
-    if (format == FORMAT_TXT   ? txt_holds(&game->game, error)
+    if (format == FORMAT_TXT   ? txt_holds(game, error)
         : format == FORMAT_WTB ? wthor_holds(game, error)
                                : true)
         return true;
@@ -120,7 +120,7 @@ bool game_writer_put(GameWriter *writer, const TaggedGame *game, Error *error) {
     else if (writer->format == FORMAT_JSONL)
         jsonl_format(game, bytes);
     else
-        transcript_format(&game->game, bytes);
+        txt_format(game, bytes);
     if (writer->format != FORMAT_WTB)
         buffer_put_u8(bytes, '\n');
     return flush_bytes(writer, writer->spool ? writer->spool : writer->file.stream, error);
@@ -129,6 +129,10 @@ bool game_writer_put(GameWriter *writer, const TaggedGame *game, Error *error) {
 bool game_writer_commit(GameWriter *writer, Error *error) {
     return (writer->format != FORMAT_WTB || finish_wthor(writer, error)) &&
            atomic_file_commit(&writer->file, error);
+}
+
+Format game_writer_format(const GameWriter *writer) {
+    return writer->format;
 }
 
 bool game_writer_is_direct(const GameWriter *writer) {

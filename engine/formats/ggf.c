@@ -9,8 +9,16 @@
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
 #include "engine/formats/title.h"
+#include "engine/time_text.h"
 
-static const char ENDING_LETTERS[] = " rts"; // by Ending
+static const char ENDING_LETTERS[] = " rtsrrr"; // by Ending: a program's fault counts as resigning
+
+// Keys of our own.
+#define BOOK_KEY "XO"
+#define ADJUDICATED_KEY "XA"
+#define FAULT_KEY "XF" // follows RE, and tells which kind of resignation it was
+#define DETAILS_KEY "XR"
+static const char *const EXACT_CLOCK_KEYS[] = {"XT", "XU", "XV"}; // follow TI, TB and TW
 
 static size_t key_length(const char *text) {
     size_t length = 0;
@@ -123,18 +131,52 @@ static bool parse_result(const char *text, TaggedGame *game, Error *error) {
     return true;
 }
 
-static bool parse_move(const char *text, Colour colour, Game *game, Error *error) {
+// `text` reads "/VALUE/SECONDS", and each may be missing.
+static void parse_notes(const char *text, NoteKind value, TaggedGame *game) {
+    for (NoteKind kind = value; text && kind <= value + 1; kind++) {
+        double number;
+        text = move_note_scan(text + 1 + strspn(text + 1, " "), &number);
+        text += strspn(text, " ");
+        if (!*text || *text == '/')
+            move_note_set(&game->notes, kind, game->game.length - 1, number);
+        text = strchr(text, '/');
+    }
+}
+
+static bool parse_move(const char *text, Colour colour, TaggedGame *tagged, Error *error) {
+    Game *game = &tagged->game;
     char word[16] = {0};
     text = skip_spaces(text);
     memcpy(word, text, MIN(strcspn(text, SPACES "/"), sizeof word - 1));
     int square = square_parse(word, game->now.size);
-    return square < 0 ? square_refuse(game, text, error)
-                      : move_play_for(game, colour, square, error);
+    if (square < 0)
+        return square_refuse(game, text, error);
+    if (!move_play_for(game, colour, square, error))
+        return false;
+    parse_notes(strchr(text, '/'), square == PASS ? NOTE_PASS_VALUE : NOTE_VALUE, tagged);
+    return true;
+}
+
+// Returns the key under which any other reader of tags should see it.
+static const char *parse_own_property(const char *key, const char *value, TaggedGame *game) {
+    if (strcasecmp(key, BOOK_KEY) == 0)
+        game->notes.book_moves = move_count_parse(value);
+    if (strcasecmp(key, ADJUDICATED_KEY) == 0)
+        game->notes.adjudicated_from = move_count_parse(value);
+    if (strcasecmp(key, FAULT_KEY) == 0 && game->ending == ENDING_RESIGNED &&
+        ending_parse(value) >= ENDING_CRASHED)
+        game->ending = ending_parse(value);
+    if (strcasecmp(key, DETAILS_KEY) == 0)
+        tagged_game_set_details(game, value);
+    for (Tag tag = TAG_CLOCK; tag <= TAG_WHITE_CLOCK; tag++)
+        if (strcasecmp(key, EXACT_CLOCK_KEYS[tag - TAG_CLOCK]) == 0)
+            return tag_key(tag, KEY_GGF);
+    return key;
 }
 
 static bool parse_property(const char *key, const char *value, TaggedGame *game, Error *error) {
     if (strcasecmp(key, "B") == 0 || strcasecmp(key, "W") == 0)
-        return parse_move(value, strcasecmp(key, "B") == 0 ? BLACK : WHITE, &game->game, error);
+        return parse_move(value, strcasecmp(key, "B") == 0 ? BLACK : WHITE, game, error);
     if (strcasecmp(key, "BO") == 0)
         return parse_board(value, &game->game, error);
     if (strcasecmp(key, "TY") == 0)
@@ -145,6 +187,8 @@ static bool parse_property(const char *key, const char *value, TaggedGame *game,
         strcasecmp(value, "Reversi") != 0)
         return error_set(error, ERROR_INPUT, "this is a game of \"%.*s\", not Othello; remove it",
                          text_quote_length(value), value);
+    if (toupper((unsigned char)*key) == 'X')
+        key = parse_own_property(key, value, game);
     return tagged_game_parse_tag(game, KEY_GGF, key, value, error);
 }
 
@@ -178,7 +222,8 @@ static bool parse_properties(const char *text, TaggedGame *game, Buffer *value, 
 }
 
 bool ggf_parse(const char *text, TaggedGame *game, Error *error) {
-    *game = (TaggedGame){.game = game_start(8)};
+    Game empty = game_start(8);
+    tagged_game_reset(game, &empty);
     const char *start = strstr(text, "(;");
     if (!start)
         return error_set(error, ERROR_INPUT, "this is not GGF, where a game starts with \"(;\"");
@@ -254,33 +299,69 @@ ReadStatus ggf_read(InputFile *input, TaggedGame *game, Error *error) {
     return ggf_parse(buffer_text(&input->text), game, error) ? READ_GAME : READ_BAD;
 }
 
-static void format_tags(const TaggedGame *game, Buffer *text) {
-    for (Tag tag = 0; tag < TAG_COUNT; tag++) {
-        if (!game->tags[tag][0])
-            continue;
-        buffer_printf(text, "%s[", tag_key(tag, KEY_GGF));
-        for (const char *at = game->tags[tag]; *at; at++) {
-            if (*at == ']' || *at == '\\')
-                buffer_put_u8(text, '\\');
-            buffer_put_u8(text, (uint8_t)*at);
-        }
-        buffer_put_u8(text, ']');
+static void format_property(const char *key, const char *value, Buffer *text) {
+    if (!*value)
+        return;
+    buffer_printf(text, "%s[", key);
+    for (const char *at = value; *at; at++) {
+        if (*at == ']' || *at == '\\')
+            buffer_put_u8(text, '\\');
+        buffer_put_u8(text, (uint8_t)*at);
     }
+    buffer_put_u8(text, ']');
+}
+
+// Other readers take a point in a clock to follow its days, so fractions need a key of their own.
+static void format_clock(Tag tag, const char *clock, Buffer *text) {
+    TimeText rounded, read;
+    bool is_clock = clock_to_ggf(clock, &rounded);
+    format_property(tag_key(tag, KEY_GGF), is_clock ? rounded.text : clock, text);
+    if (is_clock && !(clock_from_ggf(rounded.text, &read) && strcmp(read.text, clock) == 0))
+        format_property(EXACT_CLOCK_KEYS[tag - TAG_CLOCK], clock, text);
+}
+
+static void format_tags(const TaggedGame *game, Buffer *text) {
+    for (Tag tag = 0; tag < TAG_CLOCK; tag++)
+        format_property(tag_key(tag, KEY_GGF), game->tags[tag], text);
+    for (Tag tag = TAG_CLOCK; tag <= TAG_WHITE_CLOCK; tag++)
+        if (game->tags[tag][0])
+            format_clock(tag, game->tags[tag], text);
+    if (game->notes.book_moves > 0)
+        buffer_printf(text, BOOK_KEY "[%d]", game->notes.book_moves);
+    if (game->notes.adjudicated_from > 0)
+        buffer_printf(text, ADJUDICATED_KEY "[%d]", game->notes.adjudicated_from);
     for (NumberTag tag = 0; tag < NUMBER_COUNT; tag++)
         if (game->numbers[tag].known)
             buffer_printf(text, "%s[%g]", number_key(tag, KEY_GGF), game->numbers[tag].value);
 }
 
-static void format_moves(const Game *game, Buffer *text) {
+// Closes a move or a pass.
+static void format_notes(const MoveNotes *notes, NoteKind value, int ply, Buffer *text) {
+    bool has_value = move_note_is_known(notes, value, ply);
+    bool has_time = move_note_is_known(notes, value + 1, ply);
+    if (has_value || has_time)
+        buffer_put_u8(text, '/');
+    if (has_value)
+        move_note_format(notes, value, ply, false, text);
+    if (has_time) {
+        buffer_put_u8(text, '/');
+        move_note_format(notes, value + 1, ply, false, text);
+    }
+    buffer_put_u8(text, ']');
+}
+
+static void format_moves(const Game *game, const MoveNotes *notes, Buffer *text) {
     Position position = game->start;
     for (int ply = 0; ply < game->length; ply++) {
         Colour mover = position.mover;
         buffer_put(text, mover == BLACK ? "B[" : "W[", 2);
         buffer_put(text, square_text(game->moves[ply], position.size).text, 2);
-        buffer_put_u8(text, ']');
+        format_notes(notes, NOTE_VALUE, ply, text);
         position_play(&position, game->moves[ply]);
-        if (position.mover == mover && !position_is_over(&position))
-            buffer_printf(text, "%c[PA]", mover == BLACK ? 'W' : 'B');
+        if (position.mover == mover && !position_is_over(&position)) {
+            buffer_put(text, mover == BLACK ? "W[PA" : "B[PA", 4);
+            format_notes(notes, NOTE_PASS_VALUE, ply, text);
+        }
     }
 }
 
@@ -296,9 +377,13 @@ void ggf_format(const TaggedGame *game, Buffer *text) {
         buffer_put_u8(text, '?');
     if (result.known && game->ending != ENDING_PLAYED)
         buffer_printf(text, ":%c", ENDING_LETTERS[game->ending]);
-    buffer_printf(text, "]BO[%d ", size);
+    buffer_put_u8(text, ']');
+    if (result.known && game->ending >= ENDING_CRASHED)
+        format_property(FAULT_KEY, ending_name(game->ending), text);
+    format_property(DETAILS_KEY, game->details, text);
+    buffer_printf(text, "BO[%d ", size);
     position_format(&game->game.start, '*', " ", text);
     buffer_put_u8(text, ']');
-    format_moves(&game->game, text);
+    format_moves(&game->game, &game->notes, text);
     buffer_printf(text, ";)");
 }

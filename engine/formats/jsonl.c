@@ -12,6 +12,14 @@
 
 enum { SHOWN_BYTES = 12 }; // on each side of a mistake
 
+#define BOOK_KEY "book_moves"
+#define ADJUDICATED_KEY "adjudicated_from"
+#define DETAILS_KEY "ending_details"
+
+// Each has a number or null for each move.
+static const char *const NOTE_KEYS[NOTE_KINDS] = {"move_values", "move_seconds", "pass_values",
+                                                  "pass_seconds"};
+
 static bool refuse(const char *key, const char *expected, Error *error) {
     return error_set(error, ERROR_INPUT, "\"%s\" must be %s", key, expected);
 }
@@ -37,6 +45,17 @@ static bool parse_moves(const cJSON *moves, Game *game, Error *error) {
     return true;
 }
 
+static void parse_notes(const cJSON *list, MoveNotes *notes) {
+    for (NoteKind kind = 0; kind < NOTE_KINDS; kind++) {
+        if (strcasecmp(list->string, NOTE_KEYS[kind]) != 0)
+            continue;
+        int ply = 0;
+        for (const cJSON *item = list->child; item; item = item->next, ply++)
+            if (cJSON_IsNumber(item))
+                move_note_set(notes, kind, ply, item->valuedouble);
+    }
+}
+
 static bool parse_member(const cJSON *item, TaggedGame *game, Error *error) {
     const char *key = item->string;
     char number[32];
@@ -56,6 +75,14 @@ static bool parse_member(const cJSON *item, TaggedGame *game, Error *error) {
                error_prefix(error, "start");
     if (text && strcasecmp(key, "ending") == 0)
         game->ending = ending_parse(text);
+    if (text && strcasecmp(key, DETAILS_KEY) == 0)
+        tagged_game_set_details(game, text);
+    if (text && strcasecmp(key, BOOK_KEY) == 0)
+        game->notes.book_moves = move_count_parse(text);
+    if (text && strcasecmp(key, ADJUDICATED_KEY) == 0)
+        game->notes.adjudicated_from = move_count_parse(text);
+    if (cJSON_IsArray(item))
+        parse_notes(item, &game->notes);
     return !text || tagged_game_parse_tag(game, KEY_JSON, key, text, error);
 }
 
@@ -174,6 +201,27 @@ static void format_text(const char *key, const char *value, Buffer *text) {
     tag_quote(value, text);
 }
 
+static void format_notes(const MoveNotes *notes, int length, Buffer *text) {
+    if (notes->book_moves > 0)
+        buffer_printf(text, ",\"" BOOK_KEY "\":%d", notes->book_moves);
+    if (notes->adjudicated_from > 0)
+        buffer_printf(text, ",\"" ADJUDICATED_KEY "\":%d", notes->adjudicated_from);
+    for (NoteKind kind = 0; kind < NOTE_KINDS; kind++) {
+        if (!notes->known[kind])
+            continue;
+        buffer_printf(text, ",\"%s\":[", NOTE_KEYS[kind]);
+        for (int ply = 0; ply < length; ply++) {
+            if (ply > 0)
+                buffer_put_u8(text, ',');
+            if (move_note_is_known(notes, kind, ply))
+                move_note_format(notes, kind, ply, false, text);
+            else
+                buffer_put(text, "null", 4);
+        }
+        buffer_put_u8(text, ']');
+    }
+}
+
 void jsonl_format(const TaggedGame *game, Buffer *text) {
     buffer_printf(text, "{\"size\":%d", game->game.start.size);
     if (!game_has_standard_start(&game->game)) {
@@ -189,11 +237,14 @@ void jsonl_format(const TaggedGame *game, Buffer *text) {
         buffer_printf(text, ",\"result\":%g", result.value);
     if (game->ending != ENDING_PLAYED)
         format_text("ending", ending_name(game->ending), text);
+    if (game->details[0])
+        format_text(DETAILS_KEY, game->details, text);
     for (Tag tag = 0; tag < TAG_COUNT; tag++)
         if (game->tags[tag][0])
             format_text(tag_key(tag, KEY_JSON), game->tags[tag], text);
     for (NumberTag tag = 0; tag < NUMBER_COUNT; tag++)
         if (game->numbers[tag].known)
             buffer_printf(text, ",\"%s\":%g", number_key(tag, KEY_JSON), game->numbers[tag].value);
+    format_notes(&game->notes, game->game.length, text);
     buffer_put_u8(text, '}');
 }

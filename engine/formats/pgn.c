@@ -9,11 +9,28 @@
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
 #include "engine/formats/title.h"
+#include "engine/time_text.h"
 
 // Black's margin with komi counted, where Result and Komi do not give it.
 #define MARGIN_KEY "Margin"
 
+#define START_KEY "GameStartTime"
+
 enum { KEY_BYTES = 32 };
+
+// The words of cutechess and fastchess: the Termination, and what follows the loser's colour in the
+// last comment.
+static const struct {
+    const char *termination, *comment;
+} ENDINGS[ENDING_COUNT] = {
+    [ENDING_PLAYED] = {"normal", NULL},
+    [ENDING_RESIGNED] = {"resigned", " resigns"},
+    [ENDING_TIMEOUT] = {"time forfeit", " loses on time"},
+    [ENDING_AGREED] = {"agreed", NULL},
+    [ENDING_CRASHED] = {"abandoned", " disconnects"},
+    [ENDING_HUNG] = {"stalled connection", "'s connection stalls"},
+    [ENDING_ILLEGAL] = {"illegal move", " makes an illegal move"},
+};
 
 typedef struct {
     TaggedGame *game;
@@ -23,6 +40,8 @@ typedef struct {
     bool in_moves, ended;
     bool in_comment, comment_closes;
     int variations; // open ones
+    bool is_adjudication;
+    TimeText start; // the date with its time
 } Parser;
 
 static bool apply_tag(Parser *parser, const char *key, const char *value, Error *error) {
@@ -40,8 +59,12 @@ static bool apply_tag(Parser *parser, const char *key, const char *value, Error 
         return tagged_game_parse_size(game, strtod(value, NULL), error);
     if (strcasecmp(key, "FEN") == 0)
         return tagged_game_parse_start(game, value, error) || error_prefix(error, "FEN");
-    if (strcasecmp(key, "Termination") == 0)
+    if (strcasecmp(key, "Termination") == 0) {
         game->ending = ending_parse(value);
+        parser->is_adjudication = strcasecmp(value, "adjudication") == 0;
+    }
+    if (strcasecmp(key, START_KEY) == 0)
+        date_from_pgn(value, &parser->start);
     return tagged_game_parse_tag(game, KEY_PGN, key, value, error);
 }
 
@@ -134,6 +157,57 @@ static bool parse_word(Parser *parser, const char **text, Error *error) {
     return transcript_play(numbered ? after_number : word, game, error);
 }
 
+// Whether `text` reads like "Black disconnects: DETAILS". People's games are "abandoned" too, so
+// only this tells a crash.
+static bool parse_forfeit(const char *text, TaggedGame *game) {
+    if (strncmp(text, "Black", 5) != 0 && strncmp(text, "White", 5) != 0)
+        return false;
+    for (Ending ending = 0; ending < ENDING_COUNT; ending++) {
+        const char *words = ENDINGS[ending].comment;
+        if (!words || strncmp(text + 5, words, strlen(words)) != 0)
+            continue;
+        text += 5 + strlen(words);
+        if (*text == ':')
+            tagged_game_set_details(game, text + 1);
+        if (ending == ENDING_CRASHED && game->ending == ENDING_RESIGNED)
+            game->ending = ending;
+        return true;
+    }
+    return false;
+}
+
+// Commas part it, up to the game's ending.
+static void parse_comment(char *text, TaggedGame *game) {
+    while (*(text += strspn(text, SPACES ",")) && !parse_forfeit(text, game)) {
+        size_t length = strcspn(text, ",");
+        char *next = text + length + (text[length] != '\0');
+        while (length > 0 && isspace((unsigned char)text[length - 1]))
+            length--;
+        text[length] = '\0';
+        if (game->game.length > 0)
+            move_comment_parse(text, game->game.length - 1, &game->notes);
+        text = next;
+    }
+}
+
+// Takes a comment from *text, or as much of it as the line has.
+static void take_comment(Parser *parser, const char **text) {
+    Buffer *comment = &parser->input->text;
+    if (!parser->in_comment) {
+        buffer_clear(comment);
+        ++*text;
+    }
+    size_t length = strcspn(*text, "}");
+    buffer_put(comment, *text, length);
+    buffer_put_u8(comment, ' ');
+    parser->in_comment = !(*text)[length];
+    parser->comment_closes &= parser->in_comment;
+    *text += length + !parser->in_comment;
+    if (!parser->in_comment && parser->variations == 0 &&
+        (parser->in_moves || parser->first_key[0]))
+        parse_comment((char *)comment->data, parser->game);
+}
+
 // Whether the next brace closes the open comment.
 static bool comment_closes(InputFile *input) {
     size_t offset = 0;
@@ -165,10 +239,7 @@ static bool parse_next(Parser *parser, const char **text, Error *error) {
     if (mark == '[' && starts_next_game(parser, *text)) {
         parser->ended = true;
     } else if (parser->in_comment || mark == '{') {
-        *text += strcspn(*text, "}");
-        parser->in_comment = !**text;
-        parser->comment_closes &= parser->in_comment;
-        *text += !parser->in_comment;
+        take_comment(parser, text);
     } else if (mark == ';') {
         *text += strlen(*text);
     } else if (mark == '(' || mark == ')') {
@@ -205,6 +276,16 @@ static ReadStatus find_start(InputFile *input, Error *error) {
     return READ_FAILED;
 }
 
+// For the tags that depend on others, or on the comments.
+static void finish_tags(const Parser *parser) {
+    TaggedGame *game = parser->game;
+    const char *day = game->tags[TAG_DATE];
+    if (*parser->start.text && (!*day || (strlen(day) == 10 && strstr(parser->start.text, day))))
+        tagged_game_set(game, TAG_DATE, parser->start.text);
+    if (parser->is_adjudication && game->notes.adjudicated_from > 0) // the solver played it out
+        game->ending = ENDING_PLAYED;
+}
+
 // With READ_GAME, there may have been only a comment.
 static ReadStatus read_game(Parser *parser, Error *error) {
     InputFile *input = parser->input;
@@ -228,6 +309,7 @@ static ReadStatus read_game(Parser *parser, Error *error) {
             return READ_FAILED;
     }
     input->line = line;
+    finish_tags(parser);
     if (status == READ_BAD || (!parser->in_comment && parser->variations == 0))
         return status;
     error_set(error, ERROR_INPUT, "a %s after move %d is never closed; close it",
@@ -254,11 +336,68 @@ static void format_tag(const char *key, const char *value, Buffer *text) {
 
 // Whether a reader gets the game's result from this score and the other tags.
 static bool gives_result(const TaggedGame *game, Score score) {
-    TaggedGame read = {.game = game->game, .ending = game->ending};
+    TaggedGame read;
+    tagged_game_reset(&read, &game->game);
+    read.ending = game->ending;
     read.numbers[NUMBER_KOMI] = game->numbers[NUMBER_KOMI];
     Error ignored;
     return score_record(score, &read) && result_settle(&read, &ignored) &&
            tagged_game_result(&read).value == tagged_game_result(game).value;
+}
+
+static void format_tags(const TaggedGame *game, Buffer *text) {
+    TimeText day, start;
+    bool has_time = date_to_pgn(game->tags[TAG_DATE], &day, &start);
+    for (Tag tag = 0; tag < TAG_COUNT; tag++)
+        if (game->tags[tag][0])
+            format_tag(tag_key(tag, KEY_PGN),
+                       tag == TAG_DATE && has_time ? day.text : game->tags[tag], text);
+    if (has_time)
+        format_tag(START_KEY, start.text, text);
+}
+
+static void format_termination(const TaggedGame *game, Buffer *text) {
+    bool is_noted = !move_notes_are_empty(&game->notes) && position_is_over(&game->game.now);
+    if (game->ending == ENDING_PLAYED && game->notes.adjudicated_from > 0)
+        format_tag("Termination", "adjudication", text);
+    else if (game->ending != ENDING_PLAYED || is_noted)
+        format_tag("Termination", ENDINGS[game->ending].termination, text);
+}
+
+// That of the move at `ply`, which is -1 in a game without moves. The last one tells of a fault.
+static void format_comment(const TaggedGame *game, int ply, Buffer *text) {
+    size_t before = text->size;
+    buffer_put(text, ply < 0 ? "\n{" : " {", 2);
+    size_t start = text->size;
+    if (ply >= 0)
+        move_comment_format(&game->notes, ply, text);
+    const char *words = ENDINGS[game->ending].comment;
+    if (ply == game->game.length - 1 && words && tagged_game_has_fault(game)) {
+        double margin = tagged_game_result(game).value;
+        bool black_lost = margin == 0 ? game->game.now.mover == BLACK : margin < 0;
+        buffer_printf(text, "%s%s%s%s%s", text->size > start ? ", " : "",
+                      black_lost ? "Black" : "White", words, *game->details ? ": " : "",
+                      game->details);
+    }
+    if (text->size > start)
+        buffer_put_u8(text, '}');
+    else
+        text->data[text->size = before] = 0;
+}
+
+static void format_moves(const TaggedGame *game, Buffer *text) {
+    bool has_comments = !move_notes_are_empty(&game->notes) || tagged_game_has_fault(game);
+    if (has_comments && game->game.length == 0)
+        format_comment(game, -1, text);
+    for (int ply = 0; ply < game->game.length; ply++) {
+        SquareText move = square_text(game->game.moves[ply], game->game.start.size);
+        if (ply % 2 == 0)
+            buffer_printf(text, "\n%d.", ply / 2 + 1);
+        const char word[] = {' ', (char)toupper((unsigned char)move.text[0]), move.text[1]};
+        buffer_put(text, word, sizeof word);
+        if (has_comments)
+            format_comment(game, ply, text);
+    }
 }
 
 void pgn_format(const TaggedGame *game, Buffer *text) {
@@ -269,14 +408,11 @@ void pgn_format(const TaggedGame *game, Buffer *text) {
         snprintf(score, sizeof score, "%g-%g", pair.discs[BLACK], pair.discs[WHITE]);
     else if (pair.kind == SCORE_WINNER)
         snprintf(score, sizeof score, "%s", pair.margin > 0 ? "1-0" : "0-1");
-    for (Tag tag = 0; tag < TAG_COUNT; tag++)
-        if (game->tags[tag][0])
-            format_tag(tag_key(tag, KEY_PGN), game->tags[tag], text);
+    format_tags(game, text);
     format_tag("Result", score, text);
     if (!gives_result(game, pair))
         buffer_printf(text, "[" MARGIN_KEY " \"%g\"]\n", tagged_game_result(game).value);
-    if (game->ending != ENDING_PLAYED)
-        format_tag("Termination", ending_name(game->ending), text);
+    format_termination(game, text);
     for (NumberTag tag = 0; tag < NUMBER_BLACK_DISCS; tag++) // Result has the discs
         if (game->numbers[tag].known)
             buffer_printf(text, "[%s \"%g\"]\n", number_key(tag, KEY_PGN),
@@ -288,12 +424,6 @@ void pgn_format(const TaggedGame *game, Buffer *text) {
         position_format(&game->game.start, 'X', "", text);
         buffer_printf(text, "\"]\n");
     }
-    for (int ply = 0; ply < game->game.length; ply++) {
-        SquareText move = square_text(game->game.moves[ply], size);
-        if (ply % 2 == 0)
-            buffer_printf(text, "\n%d.", ply / 2 + 1);
-        const char word[] = {' ', (char)toupper((unsigned char)move.text[0]), move.text[1]};
-        buffer_put(text, word, sizeof word);
-    }
+    format_moves(game, text);
     buffer_printf(text, "\n%s\n", score);
 }

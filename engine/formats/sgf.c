@@ -126,6 +126,8 @@ static bool parse_property(Parser *parser, const char *value, Error *error) {
         return (score_parse(value, &score) && score_record(score, parser->game)) ||
                error_set(error, ERROR_INPUT, "RE is \"%.*s\"; write B+12, W+R, 0 or ?",
                          text_quote_length(value), value);
+    if (strcmp(key, "TB") == 0 || strcmp(key, "TW") == 0) // territory here, and clocks in GGF
+        return true;
     // The other tags have the keys of GGF.
     key = strcmp(key, "BR") == 0 ? "RB" : strcmp(key, "WR") == 0 ? "RW" : key;
     return tagged_game_parse_tag(parser->game, KEY_GGF, strcmp(key, "TM") == 0 ? "TI" : key, value,

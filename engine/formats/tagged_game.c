@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "engine/formats/notation.h"
+#include "engine/time_text.h"
 
 static const char *const TAG_KEYS[TAG_COUNT][KEY_STYLES] = {
     [TAG_EVENT] = {"EV", "Event", "event"},
@@ -17,6 +18,8 @@ static const char *const TAG_KEYS[TAG_COUNT][KEY_STYLES] = {
     [TAG_BLACK_RATING] = {"RB", "BlackElo", "black_rating"},
     [TAG_WHITE_RATING] = {"RW", "WhiteElo", "white_rating"},
     [TAG_CLOCK] = {"TI", "TimeControl", "clock"},
+    [TAG_BLACK_CLOCK] = {"TB", "BlackTimeControl", "black_clock"},
+    [TAG_WHITE_CLOCK] = {"TW", "WhiteTimeControl", "white_clock"},
 };
 
 static const struct {
@@ -41,14 +44,53 @@ const char *number_key(NumberTag tag, KeyStyle style) {
     return NUMBERS[tag].keys[style];
 }
 
-void tagged_game_set(TaggedGame *game, Tag tag, const char *text) {
-    text_shorten(text, game->tags[tag], sizeof game->tags[tag]);
-    for (char *at = game->tags[tag]; *at; at += text_character_length(at)) {
+void tagged_game_reset(TaggedGame *game, const Game *moves) {
+    memset(game, 0, offsetof(TaggedGame, notes) + offsetof(MoveNotes, thousandths));
+    game->game = *moves;
+    for (Tag tag = 0; tag < TAG_COUNT; tag++)
+        game->tags[tag][0] = '\0';
+    game->details[0] = '\0';
+}
+
+static void make_printable(char *text) {
+    for (char *at = text; *at; at += text_character_length(at)) {
         if ((unsigned char)*at < ' ')
             *at = ' ';
         if (text_character_length(at) == 0)
             *at = '?';
     }
+}
+
+void tagged_game_set(TaggedGame *game, Tag tag, const char *text) {
+    TimeText clock;
+    if (tag >= TAG_CLOCK && clock_from_ggf(text, &clock))
+        text = clock.text;
+    text_shorten(text, game->tags[tag], sizeof game->tags[tag]);
+    make_printable(game->tags[tag]);
+}
+
+void tagged_game_set_details(TaggedGame *game, const char *text) {
+    static const char MARKS[] = "[]{}\"\\;\x7f", HARMLESS[] = "()()'/,?";
+    while (*text && (unsigned char)*text <= ' ')
+        text++;
+    size_t length = text_cut(text, MAX_DETAILS_BYTES);
+    while (length > 0 && (unsigned char)text[length - 1] <= ' ')
+        length--;
+    memcpy(game->details, text, length);
+    game->details[length] = '\0';
+    make_printable(game->details);
+    for (char *at = game->details; (at = strpbrk(at, MARKS));)
+        *at = HARMLESS[strchr(MARKS, *at) - MARKS];
+}
+
+bool tagged_game_has_fault(const TaggedGame *game) {
+    return game->ending >= ENDING_CRASHED || game->details[0];
+}
+
+void tagged_game_settle(TaggedGame *game) {
+    move_notes_settle(&game->notes, &game->game);
+    if (game->ending == ENDING_PLAYED || game->ending == ENDING_AGREED)
+        game->details[0] = '\0';
 }
 
 double number_parse(const char *text) {
@@ -169,7 +211,8 @@ bool tagged_game_theory(const TaggedGame *game, Position *position, int *black_m
 }
 
 const char *ending_name(Ending ending) {
-    static const char *const NAMES[] = {"played", "resigned", "timeout", "agreed"};
+    static const char *const NAMES[ENDING_COUNT] = {"played",  "resigned", "timeout", "agreed",
+                                                    "crashed", "hung",     "illegal"};
     return NAMES[ending];
 }
 
@@ -179,7 +222,9 @@ Ending ending_parse(const char *text) {
         Ending ending;
     } WORDS[] = {{"resign", ENDING_RESIGNED}, {"abandon", ENDING_RESIGNED},
                  {"time", ENDING_TIMEOUT},    {"forfeit", ENDING_RESIGNED},
-                 {"agree", ENDING_AGREED},    {"adjudic", ENDING_AGREED}};
+                 {"agree", ENDING_AGREED},    {"adjudic", ENDING_AGREED},
+                 {"crash", ENDING_CRASHED},   {"hung", ENDING_HUNG},
+                 {"stalled", ENDING_HUNG},    {"illegal", ENDING_ILLEGAL}};
     for (size_t i = 0; i < COUNT_OF(WORDS); i++)
         for (const char *at = text; *at; at++)
             if (strncasecmp(at, WORDS[i].part, strlen(WORDS[i].part)) == 0)

@@ -205,3 +205,16 @@ bool txt_is_position(const char *line) {
     buffer_free(&text);
     return ok;
 }
+
+void txt_format(const TaggedGame *game, Buffer *text) {
+    transcript_format(&game->game, text);
+    if (!tagged_game_has_fault(game))
+        return;
+    Score score = result_as_pair(game);
+    bool has_moves = game->game.length > 0;
+    if (!has_moves)
+        buffer_printf(text, "# no moves");
+    if (score.kind == SCORE_DISCS && !position_is_over(&game->game.now))
+        buffer_printf(text, " %g-%g", score.discs[BLACK], score.discs[WHITE]);
+    buffer_printf(text, " # %s", ending_name(game->ending));
+}

@@ -142,9 +142,10 @@ bool wthor_holds(const TaggedGame *game, Error *error) {
         return error_set(error, ERROR_INPUT, "WTHOR holds only 8x8 games, not %dx%d", size, size);
     if (!game_has_standard_start(&game->game))
         return error_set(error, ERROR_INPUT, "WTHOR cannot hold a custom start");
-    // The archive itself has a few games that stop early, with a score. Those may go back in.
-    bool archived = game->numbers[NUMBER_EVENT_ID].known && is_disc_margin(game->result);
-    return position_is_over(&game->game.now) || archived ||
+    // The archive itself has a few games that stop early, with a score. Those may go back in, and
+    // a game that was lost by a fault is written as they are.
+    bool has_place = game->numbers[NUMBER_EVENT_ID].known || tagged_game_has_fault(game);
+    return position_is_over(&game->game.now) || (has_place && is_disc_margin(game->result)) ||
            error_set(error, ERROR_INPUT, "WTHOR cannot hold a game left unfinished after move %d",
                      game->game.length);
 }

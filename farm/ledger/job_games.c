@@ -1,6 +1,11 @@
 #include "farm/ledger/job_games.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "base/file.h"
+#include "engine/time_text.h"
+#include "farm/analysis/analysis.h"
 
 typedef struct {
     GameVisitor visit;
@@ -61,6 +66,71 @@ bool job_games_count(Ledger *ledger, const JobGames *games, uint32_t *count, Tas
     return ok;
 }
 
+static bool takes_notes(Format format) {
+    return format == FORMAT_PGN || format == FORMAT_GGF;
+}
+
+static void tag_fault(const Fault *fault, TaggedGame *game) {
+    static const Ending ENDINGS[FAULT_KINDS] = {
+        [FAULT_CRASH] = ENDING_CRASHED,   [FAULT_HANG] = ENDING_HUNG,
+        [FAULT_ILLEGAL] = ENDING_ILLEGAL, [FAULT_RESIGNATION] = ENDING_RESIGNED,
+        [FAULT_TIME] = ENDING_TIMEOUT,
+    };
+    const Position *end = &game->game.now;
+    game->result = (Number){true, (end->mover == BLACK ? -1 : 1) * end->size * end->size};
+    game->ending = ENDINGS[fault->kind];
+    tagged_game_set_details(game, fault->text);
+    if (!game->details[0])
+        tagged_game_set_details(game, fault_name(fault->kind));
+}
+
+static void tag_date_and_clocks(const GameNotes *notes, TaggedGame *game) {
+    tagged_game_set(game, TAG_DATE, date_text(notes->began).text);
+    TimeText clocks[2];
+    for (Colour colour = BLACK; colour <= WHITE; colour++) {
+        const NotedClock *clock = &notes->clocks[colour];
+        clocks[colour] = clock_text(clock->game, clock->increment, clock->move);
+    }
+    if (strcmp(clocks[BLACK].text, clocks[WHITE].text) != 0) {
+        tagged_game_set(game, TAG_BLACK_CLOCK, clocks[BLACK].text);
+        tagged_game_set(game, TAG_WHITE_CLOCK, clocks[WHITE].text);
+    } else if (strcmp(clocks[BLACK].text, "-") != 0) {
+        tagged_game_set(game, TAG_CLOCK, clocks[BLACK].text);
+    }
+}
+
+// In discs, or NaN. A target is the value of the search's move, which a random one is not.
+static float value_of_move(const GameRecord *record, int ply) {
+    const Target *target = &record->targets[ply];
+    if (record->has_targets && target->random)
+        return NAN;
+    if (record->notes.present && !isnan(record->notes.moves[ply].value))
+        return record->notes.moves[ply].value;
+    return record->has_targets
+               ? value_discs((float)target->value / TARGET_VALUE_ONE, record->game.start.size)
+               : NAN;
+}
+
+void record_to_tagged_game(const GameRecord *record, Format format, TaggedGame *game) {
+    tagged_game_reset(game, &record->game);
+    MoveNotes *notes = &game->notes;
+    int chosen_end = record->game.length - record->adjudicated_moves;
+    if (record->adjudicated_moves > 0)
+        notes->adjudicated_from = chosen_end + 1;
+    if (record->fault.kind != FAULT_NONE)
+        tag_fault(&record->fault, game);
+    if (!takes_notes(format))
+        return;
+    notes->book_moves = record->opening_length;
+    if (record->notes.present)
+        tag_date_and_clocks(&record->notes, game);
+    for (int ply = record->opening_length; ply < chosen_end; ply++) {
+        move_note_set(notes, NOTE_VALUE, ply, roundf(100 * value_of_move(record, ply)) / 100.0);
+        if (record->notes.present)
+            move_note_set(notes, NOTE_SECONDS, ply, record->notes.moves[ply].seconds);
+    }
+}
+
 typedef struct {
     const char *const *names;
     const char *event;
@@ -70,7 +140,14 @@ typedef struct {
 static bool write_game(void *context, const GameRecord *record, Error *error) {
     const Writing *writing = context;
     int black = record_first_colour(record) == BLACK ? 0 : 1;
-    TaggedGame game = {.game = record->game};
+    Format format = game_writer_format(writing->sink->writer);
+    TaggedGame game;
+    record_to_tagged_game(record, format, &game);
+    if (takes_notes(format)) {
+        uint32_t games_a_round = writing->names[0] == writing->names[1] ? 1 : 2;
+        snprintf(game.tags[TAG_ROUND], sizeof game.tags[TAG_ROUND], "%u",
+                 record->index / games_a_round + 1);
+    }
     tagged_game_set(&game, TAG_EVENT, writing->event);
     tagged_game_set(&game, TAG_BLACK, writing->names[black]);
     tagged_game_set(&game, TAG_WHITE, writing->names[1 - black]);

@@ -14,7 +14,7 @@ bool ledger_each_game(Ledger *ledger, const char *job, uint32_t count, GameVisit
 typedef struct {
     int64_t job;          // its number in the ledger
     uint32_t end;         // games from this index on are left out
-    const char *names[2]; // borrowed; in a match those of the job's players, or else one name twice
+    const char *names[2]; // borrowed; those of a match's players, or for episodes one pointer twice
 } JobGames;
 
 // Visits them in index order.
@@ -32,5 +32,10 @@ typedef struct {
     uint64_t count;          // of the games put so far
 } GameSink;
 
-// Puts them to the sink in index order, with their players' names.
+// Makes `game` of a record, with how it ended. PGN and GGF also get its opening's end and its
+// notes, which the other formats leave out so that they are the same on any farm.
+void record_to_tagged_game(const GameRecord *record, Format format, TaggedGame *game);
+
+// Puts them to the sink in index order, with their players' names. The games of a pair share a
+// round.
 bool job_games_write(Ledger *ledger, const JobGames *games, GameSink *sink, Error *error);

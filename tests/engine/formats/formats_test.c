@@ -7,6 +7,7 @@
 #include "engine/formats/ggf.h"
 #include "engine/formats/notation.h"
 #include "engine/formats/result.h"
+#include "engine/time_text.h"
 #include "tests/support/suite.h"
 
 enum { GAMES = 150 };
@@ -16,6 +17,18 @@ static void play_randomly(Game *game, int moves, Random *random) {
         uint64_t legal = position_moves(&game->now);
         game_play(game, bits_nth(legal, (int)random_below(random, (uint32_t)bits_count(legal))));
     }
+}
+
+static void add_notes(TaggedGame *game, Random *random) {
+    static const char *const CLOCKS[] = {"10+0.1", "300+2", "0.25", "7200", "0.5/move", "-"};
+    tagged_game_set(game, TAG_DATE, date_text(random_below(random, INT32_MAX)).text);
+    for (Tag tag = TAG_CLOCK; tag <= TAG_WHITE_CLOCK; tag++)
+        tagged_game_set(game, tag, CLOCKS[random_below(random, COUNT_OF(CLOCKS))]);
+    game->notes.book_moves = (int)random_below(random, 10);
+    game->notes.adjudicated_from = (int)random_below(random, 80);
+    for (NoteKind kind = 0; kind < NOTE_KINDS; kind++)
+        for (int ply = 0; ply < SQUARES; ply++)
+            move_note_set(&game->notes, kind, ply, random_below(random, 80000) / 1000.0 - 16);
 }
 
 // Any size; some have a custom start, some are unfinished, and names are made of syntax.
@@ -36,11 +49,15 @@ static TaggedGame random_game(int size, int index) {
         tagged_game_set(&game, tag, buffer_text(&text));
         buffer_free(&text);
     }
+    if (index % 2 == 0)
+        add_notes(&game, &random);
     if (index % 5 == 0) {
-        game.ending = (Ending)(1 + index % 3);
+        game.ending = (Ending)(1 + index / 5 % (ENDING_COUNT - 1));
+        tagged_game_set_details(&game, index % 12 ? game.tags[TAG_EVENT] : "");
         game.result = (Number){true, index % 2 ? -64 : 2.5};
         game.numbers[NUMBER_KOMI] = (Number){true, -1.5};
     }
+    tagged_game_settle(&game);
     return game;
 }
 
@@ -58,6 +75,16 @@ static void assert_same_tags(const TaggedGame *a, const TaggedGame *b) {
     ck_assert(tagged_game_result(a).known == tagged_game_result(b).known);
     ck_assert(tagged_game_result(a).value == tagged_game_result(b).value);
     ck_assert_int_eq(a->ending, b->ending);
+    ck_assert_str_eq(a->details, b->details);
+    ck_assert_int_eq(a->notes.book_moves, b->notes.book_moves);
+    ck_assert_int_eq(a->notes.adjudicated_from, b->notes.adjudicated_from);
+    for (NoteKind kind = 0; kind < NOTE_KINDS; kind++) {
+        bool same = a->notes.known[kind] == b->notes.known[kind];
+        for (int ply = 0; same && ply < SQUARES; ply++)
+            same = !move_note_is_known(&a->notes, kind, ply) ||
+                   a->notes.thousandths[kind][ply] == b->notes.thousandths[kind][ply];
+        ck_assert(same);
+    }
 }
 
 START_TEST(random_games_survive_or_are_refused) {
@@ -84,9 +111,9 @@ START_TEST(random_games_survive_or_are_refused) {
     TaggedGame read;
     bool found;
     for (int i = 0; i < GAMES; i++) {
-        if (!written[i])
-            continue;
         TaggedGame game = random_game(size, i);
+        if (!written[i] || (format == FORMAT_TXT && game.game.length == 0)) // which is a comment
+            continue;
         ASSERT_OK(game_reader_next(reader, &read, &found, &error));
         ck_assert(found);
         assert_same_moves(&game.game, &read.game);

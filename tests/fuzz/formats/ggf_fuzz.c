@@ -12,5 +12,7 @@ static void seed(void) {
 }
 
 const FuzzTarget TARGET = {
-    parse, seed, "(;|;)|B[|W[|PA]|BO[4 |TY[|RE[|KM[|XS[|XN[|XE[|EV[|TI[|GM[Reversi]|\\]|:t|e-9",
+    parse, seed,
+    "(;|;)|B[|W[|PA]|BO[4 |TY[|RE[|KM[|XS[|XN[|XE[|EV[|TI[|GM[Reversi]|\\]|:t|e-9|"
+    "TB[|XT[|XO[|XA[|XF[hung]|XR[|/-1.5/2|05:00/00:01|/move",
     2000};

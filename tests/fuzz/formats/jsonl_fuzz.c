@@ -15,7 +15,9 @@ static void seed(void) {
               "[\n {\n  'moves': 'f5',\n  'result': 'W+R'\n },{'moves':'c4','black_discs':4}]");
 }
 
-const FuzzTarget TARGET = {parse, seed,
-                           "\"moves\":|\"start\":|\"size\":|\"result\":|\"ending\":|\"komi\":|"
-                           "\"theory_score\":|\"clock\":|null|true|\\u0000|\\ud83d\\ude00|e-9|[[[[",
-                           2500};
+const FuzzTarget TARGET = {
+    parse, seed,
+    "\"moves\":|\"start\":|\"size\":|\"result\":|\"ending\":|\"komi\":|"
+    "\"theory_score\":|\"clock\":|null|true|\\u0000|\\ud83d\\ude00|e-9|[[[[|"
+    "\"move_values\":[|\"pass_seconds\":[|\"book_moves\":|\"ending_details\":|\"hung\"",
+    2500};

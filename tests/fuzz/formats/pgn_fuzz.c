@@ -14,7 +14,9 @@ static void seed(void) {
                       "1. f5# {a\n[Event 'b']\n#c} f6\n1. c4");
 }
 
-const FuzzTarget TARGET = {parse, seed,
-                           "[Result \"|[Size \"4\"]|[FEN \"|[Komi \"|[TheoryScore \"|\"]|0-1|½-½|"
-                           "32-32|resigned|pass|\\\"|e-9",
-                           2000};
+const FuzzTarget TARGET = {
+    parse, seed,
+    "[Result \"|[Size \"4\"]|[FEN \"|[Komi \"|[TheoryScore \"|\"]|0-1|½-½|"
+    "32-32|resigned|pass|\\\"|e-9|{book}|{adjudicated}|{pass 1s}|{+1.5/9 2s}|"
+    "White disconnects: |adjudication|abandoned|[TimeControl \"|[GameStartTime \"",
+    2000};

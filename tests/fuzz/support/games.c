@@ -4,9 +4,9 @@
 
 #include "engine/formats/ggf.h"
 #include "engine/formats/jsonl.h"
-#include "engine/formats/notation.h"
 #include "engine/formats/pgn.h"
 #include "engine/formats/result.h"
+#include "engine/formats/txt.h"
 #include "engine/formats/wthor.h"
 #include "engine/simple_players.h"
 
@@ -54,7 +54,17 @@ static void game_format(const TaggedGame *game, Format format, Buffer *out) {
     } else if (format == FORMAT_JSONL) {
         jsonl_format(game, out);
     } else {
-        transcript_format(&game->game, out);
+        txt_format(game, out);
+    }
+}
+
+static void require_same_notes(const MoveNotes *a, const MoveNotes *b) {
+    REQUIRE(a->book_moves == b->book_moves && a->adjudicated_from == b->adjudicated_from);
+    for (NoteKind kind = 0; kind < NOTE_KINDS; kind++) {
+        REQUIRE(a->known[kind] == b->known[kind]);
+        for (int ply = 0; ply < SQUARES; ply++)
+            REQUIRE(!move_note_is_known(a, kind, ply) ||
+                    a->thousandths[kind][ply] == b->thousandths[kind][ply]);
     }
 }
 
@@ -69,7 +79,8 @@ static void require_round_trip(const TaggedGame *game, Format format) {
     TaggedGame again;
     bool found = false;
     require_ok(reader && game_reader_next(reader, &again, &found, &error), &error);
-    REQUIRE(found && same_position(&again.game.start, &game->game.start));
+    REQUIRE(found == (format != FORMAT_TXT || game->game.length > 0)); // or it is a comment
+    REQUIRE(same_position(&again.game.start, &game->game.start));
     REQUIRE(same_bytes(reader_of(again.game.moves, (size_t)again.game.length),
                        reader_of(game->game.moves, (size_t)game->game.length)));
     if (format != FORMAT_TXT && format != FORMAT_WTB) {
@@ -78,6 +89,8 @@ static void require_round_trip(const TaggedGame *game, Format format) {
         Number result = tagged_game_result(game);
         REQUIRE(tagged_game_result(&again).known == result.known);
         REQUIRE(!result.known || again.ending == game->ending); // GGF has it within the result
+        REQUIRE(!result.known || strcmp(again.details, game->details) == 0);
+        require_same_notes(&again.notes, &game->notes);
         REQUIRE(fabs(tagged_game_result(&again).value - result.value) < 0.001);
     }
     require_ok(game_reader_next(reader, &again, &found, &error), &error);
@@ -117,7 +130,18 @@ void games_parse(Reader input, Format format) {
 static void seed_game(int first_byte, Game game, Format format) {
     TaggedGame tagged = {.game = game};
     tagged_game_set(&tagged, TAG_BLACK, "Zoë [\"Z\"]");
-    tagged_game_set(&tagged, TAG_DATE, "2001.02.03");
+    tagged_game_set(&tagged, TAG_DATE, "2001.02.03_04:05:06.UTC");
+    tagged_game_set(&tagged, TAG_BLACK_CLOCK, "10+0.1");
+    tagged_game_set(&tagged, TAG_WHITE_CLOCK, "300+2");
+    tagged.notes = (MoveNotes){.book_moves = 1, .adjudicated_from = game.length};
+    for (NoteKind kind = 0; kind < NOTE_KINDS; kind++)
+        for (int ply = 1; ply < game.length; ply++)
+            move_note_set(&tagged.notes, kind, ply, 2.125 * (20 - ply));
+    if (!position_is_over(&game.now)) {
+        tagged.ending = ENDING_CRASHED;
+        tagged.result = (Number){true, -game.now.size * game.now.size};
+        tagged_game_set_details(&tagged, "it said: no, {never}");
+    }
     tagged.numbers[NUMBER_EVENT_ID] = (Number){true, 7};
     tagged.numbers[NUMBER_THEORY_SCORE] = (Number){true, -4};
     tagged.numbers[NUMBER_THEORY_EMPTIES] = (Number){true, 24};
@@ -134,6 +158,7 @@ void games_seed(Format format) {
     seed_game(ON_8 | DETECT, random_game(8, SQUARES), format);
     seed_game(ON_6 | SKIP_BAD, random_game(6, SQUARES), format);
     seed_game(ON_4, random_game(4, SQUARES), format);
+    seed_game(ON_8, random_game(8, 4), format);
     Game custom = game_from(random_game(4, 3).now);
     game_play(&custom, bits_first(position_moves(&custom.now)));
     seed_game(ON_4, custom, format);
