@@ -207,6 +207,10 @@ int process_exit_code(Process *process) {
     return child_has_ended(&process->child) && !process->child.killed ? process->child.code : -1;
 }
 
+int process_signal(Process *process) {
+    return child_has_ended(&process->child) && process->child.killed ? process->child.code : 0;
+}
+
 bool process_succeeded(Process *process) {
     return process_exit_code(process) == 0;
 }

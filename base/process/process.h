@@ -51,6 +51,8 @@ ProcessStatus process_wait(Process *process, Wait wait);
 bool process_succeeded(Process *process); // it has ended, with code 0
 int process_exit_code(Process *process);  // -1 if it runs or was killed
 
+int process_signal(Process *process); // that killed it, or else 0
+
 // After PROCESS_CLOSED: appends how it ended, such as "exited with code 3".
 void process_describe_end(Process *process, Buffer *text);
 

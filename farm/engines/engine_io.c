@@ -1,6 +1,7 @@
 #include "farm/engines/engine_io.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "base/memory.h"
 #include "base/option.h"
 
-enum { MAX_LINE = 65536, QUOTED_BYTES = 200, QUIT_SECONDS = 1 };
+enum { MAX_LINE = 65536, QUOTED_BYTES = 200, QUIT_SECONDS = 1, SHUTDOWN_SECONDS = 2 };
 
 static const Option TIMEOUT = {.name = "FLIPFARM_ENGINE_TIMEOUT",
                                .type = OPTION_DURATION,
@@ -111,6 +112,12 @@ static bool fail_with_status(EngineIo *io, ProcessStatus status, Error *error) {
     engine_io_fail(io, FAULT_CRASH, error, "crashed: it %s before answering '%.*s'",
                    buffer_text(&end), length, request);
     buffer_free(&end);
+    // A host that shuts down ends the engine and its worker in any order, which is no one's fault.
+    if (process_signal(io->process) == SIGTERM &&
+        !pause_unless_stopped(SHUTDOWN_SECONDS, io->wait.stop)) {
+        io->fault.kind = FAULT_NONE;
+        error_set(error, ERROR_INTERRUPTED, "interrupted");
+    }
     return false;
 }
 

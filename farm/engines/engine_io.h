@@ -27,7 +27,6 @@ typedef struct {
     const Game *game;
     int seen;    // the moves that are on the engine's board, or -1 if it must be cleared
     double left; // on the mover's clock, for the game or the move; below 0 within its grace
-    const float *seconds; // by ply, what this engine's moves took; 0 for other moves
 } MoveRequest;
 
 typedef struct {

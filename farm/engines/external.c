@@ -27,7 +27,7 @@ struct ExternalEngine {
     const Protocol *protocol;
     EngineIo io;
     int seen; // the moves of this game that are on the engine's board; -1 before the first request
-    float seconds[SQUARES]; // as in MoveRequest
+    float seconds[SQUARES]; // by ply, what its moves took; 0 for other moves
     MoveReport last;
 };
 
@@ -114,7 +114,7 @@ bool external_move(ExternalEngine *engine, const Game *game, int *square, Error 
     EngineIo *io = &engine->io;
     if (engine->seen < 0)
         memset(engine->seconds, 0, sizeof engine->seconds);
-    MoveRequest request = {game, engine->seen, time_left(engine, game), engine->seconds};
+    MoveRequest request = {game, engine->seen, time_left(engine, game)};
     MoveReply reply = {0};
     bool answered = engine->protocol->move(io, &request, &reply, error);
     float seconds = MAX((float)(clock_seconds() - io->sent), LEAST_SECONDS);

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "engine/formats/ggf.h"
 #include "engine/formats/notation.h"
+#include "engine/time_text.h"
 
 // What follows the next line that starts with `word`, or NULL on failure.
 static const char *await_word(EngineIo *io, const char *word, Error *error) {
@@ -38,33 +40,36 @@ bool nboard_client_greet(EngineIo *io, int size, Error *error) {
            engine_io_initialise(io, engine_io_send, error) && synchronise(io, error);
 }
 
-// As GGF has it: 1:05, or 0:00.250.
-static void put_duration(double seconds, Buffer *text) {
-    long thousandths = lrint(1e3 * seconds);
-    buffer_printf(text, "%ld:%02ld", thousandths / 60000, thousandths / 1000 % 60);
-    if (thousandths % 1000)
-        buffer_printf(text, ".%03ld", thousandths % 1000);
+// GGF's clocks have whole seconds, but its moves' times have fractions. So the mover's moves get
+// the times that leave just what is on its clock. A time for each move is a clock that holds that
+// time and gains it again after each move.
+static void set_clock(TaggedGame *tagged, const Player *player, double left) {
+    const double step = 0.001; // since a time of 0 may be taken for none
+    const Game *game = &tagged->game;
+    int plies[SQUARES], count = 0;
+    Position position = game->start;
+    for (int ply = 0; ply < game->length; position_play(&position, game->moves[ply++]))
+        if (position.mover == game->now.mover)
+            plies[count++] = ply;
+    if (player->seconds > 0 && left == floor(left))
+        count = 0;
+    left = MAX(left, step);
+    double increment = player->seconds > 0 ? ceil(left) : floor((double)player->increment);
+    double start = count > 0 ? ceil(left + count * step) : MAX(floor(left), 1);
+    for (int i = 0; i < count; i++)
+        move_note_set(&tagged->notes, NOTE_SECONDS, plies[i],
+                      increment + (i > 0 ? step : start - left - (count - 1) * step));
+    tagged_game_set(tagged, TAG_CLOCK, clock_text(start, increment, 0).text);
 }
 
-// A time for each move is a clock that holds that time and gains it again after each move. On a
-// game's clock, the engine's moves say what they took.
 static bool send_game(EngineIo *io, const MoveRequest *move, Error *error) {
-    const Player *player = &io->player;
     TaggedGame game = {.game = *move->game};
-    Buffer ggf = {0}, request = {0};
-    ggf_format(&game, &ggf);
-    const char *text = buffer_text(&ggf), *board = strstr(text, "BO[");
-    buffer_printf(&request, "set game %.*s", (int)(board - text), text);
-    if (player_has_clock(player)) {
-        buffer_printf(&request, "TI[");
-        put_duration(player->seconds + player->game_seconds, &request);
-        buffer_printf(&request, "/");
-        put_duration(player->seconds + player->increment, &request);
-        buffer_printf(&request, "]");
-    }
-    buffer_printf(&request, "%s", board);
+    if (player_has_clock(&io->player))
+        set_clock(&game, &io->player, move->left);
+    Buffer request = {0};
+    buffer_printf(&request, "set game ");
+    ggf_format(&game, &request);
     bool ok = engine_io_send(io, buffer_text(&request), error);
-    buffer_free(&ggf);
     buffer_free(&request);
     return ok;
 }

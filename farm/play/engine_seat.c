@@ -17,9 +17,7 @@ bool engine_seat_begin_game(EngineSeat *seat, const Job *job, Error *error) {
     return true;
 }
 
-static bool forfeit(EngineSeat *seat, GameRecord *record, Error *error) {
-    record->fault = *external_fault(seat->engine);
-    engine_seat_close(seat);
+static bool count_fault(EngineSeat *seat, const GameRecord *record, Error *error) {
     // An engine may well resign every game against a stronger one.
     if (record->fault.kind == FAULT_RESIGNATION && seat->has_moved)
         return true;
@@ -40,8 +38,15 @@ bool engine_seat_move(EngineSeat *seat, LiveGame *live, double *seconds, Error *
         seat->has_moved = true;
         return true;
     }
-    if (live->job->conduct.forfeits && external_fault(seat->engine)->kind)
-        return forfeit(seat, record, error);
+    record->fault = *external_fault(seat->engine);
+    engine_seat_close(seat);
+    if (live_game_is_void(live))
+        return true;
+    if (live->job->conduct.forfeits && record->fault.kind)
+        return count_fault(seat, record, error);
+    if (live->job->kind == JOB_MATCH && record->fault.kind)
+        error_set(error, error->kind, "%s; with --on-fault lose, this would cost it one game",
+                  error->message);
     return error_prefix(error, "game %u", record->index + 1);
 }
 

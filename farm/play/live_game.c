@@ -43,6 +43,7 @@ void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
     record->opening_length = record->game.length;
     live->cost = (TaskCost){0};
     live->has_moved[0] = live->has_moved[1] = false;
+    live->stopped_before = live->awake ? awake_clock_stopped_seconds(live->awake) : 0;
     record->adjudicated_moves = 0;
     record->fault.kind = FAULT_NONE;
     record->notes.present = job->conduct.takes_notes;
@@ -57,6 +58,12 @@ void live_game_start(LiveGame *live, uint32_t index, const Game *opening) {
 
 bool live_game_is_over(const LiveGame *live) {
     return live->record.fault.kind || !position_moves(&live->record.game.now);
+}
+
+bool live_game_is_void(const LiveGame *live) {
+    FaultKind fault = live->record.fault.kind;
+    return (fault == FAULT_TIME || fault == FAULT_HANG) &&
+           awake_clock_stopped_seconds(live->awake) > live->stopped_before;
 }
 
 bool live_game_awaits_solver(const LiveGame *live) {

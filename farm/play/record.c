@@ -1,7 +1,8 @@
 // A record is: u32 index, the game, u8 opening length, and a u8 that says which of these follow:
-// u8 adjudicated moves; u8 kind of fault and its text; and for each target u8 flags, i16 value,
+// u8 adjudicated moves; u8 kind of fault; and for each target u8 flags, i16 value,
 // u8 count, and that many u8 policy weights.
-// Any notes come before it, after a u32 of their size with a top bit that no index has.
+// What may differ between two playings comes before it, after a u32 of its size with a top bit that
+// no index has: the text of any fault, then any notes.
 #include "farm/play/record.h"
 
 #include <ctype.h>
@@ -19,7 +20,10 @@ int record_chosen_end(const GameRecord *record) {
 static void put_notes(const GameRecord *record, Buffer *out) {
     size_t start = out->size;
     buffer_put_u32(out, 0);
-    game_notes_encode(&record->notes, record->opening_length, record_chosen_end(record), out);
+    if (record->fault.kind)
+        buffer_put_string(out, record->fault.text);
+    if (record->notes.present)
+        game_notes_encode(&record->notes, record->opening_length, record_chosen_end(record), out);
     uint32_t head = NOTES_MARK | (uint32_t)(out->size - start - sizeof head);
     memcpy(out->data + start, &head, sizeof head);
 }
@@ -41,7 +45,7 @@ Reader record_without_notes(Reader record) {
 }
 
 void record_encode(const GameRecord *record, Buffer *out) {
-    if (record->notes.present)
+    if (record->notes.present || record->fault.kind)
         put_notes(record, out);
     buffer_put_u32(out, record->index);
     game_encode(&record->game, out);
@@ -51,10 +55,8 @@ void record_encode(const GameRecord *record, Buffer *out) {
                            (record->fault.kind ? WITH_FAULT : 0));
     if (record->adjudicated_moves)
         buffer_put_u8(out, (uint8_t)record->adjudicated_moves);
-    if (record->fault.kind) {
+    if (record->fault.kind)
         buffer_put_u8(out, record->fault.kind);
-        buffer_put_string(out, record->fault.text);
-    }
     for (int ply = record->opening_length; record->has_targets && ply < record->game.length;
          ply++) {
         const Target *target = &record->targets[ply];
@@ -85,13 +87,13 @@ static bool targets_decode(Reader *reader, const uint8_t *choices, GameRecord *r
     return true;
 }
 
-static bool fault_decode(Reader *reader, Fault *fault) {
-    fault->kind = reader_u8(reader);
-    reader_string(reader, fault->text, sizeof fault->text);
-    for (const char *at = fault->text; !reader->failed && *at; at++)
-        if (!isascii(*at) || !isprint(*at))
-            return false;
-    return fault->kind > FAULT_NONE && fault->kind < FAULT_KINDS;
+static bool notes_decode(Reader notes, GameRecord *record) {
+    if (record->fault.kind)
+        reader_string(&notes, record->fault.text, sizeof record->fault.text);
+    for (const char *at = record->fault.text; record->fault.kind && !notes.failed && *at; at++)
+        notes.failed = !isascii(*at) || !isprint(*at);
+    return reader_done(&notes) || game_notes_decode(notes, record->opening_length,
+                                                    record_chosen_end(record), &record->notes);
 }
 
 // All that follows the game. A record has at most one of the three parts.
@@ -105,8 +107,10 @@ static bool parts_decode(Reader *reader, const uint8_t *choices, GameRecord *rec
         return false;
     if (part == WITH_TARGETS)
         return targets_decode(reader, choices, record);
-    if (part == WITH_FAULT)
-        return fault_decode(reader, &record->fault) && !position_is_over(&record->game.now);
+    if (part == WITH_FAULT) {
+        record->fault.kind = reader_u8(reader);
+        return record->fault.kind < FAULT_KINDS && !position_is_over(&record->game.now);
+    }
     return part == 0 || record->adjudicated_moves > 0;
 }
 
@@ -120,9 +124,7 @@ bool record_decode(const void *data, size_t size, GameRecord *record, Error *err
     bool is_sound = parts_decode(&reader, choices, record) && reader_done(&reader);
     if (!record->fault.kind && !position_is_over(&record->game.now))
         return error_set(error, ERROR_SYSTEM, "game %u is not finished", record->index + 1);
-    if (!is_sound ||
-        (notes.left > 0 && !game_notes_decode(notes, record->opening_length,
-                                              record_chosen_end(record), &record->notes)))
+    if (!is_sound || !notes_decode(notes, record))
         return error_set(error, ERROR_SYSTEM, "the record of game %u is malformed",
                          record->index + 1);
     return true;

@@ -31,6 +31,7 @@ struct Runner {
     Job job; // with the clocks of this thread
     Solver *solver;
     EngineSeat engines[2];
+    AwakeClock *awake; // from the first game of a job that is not pure
     Seat seats[RUNNER_GAMES];
     int seat_count;
     Leaves leaves[2];
@@ -69,6 +70,8 @@ void runner_free(Runner *runner) {
     for (int i = 0; i < runner->seat_count; i++)
         for (int player = 0; player < 2; player++)
             turn_free(&runner->seats[i].live.turns[player]);
+    if (runner->awake)
+        awake_clock_free(runner->awake);
     solver_free(runner->solver);
     free(runner);
 }
@@ -108,6 +111,21 @@ static bool ready_searches(const Runner *runner, LiveGame *live, Error *error) {
     return true;
 }
 
+static bool begin_game(Runner *runner, Seat *seat, uint32_t index, const Game *opening,
+                       Error *error) {
+    if (!runner->awake && !job_is_pure(&runner->job) && !(runner->awake = awake_clock_start(error)))
+        return false;
+    scale_clocks(runner);
+    if (!ready_engines(runner, error) || !ready_searches(runner, &seat->live, error))
+        return false;
+    seat->live.awake = runner->awake;
+    live_game_start(&seat->live, index, opening);
+    seat->playing = true;
+    seat->in_turn = false;
+    seat->seconds[0] = seat->seconds[1] = 0;
+    return true;
+}
+
 static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
     for (Seat *seat = runner->seats; seat < runner->seats + runner->seat_count; seat++) {
         if (seat->playing)
@@ -116,13 +134,8 @@ static bool fill_seats(Runner *runner, const GameSource *source, Error *error) {
         Game opening;
         if (!source->next(source->context, &index, &opening))
             break;
-        scale_clocks(runner);
-        if (!ready_engines(runner, error) || !ready_searches(runner, &seat->live, error))
+        if (!begin_game(runner, seat, index, &opening, error))
             return false;
-        live_game_start(&seat->live, index, &opening);
-        seat->playing = true;
-        seat->in_turn = false;
-        seat->seconds[0] = seat->seconds[1] = 0;
     }
     return true;
 }
@@ -170,6 +183,10 @@ static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error 
             break;
         if (!start_turn(runner, seat, error))
             return false;
+    }
+    if (live_game_is_void(live)) {
+        Game opening = game_prefix(&live->record.game, live->record.opening_length);
+        return begin_game(runner, seat, live->record.index, &opening, error);
     }
     for (int i = 0; i < 2; i++) {
         live->cost.microseconds[i] = (uint64_t)(seat->seconds[i] * 1e6);

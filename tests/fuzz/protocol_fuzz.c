@@ -19,6 +19,7 @@ static void check_spec(Reader spec) {
         REQUIRE(reader_done(&encoded));
         buffer_free(&again);
     }
+    accepted_or(ERROR_SYSTEM, job_decode_spec(start, &job, &error), &error);
 }
 
 static void check_assign(Assign assign) {
@@ -46,6 +47,8 @@ static void check_results(Reader results) {
         Buffer again = {0};
         record_encode(&record, &again);
         require_ok(record_decode(again.data, again.size, &record, &error), &error);
+        REQUIRE(same_bytes(record_without_notes(buffer_reader(&again)),
+                           record_without_notes(result.bytes)));
         buffer_free(&again);
     }
 }
@@ -131,8 +134,13 @@ static void seed_message(Message message) {
 static void seed_assign(JobKind kind, PlayerKind first, PlayerKind second) {
     Job job = {kind, 4, .players = {player_default(first), player_default(second)}};
     job.players[1].depth = 1;
+    if (player_is_outside(&job.players[1])) {
+        job.players[1].setup = (EngineSetup){.init = "set level 3\n", .has_files = true};
+        job.adjudicate = kind == JOB_MATCH ? 8 : 0;
+        job.conduct = (JobConduct){kind == JOB_MATCH, true, 100};
+    }
     Buffer encoded = {0}, openings = {0};
-    job_encode(&job, &encoded);
+    job_encode_spec(&job, &encoded);
     Game opening = random_game(4, 3), position = game_from(opening.now);
     Hash net = {{0}};
     seed_message((Message){
@@ -156,6 +164,12 @@ static void seed_result(bool has_targets) {
     }
     Buffer bytes = {0}, results = {0};
     record_encode(&record, &bytes);
+    result_put(&results, &(TaskResult){.bytes = buffer_reader(&bytes)});
+    GameRecord forfeit = {
+        .game = random_game(4, 3), .fault = {FAULT_HANG, "hung"}, .notes.present = true};
+    GameRecord adjudicated = {.game = record.game, .adjudicated_moves = 2};
+    buffer_clear(&bytes);
+    record_encode(has_targets ? &forfeit : &adjudicated, &bytes);
     result_put(&results, &(TaskResult){.bytes = buffer_reader(&bytes)});
     result_put(&results, &(TaskResult){.is_blob = true});
     buffer_free(&bytes);

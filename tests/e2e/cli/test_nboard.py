@@ -144,8 +144,8 @@ def test_goes_on_after_a_huge_line_and_stops_at_quit():
         ("nboard:./ntest x", "the depth in 'nboard:DEPTH:PROGRAM OPTIONS'"),
         ("nboard:61:cat", "from 1 to 60"),
         ("nboard:4", "the command is missing"),
-        ("nboard,sims=4:4:cat", "takes time=, grace=, timeout="),
-        ("gtp,time=0.5s:cat", "whole seconds"),
+        ("nboard,sims=4:4:cat", "takes time=, tc=, grace=, timeout="),
+        ("gtp,time=0s:cat", "time: expected"),
         ("nboard:4:./missing", "cannot start"),
         ("nboard:4:sh -c 'echo no weights; exit 1'", ["crashed", "no weights"]),
         ("nboard,timeout=0.2s:4:yes", ["hung", "within 0.2s", "y | y"]),
@@ -166,11 +166,12 @@ def test_refuses_what_the_protocol_cannot_do():
         ("echo status dying; exit 3", "", ["crashed", "code 3", "status dying"]),
         ("echo === D4/1.0/0.1", "", ["illegal move d4"]),
         ("echo === PA", "", ["illegal move pass"]),
-        ("echo === resign", "", ["not a move", "=== resign"]),
+        ("echo === sorry", "", ["not a move", "=== sorry"]),
+        ("echo === resign", "", ["resigned", "=== resign"]),
         ("yes status busy", ",timeout=2s", ["hung", "'go' within 2s", "status busy"]),
         ("echo deep; wait", ",time=1s,grace=0.1s", ["overran its clock", "of 0.1s", "deep"]),
     ],
-    ids=["crash", "illegal", "pass", "nonsense", "hang", "clock"],
+    ids=["crash", "illegal", "pass", "nonsense", "resign", "hang", "clock"],
 )
 def test_a_faulty_engine_fails_the_match(on_go, settings, saying):
     match = ["duel", "random", fake_engine(on_go, settings), *ONE_THREAD]
@@ -193,5 +194,5 @@ def test_the_engine_is_told_its_depth_its_clock_and_the_pass():
     fails(*match, *ONE_THREAD, code=1, saying="crashed")
     log = Path("log").read_text().splitlines()
     assert log[:2] == ["nboard 2", "set depth 3"]
-    assert "TI[1:30/1:30]BO[8 " in log[3]
+    assert "TI[01:30/01:30]" in log[3]
     assert log[3].endswith("W[c1]B[PA];)")

@@ -42,6 +42,11 @@ void process_describe_end(Process *process, Buffer *text) {
     buffer_printf(text, "ended");
 }
 
+int process_signal(Process *process) {
+    (void)process;
+    return 0;
+}
+
 const Buffer *process_error_tail(Process *process) {
     return &process->error_tail;
 }
@@ -56,6 +61,15 @@ static bool goes_on(ErrorKind kind, bool ok, Error *error) {
 void replies_parse(Reader output, PlayerKind kind, int size, float seconds) {
     engine.output = output;
     Player player = {.kind = kind, .depth = 1, .seconds = seconds, .timeout = 1, .command = "x"};
+    // Half of the inputs on a clock get one for the game, so that fractions and increments are
+    // said.
+    if (seconds > 0 && output.left % 2 == 0)
+        player = (Player){.kind = kind,
+                          .depth = 1,
+                          .game_seconds = 100.5F,
+                          .increment = 0.5F,
+                          .timeout = 1,
+                          .command = "x"};
     Error error = {0};
     ExternalEngine *outside = external_start(&player, size, NULL, &error);
     if (!goes_on(ERROR_INPUT, outside, &error))
