@@ -8,7 +8,7 @@
 
 enum { PLAYERS_STREAM = MAX_RANGES }; // past those of spsa.c
 
-// The tuning ends if an engine has failed in each of so many games in a row.
+// The tuning ends after so many games in a row in which both variants have kept failing.
 enum { HOPELESS_SERIES = 4 * HOPELESS_GAMES };
 
 // Leaves those of the closing match in the plan.
@@ -79,7 +79,7 @@ typedef struct {
     uint32_t stored; // games that the begun steps found in the ledger
     double start;    // of the measure of speed; 0 until a new game is needed
     uint32_t early;  // the games that were there by then
-    uint32_t sound;  // the steps up to the last that had a game without a failure
+    uint32_t sound;  // the steps up to the last that was not one of those
     bool is_hopeless, has_advised;
 } Progression;
 
@@ -173,7 +173,9 @@ static bool check_failures(Progression *progression, const Step *step, Error *er
     bool ok =
         job_session_find(progression->session, &(Order){.name = name.text}, &games.job, error) &&
         incidents_read(&incidents, progression->session->ledger, &games, error);
-    if (incidents.failures[0] + incidents.failures[1] < incidents.games)
+    // If only one variant fails, the values move away from it.
+    const uint32_t *failures = incidents.failures;
+    if (failures[0] + failures[1] < incidents.games || !failures[0] || !failures[1])
         progression->sound = spsa->done;
     uint32_t failed =
         spsa_games_before(spsa, spsa->done) - spsa_games_before(spsa, progression->sound);
