@@ -17,13 +17,13 @@ static bool enter(Entrants *entrants, const char *name, const Entrant *net, Erro
                          "one as RUN@ITERATION",
                          MAX_RATED_PLAYERS);
     for (size_t i = 0; i < entrants->count; i++)
-        if (strcmp(entrants->items[i].name, name) == 0)
+        if (strcmp(entrants->items[i].typed, name) == 0)
             return error_set(error, ERROR_INPUT,
                              "'%.200s' is named twice; name each player once, or use duel to play "
                              "one against itself",
                              name);
     Entrant entrant = net ? *net : (Entrant){.iteration = -1};
-    entrant.name = memory_copy_text(name);
+    entrant.typed = memory_copy_text(name);
     entrants->items[entrants->count++] = entrant;
     return true;
 }
@@ -44,67 +44,117 @@ static int run_name_length(const char *name) {
                : 0;
 }
 
-// N if `stored` is `name`, which reads "RUN,settings", with @N after its RUN; otherwise -1.
-static int checkpoint_number(const char *stored, const char *name) {
+// N if `stored` is `name`, which reads "RUN,settings", with @N after its RUN, whatever their
+// labels; otherwise -1. *length gets that of the RUN.
+static int checkpoint_number(const char *stored, const char *name, int *length) {
+    Path bare_stored = net_without_label(stored), bare = net_without_label(name);
     size_t shared = 0;
-    while (name[shared] && name[shared] == stored[shared])
+    while (bare.text[shared] && bare.text[shared] == bare_stored.text[shared])
         shared++;
-    if (stored[shared] != '@')
+    if (bare_stored.text[shared] != '@')
         return -1;
     char *settings;
-    long number = strtol(stored + shared + 1, &settings, 10);
-    return strcmp(settings, name + shared) == 0 && number <= INT_MAX ? (int)number : -1;
+    long number = strtol(bare_stored.text + shared + 1, &settings, 10);
+    if (strcmp(settings, bare.text + shared) != 0 || number < 0 || number > INT_MAX)
+        return -1;
+    *length = (int)shared;
+    return (int)number;
 }
 
-// The nets that the store's tournament took from this run, which may be gone and then is NULL.
-static bool enter_stored_nets(const Call *call, Entrants *entrants, const char *name,
-                              const Run *run, Error *error) {
-    StoreContents store = {0};
-    size_t count = store_contents_peek(&store, store_folder(call)) ? store.player_count : 0;
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        const StoredPlayer *player = &store.players[i];
-        int number = checkpoint_number(player->name, name);
-        if (number < 0 || isnan(player->training_seconds))
+// What a single argument stands for.
+typedef struct {
+    const char *name;
+    int length;                          // of its RUN
+    Run *run;                            // NULL if it is gone, or if this is no run
+    Entrant nets[MAX_RATED_PLAYERS + 1]; // with room to find that there are too many
+    size_t count;
+} RunNets;
+
+static bool has_net(const RunNets *nets, int number) {
+    for (size_t i = 0; i < nets->count; i++)
+        if (nets->nets[i].iteration == number)
+            return true;
+    return false;
+}
+
+static void add_stored_nets(RunNets *nets, const StoreContents *store) {
+    for (size_t i = 0; i < store->player_count && nets->count < COUNT_OF(nets->nets); i++) {
+        const StoredPlayer *player = &store->players[i];
+        int number = isnan(player->training_seconds)
+                         ? -1
+                         : checkpoint_number(player->typed, nets->name, &nets->length);
+        if (number < 0 || has_net(nets, number))
             continue;
-        bool known = run && (size_t)number < run->iteration_count;
-        Entrant net = {NULL, number, player->training_seconds,
-                       known ? (double)run->iterations[number].games : NAN};
-        ok = enter(entrants, player->name, &net, error);
+        bool known = nets->run && (size_t)number < nets->run->iteration_count;
+        nets->nets[nets->count++] =
+            (Entrant){NULL, number, player->training_seconds,
+                      known ? (double)nets->run->iterations[number].games : NAN};
     }
-    store_contents_close(&store);
-    if (run && entrants->count > 0 && entrants->items[0].iteration < run_latest(run)->number)
-        log_line(console_log(call->console),
-                 "note: the stored tournament has the nets of %s up to iteration %d; name another "
-                 "--store to rate the later ones",
-                 run->folder.text, entrants->items[0].iteration);
-    return ok;
 }
 
-static bool enter_kept_nets(Entrants *entrants, const Run *run, const char *settings,
-                            Error *error) {
+// The newest, until there are `most` in all. Returns whether that left any out.
+static bool add_kept_nets(RunNets *nets, size_t most) {
+    const Run *run = nets->run;
     for (int i = (int)run->iteration_count - 1; i >= 0; i--) {
-        Entrant net = {NULL, i, run->iterations[i].elapsed, (double)run->iterations[i].games};
-        if (path_exists(run_net_file(run, i).text) &&
-            !enter(entrants, path_format("%s@%d%s", run->folder.text, i, settings).text, &net,
-                   error))
-            return false;
+        if (has_net(nets, i) || !path_exists(run_net_file(run, i).text))
+            continue;
+        if (nets->count >= most)
+            return true;
+        nets->nets[nets->count++] =
+            (Entrant){NULL, i, run->iterations[i].elapsed, (double)run->iterations[i].games};
     }
-    return entrants->count > 0 ||
-           error_set(error, ERROR_INPUT, "the run %s has no nets; train it first",
-                     run->folder.text);
+    return false;
+}
+
+// A store that is full must still resume, however far the run has gone on.
+static void gather_nets(const Call *call, RunNets *nets) {
+    StoreContents store = {0};
+    if (store_contents_peek(&store, store_folder(call)))
+        add_stored_nets(nets, &store);
+    bool resumes = nets->count > 0;
+    size_t room = MAX_RATED_PLAYERS - MIN(store.player_count, MAX_RATED_PLAYERS);
+    if (nets->run && add_kept_nets(nets, resumes ? nets->count + room : COUNT_OF(nets->nets)) &&
+        resumes)
+        log_line(console_log(call->console),
+                 "note: a store holds %d players at most, so some nets of %s are left out; name "
+                 "another --store to rate them",
+                 MAX_RATED_PLAYERS, nets->run->folder.text);
+    store_contents_close(&store);
+}
+
+static int compare_newest_first(const void *first, const void *second) {
+    const Entrant *a = first, *b = second;
+    return (a->iteration < b->iteration) - (a->iteration > b->iteration);
+}
+
+// "RUN,name=X" gives "RUN@12,name=X@12".
+static Path net_name(const RunNets *nets, int number) {
+    const char *settings = nets->name + nets->length;
+    int label_end = (int)net_label_end(settings);
+    if (label_end == 0)
+        return path_format("%.*s@%d%s", nets->length, nets->name, number, settings);
+    return path_format("%.*s@%d%.*s@%d%s", nets->length, nets->name, number, label_end, settings,
+                       number, settings + label_end);
 }
 
 static bool enter_only_argument(const Call *call, Entrants *entrants, Error *error) {
-    const char *name = call->arguments.items[0];
-    int length = run_name_length(name);
-    Run *run =
-        length ? run_open(path_format("%.*s", length, name).text, DATABASE_READ, error) : NULL;
-    bool ok = (run || !length) && enter_stored_nets(call, entrants, name, run, error);
-    if (ok && entrants->count == 0)
-        ok = run ? enter_kept_nets(entrants, run, name + length, error)
-                 : enter(entrants, name, NULL, error);
-    run_close(run);
+    RunNets nets = {.name = call->arguments.items[0]};
+    nets.length = run_name_length(nets.name);
+    if (nets.length > 0) {
+        nets.run = run_open(path_format("%.*s", nets.length, nets.name).text, DATABASE_READ, error);
+        if (!nets.run)
+            return false;
+    }
+    gather_nets(call, &nets);
+    qsort(nets.nets, nets.count, sizeof *nets.nets, compare_newest_first);
+    bool ok = true;
+    for (size_t i = 0; ok && i < nets.count; i++)
+        ok = enter(entrants, net_name(&nets, nets.nets[i].iteration).text, &nets.nets[i], error);
+    if (nets.count == 0)
+        ok = nets.run ? error_set(error, ERROR_INPUT, "the run %s has no nets; train it first",
+                                  nets.run->folder.text)
+                      : enter(entrants, nets.name, NULL, error);
+    run_close(nets.run);
     return ok;
 }
 
@@ -115,7 +165,7 @@ bool entrants_load(const Call *call, const TextList *opponents, Entrants *entran
         return false;
     const char *names[MAX_RATED_PLAYERS];
     for (size_t i = 0; i < entrants->count; i++)
-        names[i] = entrants->items[i].name;
+        names[i] = entrants->items[i].typed;
     if (!store_load_players(call, names, entrants->count, entrants->players, &entrants->size,
                             error))
         return false;
@@ -123,13 +173,13 @@ bool entrants_load(const Call *call, const TextList *opponents, Entrants *entran
            error_set(error, ERROR_INPUT,
                      "'%.200s' has nobody to play; name two or more players, or a run with "
                      "several nets",
-                     entrants->items[0].name);
+                     entrants->items[0].typed);
 }
 
 void entrants_free(Entrants *entrants) {
     players_free(entrants->players, entrants->count);
     for (size_t i = 0; i < entrants->count; i++)
-        free(entrants->items[i].name);
+        free(entrants->items[i].typed);
 }
 
 bool entrants_store(const Entrants *entrants, size_t anchor, Ledger *ledger, Error *error) {
@@ -142,8 +192,11 @@ bool entrants_store(const Entrants *entrants, size_t anchor, Ledger *ledger, Err
 bool entrants_find(const Entrants *entrants, const char *name, size_t *index, Error *error) {
     size_t length = strlen(name);
     size_t fits = 0;
+    for (*index = 0; *index < entrants->count; ++*index)
+        if (strcmp(entrants->players[*index].name, name) == 0)
+            return true;
     for (size_t i = 0; i < entrants->count; i++) {
-        const char *full = entrants->items[i].name;
+        const char *full = entrants->items[i].typed;
         if (strncmp(full, name, length) != 0 || (full[length] && full[length] != ','))
             continue;
         *index = i;
@@ -155,7 +208,7 @@ bool entrants_find(const Entrants *entrants, const char *name, size_t *index, Er
         return true;
     Buffer known = {0};
     for (size_t i = 0; i < entrants->count; i++)
-        buffer_printf(&known, " '%s'", entrants->items[i].name);
+        buffer_printf(&known, " '%s'", entrants->players[i].name);
     error_set(error, ERROR_INPUT, "'%.200s' %s; choose one of%s", name,
               fits ? "fits several players" : "is not among the players", buffer_text(&known));
     buffer_free(&known);

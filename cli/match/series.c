@@ -55,6 +55,13 @@ static bool play_once(Series *series, Match *matches, Error *error) {
     return ok;
 }
 
+static void add_totals(PlayerTotals *totals, const Match *match, int side) {
+    for (FaultKind kind = 0; kind < FAULT_KINDS; kind++)
+        totals->counts.faults[0][kind] += match->outcome.counts.faults[side][kind];
+    totals->seconds += match_thinking_seconds(match, side);
+    totals->seconds_given += match->incidents.seconds_given[side];
+}
+
 bool series_play(Series *series, Error *error) {
     JobSession *session = series->session;
     Match *matches = memory_new(series->count, sizeof *matches);
@@ -71,6 +78,10 @@ bool series_play(Series *series, Error *error) {
         if (!ok && farm_caught(session->farm) > 0 && match_recount(session, &matches[i]))
             series->announce(series, i, &matches[i]);
         series->pairings[i].score = matches[i].outcome.counts.score;
+        if (series->totals) {
+            add_totals(&series->totals[series->pairings[i].first], &matches[i], 0);
+            add_totals(&series->totals[series->pairings[i].second], &matches[i], 1);
+        }
         json_add(series->matches, NULL, match_json(&matches[i]));
     }
     for (size_t i = 0; i < series->count; i++)

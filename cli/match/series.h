@@ -5,6 +5,12 @@
 #include "cli/match/match.h"
 #include "farm/stats/ratings.h"
 
+// Of one player, over all its matches.
+typedef struct {
+    MatchCounts counts;            // only the faults, as those of player 0
+    double seconds, seconds_given; // of thinking; by its clock, if it has one
+} PlayerTotals;
+
 typedef struct Series Series;
 
 struct Series {
@@ -16,9 +22,10 @@ struct Series {
     void (*announce)(const Series *series, size_t index, const Match *match);
 
     // The result.
-    size_t begun;   // the pairings up to the last that has been played in full or in part
-    size_t failed;  // the pairing in which it stopped
-    cJSON *matches; // their duel objects, which the caller frees
+    PlayerTotals *totals; // of the plan's players; it starts as zeros, or is NULL
+    size_t begun;         // the pairings up to the last that has been played in full or in part
+    size_t failed;        // the pairing in which it stopped
+    cJSON *matches;       // their duel objects, which the caller frees
 };
 
 // A worker that is caught loses its games of earlier matches too, which are then played again.

@@ -35,16 +35,29 @@ void standings_rank(Standings *standings) {
     qsort(rows, count, sizeof *rows, compare_rows);
 }
 
+static const char *name_of(const Standings *standings, const Standing *row) {
+    return standings->entrants->players[row->player].name;
+}
+
+static void add_totals(cJSON *item, const PlayerTotals *totals) {
+    json_add_real(item, "seconds", totals->seconds);
+    json_add_real(item, "seconds_given", totals->seconds_given > 0 ? totals->seconds_given : NAN);
+    cJSON *faults = cJSON_AddObjectToObject(item, "faults");
+    for (FaultKind kind = FAULT_NONE + 1; kind < FAULT_KINDS; kind++)
+        json_add_count(faults, fault_name(kind), totals->counts.faults[0][kind]);
+}
+
 cJSON *standings_json(const Standings *standings) {
     cJSON *array = cJSON_CreateArray();
     for (size_t i = 0; i < standings->entrants->count; i++) {
         const Standing *row = &standings->rows[i];
         const Entrant *entrant = &standings->entrants->items[row->player];
         cJSON *item = cJSON_CreateObject();
-        json_add_text(item, "name", entrant->name);
+        json_add_text(item, "name", name_of(standings, row));
         json_add_elo(item, row->rating);
         json_add_count(item, "games", (uint64_t)row->games);
         json_add_real(item, "score", row->points / row->games);
+        add_totals(item, &standings->totals[row->player]);
         if (entrant->iteration >= 0) {
             json_add_count(item, "iteration", (uint64_t)entrant->iteration);
             json_add_real(item, "training_seconds", entrant->training_seconds);
@@ -63,8 +76,8 @@ static double whole(double elo) {
 static void print_ratings(const Standings *standings) {
     const Entrants *entrants = standings->entrants;
     bool is_run = entrants->items[0].iteration >= 0;
-    printf("%3s %6s  %-16s %7s %7s  %splayer\n", "#", "Elo", "95% interval", "games", "score",
-           is_run ? "iteration  trained  " : "");
+    printf("%3s %6s  %-16s %7s %7s %9s  %splayer\n", "#", "Elo", "95% interval", "games", "score",
+           "thinking", is_run ? "iteration  trained  " : "");
     for (size_t i = 0; i < entrants->count; i++) {
         const Standing *row = &standings->rows[i];
         const Entrant *entrant = &entrants->items[row->player];
@@ -76,13 +89,14 @@ static void print_ratings(const Standings *standings) {
         }
         if (row->games > 0)
             snprintf(score, sizeof score, "%.1f%%", 100 * row->points / row->games);
-        printf("%3zu %6s  %-16s %7.0f %7s  ", i + 1, elo,
-               row->player == standings->anchor ? "anchor" : interval, row->games, score);
+        printf("%3zu %6s  %-16s %7.0f %7s %9s  ", i + 1, elo,
+               row->player == standings->anchor ? "anchor" : interval, row->games, score,
+               duration_text(standings->totals[row->player].seconds).text);
         if (entrant->iteration >= 0)
             printf("%9d %8s  ", entrant->iteration, duration_text(entrant->training_seconds).text);
         else if (is_run)
             printf("%20s", "");
-        console_print(stdout, "%s\n", entrant->name);
+        console_print(stdout, "%s\n", name_of(standings, row));
     }
 }
 
@@ -113,13 +127,27 @@ static void print_cross_table(const Standings *standings) {
         printf("\n%3zu ", i + 1);
         for (size_t j = 0; j < count; j++)
             print_cell(standings, rows[i].player, rows[j].player);
-        console_print(stdout, "  %s", standings->entrants->items[rows[i].player].name);
+        console_print(stdout, "  %s", name_of(standings, &rows[i]));
     }
     putchar('\n');
 }
 
+static void print_faults(const Standings *standings) {
+    for (size_t i = 0; i < standings->entrants->count; i++) {
+        const Standing *row = &standings->rows[i];
+        const MatchCounts *counts = &standings->totals[row->player].counts;
+        if (match_faults(counts, 0) == 0)
+            continue;
+        Buffer text = {0};
+        faults_format(counts, 0, &text);
+        console_print(stdout, "faults of '%s': %s\n", name_of(standings, row), buffer_text(&text));
+        buffer_free(&text);
+    }
+}
+
 void standings_print(const Standings *standings) {
     print_ratings(standings);
+    print_faults(standings);
     putchar('\n');
     print_cross_table(standings);
     if (!standings->is_rated) {
@@ -130,7 +158,6 @@ void standings_print(const Standings *standings) {
         const Standing *row = &standings->rows[i];
         if (row->points == 0 || row->points == row->games)
             console_print(stdout, "'%s' %s every game, so only the prior keeps its rating finite\n",
-                          standings->entrants->items[row->player].name,
-                          row->points == 0 ? "lost" : "won");
+                          name_of(standings, row), row->points == 0 ? "lost" : "won");
     }
 }

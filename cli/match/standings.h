@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/match/entrants.h"
+#include "cli/match/series.h"
 #include "cli/output/json.h"
 
 typedef struct {
@@ -10,9 +11,10 @@ typedef struct {
     double games, points;
 } Standing;
 
-// It borrows the entrants and the pairings.
+// It borrows the entrants, their totals and the pairings.
 typedef struct {
     const Entrants *entrants;
+    const PlayerTotals *totals;
     const Pairing *pairings;
     size_t pairing_count, anchor;
     bool is_rated; // whole pairs link every player to the anchor, as they do in the end

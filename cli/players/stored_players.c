@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/process/words.h"
 #include "farm/runs/run_name.h"
 #include "farm/runs/run_open.h"
 #include "farm/store/store_nets.h"
@@ -26,6 +27,38 @@ const char *store_folder(const Call *call) {
     return folder ? *folder : NULL;
 }
 
+// Its name= with the separators before it, and in *end what follows the value. NULL if it has none.
+static const char *find_label(const char *typed, const char **end) {
+    for (const char *at = typed; (at = strpbrk(at, ", "));) {
+        const char *start = at;
+        at += strspn(at, ", ");
+        if (strncmp(at, "name=", strlen("name=")) != 0)
+            continue;
+        Buffer label = {0};
+        *end = words_read_one(at, ",", &label);
+        buffer_free(&label);
+        return *end ? start : NULL;
+    }
+    return NULL;
+}
+
+size_t net_label_end(const char *typed) {
+    const char *end;
+    return find_label(typed, &end) ? (size_t)(end - typed) : 0;
+}
+
+Path net_without_label(const char *typed) {
+    const char *end, *start = find_label(typed, &end);
+    return start ? path_format("%.*s%s", (int)(start - typed), typed, end)
+                 : path_format("%s", typed);
+}
+
+// For a player that was loaded from another text.
+static void set_typed(NamedPlayer *player, const char *typed) {
+    player->typed = typed;
+    player->name = player->label ? player->label : typed;
+}
+
 static bool is_stored_player(const NamedPlayer *player, const StoredPlayer *stored) {
     return strcmp(store_player_identity(&player->player).text, stored->identity.text) == 0;
 }
@@ -40,7 +73,7 @@ bool store_load_kept(const Call *call, const char *folder, const StoredPlayer *s
         int size;
         if (!players_load(call, &(const char *){kept.text}, 1, player, &size, &(Error){0}))
             continue;
-        player->name = name;
+        set_typed(player, name);
         *base = path_format("%.*s", (int)(settings - name), name);
         if (is_stored_player(player, stored))
             return true;
@@ -67,7 +100,7 @@ static int find_iteration(const RunName *name, const char *file) {
 // Sets *source to the name of the store's copy, with the settings, if that is what `name` means.
 // A file that was given other weights, or a run that was trained anew, is another player.
 static bool find_kept_name(const Call *call, const StoredPlayer *stored, const char *name,
-                           Path *source, Error *error) {
+                           bool is_repeated, Path *source, Error *error) {
     const char *folder = store_folder(call);
     Path file = store_net_file(folder, stored->identity.text), base;
     if (!path_exists(file.text))
@@ -79,7 +112,6 @@ static bool find_kept_name(const Call *call, const StoredPlayer *stored, const c
     players_free(&player, 1);
     if (is_unchanged)
         return true;
-    bool is_repeated = strcmp(name, stored->name) == 0;
     if (!store_load_kept(call, folder, stored, name, &player, &base)) {
         if (loads || !is_repeated)
             return true;
@@ -95,27 +127,119 @@ static bool find_kept_name(const Call *call, const StoredPlayer *stored, const c
         return true;
     if (loads)
         log_line(console_log(call->console),
-                 "note: '%s' is %s@%d here, as in the stored games; name another --store for the "
-                 "run's present best",
+                 "note: '%s' is %s@%d here, as in the stored games; the run's present best needs "
+                 "its own @ITERATION, and in a duel another --store",
                  base.text, run.folder.text, iteration);
     *source = path_format("%s%s", file.text, name + strlen(base.text));
     return true;
 }
 
+static bool is_named(const char *const *names, size_t count, const char *typed) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], typed) == 0)
+            return true;
+    return false;
+}
+
+// The stored player that was typed like names[index], or else with only another label.
+static const StoredPlayer *find_repeated(const StoreContents *store, const char *const *names,
+                                         size_t count, size_t index) {
+    const StoredPlayer *found = NULL;
+    Path bare = net_without_label(names[index]);
+    for (size_t i = 0; i < store->player_count; i++) {
+        const StoredPlayer *stored = &store->players[i];
+        if (strcmp(stored->typed, names[index]) == 0)
+            return stored;
+        if (!found && strcmp(net_without_label(stored->typed).text, bare.text) == 0 &&
+            !is_named(names, count, stored->typed))
+            found = stored;
+    }
+    return found;
+}
+
+// A net that its run has deleted may be spelled anew, as RUN@12 for what was stored as RUN.
+static void find_respelled(const Call *call, const StoreContents *store, const char *name,
+                           Path *source) {
+    NamedPlayer player;
+    if (store->player_count == 0 || !strchr(name, '@'))
+        return;
+    if (players_load(call, &name, 1, &player, &(int){0}, &(Error){0})) {
+        players_free(&player, 1);
+        return;
+    }
+    for (size_t i = 0; !*source->text && i < store->player_count; i++)
+        find_kept_name(call, &store->players[i], name, false, source, &(Error){0});
+}
+
+static bool check_labels(const NamedPlayer *players, size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if ((players[i].label || players[j].label) &&
+                strcmp(players[i].name, players[j].name) == 0)
+                return error_set(error, ERROR_INPUT,
+                                 "two players are called '%.200s'; give each a name= of its own",
+                                 players[i].name);
+    return true;
+}
+
+// Neither is an error, but a user who meant something else would not see it in the result.
+static void note_changes(const Call *call, const StoreContents *store, const NamedPlayer *players,
+                         size_t count) {
+    Log log = console_log(call->console);
+    HashText *identities = memory_new(count, sizeof *identities);
+    for (size_t i = 0; i < count; i++)
+        identities[i] = store_player_identity(&players[i].player);
+    Buffer left_out = {0};
+    for (size_t place = 0; place < store->player_count; place++) {
+        const StoredPlayer *stored = &store->players[place];
+        const NamedPlayer *same = NULL;
+        bool has_its_name = false;
+        for (size_t i = 0; i < count; i++) {
+            has_its_name |= strcmp(players[i].name, stored->name) == 0;
+            if (strcmp(identities[i].text, stored->identity.text) == 0)
+                same = &players[i];
+        }
+        if (has_its_name || !stored->has_games)
+            continue;
+        if (same && same->label)
+            log_line(log, "note: '%s' is the stored player '%s', and has its games", same->name,
+                     stored->name);
+        if (!same && place >= store_fixed_players(store->command))
+            buffer_printf(&left_out, "%s'%s'", left_out.size ? ", " : "", stored->name);
+    }
+    if (left_out.size > 0)
+        log_line(log,
+                 "note: the store also has games of %.400s, which this command leaves out; "
+                 "`report` and `export` include them",
+                 buffer_text(&left_out));
+    buffer_free(&left_out);
+    free(identities);
+}
+
 bool store_load_players(const Call *call, const char *const *names, size_t count,
                         NamedPlayer *players, int *size, Error *error) {
     StoreContents store = {0};
-    size_t stored = store_contents_peek(&store, store_folder(call)) ? store.player_count : 0;
+    bool resumes = store_contents_peek(&store, store_folder(call));
     Path *sources = memory_new(count, sizeof *sources);
     const char **chosen = memory_new(count, sizeof *chosen);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = i >= stored || find_kept_name(call, &store.players[i], names[i], &sources[i], error);
+        const StoredPlayer *stored = resumes ? find_repeated(&store, names, count, i) : NULL;
+        if (stored)
+            ok = find_kept_name(call, stored, names[i], true, &sources[i], error);
+        else if (resumes)
+            find_respelled(call, &store, names[i], &sources[i]);
         chosen[i] = *sources[i].text ? sources[i].text : names[i];
     }
     ok = ok && players_load(call, chosen, count, players, size, error);
-    for (size_t i = 0; i < count; i++)
-        players[i].name = names[i];
+    for (size_t i = 0; ok && i < count; i++)
+        set_typed(&players[i], names[i]);
+    if (ok && !check_labels(players, count, error)) {
+        players_free(players, count);
+        ok = false;
+    }
+    if (ok && resumes && strcmp(store.command, call->command->name) == 0)
+        note_changes(call, &store, players, count);
     free(chosen);
     free(sources);
     store_contents_close(&store);

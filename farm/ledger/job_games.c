@@ -114,7 +114,7 @@ static float value_of_move(const GameRecord *record, int ply) {
 void record_to_tagged_game(const GameRecord *record, Format format, TaggedGame *game) {
     tagged_game_reset(game, &record->game);
     MoveNotes *notes = &game->notes;
-    int chosen_end = record->game.length - record->adjudicated_moves;
+    int chosen_end = record_chosen_end(record);
     if (record->adjudicated_moves > 0)
         notes->adjudicated_from = chosen_end + 1;
     if (record->fault.kind != FAULT_NONE)

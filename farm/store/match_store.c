@@ -12,7 +12,8 @@
 static const char FILE_NAME[] = "matches.sqlite";
 
 // `store` has one row. Its `pairs` is the most that any command has asked for. A term is compared
-// by `value` and named to the user by `shown`. `matches` and `entrants` are for reports.
+// by `value` and named to the user by `shown`. `matches`, `entrants` and `names` know players by
+// their places.
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS store (version INTEGER, edition INTEGER, pairs INTEGER);"
     "CREATE TABLE IF NOT EXISTS terms (name TEXT PRIMARY KEY, value TEXT, shown TEXT);"
@@ -20,7 +21,8 @@ static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS matches (first INTEGER, second INTEGER, job TEXT, games INTEGER,"
     " elo0 REAL, elo1 REAL, alpha REAL, beta REAL, PRIMARY KEY (first, second));"
     "CREATE TABLE IF NOT EXISTS entrants (place INTEGER PRIMARY KEY, anchor INTEGER,"
-    " training_seconds REAL);";
+    " training_seconds REAL);"
+    "CREATE TABLE IF NOT EXISTS names (place INTEGER PRIMARY KEY, name TEXT);";
 
 Path store_file(const char *folder) {
     return path_format("%s/%s", folder, FILE_NAME);
@@ -57,43 +59,32 @@ static bool prepare_tables(Database *database, Error *error) {
         return database_run(database, "INSERT INTO store VALUES (?, 1, 0)",
                             VALUES(INT(STORE_VERSION)), error);
     return database_integer(database, "SELECT 1 FROM games LIMIT 1", NULL, &has_games, error) &&
-           (has_games || database_script(database,
-                                         "DELETE FROM terms; DELETE FROM openings;"
-                                         "DELETE FROM matches; DELETE FROM entrants;"
-                                         "UPDATE store SET edition = edition + 1, pairs = 0;",
-                                         error));
+           (has_games ||
+            database_script(database,
+                            "DELETE FROM terms; DELETE FROM openings;"
+                            "DELETE FROM matches; DELETE FROM entrants; DELETE FROM names;"
+                            "UPDATE store SET edition = edition + 1, pairs = 0;",
+                            error));
 }
 
 typedef struct {
-    const char *name, *value, *shown;
-    const char *folder; // where a player's net is kept
+    const char *name, *text;
 } Term;
 
 static bool refuse_term(void *context, sqlite3_stmt *row, Error *error) {
     const Term *term = context;
-    const char *stored = database_text(row, 0);
-    const char *advice = "Repeat the first command to go on, or name another folder";
-    if (strcmp(stored, term->shown) != 0)
-        return error_set(error, ERROR_INPUT, "in the stored games %s is %.300s, not %.300s. %s",
-                         term->name, stored, term->shown, advice);
-    Path kept = store_net_file(term->folder, database_text(row, 1));
-    return error_set(
-        error, ERROR_INPUT,
-        "%s, %.200s, has other weights or settings than in the stored games. Name the earlier "
-        "net, %s %s, or another folder",
-        term->name, stored, path_exists(kept.text) ? "which is kept as" : "as in",
-        path_exists(kept.text) ? kept.text : "RUN@12");
-}
-
-static bool agree_term(Database *database, Term term, Error *error) {
-    return database_run(database, "INSERT OR IGNORE INTO terms VALUES (?, ?, ?)",
-                        VALUES(TEXT(term.name), TEXT(term.value), TEXT(term.shown)), error) &&
-           database_query(database, "SELECT shown, value FROM terms WHERE name = ? AND value <> ?",
-                          VALUES(TEXT(term.name), TEXT(term.value)), refuse_term, &term, error);
+    return error_set(error, ERROR_INPUT,
+                     "in the stored games %s is %.300s, not %.300s. Repeat the first command to go "
+                     "on, or name another folder",
+                     term->name, database_text(row, 0), term->text);
 }
 
 static bool agree_text(Database *database, const char *name, const char *text, Error *error) {
-    return agree_term(database, (Term){name, text, text, ""}, error);
+    const Value *values = VALUES(TEXT(name), TEXT(text));
+    return database_run(database, "INSERT OR IGNORE INTO terms VALUES (?1, ?2, ?2)", values,
+                        error) &&
+           database_query(database, "SELECT shown FROM terms WHERE name = ? AND value <> ?", values,
+                          refuse_term, &(Term){name, text}, error);
 }
 
 static bool agree_number(Database *database, const char *name, uint64_t number, Error *error) {
@@ -111,29 +102,18 @@ static bool agree_rules(Database *database, const char *rules, Error *error) {
            agree_text(database, NAME, rules && *rules ? rules : DEFAULT, error);
 }
 
-Path store_player_term(size_t place) {
-    return path_format("player %zu", place + 1);
-}
-
-static bool agree_player(Database *database, const char *folder, size_t place,
-                         const StorePlayer *player, Error *error) {
-    Path name = store_player_term(place);
-    HashText identity = store_player_identity(player->player);
-    return agree_term(database, (Term){name.text, identity.text, player->name, folder}, error);
-}
-
 static bool agree_terms(Database *database, const char *folder, const StoreTerms *terms,
                         Error *error) {
-    bool ok = agree_text(database, STORE_COMMAND, terms->command, error) &&
-              agree_number(database, "flipfarm's behaviour version", BEHAVIOUR_VERSION, error) &&
-              agree_number(database, STORE_SIZE, (uint64_t)terms->size, error) &&
-              agree_number(database, "--seed", terms->seed, error) &&
-              agree_text(database, "the source of openings", terms->source, error) &&
-              agree_rules(database, terms->rules, error) &&
-              agree_number(database, "the number of players", terms->player_count, error);
-    for (size_t i = 0; ok && i < terms->player_count; i++)
-        ok = agree_player(database, folder, i, &terms->players[i], error);
-    return ok;
+    bool moved;
+    return agree_text(database, STORE_COMMAND, terms->command, error) &&
+           agree_number(database, "flipfarm's behaviour version", BEHAVIOUR_VERSION, error) &&
+           agree_number(database, STORE_SIZE, (uint64_t)terms->size, error) &&
+           agree_number(database, "--seed", terms->seed, error) &&
+           agree_text(database, "the source of openings", terms->source, error) &&
+           agree_rules(database, terms->rules, error) &&
+           store_players_agree(database, folder, terms->command, terms->players,
+                               terms->player_count, &moved, error) &&
+           (!moved || database_script(database, "UPDATE store SET edition = edition + 1", error));
 }
 
 typedef struct {
@@ -266,6 +246,20 @@ bool store_check_edition(Ledger *ledger, int64_t edition, Error *error) {
                       "another manager has just taken this --store; name another folder"));
 }
 
+bool store_orient(Ledger *ledger, Pairing *pairings, size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++) {
+        Pairing *pairing = &pairings[i];
+        int64_t is_swapped = 0;
+        if (!database_integer(
+                ledger_database(ledger), "SELECT 1 FROM matches WHERE first = ? AND second = ?",
+                VALUES(INT(pairing->second), INT(pairing->first)), &is_swapped, error))
+            return false;
+        if (is_swapped)
+            *pairing = (Pairing){.first = pairing->second, .second = pairing->first};
+    }
+    return true;
+}
+
 bool store_note_match(Ledger *ledger, size_t first, size_t second, const Order *order,
                       Error *error) {
     const Sprt *sprt = &order->sprt;
@@ -281,9 +275,11 @@ bool store_note_entrants(Ledger *ledger, const double *training_seconds, size_t 
     Database *database = ledger_database(ledger);
     if (!database_begin(database, error))
         return false;
-    bool ok = true;
+    bool ok = database_script(database, "UPDATE entrants SET anchor = 0", error);
     for (size_t i = 0; ok && i < count; i++)
-        ok = database_run(database, "INSERT OR REPLACE INTO entrants VALUES (?, ?, ?)",
+        ok = database_run(database,
+                          "INSERT INTO entrants VALUES (?1, ?2, ?3) ON CONFLICT (place) DO UPDATE "
+                          "SET anchor = ?2, training_seconds = coalesce(?3, training_seconds)",
                           VALUES(INT(i), INT(i == anchor), REAL(training_seconds[i])), error);
     return database_end(database, ok, error);
 }

@@ -3,35 +3,30 @@
 
 #include "base/file.h"
 #include "farm/games/game_job.h"
+#include "farm/stats/ratings.h"
+#include "farm/store/store_players.h"
 
-// Version 1 has the same tables and no copies of its nets. It gains them when its command is
-// repeated. The games of version 2 have no notes or faults.
+// Version 2 has no table of names, and its games have no notes or faults. Version 1 also has no
+// copies of its nets, and gains them when its command is repeated.
 enum { STORE_VERSION = 3 };
 
 // The names of terms.
 #define STORE_COMMAND "the command"
 #define STORE_SIZE "--size"
-Path store_player_term(size_t place);
 
 Path store_file(const char *folder);
 bool store_read_version(Database *database, int64_t *version, Error *error); // refuses a later one
-
-typedef struct {
-    const char *name;
-    const Player *player;
-    const Model *model; // NULL unless the player is a net
-} StorePlayer;
 
 // What a later command must repeat. Everything is borrowed.
 typedef struct {
     const char *command;
     uint64_t seed;
-    const StorePlayer *players;
+    const StorePlayer *players; // see store_players.h for how they may change
     size_t player_count;
     int size;
     const char *source; // of the openings, in words
     bool from_file;     // so that a larger sample of them starts with any smaller one
-    uint32_t pairs;     // this alone may change
+    uint32_t pairs;     // this may change
     const char *rules;  // the options that decide games, as typed; NULL or empty for the defaults
 } StoreTerms;
 
@@ -44,8 +39,12 @@ Ledger *store_open(const char *folder, Error *error);
 bool store_agree(const char *folder, const StoreTerms *terms, Openings *openings, int64_t *edition,
                  Error *error);
 
-// A store without games takes any new terms. This fails if it has since store_agree().
+// Fails if, since store_agree(), another command has moved the players or, as it may while there
+// are no games, changed the terms.
 bool store_check_edition(Ledger *ledger, int64_t edition, Error *error);
+
+// Swaps the players of each pairing that the store has begun the other way round.
+bool store_orient(Ledger *ledger, Pairing *pairings, size_t count, Error *error);
 
 // What a report needs beside the games. Players go by their places in the terms. Their
 // training_seconds are NaN unless they are one of a run's nets.

@@ -1,42 +1,21 @@
 #include "farm/store/store_contents.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
-
-enum { MOST_PLAYERS = 1000 };
 
 static bool damaged(Error *error) {
     return error_set(error, ERROR_INPUT, "its list of players is damaged; restore it from a copy");
 }
 
 static bool read_term(void *context, sqlite3_stmt *row, Error *error) {
+    (void)error;
     StoreContents *store = context;
     const char *name = database_text(row, 0);
     if (strcmp(name, STORE_COMMAND) == 0)
         snprintf(store->command, sizeof store->command, "%s", database_text(row, 1));
     if (strcmp(name, STORE_SIZE) == 0)
         store->size = sqlite3_column_int(row, 1);
-    if (strcmp(name, store_player_term(store->player_count).text) != 0)
-        return true;
-    if (store->player_count == MOST_PLAYERS)
-        return error_set(error, ERROR_INPUT, "it has more than %d players", MOST_PLAYERS);
-    store->players = memory_resize(store->players, store->player_count + 1, sizeof(StoredPlayer));
-    StoredPlayer *player = &store->players[store->player_count++];
-    *player = (StoredPlayer){memory_copy_text(database_text(row, 2)), .training_seconds = NAN};
-    snprintf(player->identity.text, sizeof player->identity.text, "%s", database_text(row, 1));
-    return true;
-}
-
-static bool read_entrant(void *context, sqlite3_stmt *row, Error *error) {
-    StoreContents *store = context;
-    size_t place = (size_t)sqlite3_column_int64(row, 0);
-    if (place >= store->player_count)
-        return damaged(error);
-    if (sqlite3_column_int(row, 1))
-        store->anchor = place;
-    store->players[place].training_seconds = database_real(row, 2);
     return true;
 }
 
@@ -44,7 +23,7 @@ static bool read_match(void *context, sqlite3_stmt *row, Error *error) {
     StoreContents *store = context;
     size_t first = (size_t)sqlite3_column_int64(row, 0);
     size_t second = (size_t)sqlite3_column_int64(row, 1);
-    if (first >= second || second >= store->player_count)
+    if (first == second || MAX(first, second) >= store->player_count)
         return damaged(error);
     store->matches = memory_resize(store->matches, store->match_count + 1, sizeof(StoredMatch));
     StoredMatch *match = &store->matches[store->match_count++];
@@ -66,15 +45,19 @@ static bool read_contents(StoreContents *store, Error *error) {
         return error_set(error, ERROR_INPUT, "it holds no match yet");
     if (!store_read_version(database, &version, error) ||
         !database_query(database, "SELECT * FROM terms ORDER BY rowid", NULL, read_term, store,
-                        error))
+                        error) ||
+        !store_players_read(database, &store->players, &store->player_count, error))
         return false;
     if (store->player_count < 2 || !size_is_valid(store->size))
         return damaged(error);
     store->anchor = store->player_count - 1;
-    return database_query(database, "SELECT * FROM entrants", NULL, read_entrant, store, error) &&
-           database_query(database,
+    for (size_t i = 0; i < store->player_count; i++)
+        if (store->players[i].is_anchor)
+            store->anchor = i;
+    return database_query(database,
                           "SELECT first, second, id, games, elo0, elo1, alpha, beta "
-                          "FROM matches JOIN jobs ON name = job ORDER BY first, second",
+                          "FROM matches JOIN jobs ON name = job "
+                          "ORDER BY min(first, second), max(first, second)",
                           NULL, read_match, store, error);
 }
 
@@ -102,8 +85,6 @@ void store_contents_close(StoreContents *store) {
     if (store->ledger)
         database_end(ledger_database(store->ledger), false, &(Error){0});
     ledger_close(store->ledger);
-    for (size_t i = 0; i < store->player_count; i++)
-        free(store->players[i].name);
-    free(store->players);
+    store_players_free(store->players, store->player_count);
     free(store->matches);
 }

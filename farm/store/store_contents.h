@@ -4,12 +4,6 @@
 #include "farm/store/match_store.h"
 
 typedef struct {
-    char *name;
-    HashText identity;       // store_player_identity()
-    double training_seconds; // NaN unless it is one of a run's nets
-} StoredPlayer;
-
-typedef struct {
     size_t players[2];
     int64_t job;
     uint32_t games; // that were asked for; more or fewer may be stored

@@ -5,6 +5,7 @@
 #include "cli/match/series.h"
 #include "cli/match/standings.h"
 #include "engine/formats/game_file.h"
+#include "farm/store/match_store.h"
 
 typedef struct {
     bool gauntlet;
@@ -30,6 +31,7 @@ typedef struct {
     Entrants entrants;
     MatchPlan plan;
     JobSession session;
+    PlayerTotals totals[MAX_RATED_PLAYERS];
     Pairing *pairings;
     size_t count, anchor;
 } Tournament;
@@ -72,6 +74,7 @@ static void print_result(const Tournament *tournament, const Series *series, boo
     bool gauntlet = ((const Settings *)session->call->settings)->gauntlet;
     const char *format = gauntlet ? "gauntlet" : "round robin";
     Standings standings = {.entrants = entrants,
+                           .totals = tournament->totals,
                            .pairings = tournament->pairings,
                            .pairing_count = series->begun,
                            .anchor = tournament->anchor};
@@ -100,10 +103,12 @@ static void print_result(const Tournament *tournament, const Series *series, boo
 static bool hold(Tournament *tournament, Error *error) {
     JobSession *session = &tournament->session;
     if (session->store &&
-        !entrants_store(&tournament->entrants, tournament->anchor, session->ledger, error))
+        !(store_check_edition(session->ledger, tournament->plan.store_edition, error) &&
+          store_orient(session->ledger, tournament->pairings, tournament->count, error) &&
+          entrants_store(&tournament->entrants, tournament->anchor, session->ledger, error)))
         return false;
-    Series series = {session, &tournament->plan, tournament->pairings, tournament->count,
-                     .announce = announce};
+    Series series = {session,           &tournament->plan,    tournament->pairings,
+                     tournament->count, .announce = announce, .totals = tournament->totals};
     bool complete = series_play(&series, error) ||
                     error_prefix(error, "%s", match_title(&series, series.failed).text);
     bool ok = job_session_save(session, complete, error);
@@ -140,7 +145,8 @@ const Command tournament_command = {
     .details = "Plays one duel between every two players, all on the same openings, and fits Elo "
                "ratings with 95% intervals. A single run stands for all its kept nets, each with "
                "the settings given. A prior of half a drawn game a player keeps the ratings of "
-               "unbeaten and winless players finite.",
+               "unbeaten and winless players finite. With --store, naming more players plays only "
+               "their matches.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .takes_players = true,

@@ -37,7 +37,7 @@ def played(result):
         ("duel", "run@3,sims=2,exact=3", "run@1"),
         ("duel", "greedy", "run"),
         ("evaluate", "run/nets/000003.safetensors", "--against", "run,sims=2"),
-        ("tournament", "run,sims=2", "--against", "greedy"),
+        ("tournament", "run@3,sims=2", "greedy", "run,sims=3"),
     ],
     ids=" ".join,
 )

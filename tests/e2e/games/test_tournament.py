@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import fails, run, run_json
+from support.engines import engine_command
 from support.faults import faulty, honest_after
 
 PLAYERS = ("minimax,depth=2", "greedy", "random")
@@ -24,6 +25,10 @@ def by_name(result):
     return {rating["name"]: rating for rating in result["ratings"]}
 
 
+def without_times(result):
+    return [{**rating, "seconds": None} for rating in result["ratings"]]
+
+
 def test_a_round_robin_is_one_duel_for_every_two_players():
     result = run_json("tournament", *PLAYERS, *SMALL)
     assert len(result["matches"]) == 3
@@ -37,7 +42,7 @@ def test_a_round_robin_is_one_duel_for_every_two_players():
     assert ratings[0]["name"] == PLAYERS[0]
     assert 0 < ratings[0]["elo_low"] < ratings[0]["elo"] < ratings[0]["elo_high"]
     elsewhere = run_json("tournament", *PLAYERS, *SMALL, "--worker", "threads:1")
-    assert elsewhere["ratings"] == ratings
+    assert without_times(elsewhere) == without_times(result)
 
     table = run("tournament", *PLAYERS, *SMALL).stdout.splitlines()
     assert table[2].split()[:2] == ["1", f"{ratings[0]['elo']:+.0f}"]
@@ -45,6 +50,26 @@ def test_a_round_robin_is_one_duel_for_every_two_players():
     assert [cells[i][i] for i in range(3)] == ["-"] * 3
     assert int(cells[0][1]) + int(cells[1][0]) == 100
     assert int(cells[0][1]) > 50
+
+
+def test_each_player_has_its_faults_and_its_time():
+    quitter = "gtp,name=quitter:" + engine_command(
+        'genmove*) printf "= resign\\n\\n";; *) printf "=\\n\\n";;'
+    )
+    command = ("tournament", "greedy", quitter, "random", "--games", 4, "--on-fault", "lose")
+    result = run_json(*command)
+    none = dict.fromkeys(["crash", "hang", "illegal", "resignation", "time"], 0)
+    assert {name: it["faults"] for name, it in by_name(result).items()} == {
+        "greedy": none,
+        "quitter": {**none, "resignation": 8},
+        "random": none,
+    }
+    first, _, last = result["matches"]
+    seconds = first["opponent_seconds"] + last["player_seconds"]
+    assert by_name(result)["quitter"]["seconds"] == pytest.approx(seconds) and seconds > 0
+    table = run(*command).stdout
+    assert "thinking" in table and table.count("faults of") == 1
+    assert "faults of 'quitter': 8 (8 resignation)" in table
 
 
 def test_the_anchor_shifts_every_rating_alike():
@@ -94,9 +119,9 @@ def test_a_stored_tournament_resumes_after_a_kill_and_extends(start):
     program.kill()
     resumed = run_json(*command, "--games", 200, "--store", "kept")
     assert sum(worker["games"] for worker in resumed["matches"][0]["workers"]) == 0
-    assert resumed["ratings"] == run_json(*command, "--games", 200)["ratings"]
+    assert without_times(resumed) == without_times(run_json(*command, "--games", 200))
     extended = run_json(*command, "--games", 220, "--store", "kept")
-    assert extended["ratings"] == run_json(*command, "--games", 220)["ratings"]
+    assert without_times(extended) == without_times(run_json(*command, "--games", 220))
 
 
 def test_all_games_are_written_with_their_players():
