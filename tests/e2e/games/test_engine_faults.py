@@ -102,7 +102,9 @@ def test_an_engine_that_always_fails_ends_the_match(answer, games, threads, sayi
 
 
 def test_a_mended_engine_does_not_keep_the_losses_of_a_broken_one():
-    Path("engine").write_text("while read -r line; do case $line in gen*) exit ;; esac; echo =; echo; done")
+    Path("engine").write_text(
+        "while read -r line; do case $line in gen*) exit ;; esac; echo =; echo; done"
+    )
     match = ["duel", "gtp:sh engine", "random", "--games", 20, *LOSE, "--store", "store"]
     run(*match, "--worker", "threads:1", code=1)
     Path("engine").write_text(f"exec {shlex.join(command_line('gtp', 'greedy'))}")

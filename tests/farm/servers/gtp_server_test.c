@@ -167,6 +167,9 @@ static const struct {
     {"time_settings 60 0 0\ntime_left b -5 0\n", {0, 0, 0}},
     {"time_settings 60 0 0\ntime_left b 5 0\nclear_board\n", {60, 0, 0}},
     {"time_left b 0.5 0\n", {0.5, 0, 0}},
+    {"kata-time_settings fischer 10 0.25\n", {10, 0.25, 0}},
+    {"kata-time_settings fischer 10 0.25\ntime_left b 2.5 0\n", {2.5, 0.25, 0}},
+    {"kata-time_settings byoyomi 10 1\n", {-1, 0, 0}},
     {"time_settings 0.25 0 0\ntime_left b 0.5 0\n", {0.5, 0, 0}},
 };
 
