@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "farm/ledger/ledger_group.h"
 #include "farm/protocol/protocol.h"
 
 enum { MAX_BATCH_BYTES = 1 << 20 };
@@ -23,9 +24,10 @@ static bool plan_check(const JobPlan *plan, Error *error) {
                      MAX_SPEC_BYTES, MAX_JOB_BLOBS, MAX_BLOB_BYTES);
 }
 
-ActiveJob *active_job_new(const FarmSetup *setup, const JobPlan *plan) {
+ActiveJob *active_job_new(const FarmSetup *setup, Ledger *ledger, const JobPlan *plan) {
     ActiveJob *job = memory_new(1, sizeof *job);
     job->setup = setup;
+    job->ledger = ledger;
     job->plan = *plan;
     job->plan.name = memory_copy_text(plan->name);
     buffer_put(&job->spec, plan->spec.data, plan->spec.left);
@@ -37,9 +39,9 @@ ActiveJob *active_job_new(const FarmSetup *setup, const JobPlan *plan) {
     Error error;
     job->plan.original = NULL;
     if (!plan_check(plan, &error) ||
-        (plan->original && !ledger_find_job(setup->ledger, plan->original, plan->identity,
-                                            &job->original_id, &error)) ||
-        !ledger_open_job(setup->ledger, plan->name, plan->identity, &job->id, &error))
+        (plan->original &&
+         !ledger_find_job(ledger, plan->original, plan->identity, &job->original_id, &error)) ||
+        !ledger_open_job(ledger, plan->name, plan->identity, &job->id, &error))
         active_job_fail(job, &error);
     else if (plan->hooks.count)
         job->summaries = memory_new(plan->shape.tasks + 1, sizeof *job->summaries);
@@ -60,6 +62,7 @@ void active_job_free(ActiveJob *job) {
     free(job->report);
     free(job->recorded);
     free(job->announced);
+    free(job->numbers);
     free(job);
 }
 
@@ -82,14 +85,17 @@ void active_job_add_worker(ActiveJob *job, int worker) {
     size_t count = 2 * (size_t)worker + 1;
     job->recorded = memory_resize(job->recorded, count, sizeof *job->recorded);
     job->announced = memory_resize(job->announced, count, sizeof *job->announced);
-    for (; job->worker_count < count; job->worker_count++)
+    job->numbers = memory_resize(job->numbers, count, sizeof *job->numbers);
+    for (; job->worker_count < count; job->worker_count++) {
         job->recorded[job->worker_count] = job->announced[job->worker_count] = false;
+        job->numbers[job->worker_count] = (struct WorkerNumbers){0};
+    }
 }
 
 static void active_job_each_stored(ActiveJob *job, uint32_t first, uint32_t end,
                                    StoredVisitor visit, void *context) {
     Error error;
-    if (!ledger_each_stored(job->setup->ledger, job->id, first, end, visit, context, &error))
+    if (!ledger_each_stored(job->ledger, job->id, first, end, visit, context, &error))
         active_job_fail(job, &error);
 }
 
@@ -125,9 +131,21 @@ bool active_job_check(const ActiveJob *job, const StoredResult *result, uint64_t
                              reader_of(result->record, result->size), summary, error);
 }
 
-static Claim stored_claim(const ActiveJob *job, const StoredResult *result) {
+static int64_t translate_worker(ActiveJob *job, Ledger *from, Ledger *to, int64_t worker) {
+    Error error;
+    if (!ledger_translate_worker(from, to, &worker, &error))
+        active_job_fail(job, &error);
+    return worker;
+}
+
+static int64_t number_in_ledger(ActiveJob *job, int64_t in_farm) {
+    return translate_worker(job, job->setup->ledger, job->ledger, in_farm);
+}
+
+static Claim stored_claim(ActiveJob *job, const StoredResult *result) {
     Hash hash = task_result_hash(job->plan.kind, reader_of(result->record, result->size));
-    return (Claim){result->index, hash, .author = result->worker};
+    int64_t author = translate_worker(job, job->ledger, job->setup->ledger, result->worker);
+    return (Claim){result->index, hash, .author = author ? author : NO_AUTHOR};
 }
 
 typedef struct {
@@ -168,8 +186,8 @@ void active_job_load(ActiveJob *job) {
     Loading loading = {.job = job};
     Error error;
     active_job_find_suspects(job);
-    if (caught_read(job->setup->ledger, &loading.caught, &error) &&
-        caught_read_returned(job->setup->ledger, &loading.returned, &error))
+    if (caught_read(job->ledger, &loading.caught, &error) &&
+        caught_read_returned(job->ledger, &loading.returned, &error))
         active_job_each_stored(job, 0, job->plan.kind->addition ? 0 : shape.tasks, load_result,
                                &loading);
     else
@@ -180,18 +198,22 @@ void active_job_load(ActiveJob *job) {
     active_job_recount(job);
 }
 
-void active_job_store(ActiveJob *job, const StoredResult *result, uint64_t summary) {
-    buffer_put(&job->batch, result, sizeof *result);
-    buffer_put(&job->batch, result->record, result->size);
+void active_job_store(ActiveJob *job, int worker, StoredResult result, uint64_t summary) {
+    struct WorkerNumbers *numbers = &job->numbers[worker];
+    if (numbers->in_farm != result.worker)
+        *numbers = (struct WorkerNumbers){result.worker, number_in_ledger(job, result.worker)};
+    result.worker = numbers->in_ledger;
+    buffer_put(&job->batch, &result, sizeof result);
+    buffer_put(&job->batch, result.record, result.size);
     if (job->batch.size >= MAX_BATCH_BYTES)
         active_job_commit(job);
     if (job->summaries)
-        job->summaries[result->index] = summary;
+        job->summaries[result.index] = summary;
     active_job_count(job);
 }
 
 static bool active_job_write_batch(const ActiveJob *job, Error *error) {
-    Ledger *ledger = job->setup->ledger;
+    Ledger *ledger = job->ledger;
     if (!database_begin(ledger_database(ledger), error))
         return false;
     bool ok = true;
@@ -220,7 +242,7 @@ void active_job_refer(ActiveJob *job, Claim claim) {
 }
 
 typedef struct {
-    const ActiveJob *job;
+    ActiveJob *job;
     Claim *claim;
 } ClaimSought;
 
@@ -235,7 +257,7 @@ void active_job_compare(ActiveJob *job, int64_t id, Claim later) {
     active_job_commit(job);
     Claim stored = later;
     Error error;
-    if (!ledger_each_stored(job->setup->ledger, id, later.index, later.index + 1, take_claim,
+    if (!ledger_each_stored(job->ledger, id, later.index, later.index + 1, take_claim,
                             &(ClaimSought){job, &stored}, &error))
         active_job_fail(job, &error);
     if (hash_equal(stored.result, later.result))
@@ -261,7 +283,7 @@ uint32_t active_job_reopen(ActiveJob *job, int64_t worker) {
     active_job_commit(job);
     uint32_t before = job->schedule->done_count;
     active_job_each_stored(job, 0, job->schedule->shape.tasks, revoke_result,
-                           &(Revocation){job->schedule, worker});
+                           &(Revocation){job->schedule, number_in_ledger(job, worker)});
     active_job_recount(job);
     audits_drop(&job->audits, worker);
     referee_drop(job->referee, worker);
@@ -272,8 +294,7 @@ uint32_t active_job_reopen(ActiveJob *job, int64_t worker) {
 void active_job_find_suspects(ActiveJob *job) {
     Error error;
     job->suspect_end = job->plan.shape.tasks;
-    if (!job->plan.is_replay &&
-        !caught_reach(job->setup->ledger, job->id, &job->suspect_end, &error))
+    if (!job->plan.is_replay && !caught_reach(job->ledger, job->id, &job->suspect_end, &error))
         active_job_fail(job, &error);
 }
 
@@ -300,8 +321,7 @@ bool active_job_outcome(const ActiveJob *job, JobOutcome *outcome, Error *error)
     }
     Tally tally = {job, outcome, hasher_start()};
     uint32_t tasks = job->schedule->halted ? job->counted : job->plan.shape.tasks;
-    bool ok =
-        ledger_each_stored(job->setup->ledger, job->id, 0, tasks, tally_result, &tally, error);
+    bool ok = ledger_each_stored(job->ledger, job->id, 0, tasks, tally_result, &tally, error);
     outcome->digest = hasher_finish(tally.hasher);
     return ok && (outcome->tasks == tasks ||
                   error_set(error, ERROR_SYSTEM, "the ledger holds %u of the %u %ss of %s",

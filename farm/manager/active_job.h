@@ -12,6 +12,7 @@ typedef struct ActiveJob ActiveJob;
 
 struct ActiveJob {
     const FarmSetup *setup;
+    Ledger *ledger;      // of its results; a claim's author is numbered as in the setup's
     JobPlan plan;        // with copies of what it points to
     Buffer spec;         // holds the plan's
     int64_t id;          // in the ledger
@@ -44,6 +45,9 @@ struct ActiveJob {
     // By worker.
     uint64_t *recorded;
     bool *announced;
+    struct WorkerNumbers {
+        int64_t in_farm, in_ledger;
+    } * numbers;
     size_t worker_count;
 
     uint32_t stored;       // tasks found in the ledger at first
@@ -54,7 +58,7 @@ struct ActiveJob {
 };
 
 // These keep any failure in the job.
-ActiveJob *active_job_new(const FarmSetup *setup, const JobPlan *plan);
+ActiveJob *active_job_new(const FarmSetup *setup, Ledger *ledger, const JobPlan *plan);
 void active_job_free(ActiveJob *job);
 
 // Makes a new schedule from the ledger. A kill may have cut audits short, so each worker's first
@@ -72,7 +76,7 @@ bool active_job_check(const ActiveJob *job, const StoredResult *result, uint64_t
                       Error *error);
 
 // For a task's first result, once the schedule has it as done.
-void active_job_store(ActiveJob *job, const StoredResult *result, uint64_t summary);
+void active_job_store(ActiveJob *job, int worker, StoredResult result, uint64_t summary);
 void active_job_commit(ActiveJob *job);
 
 // Has the referee rule on a claim.

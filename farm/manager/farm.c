@@ -28,7 +28,8 @@ typedef struct ThreadWorker {
     struct ThreadWorker *next;
 } ThreadWorker;
 
-struct Farm {
+// What a farm and its branches share.
+typedef struct {
     FarmSetup setup;
     Manager manager;
     pthread_t thread;
@@ -41,6 +42,11 @@ struct Farm {
     Arrival *arrivals;  // oldest first
     ThreadWorker *thread_workers;
     Blob *ahead[2]; // see farm_send_ahead(); for games, and for long tasks
+} Hub;
+
+struct Farm {
+    Hub *hub;
+    Ledger *ledger;
 };
 
 #define LIST_APPEND(type, head, item)                                                              \
@@ -51,83 +57,94 @@ struct Farm {
         *end = (item);                                                                             \
     } while (0)
 
-static void farm_take_arrivals(Farm *farm) {
-    pthread_mutex_lock(&farm->mutex);
-    Arrival *arrival = farm->arrivals;
-    farm->arrivals = NULL;
-    pthread_mutex_unlock(&farm->mutex);
+static void hub_take_arrivals(Hub *hub) {
+    pthread_mutex_lock(&hub->mutex);
+    Arrival *arrival = hub->arrivals;
+    hub->arrivals = NULL;
+    pthread_mutex_unlock(&hub->mutex);
     while (arrival) {
         Arrival *next = arrival->next;
-        manager_attach(&farm->manager, arrival->name, arrival->stream, arrival->in_process);
+        manager_attach(&hub->manager, arrival->name, arrival->stream, arrival->in_process);
         free(arrival->name);
         free(arrival);
         arrival = next;
     }
 }
 
-static void farm_take_blobs(Farm *farm) {
-    pthread_mutex_lock(&farm->mutex);
-    for (size_t i = 0; i < COUNT_OF(farm->ahead); i++) {
-        if (farm->ahead[i])
-            manager_send_ahead(&farm->manager, farm->ahead[i], i);
-        farm->ahead[i] = NULL;
+static void hub_take_blobs(Hub *hub) {
+    pthread_mutex_lock(&hub->mutex);
+    for (size_t i = 0; i < COUNT_OF(hub->ahead); i++) {
+        if (hub->ahead[i])
+            manager_send_ahead(&hub->manager, hub->ahead[i], i);
+        hub->ahead[i] = NULL;
     }
-    pthread_mutex_unlock(&farm->mutex);
+    pthread_mutex_unlock(&hub->mutex);
 }
 
-static ActiveJob *farm_take_job(Farm *farm) {
-    pthread_mutex_lock(&farm->mutex);
-    ActiveJob *job = farm->waiting;
-    if (job && manager_wants_job(&farm->manager, job->plan.shape.priority))
-        farm->waiting = job->next;
+static ActiveJob *hub_take_job(Hub *hub) {
+    pthread_mutex_lock(&hub->mutex);
+    ActiveJob *job = hub->waiting;
+    if (job && manager_wants_job(&hub->manager, job->plan.shape.priority))
+        hub->waiting = job->next;
     else
         job = NULL;
     // The caller may act on what it has so far, so a lasting fault must not wait for the next
     // sample.
-    if (job && !farm->waiting && !job->plan.shape.is_long)
-        intake_sample_anew(&farm->manager);
-    pthread_mutex_unlock(&farm->mutex);
+    if (job && !hub->waiting && !job->plan.shape.is_long)
+        intake_sample_anew(&hub->manager);
+    pthread_mutex_unlock(&hub->mutex);
     return job;
 }
 
 // The next job is begun before the last is ended, so that blobs that both use stay on offer.
-static void farm_advance_jobs(Farm *farm) {
+static void hub_advance_jobs(Hub *hub) {
     for (;;) {
         ActiveJob *job;
-        while ((job = farm_take_job(farm)))
-            manager_begin_job(&farm->manager, job);
-        if (!(job = manager_tend_jobs(&farm->manager)))
+        while ((job = hub_take_job(hub)))
+            manager_begin_job(&hub->manager, job);
+        if (!(job = manager_tend_jobs(&hub->manager)))
             return;
-        pthread_mutex_lock(&farm->mutex);
+        pthread_mutex_lock(&hub->mutex);
         job->over = true;
-        pthread_cond_broadcast(&farm->job_over);
-        pthread_mutex_unlock(&farm->mutex);
+        pthread_cond_broadcast(&hub->job_over);
+        pthread_mutex_unlock(&hub->mutex);
     }
 }
 
-static void *farm_main(void *context) {
-    Farm *farm = context;
-    while (!farm->closing) {
-        farm_take_arrivals(farm);
-        farm_take_blobs(farm);
-        farm_advance_jobs(farm);
-        manager_exchange(&farm->manager);
+static void *hub_main(void *context) {
+    Hub *hub = context;
+    while (!hub->closing) {
+        hub_take_arrivals(hub);
+        hub_take_blobs(hub);
+        hub_advance_jobs(hub);
+        manager_exchange(&hub->manager);
     }
-    farm_take_arrivals(farm);
-    farm_take_blobs(farm);
-    manager_shut_down(&farm->manager);
+    hub_take_arrivals(hub);
+    hub_take_blobs(hub);
+    manager_shut_down(&hub->manager);
     return NULL;
 }
 
-static void farm_free(Farm *farm) {
-    blob_sender_free(farm->manager.sender);
-    scheduler_free(farm->manager.scheduler);
-    roster_free(farm->manager.roster);
-    close(farm->manager.waker);
-    awake_clock_free(farm->manager.clock);
-    pthread_cond_destroy(&farm->job_over);
-    pthread_mutex_destroy(&farm->mutex);
-    free(farm);
+static void hub_free(Hub *hub) {
+    blob_sender_free(hub->manager.sender);
+    scheduler_free(hub->manager.scheduler);
+    roster_free(hub->manager.roster);
+    ledger_group_free(hub->manager.ledgers);
+    close(hub->manager.waker);
+    awake_clock_free(hub->manager.clock);
+    pthread_cond_destroy(&hub->job_over);
+    pthread_mutex_destroy(&hub->mutex);
+    free(hub);
+}
+
+static Farm *farm_new(Hub *hub, Ledger *ledger) {
+    Farm *farm = memory_new(1, sizeof *farm);
+    *farm = (Farm){hub, ledger};
+    return farm;
+}
+
+static bool is_branch(const Farm *farm) {
+    return farm->ledger != farm->hub->setup.ledger;
 }
 
 Farm *farm_open(const FarmSetup *setup, Error *error) {
@@ -139,58 +156,70 @@ Farm *farm_open(const FarmSetup *setup, Error *error) {
         close(waker);
         return NULL;
     }
-    Farm *farm = memory_new(1, sizeof *farm);
-    farm->setup = *setup;
+    Hub *hub = memory_new(1, sizeof *hub);
+    hub->setup = *setup;
     if (setup->lease_seconds <= 0)
-        farm->setup.lease_seconds = FARM_LEASE_SECONDS;
+        hub->setup.lease_seconds = FARM_LEASE_SECONDS;
     if (setup->patience_seconds <= 0)
-        farm->setup.patience_seconds = FARM_PATIENCE_SECONDS;
-    farm->manager = (Manager){
-        .setup = &farm->setup, .roster = roster_new(setup->log), .clock = clock, .waker = waker};
-    farm->manager.sender =
-        blob_sender_new(farm->manager.roster, setup->log, farm->setup.lease_seconds);
-    farm->manager.scheduler = scheduler_new(farm->setup.lease_seconds);
+        hub->setup.patience_seconds = FARM_PATIENCE_SECONDS;
+    hub->manager = (Manager){
+        .setup = &hub->setup, .roster = roster_new(setup->log), .clock = clock, .waker = waker};
+    hub->manager.ledgers = ledger_group_new(setup->ledger);
+    hub->manager.sender =
+        blob_sender_new(hub->manager.roster, setup->log, hub->setup.lease_seconds);
+    hub->manager.scheduler = scheduler_new(hub->setup.lease_seconds);
     // Tags start at the time of day, so that results meant for an earlier process match no job.
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    farm->next_tag = (uint64_t)now.tv_sec * SECOND_NANOSECONDS + (uint64_t)now.tv_nsec + 1;
-    pthread_mutex_init(&farm->mutex, NULL);
+    hub->next_tag = (uint64_t)now.tv_sec * SECOND_NANOSECONDS + (uint64_t)now.tv_nsec + 1;
+    pthread_mutex_init(&hub->mutex, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&farm->job_over, &monotonic);
+    pthread_cond_init(&hub->job_over, &monotonic);
     pthread_condattr_destroy(&monotonic);
 
-    int code = pthread_create(&farm->thread, NULL, farm_main, farm);
+    int code = pthread_create(&hub->thread, NULL, hub_main, hub);
     if (code == 0)
-        return farm;
+        return farm_new(hub, setup->ledger);
     error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(code));
-    farm_free(farm);
+    hub_free(hub);
     return NULL;
 }
 
-void farm_close(Farm *farm) {
-    if (!farm)
-        return;
-    farm->closing = true;
-    waker_wake(farm->manager.waker);
-    pthread_join(farm->thread, NULL);
-    while (farm->thread_workers) {
-        ThreadWorker *worker = farm->thread_workers;
-        farm->thread_workers = worker->next;
+Farm *farm_branch(Farm *farm, Ledger *ledger, Error *error) {
+    Hub *hub = farm->hub;
+    return ledger_group_join(hub->manager.ledgers, ledger, error) ? farm_new(hub, ledger) : NULL;
+}
+
+static void hub_close(Hub *hub) {
+    hub->closing = true;
+    waker_wake(hub->manager.waker);
+    pthread_join(hub->thread, NULL);
+    while (hub->thread_workers) {
+        ThreadWorker *worker = hub->thread_workers;
+        hub->thread_workers = worker->next;
         pthread_join(worker->thread, NULL);
         free(worker);
     }
-    farm_free(farm);
+    hub_free(hub);
 }
 
-static void farm_add_arrival(Farm *farm, const char *name, int stream, bool in_process) {
+void farm_close(Farm *farm) {
+    if (farm && is_branch(farm))
+        ledger_group_leave(farm->hub->manager.ledgers, farm->ledger);
+    else if (farm)
+        hub_close(farm->hub);
+    free(farm);
+}
+
+static void hub_add_arrival(Hub *hub, const char *name, int stream, bool in_process) {
     Arrival *arrival = memory_new(1, sizeof *arrival);
     *arrival = (Arrival){memory_copy_text(name), stream, in_process, NULL};
-    pthread_mutex_lock(&farm->mutex);
-    LIST_APPEND(Arrival, farm->arrivals, arrival);
-    pthread_mutex_unlock(&farm->mutex);
-    waker_wake(farm->manager.waker);
+    pthread_mutex_lock(&hub->mutex);
+    LIST_APPEND(Arrival, hub->arrivals, arrival);
+    pthread_mutex_unlock(&hub->mutex);
+    waker_wake(hub->manager.waker);
 }
 
 bool farm_attach(Farm *farm, const char *name, int stream) {
@@ -198,41 +227,41 @@ bool farm_attach(Farm *farm, const char *name, int stream) {
         close(stream);
         return false;
     }
-    farm_add_arrival(farm, name, stream, false);
+    hub_add_arrival(farm->hub, name, stream, false);
     return true;
 }
 
 void farm_locate(Farm *farm, const char *name, const Site *site) {
-    roster_locate(farm->manager.roster, name, site);
+    roster_locate(farm->hub->manager.roster, name, site);
 }
 
 void farm_report(Farm *farm, const char *name, WorkerState state, const Error *cause) {
-    roster_tell(farm->manager.roster, name, state, cause);
+    roster_tell(farm->hub->manager.roster, name, state, cause);
 }
 
 void farm_halt(Farm *farm, const Error *cause) {
-    farm->manager.halt = cause;
-    waker_wake(farm->manager.waker);
+    farm->hub->manager.halt = cause;
+    waker_wake(farm->hub->manager.waker);
 }
 
 void farm_remove(Farm *farm, const char *name) {
-    roster_remove(farm->manager.roster, name);
+    roster_remove(farm->hub->manager.roster, name);
 }
 
 void farm_readmit(Farm *farm, const char *name) {
-    roster_readmit(farm->manager.roster, name);
+    roster_readmit(farm->hub->manager.roster, name);
 }
 
 bool farm_worker_is_caught(Farm *farm, const char *name) {
-    return roster_is_caught(farm->manager.roster, name);
+    return roster_is_caught(farm->hub->manager.roster, name);
 }
 
 MemoryCache *farm_blobs(Farm *farm) {
-    return blob_sender_cache(farm->manager.sender);
+    return blob_sender_cache(farm->hub->manager.sender);
 }
 
 WorkerState farm_worker_state(Farm *farm, const char *name) {
-    return roster_state_of(farm->manager.roster, name);
+    return roster_state_of(farm->hub->manager.roster, name);
 }
 
 static void *thread_worker_main(void *context) {
@@ -245,19 +274,20 @@ static void *thread_worker_main(void *context) {
 
 // Workers with equal counts are told apart as "threads:2", "threads:2#2" and so on.
 static void farm_enrol_threads(Farm *farm, ThreadWorker *worker, int stream) {
+    Hub *hub = farm->hub;
     int threads = worker->setup.threads, rank = 1;
-    pthread_mutex_lock(&farm->mutex);
-    for (const ThreadWorker *other = farm->thread_workers; other; other = other->next)
+    pthread_mutex_lock(&hub->mutex);
+    for (const ThreadWorker *other = hub->thread_workers; other; other = other->next)
         rank += other->setup.threads == threads;
-    LIST_APPEND(ThreadWorker, farm->thread_workers, worker);
-    pthread_mutex_unlock(&farm->mutex);
+    LIST_APPEND(ThreadWorker, hub->thread_workers, worker);
+    pthread_mutex_unlock(&hub->mutex);
     char name[64];
     if (rank == 1)
         snprintf(name, sizeof name, "threads:%d", threads);
     else
         snprintf(name, sizeof name, "threads:%d#%d", threads, rank);
     farm_report(farm, name, WORKER_CONNECTING, NULL);
-    farm_add_arrival(farm, name, stream, true);
+    hub_add_arrival(hub, name, stream, true);
 }
 
 bool farm_add_threads(Farm *farm, int threads, Error *error) {
@@ -270,9 +300,9 @@ bool farm_add_threads(Farm *farm, int threads, Error *error) {
     worker->setup = (WorkerSetup){.input = ends[1],
                                   .output = ends[1],
                                   .threads = threads,
-                                  .kernels = farm->setup.kernels,
+                                  .kernels = farm->hub->setup.kernels,
                                   .shared_blobs = farm_blobs(farm),
-                                  .kinds = farm->setup.kinds};
+                                  .kinds = farm->hub->setup.kinds};
     int code = pthread_create(&worker->thread, NULL, thread_worker_main, &worker->setup);
     if (code != 0) {
         close(ends[0]);
@@ -289,77 +319,81 @@ static bool comes_before(const ActiveJob *job, const ActiveJob *other) {
                             other->tag);
 }
 
-static void farm_load(Farm *farm, ActiveJob *job) {
-    job->catches = farm->manager.caught;
+static void hub_load(Hub *hub, ActiveJob *job) {
+    job->catches = hub->manager.caught;
     active_job_load(job);
 }
 
-static void farm_queue(Farm *farm, ActiveJob *job) {
-    pthread_mutex_lock(&farm->mutex);
-    ActiveJob **link = &farm->waiting;
+static void hub_queue(Hub *hub, ActiveJob *job) {
+    pthread_mutex_lock(&hub->mutex);
+    ActiveJob **link = &hub->waiting;
     while (*link && comes_before(*link, job))
         link = &(*link)->next;
     job->next = *link;
     job->over = false;
     *link = job;
-    pthread_mutex_unlock(&farm->mutex);
-    waker_wake(farm->manager.waker);
+    pthread_mutex_unlock(&hub->mutex);
+    waker_wake(hub->manager.waker);
 }
 
 ActiveJob *farm_submit(Farm *farm, const JobPlan *plan) {
-    ActiveJob *job = active_job_new(&farm->setup, plan);
-    job->tag = farm->next_tag++;
-    farm_load(farm, job);
+    ActiveJob *job = active_job_new(&farm->hub->setup, farm->ledger, plan);
+    job->tag = farm->hub->next_tag++;
+    hub_load(farm->hub, job);
     job->stored = job->done;
-    farm_queue(farm, job);
+    hub_queue(farm->hub, job);
     return job;
 }
 
 void farm_send_ahead(Farm *farm, Blob *blob, bool for_long_tasks) {
-    pthread_mutex_lock(&farm->mutex);
-    blob_release(farm->ahead[for_long_tasks]);
-    farm->ahead[for_long_tasks] = blob_retain(blob);
-    pthread_mutex_unlock(&farm->mutex);
-    waker_wake(farm->manager.waker);
+    if (is_branch(farm))
+        return;
+    Hub *hub = farm->hub;
+    pthread_mutex_lock(&hub->mutex);
+    blob_release(hub->ahead[for_long_tasks]);
+    hub->ahead[for_long_tasks] = blob_retain(blob);
+    pthread_mutex_unlock(&hub->mutex);
+    waker_wake(hub->manager.waker);
 }
 
 // Waits a little while, and returns whether the job is over by then.
-static bool farm_await(Farm *farm, const ActiveJob *job) {
+static bool hub_await(Hub *hub, const ActiveJob *job) {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_nsec += UPDATE_NANOSECONDS;
     until.tv_sec += until.tv_nsec / SECOND_NANOSECONDS;
     until.tv_nsec %= SECOND_NANOSECONDS;
-    pthread_mutex_lock(&farm->mutex);
-    while (!job->over && pthread_cond_timedwait(&farm->job_over, &farm->mutex, &until) == 0)
+    pthread_mutex_lock(&hub->mutex);
+    while (!job->over && pthread_cond_timedwait(&hub->job_over, &hub->mutex, &until) == 0)
         continue;
     bool over = job->over;
-    pthread_mutex_unlock(&farm->mutex);
+    pthread_mutex_unlock(&hub->mutex);
     return over;
 }
 
 bool farm_wait(Farm *farm, ActiveJob *job, Progress progress, JobOutcome *outcome, Error *error) {
     for (;;) {
         for (bool over = false; !over;) {
-            over = farm_await(farm, job);
+            over = hub_await(farm->hub, job);
             if (progress.update)
                 progress.update(progress.context, job->done, job->plan.shape.tasks);
         }
         bool ok = active_job_outcome(job, outcome, error);
-        if (active_job_failed(job) || job->catches == farm->manager.catching)
+        if (active_job_failed(job) || job->catches == farm->hub->manager.catching)
             return ok;
         // A worker was caught while the manager did not have the job.
-        farm_load(farm, job);
-        farm_queue(farm, job);
+        hub_load(farm->hub, job);
+        hub_queue(farm->hub, job);
         if (job->cancelled)
             farm_cancel(farm, job);
     }
 }
 
 void farm_cancel(Farm *farm, ActiveJob *job) {
+    Hub *hub = farm->hub;
     job->cancelled = true;
-    pthread_mutex_lock(&farm->mutex);
-    ActiveJob **link = &farm->waiting;
+    pthread_mutex_lock(&hub->mutex);
+    ActiveJob **link = &hub->waiting;
     while (*link && *link != job)
         link = &(*link)->next;
     if (*link) {
@@ -367,13 +401,13 @@ void farm_cancel(Farm *farm, ActiveJob *job) {
         job->over = true;
         keep_going(&job->cancelled, &job->error);
     }
-    pthread_mutex_unlock(&farm->mutex);
-    waker_wake(farm->manager.waker);
+    pthread_mutex_unlock(&hub->mutex);
+    waker_wake(hub->manager.waker);
 }
 
 void farm_release(Farm *farm, ActiveJob *job) {
     farm_cancel(farm, job);
-    while (!farm_await(farm, job))
+    while (!hub_await(farm->hub, job))
         continue;
     active_job_free(job);
 }
@@ -393,21 +427,21 @@ Blob *const *farm_job_sums(const ActiveJob *job, size_t *count) {
 }
 
 size_t farm_caught(Farm *farm) {
-    return farm->manager.caught;
+    return farm->hub->manager.caught;
 }
 
 AwakeClock *farm_clock(Farm *farm) {
-    return farm->manager.clock;
+    return farm->hub->manager.clock;
 }
 
 bool farm_lacks_workers(Farm *farm) {
-    return farm->manager.lacks_workers;
+    return farm->hub->manager.lacks_workers;
 }
 
 double farm_seconds_without_workers(Farm *farm) {
-    return farm->manager.seconds_without_workers;
+    return farm->hub->manager.seconds_without_workers;
 }
 
 WorkerReport *farm_workers(Farm *farm, size_t *count) {
-    return roster_reports(farm->manager.roster, count);
+    return roster_reports(farm->hub->manager.roster, count);
 }

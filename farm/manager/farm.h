@@ -18,8 +18,12 @@ typedef struct {
 
 Farm *farm_open(const FarmSetup *setup, Error *error);
 
-// Ends the workers. Every job must have been released. Accepts NULL.
+// Ends the workers, unless it is a branch. Every job must have been released. Accepts NULL.
 void farm_close(Farm *farm);
+
+// The same farm, but jobs that are submitted to it go to another ledger, which is borrowed. That
+// ledger learns of every caught worker, also of those before. Close it before the farm.
+Farm *farm_branch(Farm *farm, Ledger *ledger, Error *error);
 
 // A worker in this process, named "threads:N".
 bool farm_add_threads(Farm *farm, int threads, Error *error);
@@ -44,6 +48,7 @@ void farm_release(Farm *farm, ActiveJob *job);
 
 // Has workers fetch a blob that a fleeting job will soon need: all of them, or only those that have
 // had a long task since the last such call. It stays on offer until the next of its sort.
+// A branch sends none: the workers have the jobs of other branches to do meanwhile.
 void farm_send_ahead(Farm *farm, Blob *blob, bool for_long_tasks);
 
 // How many of its tasks were in the ledger when the job was submitted.

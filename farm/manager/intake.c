@@ -42,7 +42,7 @@ static uint32_t catch_worker(Manager *manager, ActiveJob *job, int64_t worker) {
     }
     Error error;
     manager->catching++;
-    if (!caught_add(job->setup->ledger, worker, job->plan.keeps_caught_results, &error))
+    if (!ledger_group_catch(manager->ledgers, worker, job->plan.keeps_caught_results, &error))
         active_job_fail(job, &error);
     manager->caught++;
     for (size_t i = 0; (other = manager_job(manager, i)); i++)
@@ -106,7 +106,7 @@ static bool peer_is_due_audit(Peer *peer, const ActiveJob *job, uint32_t index) 
 }
 
 static void peer_record(Peer *peer, ActiveJob *job, const StoredResult *result, uint64_t summary) {
-    active_job_store(job, result, summary);
+    active_job_store(job, peer->number, *result, summary);
     job->recorded[peer->number] += !job->plan.shape.is_long;
     peer->useful++;
     if (!job->plan.shape.is_pure || !peer_is_due_audit(peer, job, result->index))

@@ -6,6 +6,7 @@
 #include <poll.h>
 
 #include "base/awake_clock.h"
+#include "farm/ledger/ledger_group.h"
 #include "farm/manager/active_job.h"
 #include "farm/manager/blob_sender.h"
 #include "farm/manager/input_sender.h"
@@ -17,7 +18,7 @@ typedef struct Manager Manager;
 typedef struct {
     Manager *manager;
     int number;      // in the roster and the scheduler
-    int64_t id;      // in the ledger; 0 until there is a job for it
+    int64_t id;      // in the farm's main ledger; 0 until there is a job for it
     bool was_caught; // under this name, in an earlier command
     bool is_caught;
     bool stalled;       // a lease of its has run out since its last result
@@ -45,6 +46,7 @@ typedef struct {
 
 struct Manager {
     const FarmSetup *setup;
+    LedgerGroup *ledgers;
     Roster *roster;
     BlobSender *sender;
     Scheduler *scheduler; // it has the list of jobs
