@@ -11,6 +11,8 @@ enum {
     FARTHEST = 10, // log odds from the fit, at which the information can still be inverted
 };
 
+static const double ELO = 400 / M_LN10; // for log odds of 1
+
 // A match in which something was played.
 typedef struct {
     size_t a, b;
@@ -19,17 +21,17 @@ typedef struct {
     double prior;         // drawn games that were not played
 } Edge;
 
-typedef struct {
+typedef struct RatingScale {
     Edge *edges;
     size_t edge_count, players, anchor;
-    double strength[MAX_RATED_PLAYERS]; // log odds of scoring against the anchor
-    double *inverse; // [players][players], of the information; zero in the anchor's row and column
+    double *strength; // by player: log odds of scoring against the anchor
+    double *inverse;  // [players][players], of the information; zero in the anchor's row and column
 } Fit;
 
 // Each player brings half a drawn game, shared among its matches, so that the prior is no stronger
 // in a large field than in a small one.
 static void collect_edges(Fit *fit, const Pairing *pairings, size_t count) {
-    double matches[MAX_RATED_PLAYERS] = {0};
+    double *matches = memory_new(fit->players, sizeof(double));
     for (const Pairing *pairing = pairings; pairing < pairings + count; pairing++) {
         Edge edge = {
             .a = pairing->first, .b = pairing->second, .pentanomial = pairing->score.pentanomial};
@@ -48,10 +50,11 @@ static void collect_edges(Fit *fit, const Pairing *pairings, size_t count) {
         edge->games += edge->prior;
         edge->points += edge->prior / 2;
     }
+    free(matches);
 }
 
 static bool is_connected(const Fit *fit) {
-    bool linked[MAX_RATED_PLAYERS] = {0};
+    bool *linked = memory_new(fit->players, sizeof(bool));
     linked[fit->anchor] = true;
     size_t count = 1;
     for (size_t round = 1; round < fit->players; round++) {
@@ -62,6 +65,7 @@ static bool is_connected(const Fit *fit) {
             }
         }
     }
+    free(linked);
     return count == fit->players;
 }
 
@@ -117,7 +121,7 @@ static double influence(const Fit *fit, const Edge *edge, size_t player) {
 // logistic likelihood.
 static double improve(Fit *fit) {
     update_inverse(fit);
-    double step[MAX_RATED_PLAYERS] = {0};
+    double *step = memory_new(fit->players, sizeof(double));
     for (const Edge *edge = fit->edges; edge < fit->edges + fit->edge_count; edge++) {
         double surplus = edge->points - edge->games * expected_score(fit, edge);
         for (size_t i = 0; i < fit->players; i++)
@@ -128,6 +132,7 @@ static double improve(Fit *fit) {
         length = fmax(length, fabs(step[edge->a] - step[edge->b]));
     for (size_t i = 0; length > 0 && i < fit->players; i++)
         fit->strength[i] += step[i] * log1p(length) / length;
+    free(step);
     return length;
 }
 
@@ -175,14 +180,15 @@ static void find_shares(const Fit *fit, size_t player, double *shares) {
 // Lopsided matches tell much more or less at the bound than at the fit, so the shares are taken
 // again there. Shares that suit badly only blur the evidence, so the nearer bound is kept.
 static double reach(const Fit *fit, size_t player, int side) {
-    double shares[MAX_RATED_PLAYERS];
+    double shares[MAX_RATED_PLAYERS], strength[MAX_RATED_PLAYERS];
     Bound bound = {fit, shares, side, memory_new(5 * fit->edge_count + 1, sizeof(Excess))};
     find_shares(fit, player, shares);
     double distance = interval_reach(evidence, &bound);
     Fit moved = *fit;
     moved.inverse = memory_new(fit->players * fit->players, sizeof(double));
+    moved.strength = strength;
     for (size_t i = 0; i < fit->players; i++)
-        moved.strength[i] -= side * fmin(distance, FARTHEST) * shares[i];
+        strength[i] = fit->strength[i] - side * fmin(distance, FARTHEST) * shares[i];
     update_inverse(&moved);
     find_shares(&moved, player, shares);
     distance = fmin(distance, interval_reach(evidence, &bound));
@@ -195,24 +201,94 @@ static EloEstimate estimate(const Fit *fit, size_t player) {
     if (player == fit->anchor)
         return (EloEstimate){0};
     double below = reach(fit, player, 1), above = reach(fit, player, -1);
-    double scale = 400 / log(10), strength = fit->strength[player];
-    return (EloEstimate){scale * strength, scale * (strength - below), scale * (strength + above)};
+    double strength = fit->strength[player];
+    return (EloEstimate){ELO * strength, ELO * (strength - below), ELO * (strength + above)};
+}
+
+RatingScale *rating_scale_fit(const Pairing *pairings, size_t count, size_t players,
+                              size_t anchor) {
+    Fit *fit = memory_new(1, sizeof *fit);
+    *fit = (Fit){.edges = memory_new(count, sizeof(Edge)),
+                 .players = players,
+                 .anchor = anchor,
+                 .strength = memory_new(players, sizeof(double)),
+                 .inverse = memory_new(players * players, sizeof(double))};
+    collect_edges(fit, pairings, count);
+    if (!is_connected(fit)) {
+        rating_scale_free(fit);
+        return NULL;
+    }
+    for (int step = 0; step < MAX_STEPS; step++)
+        if (improve(fit) < 1e-9)
+            break;
+    return fit;
+}
+
+void rating_scale_free(RatingScale *scale) {
+    if (!scale)
+        return;
+    free(scale->edges);
+    free(scale->strength);
+    free(scale->inverse);
+    free(scale);
 }
 
 bool ratings_fit(const Pairing *pairings, size_t count, size_t players, size_t anchor,
                  EloEstimate *ratings) {
-    Fit fit = {.edges = memory_new(count, sizeof(Edge)),
-               .players = players,
-               .anchor = anchor,
-               .inverse = memory_new(players * players, sizeof(double))};
-    collect_edges(&fit, pairings, count);
-    bool ok = is_connected(&fit);
-    for (int step = 0; ok && step < MAX_STEPS; step++)
-        if (improve(&fit) < 1e-9)
-            break;
-    for (size_t i = 0; ok && i < players; i++)
-        ratings[i] = estimate(&fit, i);
-    free(fit.edges);
-    free(fit.inverse);
-    return ok;
+    Fit *fit = rating_scale_fit(pairings, count, players, anchor);
+    if (!fit)
+        return false;
+    for (size_t i = 0; i < players; i++)
+        ratings[i] = estimate(fit, i);
+    rating_scale_free(fit);
+    return true;
+}
+
+double rating_scale_elo(const RatingScale *scale, size_t player) {
+    return ELO * scale->strength[player];
+}
+
+// Of the points of a whole match, around those that the fit expects. One pair is added that is as
+// likely won as lost, since a match of draws alone does not show that no other result can come.
+static double points_variance(const Fit *fit, const Edge *edge) {
+    double expected = expected_score(fit, edge);
+    double sum = 4 * expected * (1 - expected);
+    for (int i = 0; i < 5; i++)
+        sum += (double)edge->pentanomial[i] * pow(0.5 * i - 2 * expected, 2);
+    return sum;
+}
+
+double rating_scale_variance(const RatingScale *scale, const RatingTerm *terms, size_t count) {
+    double variance = 0;
+    for (const Edge *edge = scale->edges; edge < scale->edges + scale->edge_count; edge++) {
+        double pull = 0;
+        for (const RatingTerm *term = terms; term < terms + count; term++)
+            pull += term->weight * influence(scale, edge, term->player);
+        variance += pull * pull * points_variance(scale, edge);
+    }
+    return ELO * ELO * variance;
+}
+
+static double information(const Fit *fit, size_t a, size_t b) {
+    double expected = expected_score(fit, &(Edge){.a = a, .b = b});
+    return expected * (1 - expected);
+}
+
+double rating_scale_worth(const RatingScale *scale, size_t a, size_t b) {
+    const Edge edge = {.a = a, .b = b};
+    return information(scale, a, b) * (influence(scale, &edge, a) - influence(scale, &edge, b));
+}
+
+// Sherman and Morrison's formula.
+void rating_scale_expect(RatingScale *scale, size_t a, size_t b, double games) {
+    size_t n = scale->players;
+    double *pull = memory_new(n, sizeof(double));
+    for (size_t i = 0; i < n; i++)
+        pull[i] = influence(scale, &(Edge){.a = a, .b = b}, i);
+    double added = games * information(scale, a, b);
+    double factor = added / (1 + added * (pull[a] - pull[b]));
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            scale->inverse[i * n + j] -= factor * pull[i] * pull[j];
+    free(pull);
 }
