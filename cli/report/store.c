@@ -20,6 +20,8 @@ typedef struct {
     cJSON *curve, *games; // there is no curve in a tournament
     double next_point;
     uint32_t samples;
+    uint64_t by_fault[2]; // games won, and games lost
+    uint64_t *faults;     // so far, in all matches; the first are shown besides the samples
 } Count;
 
 static void add_point(Count *count) {
@@ -34,11 +36,17 @@ static void add_point(Count *count) {
 static void add_sample(const Count *count, const GameRecord *record) {
     const size_t *players = count->match->players;
     size_t black = record_first_colour(record) == BLACK ? 0 : 1;
-    json_add(count->games, NULL,
-             sample_game_json(&record->game, path_format("Game %u", record->index + 1).text,
-                              count->store->players[players[black]].name,
-                              count->store->players[players[1 - black]].name,
-                              report_commentator(count->report)));
+    cJSON *game = sample_game_json(&record->game, path_format("Game %u", record->index + 1).text,
+                                   count->store->players[players[black]].name,
+                                   count->store->players[players[1 - black]].name,
+                                   report_commentator(count->report));
+    json_add_count(game, "adjudicated_moves", (uint64_t)record->adjudicated_moves);
+    if (record->fault.kind) {
+        json_set_text(game, "fault.kind", fault_name(record->fault.kind));
+        json_set_text(game, "fault.text", record->fault.text);
+        json_set_int(game, "margin", (black == 0 ? 1 : -1) * record_first_margin(record));
+    }
+    json_add(count->games, NULL, game);
 }
 
 static bool count_game(void *context, const StoredResult *game, Error *error) {
@@ -52,7 +60,13 @@ static bool count_game(void *context, const StoredResult *game, Error *error) {
     if (!record_decode(game->record, game->size, &record, error))
         return error_prefix(error, "game %u in %s", game->index + 1, count->report->folder);
     standing_add(standing, &count->match->sprt, record_first_margin(&record));
-    if (game->index < count->samples && record.game.start.size == count->store->size)
+    bool is_shown =
+        game->index < count->samples || (record.fault.kind && *count->faults < SAMPLE_GAMES);
+    if (record.fault.kind) {
+        ++*count->faults;
+        count->by_fault[record_first_margin(&record) < 0]++;
+    }
+    if (is_shown && record.game.start.size == count->store->size)
         add_sample(count, &record);
     if (count->curve && game->index % 2 == 1 && (double)standing->score.games >= count->next_point)
         add_point(count);
@@ -66,6 +80,10 @@ static cJSON *stored_match_json(const Count *count) {
     json_add_text(result, "opponent", count->store->players[match->players[1]].name);
     json_add_count(result, "planned", match->games);
     json_add_score(result, &count->standing.score);
+    if (count->by_fault[0] + count->by_fault[1] > 0) {
+        json_add_count(result, "won_by_fault", count->by_fault[0]);
+        json_add_count(result, "lost_by_fault", count->by_fault[1]);
+    }
     json_add(result, "sprt", sprt_json(&match->sprt, &count->standing));
     return result;
 }
@@ -74,10 +92,11 @@ static bool add_matches(Report *report, const StoreContents *store, Pairing *pai
                         Error *error) {
     cJSON *matches = cJSON_AddArrayToObject(report->data, "matches");
     cJSON *games = cJSON_AddArrayToObject(report->data, "games");
+    uint64_t faults = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < store->match_count; i++) {
         const StoredMatch *match = &store->matches[i];
-        Count count = {report, store, match, .games = games};
+        Count count = {report, store, match, .games = games, .faults = &faults};
         count.samples = i < SAMPLE_GAMES ? (uint32_t)MAX(1, SAMPLE_GAMES / store->match_count) : 0;
         count.curve = strcmp(store->command, "tournament") != 0 ? cJSON_CreateArray() : NULL;
         ok = ledger_each_stored(store->ledger, match->job, 0, match->games, count_game, &count,

@@ -63,7 +63,7 @@ bool evaluation_duel(const EvaluationSetup *setup, Model *candidate, Model *best
                      Iteration *iteration, Error *error) {
     const TrainSettings own = run_settings_at(setup->run, iteration->number), *settings = &own;
     Order order = {
-        .name = "promotion",
+        .name = PROMOTION_JOB,
         .job.players = {settings_match_player(settings, candidate),
                         settings_match_player(settings, best)},
         .games =

@@ -4,6 +4,8 @@
 #include "farm/games/game_job.h"
 #include "farm/runs/run.h"
 
+#define PROMOTION_JOB "promotion" // its name in the ledger
+
 typedef struct {
     Run *run;
     Farm *farm;

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "farm/learn/cpu_time.h"
 #include "farm/learn/evaluation.h"
 #include "farm/learn/rating.h"
 #include "farm/learn/review.h"
@@ -14,6 +15,7 @@
 #include "farm/runs/doubtful_iterations.h"
 #include "farm/runs/run_nets.h"
 #include "farm/runs/training_schedule.h"
+#include "farm/runs/utilisation.h"
 
 typedef struct {
     const char *name;
@@ -194,6 +196,29 @@ static void send_ahead(Loop *loop, Model *model, int next) {
         training_send_ahead(loop->training);
 }
 
+// Learners are not timed one by one, so they count as busy for as long as their job.
+static int training_threads(const Loop *loop, int iteration) {
+    int learners = run_learners(loop->setup.run, iteration);
+    if (learners == 1)
+        return loop->setup.trainer ? 1 : loop->setup.threads;
+    size_t count;
+    WorkerReport *workers = farm_workers(loop->setup.farm, &count);
+    int threads = farm_size_of(workers, count).threads;
+    free(workers);
+    return MAX(1, MIN(learners, threads));
+}
+
+static bool note_cpu_time(const Loop *loop, const Iteration *iteration, Error *error) {
+    const Run *run = loop->setup.run;
+    double selfplay, duel;
+    return cpu_time_of_job(run, run_selfplay_job(iteration->number).text, &selfplay, error) &&
+           cpu_time_of_job(run, PROMOTION_JOB, &duel, error) &&
+           cpu_time_put(run, iteration->number,
+                        selfplay + duel +
+                            iteration->train_seconds * training_threads(loop, iteration->number),
+                        error);
+}
+
 static bool iterate(Loop *loop, Error *error) {
     Run *run = loop->setup.run;
     const Iteration before = *run_latest(run);
@@ -216,10 +241,11 @@ static bool iterate(Loop *loop, Error *error) {
     ok = ok && judge(loop, model, &next, error);
     next.play_seconds = outcome.seconds + loop->match_seconds;
     loop->match_seconds = 0;
-    next.elapsed = loop_elapsed(loop);
+    next.elapsed = loop->setup.shares_farm ? before.elapsed + next.play_seconds + next.train_seconds
+                                           : loop_elapsed(loop);
     next.seconds = next.elapsed - before.elapsed;
     next.ended = clock_date();
-    ok = ok && run_add_iteration(run, &next, error);
+    ok = ok && note_cpu_time(loop, &next, error) && run_add_iteration(run, &next, error);
     if (ok && next.best == next.number) {
         model_release(loop->best);
         loop->best = model_retain(model);

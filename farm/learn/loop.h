@@ -18,6 +18,11 @@ typedef struct {
     Farm *farm;          // on the run's ledger
     int threads;         // of the trainer
     const char *trainer; // the command of an outside one; may be NULL
+
+    // Other runs use the farm too. The run's time is then the farm's on its jobs plus its
+    // trainer's, without its waits behind the others.
+    bool shares_farm;
+
     Log log;
     const atomic_bool *stop;
     void (*progress)(void *context, const LoopProgress *progress);

@@ -137,3 +137,11 @@ bool metrics_update(Metrics *metrics, const Run *run, Error *error) {
     }
     return ok;
 }
+
+void metrics_keep_up(Metrics *metrics, const Run *run, Log log) {
+    Error error;
+    bool was_failing = metrics->is_failing, fails = !metrics_update(metrics, run, &error);
+    if (fails && !was_failing)
+        log_line(log, "warning: %s; training goes on", error.message);
+    metrics->is_failing = fails;
+}

@@ -22,6 +22,9 @@ static const unsigned char RUN[] = {
 static const unsigned char MATCHES[] = {
 #include "farm/report/web/matches.js.inc"
 };
+static const unsigned char COMPARISON[] = {
+#include "farm/report/web/comparison.js.inc"
+};
 static const unsigned char REVIEW[] = {
 #include "farm/report/web/review.js.inc"
 };
@@ -53,7 +56,8 @@ static void put_data(cJSON *data, Buffer *page) {
 }
 
 bool page_write(const char *path, cJSON *data, Error *error) {
-    const unsigned char *const scripts[] = {ELEMENTS, CHART, BOARD, RUN, MATCHES, REVIEW, PAGE};
+    const unsigned char *const scripts[] = {ELEMENTS, CHART,      BOARD,  RUN,
+                                            MATCHES,  COMPARISON, REVIEW, PAGE};
     json_add_text(data, "program", "flipfarm " FLIPFARM_VERSION);
     json_add_real(data, "written", clock_date());
     Buffer page = {0};

@@ -1,15 +1,12 @@
 // `flipfarm train`: train a net by self-play.
 #include <math.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
-#include "base/process/words.h"
 #include "cli/gce/plan.h"
-#include "cli/players/players.h"
 #include "cli/runs/changes_view.h"
-#include "cli/runs/doubts_view.h"
+#include "cli/runs/new_run.h"
 #include "cli/runs/run_view.h"
 #include "cli/runs/setting_groups.h"
 #include "cli/workers/worker_options.h"
@@ -19,26 +16,17 @@
 #include "farm/report/metrics.h"
 #include "farm/runs/run_open.h"
 #include "farm/runs/utilisation.h"
-#include "farm/runs/warm_start.h"
 
 static const double SIZING_SECONDS = 0.5, GROWTH_WORTH_TELLING = 1.25;
 
 typedef struct {
     TrainPlan plan;
-    int threads;
-    const char *trainer;
+    TrainerOptions trainer;
     const char *rental; // the file in which `deploy gce` tells its manager of its own VM
     KindName net;       // that the plan points at
 } Settings;
 
 static const Option options[] = {
-    {"trainer-threads", OPTION_INT, offsetof(Settings, threads), "N", NULL,
-     "Threads that train, or with several learners merge; without it, every core here. It changes "
-     "no result",
-     1, 1024},
-    {"trainer", OPTION_TEXT, offsetof(Settings, trainer), "COMMAND",
-     .help = "Train a resnet by running COMMAND SAMPLES WEIGHTS_IN WEIGHTS_OUT in each iteration. "
-             "The run does not store it"},
     {"manager-rental", OPTION_TEXT, offsetof(Settings, rental), "FILE",
      .help = "Set by `deploy gce`: the bill and the lifetime of the manager's own VM"},
     {0},
@@ -49,19 +37,13 @@ typedef struct {
     Console *console;
     size_t evaluations_shown;
     Metrics metrics;
-    bool metrics_failed;
     const Workers *workers;
     double sized;         // when the farm's threads were last counted
     int threads, advised; // the farm's then, and when the user was last told that they are too many
 } Display;
 
-// A run is worth more than its metrics, which can be written later.
 static void write_metrics(Display *display) {
-    Error error;
-    bool failed = !metrics_update(&display->metrics, display->run, &error);
-    if (failed && !display->metrics_failed)
-        log_line(console_log(display->console), "warning: %s; training goes on", error.message);
-    display->metrics_failed = failed;
+    metrics_keep_up(&display->metrics, display->run, console_log(display->console));
 }
 
 // Workers join one by one, so it waits until their number has stood for a moment.
@@ -125,68 +107,9 @@ static double seconds_paid(void *context) {
     return workers_seconds_paid(((const Display *)context)->workers);
 }
 
-static bool check_trainer(const Call *call, const TrainSettings *settings, Error *error) {
-    const char *command = ((const Settings *)call->settings)->trainer;
-    if (!command)
-        return true;
-    NetKind kind;
-    Words words;
-    if (!settings_kind(settings, &kind, error))
-        return false;
-    if (!kind_is_resnet(kind))
-        return error_set(error, ERROR_INPUT,
-                         "--trainer cannot train a %s net; start a run with --net resnet",
-                         settings->net);
-    if (!words_split(command, &words, error))
-        return error_prefix(error, "--trainer");
-    words_free(&words);
-    return true;
-}
-
-static bool load_start(const Call *call, TrainSettings *settings, NamedPlayer *start,
-                       Error *error) {
-    if (!players_load(call, &settings->from, 1, start, &settings->size, error))
-        return error_prefix(error, "--from");
-    if (!start->model)
-        return error_set(error, ERROR_INPUT, "--from needs weights, and '%s' is not a net",
-                         start->name);
-    KindName found = kind_name(model_kind(start->model));
-    if (call_given(call, "net") && strcmp(found.text, settings->net) != 0)
-        return error_set(error, ERROR_INPUT, "--from names a %s net, but --net is %s; leave it out",
-                         found.text, settings->net);
-    return doubts_check_start(call, start, error);
-}
-
-// Completes the plan of a new run, and loads its starting weights if it has any.
 static bool plan_new_run(const Call *call, TrainPlan *plan, NamedPlayer *start, Error *error) {
-    TrainSettings *settings = &plan->settings;
-    plan_limit_new_run(plan);
-    if (!settings_check(settings, error))
-        return false;
     Settings *given = call->settings;
-    if (given->trainer && !settings->from && !call_given(call, "net")) {
-        settings->net = "resnet";
-        if (!settings_spell_net(settings, &given->net, error))
-            return false;
-    }
-    if (settings->from && !start->model && !load_start(call, settings, start, error))
-        return false;
-    if (start->model) {
-        given->net = kind_name(model_kind(start->model));
-        settings->net = given->net.text;
-    }
-    return settings_check(settings, error) && check_trainer(call, settings, error);
-}
-
-static bool begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Error *error) {
-    if (start && !warm_start_settle(&plan->settings, &call->given) &&
-        !call_given(call, "from-positions"))
-        log_line(console_log(call->console),
-                 "a weight file is trained on with the small steps that suit %d million positions; "
-                 "if it has learned from far fewer, a run with that number as --from-positions "
-                 "gains faster",
-                 plan->settings.from_positions / 1000000);
-    return loop_begin(run, plan, start, error);
+    return new_run_plan(call, &given->trainer, plan, &given->net, start, error);
 }
 
 static bool merge_plan(const Call *call, Run *run, const TrainPlan *asked, Error *error) {
@@ -194,7 +117,8 @@ static bool merge_plan(const Call *call, Run *run, const TrainPlan *asked, Error
     if (!plan_merge(&run->plan, asked, &call->given, error))
         return error_prefix(error, "%s", run->folder.text);
     setting_changes_note(&run->changes, &before, after, run_latest(run)->number + 1);
-    return settings_check(after, error) && check_trainer(call, after, error);
+    return settings_check(after, error) &&
+           trainer_options_check(&((const Settings *)call->settings)->trainer, after, error);
 }
 
 static bool go_on(const Call *call, Run *run, const TrainPlan *asked, Error *error) {
@@ -249,8 +173,8 @@ static Run *open_run(const Call *call, Error *error) {
     if (!run)
         ok = false;
     else if (run->iteration_count == 0)
-        ok =
-            plan_new_run(call, &plan, &start, error) && begin(call, run, &plan, start.model, error);
+        ok = plan_new_run(call, &plan, &start, error) &&
+             new_run_begin(call, run, &plan, start.model, error);
     else
         ok = go_on(call, run, &plan, error);
     players_free(&start, 1);
@@ -277,8 +201,8 @@ static bool train(const Call *call, Run *run, Workers *workers, Error *error) {
     LoopSetup setup = {
         .run = run,
         .farm = workers_farm(workers),
-        .threads = settings->threads ? settings->threads : cpu_count(),
-        .trainer = settings->trainer,
+        .threads = settings->trainer.threads ? settings->trainer.threads : cpu_count(),
+        .trainer = settings->trainer.command,
         .log = log,
         .stop = call->stop,
         .progress = show_progress,
@@ -355,6 +279,7 @@ const Command train_command = {
     .ignores = "manager-rental",
     .settings_size = sizeof(Settings),
     .groups = {{.table = TRAIN_LIMIT_OPTIONS, .offset = offsetof(Settings, plan.limits)},
+               {.table = TRAINER_OPTIONS, .offset = offsetof(Settings, trainer)},
                {.table = options},
                TRAIN_SETTING_GROUPS(offsetof(Settings, plan))},
     .examples =

@@ -6,6 +6,14 @@ const EDGE = 18;
 // The discs that a move must lose to be marked.
 const MISTAKE = 2, BLUNDER = 6;
 
+const FAULTS = {
+    crash: 'crashed',
+    hang: 'stopped answering',
+    illegal: 'gave an illegal answer',
+    resignation: 'resigned',
+    time: 'ran out of time'
+};
+
 function verdict({lost}) {
     return lost >= BLUNDER ? 'blunder' : lost >= MISTAKE ? 'mistake' : '';
 }
@@ -56,11 +64,23 @@ function describeDiscs({discs}) {
     return `Black ${tally('X')}, White ${tally('O')}.`;
 }
 
+// For the list of games; empty for one that its players finished.
+function describeEnding({fault, adjudicated_moves, positions}) {
+    if (fault) return `; ${positions.at(-1).mover} ${FAULTS[fault.kind]}`;
+    return adjudicated_moves ? '; adjudicated' : '';
+}
+
 function describeMove(game, ply) {
     const {mover, played} = game.positions[ply];
-    if (played === undefined) return `The game is over: ${signed(game.margin)} for Black.`;
+    if (played === undefined && game.fault)
+        return `${mover} ${FAULTS[game.fault.kind]}, and so has lost. ${game.fault.text}`;
+    if (played === undefined)
+        return `The game is ${game.adjudicated_moves ? 'adjudicated' : 'over'}: ${
+            signed(game.margin)} for Black.`;
     const passed = ply > 0 && game.positions[ply - 1].mover === mover ? 'After a pass, ' : '';
-    return `${passed}${mover} plays ${played}.`;
+    const isSolved = ply >= game.positions.length - 1 - (game.adjudicated_moves ?? 0);
+    return isSolved ? `Adjudication: the solver plays ${played} for ${mover}.` :
+                      `${passed}${mover} plays ${played}.`;
 }
 
 function describeSample(game, ply) {
@@ -90,8 +110,9 @@ function valueChart(game, ply) {
 // another one of its game.
 function gameViewer(games, {describe, legend, onShow}) {
     const titles = games.map(
-        ({title, black, white}) =>
-            black || white ? `${title}: ${black ?? '?'} (Black) against ${white ?? '?'}` : title);
+        ({title, black, white, ...game}) =>
+            (black || white ? `${title}: ${black ?? '?'} (Black) against ${white ?? '?'}` : title) +
+            describeEnding(game));
     const choice =
         html('select', {'aria-label': 'Game'}, titles.map(text => html('option', {}, text)));
     const slider = html('input', {type: 'range', min: 0, value: 0, 'aria-label': 'Move'});

@@ -45,6 +45,10 @@ function count(number) {
     return Math.round(number).toLocaleString('en-US');
 }
 
+function shortCount(number) {
+    return number >= 1e6 ? `${number / 1e6}M` : number >= 1e3 ? `${number / 1e3}k` : String(number);
+}
+
 function percent(share) {
     return `${(100 * share).toFixed(1)}%`;
 }

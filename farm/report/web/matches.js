@@ -13,6 +13,10 @@ function verdictText({sprt, games, planned}) {
     return `${meaning[sprt.verdict]}; LLR ${llr} in [${lower}, ${upper}]`;
 }
 
+function faultsText({won_by_fault: won, lost_by_fault: lost}) {
+    return won === undefined ? '' : `; ${count(won)} won and ${count(lost)} lost by faults`;
+}
+
 function duelTiles(match) {
     return tiles([
         [percent(match.score), `for ${match.player}`], [eloText(match), 'Elo [95% interval]'],
@@ -28,7 +32,7 @@ function matchesCard(matches) {
             [it.player, it.opponent, count(it.wins), count(it.draws), count(it.losses),
              ...(it.games ? [percent(it.score), eloText(it), signed(it.mean_margin, 1)] :
                             ['', '', '']),
-             verdictText(it)]);
+             verdictText(it) + faultsText(it)]);
     const headings = [
         '<Player', '<Opponent', 'Won', 'Drawn', 'Lost', 'Score', 'Elo [95% interval]', 'Margin',
         '<State'
@@ -65,12 +69,14 @@ function ratingCards(ratings) {
                      .sort((a, b) => a.training_seconds - b.training_seconds);
     const points = nets.map(it => eloPoint(it.training_seconds, it, it.name));
     return [
+        card('ratings', 'half', 'Ratings', table(['#', '<Player', 'Elo [95% interval]'], rows)),
         card(
-            'ratings', nets.length ? 'half' : 'whole', 'Ratings',
-            table(['#', '<Player', 'Elo [95% interval]'], rows)),
+            'rating_chart', 'half',
+            `Elo over ${ratings.find(it => it.anchor).name}, with 95% intervals`,
+            html('div', {class: 'scroll'}, intervalChart(ranked, 'half'))),
         nets.length ? card(
-                          'strength', 'half', 'Strength: Elo, with 95% intervals',
-                          chart([{points}], {width: 'half', yText: signed})) :
+                          'strength', 'whole', 'Strength: Elo, with 95% intervals',
+                          chart([{points}], {width: 'whole', yText: signed})) :
                       null
     ];
 }

@@ -27,10 +27,10 @@ function workersCard(workers, width) {
         table(['<Worker and its last error', 'Last state', 'Games', 'Share', 'Failures'], rows));
 }
 
-function settingsCard(settings) {
+function settingsCard(settings, title = 'Settings') {
     const rows = Object.entries(settings).map(
         ([name, value]) => html('div', {}, html('dt', {}, name), html('dd', {}, String(value))));
-    return card('settings', 'whole', 'Settings', html('dl', {class: 'settings'}, rows));
+    return card('settings', 'whole', title, html('dl', {class: 'settings'}, rows));
 }
 
 function reportPage(data) {
@@ -45,7 +45,7 @@ function reportPage(data) {
 }
 
 function showReport(data) {
-    const page = data.kind === 'review' ? reviewPage(data) : reportPage(data);
+    const page = ({review: reviewPage, comparison: comparisonPage}[data.kind] ?? reportPage)(data);
     const written = new Date(1000 * data.written).toISOString().slice(0, 16).replace('T', ' ');
     document.title = `${page.title} – flipfarm`;
     document.body.append(

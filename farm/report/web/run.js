@@ -8,10 +8,6 @@ function byOpponent(evaluations, point) {
                      }));
 }
 
-function shortCount(number) {
-    return number >= 1e6 ? `${number / 1e6}M` : number >= 1e3 ? `${number / 1e3}k` : String(number);
-}
-
 function money(dollars) {
     return `$${dollars >= 1 ? dollars.toFixed(2) : Number(dollars.toPrecision(3))}`;
 }

@@ -10,6 +10,7 @@ import pytest
 
 from support import browser as chromium
 from support import fails, need, page_data, run, run_json
+from support.engines import engine_command
 from support.small_runs import rated_run
 from support.spoiled_runs import spoil_and_catch
 
@@ -283,6 +284,120 @@ def test_a_stored_tournament_agrees_with_its_result(show, form):
     page = show("t")
     assert [row[1] for row in page.rows("ratings")] == [it["name"] for it in result["ratings"]]
     assert [tip[:5] for tip in page.each("#strength circle")] == ["run@0", "run@1", "run@2"]
+    tips = [tip.split(": ")[0] for tip in page.each("#rating_chart .rating title")]
+    assert tips == [it["name"] for it in result["ratings"]]
+    bars = page.each("#rating_chart .rating line", "it.x2.baseVal.value - it.x1.baseVal.value")
+    widths = [it["elo_high"] - it["elo_low"] for it in result["ratings"]]
+    assert [it / max(bars) for it in bars] == pytest.approx(
+        [it / max(widths) for it in widths], abs=0.01
+    )
+    show("t", width=380, scheme="dark")
+
+
+def test_a_game_that_ended_by_a_fault_says_so(show):
+    engine = engine_command("genmove*) echo 'out of luck' >&2; exit 1;;\n*) printf '=\\n\\n';;")
+    run("duel", "random", f"gtp:{engine}", "--games", 2, "--on-fault", "lose", "--store", "duel")
+    page = show("duel")
+    assert page.rows("matches")[0][-1] == "complete; 2 won and 0 lost by faults"
+    titles = page.each("#games option")
+    assert [title.split("; ")[-1] for title in titles] == ["White crashed", "Black crashed"]
+    page.evaluate("document.querySelector('[aria-label=Last]').click()")
+    assert "White crashed, and so has lost." in page.each("#position")[0]
+    assert "out of luck" in page.each("#position")[0]
+    assert [game["margin"] for game in page_data("duel")["games"]] == [64, -64]
+
+
+def test_an_adjudicated_game_says_so(show):
+    run("duel", "random", "greedy", "--games", 2, "--adjudicate", 6, "--store", "duel")
+    page = show("duel")
+    assert all(title.endswith("; adjudicated") for title in page.each("#games option"))
+    page.evaluate("document.querySelector('[aria-label=Last]').click()")
+    assert "The game is adjudicated: " in page.each("#position")[0]
+    for _ in range(page_data("duel")["games"][0]["adjudicated_moves"]):
+        page.press("ArrowLeft")
+        assert "the solver plays" in page.each("#position")[0]
+    page.press("ArrowLeft")
+    assert "solver" not in page.each("#position")[0]
+
+
+RECIPE = ["--size", 4, "--net", "pattern", "--games", 30, "--exact", 4, "--eval-every", 0]
+AXES = ["games", "cpu_seconds", "seconds"]
+
+
+def test_the_page_of_a_sweep(show):
+    options = ["--vary", "sims=2,8", "--seeds", 2, "--iterations", 4, "--rating-games", 20]
+    variants = run_json("sweep", "sweep", *RECIPE, *options)["variants"]
+    assert run_json("report", "sweep", "--worker", "exec:false")["variants"] == variants
+    assert Path("sweep/report.html").exists()
+    page = show("sweep")
+    assert [row[1:3] for row in page.rows("variants")] == [
+        [str(it["settings"]["sims"]), "2"] for it in variants
+    ]
+    assert len(page.each("#standing circle")) == len(page.rows("runs")) == 4
+    assert "Elo 0 is the final net of sweep/sims-2_seed-1." in page.each("#scale p")[0]
+    assert "sims" not in page.each("#settings dt") and "games" in page.each("#settings dt")
+    for axis in AXES:
+        assert len(page.each(f"#by_{axis} circle")) == 16
+        assert len(page.each(f"#by_{axis} polygon")) == 2
+    # By games, the band's corners are the seeds' own nets.
+    dots = page.each("#by_games circle", "`${it.getAttribute('cx')},${it.getAttribute('cy')}`")
+    corners = " ".join(page.each("#by_games polygon", "it.getAttribute('points')")).split()
+    assert sorted(corners) == sorted(dots)
+    page.evaluate("document.querySelector('#curves input').click()")
+    tips = page.each("#curves circle")
+    assert len(tips) == 3 * 8 and all(tip.startswith(variants[1]["name"]) for tip in tips)
+    show("sweep", width=380, scheme="dark")
+
+
+def test_several_runs_are_put_on_one_scale(show):
+    other = HOSTILE.replace("/", "")
+    run("train", "a", *RECIPE, "--iterations", 2)
+    run("train", "b", *RECIPE, "--iterations", 2, "--seed", 2)
+    shutil.copytree("a", other)
+    shutil.copytree("a", "c")
+    run("train", "c", "--iterations", 3, "--sims", 4)
+    with contextlib.closing(sqlite3.connect("c/ledger.sqlite")) as ledger:
+        ledger.execute("DROP TABLE cpu_times")  # as in a run of version 0.1.0
+    page = show("a", "b", "c", other, "--rating-games", 20)
+    assert page.each("#variants th")[1:3] == ["--iterations", "--sims"]
+    assert sorted(row[:4] for row in page.rows("variants")) == [
+        [f"● {other}", "2", "default", "1"],
+        ["● a", "2", "default", "2"],
+        [
+            "● iterations=3 sims=default, 4 from iteration 3",
+            "3",
+            "default, 4 from iteration 3",
+            "1",
+        ],
+    ]
+    assert "With one seed, as some have here" in page.each("#standing .bad")[0]
+    assert "CPU time was not recorded for c." in page.each("#curves .note")
+    assert [len(page.each(f"#by_{axis} circle")) for axis in AXES] == [9, 6, 9]
+    elos = {row[0]: row[-1] for row in page.rows("runs")}
+    assert elos["a"] == elos[other] == "0 [0, 0]"
+
+
+def test_a_comparison_agrees_with_a_duel_and_keeps_its_games():
+    recipe = ["--size", 6, "--net", "pattern", "--games", 100, "--eval-every", 0]
+    run("train", "short", *recipe, "--iterations", 1)
+    run("train", "long", *recipe, "--iterations", 3, "--seed", 2)
+    compare = ["report", "short", "long", "--rating-games", 200, "--store", "games"]
+    result = run_json(*compare)
+    best = result["variants"][0]
+    duel = run_json("duel", "long,exact=9", "short,exact=9", "--games", 200)
+    assert best["runs"][0]["folder"] == "long" and result["file"] == "report.html"
+    assert 0 < best["elo_low"] < duel["elo_high"] and duel["elo_low"] < best["elo_high"]
+    assert run_json(*compare, "--worker", "exec:false") == result
+
+
+def test_runs_that_cannot_be_compared_are_refused():
+    run("train", "small", *RECIPE, "--iterations", 1)
+    run("train", "large", *RECIPE, "--iterations", 1, "--size", 6)
+    fails("report", "small", "large", saying="cannot be on one scale")
+    fails("report", "small", "./small", saying="named twice")
+    fails("report", "small", "nothing", saying="there is no run in nothing")
+    fails("report", "small", "large", "--out", "no/page.html", saying="no/page.html")
+    assert not Path("report.html").exists()
 
 
 def test_a_stored_evaluation_with_a_clean_sweep(show):

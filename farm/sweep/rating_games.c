@@ -1,0 +1,240 @@
+#include "farm/sweep/rating_games.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "engine/openings/balanced_openings.h"
+#include "farm/games/game_job.h"
+
+enum {
+    MATCHES_AHEAD = 16, // each holds two nets in memory
+    COLUMNS = 10,
+};
+
+// `job` is the name of the match's games. Its pairs are all 0 until it has been played.
+static const char SCHEMA[] =
+    "CREATE TABLE IF NOT EXISTS rating_matches (job TEXT PRIMARY KEY, first TEXT, second TEXT,"
+    " number INTEGER, games INTEGER, pairs0 INTEGER, pairs1 INTEGER, pairs2 INTEGER,"
+    " pairs3 INTEGER, pairs4 INTEGER)";
+
+Player rating_games_player(void) {
+    Player player = player_default(PLAYER_NET);
+    player.exact = plan_default().settings.exact;
+    return player;
+}
+
+static HashText net_text(const RatingGames *rating, size_t net) {
+    return hash_text(rating->field->nets[net].weights);
+}
+
+static Path job_name(const RatingGames *rating, size_t match) {
+    const Pairing *pairing = &rating->plan.pairings[match];
+    return path_format("rating/%.16s/%.16s/%d", net_text(rating, pairing->first).text,
+                       net_text(rating, pairing->second).text, rating->plan.matches[match].number);
+}
+
+static bool find_net(const Field *field, const char *text, size_t *net) {
+    Hash weights;
+    if (!hash_parse(text, &weights))
+        return false;
+    for (*net = 0; *net < field->net_count; ++*net)
+        if (hash_equal(field->nets[*net].weights, weights))
+            return true;
+    return false;
+}
+
+static bool read_match(void *context, sqlite3_stmt *row, Error *error) {
+    RatingGames *rating = context;
+    Pairing pairing = {0};
+    if (!find_net(rating->field, database_text(row, 1), &pairing.first) ||
+        !find_net(rating->field, database_text(row, 2), &pairing.second))
+        return true;
+    int games = sqlite3_column_int(row, 4);
+    bool is_sound = pairing.first != pairing.second && games >= 2 && games <= MAX_JOB_GAMES;
+    for (int i = 0; i < 5; i++) {
+        pairing.score.pentanomial[i] = (uint64_t)sqlite3_column_int64(row, 5 + i);
+        is_sound &= pairing.score.pentanomial[i] <= MAX_JOB_GAMES;
+    }
+    match_plan_add(&rating->plan, pairing,
+                   (struct PlannedMatch){(uint32_t)games, sqlite3_column_int(row, 3)});
+    return is_sound || error_set(error, ERROR_INPUT,
+                                 "a stored rating match is damaged; restore its file from a copy");
+}
+
+static bool store_match(const RatingGames *rating, size_t match, Error *error) {
+    const Pairing *pairing = &rating->plan.pairings[match];
+    const struct PlannedMatch *planned = &rating->plan.matches[match];
+    const uint64_t *pairs = pairing->score.pentanomial;
+    Path job = job_name(rating, match);
+    HashText first = net_text(rating, pairing->first), second = net_text(rating, pairing->second);
+    // It keeps its place, since the order of the fit's sums must not depend on a stop.
+    return database_run(
+        ledger_database(rating->ledger),
+        "INSERT INTO rating_matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (job) DO"
+        " UPDATE SET (pairs0, pairs1, pairs2, pairs3, pairs4) = (?6, ?7, ?8, ?9, ?10)",
+        VALUES(TEXT(job.text), TEXT(first.text), TEXT(second.text), INT(planned->number),
+               INT(planned->games), INT(pairs[0]), INT(pairs[1]), INT(pairs[2]), INT(pairs[3]),
+               INT(pairs[4])),
+        error);
+}
+
+bool rating_games_are_complete(const RatingGames *rating) {
+    return match_plan_next(&rating->plan, 0) == rating->plan.count;
+}
+
+// A round is stored whole, so a stop cannot change what later rounds are planned from.
+static bool plan_round(RatingGames *rating, Error *error) {
+    Database *database = ledger_database(rating->ledger);
+    size_t first = rating->plan.count;
+    match_plan_extend(&rating->plan, rating->field->entrants, rating->field->net_count,
+                      rating->games);
+    if (!database_begin(database, error))
+        return false;
+    bool ok = true;
+    for (size_t i = first; ok && i < rating->plan.count; i++)
+        ok = store_match(rating, i, error);
+    return database_end(database, ok, error);
+}
+
+// The names of the matches in which a caught worker has played.
+#define SPOILED_JOBS                                                                               \
+    "(SELECT jobs.name FROM games JOIN caught USING (worker) JOIN jobs ON id = key >> 32)"
+
+bool rating_games_load(RatingGames *rating, Error *error) {
+    Database *database = ledger_database(rating->ledger);
+    match_plan_free(&rating->plan);
+    bool has_caught;
+    return database_script(database, SCHEMA, error) &&
+           database_has_table(database, "caught", &has_caught, error) &&
+           (!has_caught ||
+            database_run(database,
+                         "UPDATE rating_matches SET (pairs0, pairs1, pairs2, pairs3, pairs4) ="
+                         " (0, 0, 0, 0, 0) WHERE job IN " SPOILED_JOBS,
+                         NULL, error)) &&
+           database_query(database, "SELECT * FROM rating_matches ORDER BY rowid", NULL, read_match,
+                          rating, error) &&
+           (!rating_games_are_complete(rating) || plan_round(rating, error));
+}
+
+static bool copy_match(void *to, sqlite3_stmt *row, Error *error) {
+    Value values[COLUMNS + 1] = {{.type = VALUE_END}};
+    for (int i = 0; i < COLUMNS; i++)
+        values[i] = (Value)TEXT(database_text(row, i)); // numbers become numbers again
+    return database_run(
+        to, "INSERT OR IGNORE INTO rating_matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values,
+        error);
+}
+
+bool rating_games_copy(Ledger *from, Ledger *to, Error *error) {
+    Database *source = ledger_database(from), *target = ledger_database(to);
+    bool has_caught;
+    if (!database_has_table(source, "caught", &has_caught, error) || !database_begin(target, error))
+        return false;
+    bool ok = database_script(target, SCHEMA, error) &&
+              database_query_table(
+                  source, "rating_matches",
+                  has_caught ? "SELECT * FROM rating_matches WHERE job NOT IN " SPOILED_JOBS
+                               " ORDER BY rowid"
+                             : "SELECT * FROM rating_matches ORDER BY rowid",
+                  copy_match, target, error);
+    return database_end(target, ok, error);
+}
+
+uint64_t rating_games_left(const RatingGames *rating) {
+    const Field *field = rating->field;
+    return match_plan_games_left(&rating->plan, field->entrants, field->net_count, rating->games);
+}
+
+// Starts as {0}.
+typedef struct {
+    size_t match;
+    Openings openings;
+    GameJob *job;
+} Queued;
+
+static bool submit(const RatingGames *rating, Farm *farm, Queued *queued, Error *error) {
+    const Pairing *pairing = &rating->plan.pairings[queued->match];
+    Path name = job_name(rating, queued->match);
+    Hash seed = hash_of(name.text, strlen(name.text));
+    Reader seed_bytes = reader_of(seed.bytes, HASH_SIZE);
+    Order order = {
+        .name = name.text,
+        .job = {.kind = JOB_MATCH, .size = rating->field->size, .seed = reader_u64(&seed_bytes)},
+        .keeps_caught_games = true,
+    };
+    bool ok = true;
+    for (int side = 0; ok && side < 2; side++) {
+        order.models[side] =
+            field_load(rating->field, side ? pairing->second : pairing->first, error);
+        order.job.players[side] = rating_games_player();
+        if ((ok = order.models[side] != NULL))
+            order.job.players[side].model = model_hash(order.models[side]);
+    }
+    if (ok && openings_for_match(order.job.size, rating->plan.matches[queued->match].games / 2,
+                                 order.job.seed, rating->stop, &order.openings, error)) {
+        queued->openings = order.openings;
+        order.games = 2 * (uint32_t)order.openings.count;
+        queued->job = game_job_submit(farm, &order, error);
+    }
+    model_release(order.models[0]);
+    model_release(order.models[1]);
+    return queued->job != NULL;
+}
+
+static void release(Queued *queued) {
+    game_job_release(queued->job);
+    openings_free(&queued->openings);
+    *queued = (Queued){0};
+}
+
+typedef struct {
+    Progress progress;
+    uint32_t done, total; // of this call's games, without the match at hand
+} Meter;
+
+static void show_progress(void *context, uint32_t done, uint32_t total) {
+    (void)total;
+    const Meter *meter = context;
+    meter->progress.update(meter->progress.context, meter->done + done, meter->total);
+}
+
+static bool collect(RatingGames *rating, const Queued *queued, Meter *meter, Error *error) {
+    Outcome outcome;
+    if (!game_job_wait(queued->job, (Progress){show_progress, meter}, &outcome, error))
+        return false;
+    meter->done += rating->plan.matches[queued->match].games;
+    rating->plan.pairings[queued->match].score = outcome.counts.score;
+    return store_match(rating, queued->match, error);
+}
+
+static bool play_round(RatingGames *rating, Farm *farm, Meter *meter, Error *error) {
+    const MatchPlan *plan = &rating->plan;
+    Queued ring[MATCHES_AHEAD] = {0};
+    size_t next = match_plan_next(plan, 0), submitted = 0, collected = 0;
+    bool ok = true;
+    while (ok && (next < plan->count || collected < submitted)) {
+        if (next < plan->count && submitted - collected < MATCHES_AHEAD) {
+            Queued *queued = &ring[submitted++ % MATCHES_AHEAD];
+            queued->match = next;
+            next = match_plan_next(plan, next + 1);
+            ok = submit(rating, farm, queued, error);
+        } else {
+            Queued *queued = &ring[collected++ % MATCHES_AHEAD];
+            ok = collect(rating, queued, meter, error);
+            release(queued);
+        }
+    }
+    for (size_t i = 0; i < MATCHES_AHEAD; i++)
+        release(&ring[i]);
+    return ok;
+}
+
+bool rating_games_play(RatingGames *rating, Farm *farm, Progress progress, Error *error) {
+    Meter meter = {.progress = progress};
+    while (!rating_games_are_complete(rating)) {
+        meter.total = meter.done + (uint32_t)rating_games_left(rating);
+        if (!play_round(rating, farm, &meter, error) || !rating_games_load(rating, error))
+            return false;
+    }
+    return database_sync(ledger_database(rating->ledger), error);
+}

@@ -1,0 +1,281 @@
+"""`sweep`: ordinary runs, side by side on one farm, and rated on one scale."""
+
+import contextlib
+import json
+import shutil
+import signal
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from support import fails, page_data, redis_server, run, run_json
+from support.cloud_jobs import iterations_done, own_vms
+from support.faults import WORKER, faulty, honest_after
+from support.ssh_jobs import on
+from support.trainers import COUNTING
+
+RUN = ["--size", 4, "--games", 30, "--exact", 4, "--batch", 32, "--eval-every", 0]
+RUN += ["--net", "pattern", "--trainer-threads", 1]
+SMALL = [*RUN, "--rating-games", 20]
+SWEEP = [*SMALL, "--vary", "sims=2,8", "--vary", "learners=1,2", "--seeds", 2, "--iterations", 3]
+PAIR = [*SMALL, "--vary", "sims=2,8", "--seeds", 1, "--iterations", 2]
+
+
+def runs_of(result):
+    return {Path(it["folder"]).name: it for variant in result["variants"] for it in variant["runs"]}
+
+
+def essence(result):
+    """All of a result but times, folders and workers."""
+    varying = {"seconds", "cpu_seconds", "folder", "zero"}
+    text = json.dumps({key: result[key] for key in ("scale", "variants")})
+    return json.loads(text, object_hook=lambda it: {k: it[k] for k in it.keys() - varying})
+
+
+def query(ledger, sql):
+    with contextlib.closing(sqlite3.connect(f"file:{ledger}?mode=ro", uri=True)) as database:
+        return database.execute(sql).fetchall()
+
+
+def games_played(result):
+    return sum(worker["games"] for worker in result["workers"])
+
+
+@pytest.fixture
+def reference(made_once):
+    """The result of SWEEP on this machine's threads."""
+    made = made_once(
+        "sweep", lambda path: path.write_text(json.dumps(run_json("sweep", "ref", *SWEEP)))
+    )
+    return json.loads(made.read_text())
+
+
+@pytest.mark.threads
+def test_each_run_is_what_train_alone_gives(reference):
+    variants = reference["variants"]
+    assert sorted((it["settings"]["sims"], it["settings"]["learners"]) for it in variants) == [
+        (2, 1), (2, 2), (8, 1), (8, 2)
+    ]  # fmt: skip
+    assert [it["elo"] for it in variants] == sorted((it["elo"] for it in variants), reverse=True)
+    assert runs_of(reference)["sims-2_learners-1_seed-1"]["elo"] == 0
+    for variant in variants:
+        assert variant["elo_low"] < variant["elo"] < variant["elo_high"]
+        assert variant["elo"] == pytest.approx(sum(it["elo"] for it in variant["runs"]) / 2)
+        assert [it["seed"] for it in variant["runs"]] == [1, 2]
+        own = variant["runs"][1]
+        assert [it["games"] for it in own["curve"]] == [30, 60, 90]
+        options = [f"--{name}={value}" for name, value in variant["settings"].items()]
+        alone = run_json(
+            "train", own["folder"] + "-alone", *RUN, *options, "--seed=2", "--iterations=3"
+        )
+        assert own["weights_sha256"] == alone["weights_sha256"]
+
+
+@pytest.mark.slow
+def test_a_recipe_that_learns_nothing_is_shown_to_be_weaker():
+    options = [
+        "--size",
+        6,
+        "--net",
+        "pattern",
+        "--games",
+        200,
+        "--iterations",
+        2,
+        "--eval-every",
+        0,
+    ]
+    result = run_json(
+        "sweep", "sweep", *options, "--vary", "learning-rate=1e-9,default", "--rating-games", 100
+    )
+    best, idle = result["variants"]
+    assert best["settings"] == {"learning-rate": 0.001} and best["against_best"] is None
+    assert idle["against_best"]["elo"] == pytest.approx(idle["elo"] - best["elo"])
+    assert idle["against_best"]["elo_high"] < 0
+
+
+@pytest.mark.threads
+def test_other_workers_and_fewer_at_once_give_the_same_result(reference):
+    workers = ["--worker", f"exec:{WORKER}", "--worker", "threads:1"]
+    result = run_json("sweep", "sweep", *SWEEP, *workers, "--at-once", 3)
+    assert essence(result) == essence(reference)
+    assert all(worker["games"] > 0 for worker in result["workers"])
+    # Each ledger has the workers under numbers of its own.
+    sql = "SELECT DISTINCT name FROM games LEFT JOIN workers ON id = worker"
+    for ledger in Path("sweep").glob("*/ledger.sqlite"):
+        assert {name for (name,) in query(ledger, sql)} <= {workers[1], workers[3]}
+
+
+@pytest.mark.slow
+def test_an_ssh_host_and_a_pool_give_the_same_result(reference, rig, start, tmp_path):
+    (tmp_path / "redis").mkdir()
+    with redis_server.Server(tmp_path / "redis") as redis:
+        start("worker", "--redis", redis.url(), "--threads", 1)
+        workers = [*on(rig, rig.add_host()), "--worker", redis.url()]
+        result = run_json("sweep", "sweep", *SWEEP, *workers)
+    assert essence(result) == essence(reference)
+    assert sum(worker["games"] > 0 for worker in result["workers"]) == 2
+
+
+@pytest.mark.slow
+def test_rented_vms_are_planned_and_billed_for_the_whole_sweep(gce):
+    vms = [*own_vms(gce, 1), "--price", 1]
+    plan = run_json("sweep", "sweep", "--vary", "lag=0,1", "--time", "5m", *vms, "--dry-run")
+    assert (plan["seconds"], plan["cost"]) == (6 * 300, 0.5)
+    fails("sweep", "sweep", *PAIR, *vms, "--budget", 0.001, saying="does not pay for")
+    assert not Path("sweep").exists()
+    result = run_json("sweep", "sweep", *PAIR, *vms, "--budget", 1)
+    assert essence(result) == essence(run_json("sweep", "local", *PAIR))
+    assert 0 < result["cost"] < result["budget"] == 1
+    again = run_json("sweep", "sweep", *vms)
+    assert (again["cost"], again["workers"]) == (result["cost"], [])
+
+
+def rated_matches():
+    with contextlib.suppress(sqlite3.Error):
+        sql = "SELECT count(*) FROM rating_matches WHERE pairs0 + pairs1 + pairs2 + pairs3 + pairs4"
+        return query("sweep/sweep.sqlite", sql)[0][0]
+    return 0
+
+
+def test_a_killed_sweep_resumes_to_the_same_result(reference, start):
+    moments = [
+        lambda: Path("sweep/sims-2_learners-2_seed-1").exists(),
+        lambda: iterations_done("sweep/sims-8_learners-1_seed-1") >= 1,
+        lambda: iterations_done("sweep/sims-2_learners-1_seed-2") >= 2,
+        lambda: rated_matches() >= 5,
+        lambda: rated_matches() >= 35,
+    ]
+    for moment in moments:
+        program = start("sweep", "sweep", *SWEEP, "--worker", "threads:1")
+        program.wait_for(moment, "the moment to kill it")
+        program.kill()
+        assert program.process.returncode == -signal.SIGKILL
+    assert essence(run_json("sweep", "sweep")) == essence(reference)
+
+
+@pytest.mark.threads
+def test_ctrl_c_stops_a_sweep_that_can_be_watched_meanwhile(start):
+    program = start("sweep", "sweep", *SMALL, "--vary=lag=0,1", "--seeds=1", "--iterations=99999")
+    program.wait_for(
+        lambda: min(iterations_done(f"sweep/lag-{lag}_seed-1") for lag in (0, 1)) > 0, "both runs"
+    )
+    fails("sweep", "sweep", saying="in use by another manager")
+    program.process.send_signal(signal.SIGSTOP)
+    runs = runs_of(page_data("sweep"))
+    program.process.send_signal(signal.SIGCONT)
+    assert [it["finished"] for it in runs.values()] == [False, False]
+    program.interrupt()
+    assert "run the same command again" in program.stderr
+
+
+def test_only_what_is_new_is_trained_and_rated():
+    def grow(*options):
+        matches = query("sweep/sweep.sqlite", "SELECT * FROM rating_matches")
+        dates = {it: query(it, "SELECT * FROM dates") for it in Path("sweep").glob("*/*.sqlite")}
+        result = run_json("sweep", "sweep", *options)
+        now = query("sweep/sweep.sqlite", "SELECT * FROM rating_matches")
+        assert now[: len(matches)] == matches
+        for ledger, rows in dates.items():
+            assert query(ledger, "SELECT * FROM dates")[: len(rows)] == rows
+        rating_games = sum(2 * sum(row[5:]) for row in now[len(matches) :])
+        return len(runs_of(result)), games_played(result) - rating_games, rating_games > 0
+
+    run("sweep", "sweep", *PAIR)
+    assert grow() == (2, 0, False)
+    assert grow("--vary", "sims=2,4,8") == (3, 60, True)
+    assert grow("--seeds", 2) == (6, 3 * 60, True)
+    assert grow("--iterations", 3) == (6, 6 * 30, True)
+    assert grow("--rating-games", 40) == (6, 0, True)
+    # The runs of --sims 4 are those with the default --uses.
+    assert grow("--sims", 4, "--vary", "uses=1.5,3") == (4, 2 * 90, True)
+    assert "4 earlier runs are not among" in run("sweep", "sweep").stderr
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("jobs", [9, pytest.param(30, marks=pytest.mark.slow)])
+def test_a_caught_workers_games_are_played_again_in_every_run(jobs):
+    """The worker is caught in the third run, or in the rating games."""
+    options = [*SMALL, "--vary=sims=2,8", "--seeds=2", "--iterations=4", "--at-once=1"]
+    cheat = faulty(f"wrong-then-illegal:{jobs}")
+    result = run_json(
+        "sweep", "sweep", *options, *cheat, *honest_after("harmed"), "--audit-every=0"
+    )
+    assert essence(result) == essence(run_json("sweep", "honest", *options))
+    status = run_json("status", "sweep/sims-2_seed-1")
+    assert status["caught_workers"] == [cheat[1]]
+    assert (status["iterations_to_replay"], status["affected_iterations"]) == ([], [])
+
+
+def test_time_is_each_runs_own():
+    options = [*SMALL, "--vary", "sims=2,8", "--seeds", 1, "--time", "0.2s"]
+    assert "2 runs, 1 at a time" in run("sweep", "here", *options).stderr
+    assert "2 runs, 2 at a time" in run("sweep", "away", *options, f"--worker=exec:{WORKER}").stderr
+    sql = "SELECT max(elapsed), sum(play_seconds + train_seconds), max(seconds) FROM iterations"
+    for ledger in Path("away").glob("*/ledger.sqlite"):
+        [(elapsed, own, longest)] = query(ledger, sql)
+        assert elapsed == pytest.approx(own) and elapsed == pytest.approx(0.2, abs=longest)
+
+
+def test_a_run_that_diverges_is_rated_by_its_last_good_net():
+    options = [*SMALL, "--net", "resnet:1x16", "--seeds", 1, "--iterations", 2]
+    result = run("sweep", "sweep", *options, "--vary", "learning-rate=0.001,1e9")
+    assert "training diverged" in result.stderr
+    assert "learning-rate-1e9_seed-1 has not reached its limit" in result.stdout
+    assert "With one seed, an interval holds only the luck of the games" in result.stdout
+
+
+def test_a_sweep_from_a_net_keeps_to_that_net():
+    run("train", "base", *RUN, "--iterations", 1)
+    result = run_json("sweep", "sweep", *PAIR, "--from", "base")
+    alone = run_json("train", "alone", *RUN, "--sims", 8, "--iterations", 2, "--from", "base")
+    assert runs_of(result)["sims-8_seed-1"]["weights_sha256"] == alone["weights_sha256"]
+    run("train", "base", "--iterations", 2)
+    run("sweep", "sweep", "--iterations", 3)
+    fails("sweep", "sweep", "--seeds", 2, saying="no longer the net")
+
+
+def test_an_outside_trainer_and_a_value_with_a_comma():
+    options = ["--size=4", "--games=10", "--iterations=1", "--eval-every=0", "--rating-games=10"]
+    options += ["--promotion-games=4", "--vary", r"promotion-sprt=default,0\,5", "--seeds=1"]
+    result = run_json("sweep", "sweep", *options, *COUNTING)
+    assert {it["settings"]["promotion-sprt"] for it in result["variants"]} == {None, "0,5"}
+    assert result["shared_settings"]["net"].startswith("resnet")
+
+
+@pytest.mark.parametrize(
+    ("options", "saying"),
+    [
+        (["--vary", "sims"], "expected NAME=A,B,C"),
+        (["--vary", "simms=1,2"], "'simms' is not a setting"),
+        (["--vary", "sims=1,x"], "sims: expected a whole number"),
+        (["--vary", "sims=1,"], "a value is empty"),
+        (["--vary", "lag=0,default"], "would be the same run"),
+        (["--vary", "seed=1,2"], "--seeds N"),
+        (["--vary", "size=4,6"], "cannot play each other"),
+        (["--vary", "sims=1,2", "--vary", "sims=3"], "varied twice"),
+        (["--vary", "sims=1,2", "--sims", 3], "--sims is given too"),
+        (["--vary", "sims=1,2,3", "--seeds", 40], "1 to 100 runs"),
+        (["--vary", "net=pattern,nothing"], "--net"),
+        (["--vary", "learners=1,2", "--net", "resnet"], "a resnet has one trainer"),
+        (["--vary", "from=default,missing"], "--from"),
+        (["--worker", "nothing"], "unknown kind of worker"),
+    ],
+)
+def test_a_mistake_leaves_no_folder(options, saying):
+    fails("sweep", "sweep", *options, saying=saying)
+    assert not Path("sweep").exists()
+
+
+def test_what_would_spoil_the_comparison_is_refused():
+    before = essence(run_json("sweep", "sweep", *PAIR))
+    fails("sweep", "sweep", "--games", 31, saying="--games is 30, not 31")
+    fails("sweep", "sweep", "--iterations", 1, "--seeds", 2, saying="trained past that limit")
+    fails("sweep", "sweep/sims-2_seed-1", saying="holds other files and no sweep")
+    fails("train", "sweep", saying="holds other files and no run")
+    assert essence(run_json("sweep", "sweep")) == before
+    run("train", "sweep/sims-2_seed-1", "--sims", 3)
+    fails("sweep", "sweep", saying="--sims was changed outside the sweep")
+    shutil.move("sweep/sims-2_seed-1", "moved")
+    assert essence(run_json("sweep", "sweep")) == before
