@@ -49,7 +49,7 @@ static cJSON *settings_json(const Run *run) {
     Buffer text = {0};
     for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
         for (const Option *option = part->table; option->name; option++) {
-            if (!plan_format(&plan, part, option, &text))
+            if (!plan_stores(&plan, part, option) || !plan_format(&plan, part, option, &text))
                 continue;
             OptionType type = option->type;
             if (type == OPTION_INT || type == OPTION_REAL || type == OPTION_FLAG)

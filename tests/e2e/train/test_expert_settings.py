@@ -77,7 +77,7 @@ def test_the_defaults_change_nothing_and_are_not_stored():
     options = ["--iterations", 2, *LEARNERS]
     result = run_json("train", "run", *TINY, *options, *defaults)
     assert result["weights_sha256"] == weights(*options) == weights(*options, "--value-weight", 12)
-    assert not stored_names("run") & set(section("train"))
+    assert not {*stored_names("run"), *result["settings"]} & set(section("train"))
     settings = ",".join(f"{name}={value}" for name, value in section("tune").items())
     plain = run_json("duel", "run", "greedy", "--games", 8, "--store", "store")
     spelt = run_json("duel", f"run,{settings}", "greedy", "--games", 8, "--store", "store")

@@ -180,9 +180,9 @@ static uint64_t nodes_with(const SearchConstants *constants) {
     SearchTeam *team = team_of((Evaluator){.evaluate = guess_wildly, .size = 6}, 1, NULL);
     searcher_set_constants(&team->commons, constants);
     Random random = random_stream(1, 0, 0);
-    Limits limits = {AMPLE.time, .plies = 9};
-    deepening_choose(team, playable_board(6, 24, &random), limits);
-    deepening_choose(team, playable_board(6, 12, &random), limits);
+    Board board = playable_board(6, 22, &random);
+    team_begin(team, AMPLE.time.usual, INFINITY);
+    team_score(team, board, MIN(team_solving_depth(team, board) / 2, 10 * PLY), 0);
     uint64_t nodes = team_nodes(team);
     team_free(team);
     return nodes;
