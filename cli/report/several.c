@@ -25,17 +25,30 @@ static bool add_run(Comparison *comparison, const char *folder, Error *error) {
     return comparison_add(comparison, folder, error);
 }
 
+// The untrained net of a run that awaits its turn would say nothing of its settings.
+static bool add_if_begun(Comparison *comparison, const char *folder, Error *error) {
+    Run *run = run_open(folder, DATABASE_READ, &(Error){0});
+    bool is_left_out = run ? run_latest(run)->number == 0 && !run_has_games(run, 1)
+                           : folder_is_empty(path_format("%s/nets", folder).text, "000000");
+    run_close(run);
+    if (is_left_out)
+        log_line(console_log(comparison->call->console),
+                 "note: %s has not trained yet, and is left out", folder);
+    return is_left_out || add_run(comparison, folder, error);
+}
+
 static bool add_sweep(Gathering *gathering, const char *folder, Error *error) {
+    size_t before = gathering->comparison.field.run_count;
     cJSON *terms = NULL;
     Ledger *ledger = sweep_open(folder, DATABASE_READ, error);
     bool ok = ledger && sweep_read_terms(ledger, &terms, error);
-    if (ok && !json_first(terms, "runs"))
-        ok = error_set(error, ERROR_INPUT,
-                       "%s has no run yet; repeat the `flipfarm sweep` that began it", folder);
     for (const cJSON *name = json_first(terms, "runs"); ok && cJSON_IsString(name);
          name = name->next)
-        ok = add_run(&gathering->comparison, path_format("%s/%s", folder, name->valuestring).text,
-                     error);
+        ok = add_if_begun(&gathering->comparison,
+                          path_format("%s/%s", folder, name->valuestring).text, error);
+    if (ok && gathering->comparison.field.run_count == before)
+        ok = error_set(error, ERROR_INPUT,
+                       "no run of %s has trained yet; wait for the sweep, or resume it", folder);
     ok = ok && rating_games_copy(ledger, gathering->ledger, error);
     ledger_close(ledger);
     if (gathering->terms)

@@ -104,6 +104,13 @@ static bool differs(const Field *field, const char *name) {
     return false;
 }
 
+// As for one run, the many settings for experts are shown only if they were changed.
+static bool is_worth_showing(const PlanPart *part, const Option *option, const cJSON *value) {
+    TrainPlan plan = plan_default();
+    option_parse(option, value->valuestring, (char *)&plan + part->offset, &(Error){0});
+    return plan_stores(&plan, part, option);
+}
+
 static void add_settings(cJSON *result, const Field *field, const cJSON *axes) {
     cJSON *varied = cJSON_AddArrayToObject(result, "varied");
     cJSON *shared = cJSON_AddObjectToObject(result, "shared_settings");
@@ -116,7 +123,7 @@ static void add_settings(cJSON *result, const Field *field, const cJSON *axes) {
                 continue;
             if (differs(field, option->name))
                 json_add_text(varied, NULL, option->name);
-            else if (value)
+            else if (value && is_worth_showing(part, option, value))
                 json_add(shared, option->name, cJSON_Duplicate(value, true));
         }
     }
@@ -243,7 +250,7 @@ static void print_caveats(const cJSON *result) {
     }
     puts(has_lone_seed
              ? "With one seed, an interval holds only the luck of the games: it tells which "
-               "net is\nstronger, but not which settings are better. --seeds 3 adds the "
+               "net is\nstronger, but not which settings are better. More seeds add the "
                "luck of training."
              : "Intervals hold the spread between seeds and the luck of the games.");
 }

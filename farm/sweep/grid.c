@@ -220,7 +220,9 @@ static bool make_run(GridRun *run, const cJSON *terms, size_t combinations, size
         stride /= count;
         const char *value =
             cJSON_GetStringValue(cJSON_GetArrayItem(axis, (int)(index / stride % count)));
-        if (!(value && strcmp(value, UNSET) == 0) && !give(run, axis->string, value, error))
+        value = value ? value : ""; // in damaged terms
+        if (!check_axis(NULL, axis->string, error) ||
+            (strcmp(value, UNSET) != 0 && !give(run, axis->string, value, error)))
             return false;
         put_in_name(&run->name, axis->string, value);
     }

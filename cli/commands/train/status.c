@@ -7,6 +7,7 @@
 #include "cli/args/command.h"
 #include "cli/runs/changes_view.h"
 #include "cli/runs/run_view.h"
+#include "cli/sweep/sweep_status.h"
 #include "cli/terminal/watch.h"
 #include "cli/workers/workers.h"
 #include "farm/learn/loop.h"
@@ -14,6 +15,7 @@
 #include "farm/runs/run_nets.h"
 #include "farm/runs/run_open.h"
 #include "farm/runs/utilisation.h"
+#include "farm/sweep/sweep_folder.h"
 
 enum { MOST_ABSENT_SHOWN = 10 };
 
@@ -145,6 +147,8 @@ static void print_json(FILE *out, const Run *run, const char *state, const Worke
 }
 
 static bool draw(const Call *call, FILE *out, bool *finished, Error *error) {
+    if (sweep_exists(call->arguments.items[0]))
+        return sweep_status_draw(call, out, finished, error);
     Run *run = run_open(call->arguments.items[0], DATABASE_READ, error);
     WorkerStatus status = {0};
     Presence presence = run ? ledger_presence(run->ledger) : MANAGER_ABSENT;
@@ -180,7 +184,8 @@ const Command status_command = {
     .name = "status",
     .summary = "Show how far a run has come",
     .usage = "RUN",
-    .details = "It changes nothing, and works while the run is training.",
+    .details =
+        "It changes nothing, and works while the run is training. Of a sweep, it lists the runs.",
     .min_arguments = 1,
     .max_arguments = 1,
     .ignores = "size seed worker evaluator",

@@ -221,7 +221,7 @@ const Command sweep_command = {
             {"sweep trial --vary sims=4,16 --iterations 4", "Which is better, game for game?"},
             {"sweep trial --vary sims=4,16,32 --seeds 5", "The same sweep, with more of both"},
             {"sweep race --vary uses=1,2 --vary lag=0,1 --time 10m --hosts hosts.txt",
-             "Four recipes, with equal time on a farm"},
+             "Four recipes, each with ten minutes of a farm"},
         },
     .run = run,
 };

@@ -90,6 +90,7 @@ function standingCard(variants) {
 }
 
 function variantsCard(variants, varied) {
+    const behind = variants.filter(it => it.runs.some(run => !run.finished)).map(it => it.name);
     const text = value => value === null ? 'default' : String(value);
     const rows = variants.map(
         it =>
@@ -105,7 +106,12 @@ function variantsCard(variants, varied) {
         'variants', 'whole', 'Variants, and the settings that differ', table(headings, rows),
         variants.length > 1 ?
             note('A variant is shown to be weaker if its interval against the best is below 0.') :
-            null);
+            null,
+        behind.length === 0 ? null :
+                              html(
+                                  'p', {class: 'note bad'},
+                                  `Some runs have not reached their limit, which lowers these: ${
+                                      behind.join('; ')}.`));
 }
 
 function scaleCard({zero, nets, games, sims, exact}) {

@@ -1,6 +1,7 @@
 """`sweep`: ordinary runs, side by side on one farm, and rated on one scale."""
 
 import contextlib
+import itertools
 import json
 import shutil
 import signal
@@ -12,6 +13,7 @@ import pytest
 from support import fails, page_data, redis_server, run, run_json
 from support.cloud_jobs import iterations_done, own_vms
 from support.faults import WORKER, faulty, honest_after
+from support.power_cuts import after_each_cut
 from support.ssh_jobs import on
 from support.trainers import COUNTING
 
@@ -157,17 +159,33 @@ def test_a_killed_sweep_resumes_to_the_same_result(reference, start):
 
 @pytest.mark.threads
 def test_ctrl_c_stops_a_sweep_that_can_be_watched_meanwhile(start):
-    program = start("sweep", "sweep", *SMALL, "--vary=lag=0,1", "--seeds=1", "--iterations=99999")
+    options = ["--vary=lag=0,1,2", "--seeds=1", "--at-once=2", "--iterations=99999"]
+    program = start("sweep", "sweep", *SMALL, *options)
     program.wait_for(
         lambda: min(iterations_done(f"sweep/lag-{lag}_seed-1") for lag in (0, 1)) > 0, "both runs"
     )
     fails("sweep", "sweep", saying="in use by another manager")
+    states = [it["state"] for it in run_json("status", "sweep")["runs"]]
+    assert states == ["training", "training", "waiting"]
     program.process.send_signal(signal.SIGSTOP)
     runs = runs_of(page_data("sweep"))
     program.process.send_signal(signal.SIGCONT)
     assert [it["finished"] for it in runs.values()] == [False, False]
     program.interrupt()
     assert "run the same command again" in program.stderr
+    assert run("status", "sweep").stdout.count("unfinished") == 3
+
+
+@pytest.mark.slow
+@pytest.mark.no_sanitizer
+def test_a_sweep_resumes_after_power_cuts():
+    options = [*SMALL, "--vary=sims=2,8", "--seeds=1", "--iterations=1", "--worker=threads:1"]
+    options += ["--at-once=1"]
+    expected = essence(run_json("sweep", "unbroken", *options))
+    Path("disk").mkdir()
+    cuts = after_each_cut(Path("disk"), "sweep", "disk/sweep", *options)
+    for _ in itertools.islice(cuts, 0, None, 7):
+        assert essence(run_json("sweep", "disk/sweep", *options)) == expected
 
 
 def test_only_what_is_new_is_trained_and_rated():
