@@ -51,8 +51,9 @@ static void parse_notes(const cJSON *list, MoveNotes *notes) {
             continue;
         int ply = 0;
         for (const cJSON *item = list->child; item; item = item->next, ply++)
-            if (cJSON_IsNumber(item))
-                move_note_set(notes, kind, ply, item->valuedouble);
+            move_note_set(notes, kind, ply,
+                          cJSON_IsString(item) ? number_parse(item->valuestring)
+                                               : cJSON_GetNumberValue(item));
     }
 }
 

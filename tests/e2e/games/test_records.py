@@ -128,6 +128,12 @@ def test_comments_of_other_programs():
     assert "TI[01:00/00:01]" in Path("copy.ggf").read_text()
 
 
+def test_notes_may_be_numbers_in_quotes():
+    Path("games.jsonl").write_text('{"moves":"f5d6","book_moves":"1","move_values":["","-1.5"]}')
+    (game,) = games_of("games.jsonl")
+    assert (game["book_moves"], game["move_values"]) == (1, [None, -1.5])
+
+
 def test_notes_that_make_no_sense_are_dropped():
     plain = {"size": 8, "moves": "f5"}
     odd = {"book_moves": 2, "adjudicated_from": "x", "move_values": [1e99, 3], "move_seconds": [-1]}

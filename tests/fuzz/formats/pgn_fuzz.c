@@ -19,4 +19,4 @@ const FuzzTarget TARGET = {
     "[Result \"|[Size \"4\"]|[FEN \"|[Komi \"|[TheoryScore \"|\"]|0-1|½-½|"
     "32-32|resigned|pass|\\\"|e-9|{book}|{adjudicated}|{pass 1s}|{+1.5/9 2s}|"
     "White disconnects: |adjudication|abandoned|[TimeControl \"|[GameStartTime \"",
-    2000};
+    3000};
