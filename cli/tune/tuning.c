@@ -42,9 +42,9 @@ bool tuning_plan(Tuning *tuning, const Call *call, const MatchOptions *options, 
     MatchOptions all = *options;
     all.games = 2 * OPENINGS_PER_KEPT * (int)kept;
     all.sprt = (Sprt){0, 1, 0.5, 0.5}; // only so that it says nothing of openings that repeat
-    // A store's terms cannot wait for the tuned player, so they have the user's in both places.
-    NamedPlayer stored[] = {*tuning->variants->base, *tuning->variants->base};
-    stored[0].typed = stored[0].name = "tuned";
+    // A store's terms cannot wait for the tuned player, so a simple one holds its place.
+    NamedPlayer stored[] = {{"tuned", "tuned", .player = player_default(PLAYER_RANDOM)},
+                            *tuning->variants->base};
     MatchPlan *plan = &tuning->plan;
     bool ok = match_plan(call, &all, stored, 2, size, plan, error);
     plan->players = tuning->players;

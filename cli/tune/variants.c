@@ -101,8 +101,6 @@ bool variants_make(const Variants *variants, const double *values, NamedPlayer *
     bool ok = player_is_outside(&variants->base->player)
                   ? make_engine(variants, values, variant, error)
                   : make_own(variants, buffer_text(&name) + variants->settings_at, variant, error);
-    // Variants would all have the one label of name=.
-    free(variant->label);
     variant->typed = variant->name = variant->label = memory_copy_text(buffer_text(&name));
     buffer_free(&name);
     return ok;
@@ -232,11 +230,23 @@ static bool check_limits(const Variants *variants, Error *error) {
     return ok;
 }
 
-bool variants_bind(Variants *variants, const char *typed, const NamedPlayer *base, Error *error) {
+// Variants would all have the one of name=, and could not meet the player that has it.
+static void name_without_label(Variants *variants) {
+    const NamedPlayer *base = variants->base;
+    bool is_engine = player_is_outside(&base->player);
+    size_t at =
+        is_engine ? strcspn(base->typed, ",:") : strlen(base->typed) - base->settings_length;
+    Path settings = path_format("%.*s", (int)base->settings_length, base->typed + at);
+    buffer_put(&variants->name, base->typed, at);
+    player_settings_omit(base->player.kind, settings.text, "name", &variants->name);
+    buffer_printf(&variants->name, "%s", base->typed + at + base->settings_length);
+    variants->settings_at = is_engine ? 0 : at;
+}
+
+bool variants_bind(Variants *variants, const NamedPlayer *base, Error *error) {
     bool is_engine = player_is_outside(&base->player);
     variants->base = base;
-    variants->settings_at = is_engine ? 0 : strlen(typed) - base->settings_length;
-    buffer_printf(&variants->name, "%s", typed);
+    name_without_label(variants);
     buffer_printf(&variants->init, "%s", base->player.setup.init);
     for (Range *range = variants->ranges; range < variants->ranges + variants->count; range++) {
         if (!(is_engine ? bind_option : bind_setting)(variants, range, error))

@@ -18,8 +18,7 @@ typedef struct {
 bool variants_read_ranges(Variants *variants, TextList texts, Error *error);
 
 // Settles each range's start and whether it is whole, and refuses one that can have no effect.
-// `typed` is the name that `base` was loaded by.
-bool variants_bind(Variants *variants, const char *typed, const NamedPlayer *base, Error *error);
+bool variants_bind(Variants *variants, const NamedPlayer *base, Error *error);
 void variants_free(Variants *variants); // whatever the result
 
 // Its name loads the same player. Use players_free() whatever the result.

@@ -36,7 +36,7 @@ instrument(,trace-cmp
   cloud/deploy/kubernetes/pod_options.c cloud/deploy/kubernetes/status.c
   base/json.c cli/args/call.c cli/args/config.c cli/players/players.c cli/workers/workers.c
   cloud/ssh/config.c cloud/ssh/known_hosts.c cli/terminal/saved_game.c
-  farm/sweep/grid.c farm/tasks/learner_tasks.c)
+  farm/sweep/grid.c farm/tasks/learner_tasks.c farm/tune/range.c cli/tune/variants.c)
 # These loop over every byte, weight or move, where a call for each comparison would be slow.
 instrument(""
   base/text_file.c base/utf8.c engine/openings/openings.c net/model.c net/train/trainer.c net/files/float_file.c

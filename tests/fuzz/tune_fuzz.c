@@ -46,7 +46,7 @@ static void parse(Reader input) {
         for (size_t i = 0; i < variants.count; i++)
             check_range(&variants.ranges[i]);
         if (players_load(&(Call){.common.size = 8}, lines.items, 1, &player, &size, &(Error){0})) {
-            if (accepted(variants_bind(&variants, lines.items[0], &player, &error), &error))
+            if (accepted(variants_bind(&variants, &player, &error), &error))
                 check_variant(&variants);
             players_free(&player, 1);
         }

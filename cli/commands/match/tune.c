@@ -89,18 +89,15 @@ static bool tune(const Call *call, const Variants *variants, int size, Error *er
 
 static bool run(const Call *call, Error *error) {
     const Settings *settings = call->settings;
-    // A store has the user's player in second place, after the tuned one.
-    const char *names[] = {"greedy", call->arguments.items[0]};
-    NamedPlayer players[2];
+    NamedPlayer player;
     Variants variants = {0};
     int size;
     if (!variants_read_ranges(&variants, settings->ranges, error) ||
-        !store_load_players(call, names, 2, players, &size, error))
+        !store_load_players(call, call->arguments.items, 1, &player, &size, error))
         return false;
-    bool ok = variants_bind(&variants, names[1], &players[1], error) &&
-              tune(call, &variants, size, error);
+    bool ok = variants_bind(&variants, &player, error) && tune(call, &variants, size, error);
     variants_free(&variants);
-    players_free(players, 2);
+    players_free(&player, 1);
     return ok;
 }
 

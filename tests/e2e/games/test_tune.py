@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import PROGRAM, fails, page_data, run, run_json
+from support.faults import faulty, honest_after
 
 SHORT = ["--games", 16, "--closing-games", 4]
 TWO = ["--vary", "cpuct=0.1:5", "--vary", "exact=0:8", "--closing-games", 20]
@@ -71,10 +72,27 @@ def test_a_store_extends_and_keeps_to_its_options(net):
     other = ["tune", "run,sims=4", "--games", 100, "--closing-games", 20, "--store", "store"]
     advice = fails(*other, "--vary", "cpuct=1:2", saying="other options").stderr
     assert run(*other, *advice.split("go on with")[1].split()).stdout == longer.stdout
-    fails("tune", "run,sims=5", *TWO, "--store", "store", saying="in the stored games")
+    fails("tune", "run,sims=5", *TWO, "--store", "store", saying="player 2 is run,sims=4, not")
     fails("duel", "run", "run", "--store", "store", saying="the command is tune")
     assert page_data("store")["matches"][0]["games"] == 20
     assert run_json("export", "store", "--out", "games.pgn")["games"] == 20
+
+
+def test_a_store_keeps_its_net_while_the_run_trains_on():
+    options = ["--size", 4, "--games", 30, "--eval-every", 0]
+    command = ["tune", "run", "--vary", "fpu=0:1", *SHORT, "--store", "store"]
+    run("train", "run", *options, "--iterations", 1)
+    first = run(*command)
+    run("train", "run", "--iterations", 2)
+    again = run(*command)
+    assert "'run' is run@1 here" in again.stderr
+    assert again.stdout == first.stdout
+
+
+def test_a_caught_worker_s_steps_are_played_again():
+    command = ["tune", "minimax,depth=1", "--vary", "depth=1:3", "--size", 6, "--games", 200]
+    liar = [*faulty("wrong-then-illegal:12"), "--audit-every", 0, *honest_after("harmed")]
+    assert essence(run_json(*command, *liar)) == essence(run_json(*command))
 
 
 def test_ctrl_c_gives_the_values_so_far(net, start):
@@ -96,7 +114,7 @@ def test_the_printed_player_is_the_one_of_the_closing_match(net):
     tuned = run_json("tune", typed, "--vary", "fpu=0:1", "--vary", "sims=2.0:9", *options)
     assert tuned["start"] == {"fpu": 0.5, "sims": 6}
     assert all(isinstance(point["values"]["sims"], int) for point in tuned["path"])
-    assert name == 'run,name="a, b",fpu={fpu},sims={sims}'.format(**tuned["best"])
+    assert name == "run,fpu={fpu},sims={sims}".format(**tuned["best"])
     again = run_json("duel", name, typed, "--openings", "two.txt", "--games", 2)
     assert again["digest"] == tuned["match"]["digest"]
 
@@ -137,7 +155,7 @@ def test_an_engine_s_option_is_tuned():
 
 def test_an_nboard_engine_is_sent_its_values():
     Path("engine").write_text(f"tee -a log | {PROGRAM} nboard greedy\n")
-    typed = "nboard,init='set contempt 3',init=\"set c {c}\":1:sh engine"
+    typed = "nboard,name='a:b',init='set contempt 3',init=\"set c {c}\":1:sh engine"
     ranges = ["--vary", "contempt=0:9", "--vary", "width=1.0:2", "--vary", "c=-4:0"]
     result = run_json("tune", typed, *ranges, *SHORT, "--worker", "threads:1")
     assert result["start"] == {"contempt": 3, "width": 1.5, "c": -2}
