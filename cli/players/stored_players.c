@@ -127,8 +127,8 @@ static bool find_kept_name(const Call *call, const StoredPlayer *stored, const c
         return true;
     if (loads)
         log_line(console_log(call->console),
-                 "note: '%s' is %s@%d here, as in the stored games; the run's present best needs "
-                 "its own @ITERATION, and in a duel another --store",
+                 "note: '%s' is %s@%d here, as in the stored games; name another --store for the "
+                 "run's present best",
                  base.text, run.folder.text, iteration);
     *source = path_format("%s%s", file.text, name + strlen(base.text));
     return true;

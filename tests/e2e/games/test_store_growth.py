@@ -11,6 +11,7 @@ from support import ROOT, fails, page_data, run, run_json
 STORE = ("--store", "store")
 SMALL = ("--size", 6, "--games", 6)
 TRAIN = ("--size", 4, "--games", 8, "--sims", 4, "--eval-every", 0)
+ARCHIVES = sorted((ROOT / "tests/stored").glob("version-?.tar.xz"))
 A, B, C, D = "minimax,depth=2", "random,exact=4", "greedy", "random"
 
 
@@ -119,7 +120,7 @@ def test_a_run_brings_its_new_nets_and_keeps_those_it_has_deleted():
     assert [it["digest"] for it in whole["matches"]] == [it["digest"] for it in grown["matches"]]
 
 
-@pytest.mark.parametrize("archive", sorted((ROOT / "tests/stored").glob("version-?.tar.xz")), ids=lambda path: path.name)
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
 def test_a_store_of_any_version_gains_a_player(archive):
     subprocess.run(["tar", "--extract", "--no-same-owner", "--file", archive], check=True)
     command = ("tournament", "pattern@2", A, "pattern", C, D, "--games", 6)

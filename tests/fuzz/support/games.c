@@ -76,7 +76,7 @@ static void require_round_trip(const TaggedGame *game, Format format) {
     game_format(game, format, &bytes);
     ReadOptions options = {.format = format, .size = game->game.start.size};
     GameReader *reader = game_reader_open(fuzz_file(buffer_reader(&bytes)), options, &error);
-    TaggedGame again;
+    TaggedGame again = {0};
     bool found = false;
     require_ok(reader && game_reader_next(reader, &again, &found, &error), &error);
     REQUIRE(found == (format != FORMAT_TXT || game->game.length > 0)); // or it is a comment
