@@ -218,7 +218,7 @@ static void apply_settings(NamedPlayer *named, const Option *table, const Settin
     player->threads = settings->threads;
     player->grace = (float)settings->grace;
     player->timeout = (float)settings->timeout;
-    if (player_is_outside(player) && player->game_seconds > 0 &&
+    if (player_is_outside(player) && player_has_clock(player) && player->seconds < 1 &&
         !(settings->given & setting_bit(table, "grace")))
         player->grace = GAME_CLOCK_GRACE;
     named->has_budget = settings->has_budget;

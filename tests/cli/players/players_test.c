@@ -59,6 +59,14 @@ START_TEST(reads_game_clocks_and_threads) {
 }
 END_TEST
 
+START_TEST(an_engines_grace_suits_its_clock) {
+    ck_assert_float_eq(load("gtp,time=1s:engine", 8).grace, 1);
+    ck_assert_float_eq(load("gtp,time=0.2s:engine", 8).grace, 0.1F);
+    ck_assert_float_eq(load("gtp,tc=60+1:engine", 8).grace, 0.1F);
+    ck_assert_float_eq(load("gtp,tc=60+1,grace=2s:engine", 8).grace, 2);
+}
+END_TEST
+
 static const char *const BAD_SETTINGS[][2] = {
     {"net,tc=40/60", "as in tc=10+0.1"},
     {"net,tc=10+", "as in tc=10+0.1"},
@@ -111,6 +119,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, reads_built_in_names);
     tcase_add_test(tests, a_path_may_look_like_settings);
     tcase_add_test(tests, reads_game_clocks_and_threads);
+    tcase_add_test(tests, an_engines_grace_suits_its_clock);
     tcase_add_loop_test(tests, refuses_settings_that_it_cannot_follow, 0, COUNT_OF(BAD_SETTINGS));
     tcase_add_test(tests, people_get_a_clock_and_every_core_unless_they_set_a_budget);
     tcase_add_test(tests, nets_must_share_a_size);
