@@ -47,7 +47,7 @@ static bool agree_with_store(const Call *call, const MatchOptions *options, size
     StorePlayer *players = memory_new(count, sizeof *players);
     for (size_t i = 0; i < count; i++) {
         const NamedPlayer *named = &plan->players[i];
-        players[i] = (StorePlayer){named->name, &named->player, named->model};
+        players[i] = (StorePlayer){named->name, named->typed, &named->player, named->model};
     }
     Path rules = path_format("--adjudicate %d", plan->adjudicate);
     StoreTerms terms = {

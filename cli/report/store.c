@@ -133,7 +133,7 @@ static cJSON *ratings_json(const StoreContents *store, const Pairing *pairings) 
 // The first of the players that is a net, and that the store has kept or its name still leads to.
 static void find_net(Report *report, const StoreContents *store) {
     for (size_t i = 0; !report->model && i < store->player_count; i++) {
-        const char *name = store->players[i].name;
+        const char *name = store->players[i].typed;
         NamedPlayer player;
         int size;
         Path base;
@@ -144,7 +144,7 @@ static void find_net(Report *report, const StoreContents *store) {
         if (strcmp(store_player_identity(&player.player).text, store->players[i].identity.text) ==
             0) {
             report->model = model_retain(player.model);
-            report->model_name = path_format("%s", name);
+            report->model_name = path_format("%s", store->players[i].name);
         }
         players_free(&player, 1);
     }

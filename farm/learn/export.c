@@ -69,7 +69,8 @@ typedef struct {
 
 static bool write_game(void *context, const GameRecord *record, Error *error) {
     Writing *writing = context;
-    TaggedGame game = {.game = record->game};
+    TaggedGame game;
+    record_to_tagged_game(record, game_writer_format(writing->writer), &game);
     tagged_game_set(&game, TAG_EVENT, "flipfarm train");
     tagged_game_set(&game, TAG_ROUND, path_format("%d", writing->iteration).text);
     writing->task->count++;

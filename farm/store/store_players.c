@@ -118,10 +118,6 @@ typedef struct {
     size_t total;    // of the new places
 } Seating;
 
-static const char *typed_of(const StorePlayer *player) {
-    return player->name;
-}
-
 static void seat(Seating *seating, size_t origin, size_t place) {
     seating->places[origin] = place;
     seating->origins[place] = origin;
@@ -154,7 +150,7 @@ static bool refuse_change(const Seating *seating, size_t origin, size_t place, E
 
 static bool seat_fixed(Seating *seating, Error *error) {
     for (size_t i = 0; i < MIN(seating->fixed, seating->stored.count); i++) {
-        const char *typed = i < seating->count ? typed_of(&seating->named[i]) : "left out";
+        const char *typed = i < seating->count ? seating->named[i].typed : "left out";
         if (i < seating->count && is_same_player(seating, i, i))
             seat(seating, i, i);
         else if (i < seating->count && strcmp(seating->stored.items[i].typed, typed) == 0)
@@ -184,12 +180,12 @@ static bool check_name_is_free(const Seating *seating, size_t origin, Error *err
         const StorePlayer *named = &seating->named[place];
         if (strcmp(named->name, stored->name) != 0 || is_same_player(seating, origin, place))
             continue;
-        if (strcmp(typed_of(named), stored->typed) == 0)
+        if (strcmp(named->typed, stored->typed) == 0)
             return refuse_change(seating, origin, place, error);
         return error_set(error, ERROR_INPUT,
                          "in the stored games '%.200s' is %.200s, not %.200s. Give the new player "
                          "another name=",
-                         stored->name, stored->typed, typed_of(named));
+                         stored->name, stored->typed, named->typed);
     }
     return true;
 }
@@ -259,8 +255,8 @@ static bool write_players(Database *database, const Seating *seating, Error *err
         // repeated.
         bool is_fixed = place < MIN(seating->fixed, seating->stored.count);
         ok = write_player(database, place, seating->identities[place].text,
-                          is_fixed ? seating->stored.items[place].typed : typed_of(named),
-                          named->name, error);
+                          is_fixed ? seating->stored.items[place].typed : named->typed, named->name,
+                          error);
     }
     for (size_t place = seating->count; ok && place < seating->total; place++) {
         const StoredPlayer *stored = &seating->stored.items[seating->origins[place]];

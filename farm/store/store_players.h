@@ -9,6 +9,7 @@
 // A player of a command. Everything is borrowed.
 typedef struct {
     const char *name; // in results and files
+    const char *typed;
     const Player *player;
     const Model *model; // NULL unless the player is a net
 } StorePlayer;

@@ -70,6 +70,15 @@ def test_episodes_have_rounds_and_values(net):
     assert all(any(game["move_values"]) and "clock" not in game for game in games)
 
 
+def test_a_runs_games_have_their_openings_and_values(net):
+    run("export", net, "--out", "games.ggf")
+    games = assert_survives("games.ggf")
+    assert any("book_moves" in game for game in games)
+    for game in games:
+        values, book = game["move_values"], game.get("book_moves", 0)
+        assert values[:book] == [None] * book and any(values) and "move_seconds" not in game
+
+
 @pytest.mark.parametrize("ending", ["txt", "wtb", "jsonl"])
 def test_the_other_formats_stay_the_same_on_any_farm(ending):
     duel = ("duel", "minimax,depth=2", "random", "--games", 4)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, fails, page_data, run, run_json
+from support import GRHINO, ROOT, fails, need, page_data, run, run_json
 
 STORE = ("--store", "store")
 SMALL = ("--size", 6, "--games", 6)
@@ -148,5 +148,50 @@ def test_a_label_is_shown_and_may_change():
     assert set(reported()) == {"new", D}
     run("export", "store")
     assert "PB[new]PW[random]" in Path("store/games.ggf").read_text()
+    fails("tournament", f"{A},name=new", D, *SMALL, *STORE, saying="another name=")
     fails("tournament", f"{A},name=x", f"{C},name=x", saying="two players are called 'x'")
     fails("duel", f"{A},name={D}", D, saying=f"two players are called '{D}'")
+
+
+@pytest.mark.parametrize("command", ["duel", "tournament"])
+def test_a_labelled_net_outlives_its_run(command):
+    run("train", "run", *TRAIN, "--iterations", 1)
+    rest = (C, "--games", 2, *STORE)
+    run(command, "run,name='a,b',sims=2", *rest)
+    shutil.rmtree("run")
+    again = run_json(command, "run,sims=2,name=c", *rest)
+    (match,) = again.get("matches", [again])
+    assert (match["player"], played({"matches": [match]})) == ("c", [])
+    assert match["games"] == 2 and page_data("store")["values"] == "c"
+
+
+def test_the_nets_of_a_labelled_run_have_labels_of_their_own():
+    run("train", "run", *TRAIN, "--iterations", 1)
+    rest = ("--games", 2, *STORE)
+    first = run_json("tournament", "run,name=x,sims=2", *rest, "--anchor", "x@0")
+    assert (first["anchor"], set(reported())) == ("x@0", {"x@0", "x@1"})
+    run("train", "run", "--iterations", 2)
+    grown = run_json("tournament", "run,name=x,sims=2", *rest)
+    assert played(grown) == [("x@2", "x@1"), ("x@2", "x@0")]
+    shutil.rmtree("run")
+    assert played(run_json("tournament", "run,sims=2,name='y z'", *rest)) == []
+    assert set(reported()) == {"y z@0", "y z@1", "y z@2"}
+
+
+def test_a_rebuilt_engine_joins_under_another_name():
+    need(GRHINO.exists(), "install grhino")
+
+    def build(level):
+        Path("engine").write_text(f"exec {GRHINO} -b 0 -l {level}\n")
+
+    def command(name, what="tournament"):
+        return (what, f"gtp,files=engine,name={name}:sh engine", C, "--games", 2, "--store", what)
+
+    build(1)
+    run(*command("v1"))
+    run(*command("v1", "duel"))
+    build(2)
+    fails(*command("v1"), saying=["has other files", "rebuild", "a name= of its own"])
+    fails(*command("v1", "duel"), saying=["has other files", "name another folder"])
+    assert played(run_json(*command("v2"))) == [("v2", C)]
+    assert {it["name"] for it in page_data("tournament")["ratings"]} == {"v1", "v2", C}
