@@ -201,13 +201,11 @@ static cJSON *scale_json(const Comparison *comparison) {
     uint64_t games = 0;
     for (size_t i = 0; i < plan->count; i++)
         games += 2 * match_pairs(&plan->pairings[i].score);
-    Player player = rating_games_player();
     cJSON *result = cJSON_CreateObject();
     json_add_text(result, "zero", comparison->field.runs[0].folder.text);
     json_add_real(result, "nets", (double)comparison->field.net_count);
     json_add_real(result, "games", (double)games);
-    json_add_real(result, "sims", player.search.simulations);
-    json_add_real(result, "exact", player.exact);
+    json_add_real(result, "sims", player_default(PLAYER_NET).search.simulations);
     return result;
 }
 

@@ -85,7 +85,7 @@ static bool train(Member *member, Farm *farm, Error *error) {
     bool ok = loop_run(&setup, error);
     write_metrics(member);
     if (ok && !was_finished)
-        log_line(setup.log, "done after %d iterations and %s", run_latest(run)->number,
+        log_line(setup.log, "done with iteration %d, after %s", run_latest(run)->number,
                  duration_text(run_latest(run)->elapsed).text);
     if (ok || !loss_has_diverged(error))
         return ok;

@@ -32,7 +32,8 @@ typedef struct RatingScale {
 // in a large field than in a small one.
 static void collect_edges(Fit *fit, const Pairing *pairings, size_t count) {
     double *matches = memory_new(fit->players, sizeof(double));
-    for (const Pairing *pairing = pairings; pairing < pairings + count; pairing++) {
+    for (size_t place = 0; place < count; place++) {
+        const Pairing *pairing = &pairings[place];
         Edge edge = {
             .a = pairing->first, .b = pairing->second, .pentanomial = pairing->score.pentanomial};
         for (int i = 0; i < 5; i++) {

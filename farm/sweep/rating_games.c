@@ -17,12 +17,6 @@ static const char SCHEMA[] =
     " number INTEGER, games INTEGER, pairs0 INTEGER, pairs1 INTEGER, pairs2 INTEGER,"
     " pairs3 INTEGER, pairs4 INTEGER)";
 
-Player rating_games_player(void) {
-    Player player = player_default(PLAYER_NET);
-    player.exact = plan_default().settings.exact;
-    return player;
-}
-
 static HashText net_text(const RatingGames *rating, size_t net) {
     return hash_text(rating->field->nets[net].weights);
 }
@@ -166,7 +160,7 @@ static bool submit(const RatingGames *rating, Farm *farm, Queued *queued, Error 
     for (int side = 0; ok && side < 2; side++) {
         order.models[side] =
             field_load(rating->field, side ? pairing->second : pairing->first, error);
-        order.job.players[side] = rating_games_player();
+        order.job.players[side] = player_default(PLAYER_NET);
         if ((ok = order.models[side] != NULL))
             order.job.players[side].model = model_hash(order.models[side]);
     }

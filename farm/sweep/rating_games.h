@@ -1,14 +1,12 @@
 // The matches that put a field on one scale, as a ledger keeps them and a farm plays them. A match
-// is known by the weights of its nets, so it serves every later field that has both.
+// is known by the weights of its nets, so it serves every later field that has both. Every net
+// plays with a player's default settings, whatever those of its run.
 #pragma once
 
 #include "farm/manager/farm.h"
 #include "farm/sweep/field.h"
 
 enum { USUAL_RATING_GAMES = 1000 };
-
-// Every net plays as this, whatever its run's settings.
-Player rating_games_player(void);
 
 typedef struct {
     Ledger *ledger; // open for writing

@@ -114,16 +114,15 @@ function variantsCard(variants, varied) {
                                       behind.join('; ')}.`));
 }
 
-function scaleCard({zero, nets, games, sims, exact}) {
-    return card(
-        'scale', 'whole', 'The scale',
-        html(
-            'p', {},
-            `Elo 0 is the final net of ${zero}. The ${count(nets)} nets on this page played ${
-                count(games)} games against each other, from balanced openings, and one fit ` +
-                `rates them all. Whatever its run’s settings, each had ${sims} simulations a ` +
-                `move and played perfectly from ${exact} empty squares. A run’s own report ` +
-                'counts from one of its early nets, so its numbers differ from these.'));
+function scaleCard({zero, nets, games, sims}) {
+    const text = [
+        `Elo 0 is the final net of ${zero}.`,
+        `The ${count(nets)} nets on this page played ${count(games)} games against each other,`,
+        'from balanced openings, and one fit rates them all. Whatever its run’s settings, each',
+        `played as in a duel, with ${sims} simulations a move. A run’s own report counts from one`,
+        'of its early nets, so its numbers differ from these.'
+    ];
+    return card('scale', 'whole', 'The scale', html('p', {}, text.join(' ')));
 }
 
 function runsCard(variants) {

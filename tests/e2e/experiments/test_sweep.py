@@ -60,6 +60,7 @@ def test_each_run_is_what_train_alone_gives(reference):
         (2, 1), (2, 2), (8, 1), (8, 2)
     ]  # fmt: skip
     assert [it["elo"] for it in variants] == sorted((it["elo"] for it in variants), reverse=True)
+    assert len({round(it["elo"]) for it in variants}) == 4
     assert runs_of(reference)["sims-2_learners-1_seed-1"]["elo"] == 0
     for variant in variants:
         assert variant["elo_low"] < variant["elo"] < variant["elo_high"]
@@ -211,11 +212,12 @@ def test_only_what_is_new_is_trained_and_rated():
     assert "4 earlier runs are not among" in run("sweep", "sweep").stderr
 
 
-@pytest.mark.threads
-@pytest.mark.parametrize("jobs", [9, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "jobs", [pytest.param(10, marks=pytest.mark.threads), pytest.param(30, marks=pytest.mark.slow)]
+)
 def test_a_caught_workers_games_are_played_again_in_every_run(jobs):
-    """The worker is caught in the third run, or in the rating games."""
-    options = [*SMALL, "--vary=sims=2,8", "--seeds=2", "--iterations=4", "--at-once=1"]
+    """The worker is caught when the first runs have ended, or in the rating games."""
+    options = [*SMALL, "--vary=sims=2,8", "--seeds=2", "--iterations=4", "--at-once=2"]
     cheat = faulty(f"wrong-then-illegal:{jobs}")
     result = run_json(
         "sweep", "sweep", *options, *cheat, *honest_after("harmed"), "--audit-every=0"
@@ -224,6 +226,18 @@ def test_a_caught_workers_games_are_played_again_in_every_run(jobs):
     status = run_json("status", "sweep/sims-2_seed-1")
     assert status["caught_workers"] == [cheat[1]]
     assert (status["iterations_to_replay"], status["affected_iterations"]) == ([], [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["wrong-games", "wrong-changes"])
+def test_a_worker_that_a_later_command_catches_loses_its_earlier_work(fault):
+    options = [*SMALL, "--vary=sims=2,8", "--seeds=1", "--learners=2"]
+    run("sweep", "sweep", *options, "--iterations=2", *faulty(fault), "--audit-every=0")
+    fails("sweep", "sweep", "--iterations=3", *faulty(fault), saying="no worker is left", code=1)
+    result = runs_of(run_json("sweep", "sweep"))
+    honest = runs_of(run_json("sweep", "honest", *options, "--iterations=3"))
+    for name, it in honest.items():
+        assert result[name]["weights_sha256"] == it["weights_sha256"]
 
 
 def test_time_is_each_runs_own():

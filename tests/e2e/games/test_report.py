@@ -384,7 +384,7 @@ def test_a_comparison_agrees_with_a_duel_and_keeps_its_games():
     compare = ["report", "short", "long", "--rating-games", 200, "--store", "games"]
     result = run_json(*compare)
     best = result["variants"][0]
-    duel = run_json("duel", "long,exact=9", "short,exact=9", "--games", 200)
+    duel = run_json("duel", "long", "short", "--games", 200)
     assert best["runs"][0]["folder"] == "long" and result["file"] == "report.html"
     assert 0 < best["elo_low"] < duel["elo_high"] and duel["elo_low"] < best["elo_high"]
     assert run_json(*compare, "--worker", "exec:false") == result
