@@ -94,6 +94,7 @@ static bool plan_round(RatingGames *rating, Error *error) {
 #define SPOILED_JOBS                                                                               \
     "(SELECT jobs.name FROM games JOIN caught USING (worker) JOIN jobs ON id = key >> 32)"
 
+// Later rounds were planned from a spoiled result, so all are planned again. Sound games stay.
 bool rating_games_load(RatingGames *rating, Error *error) {
     Database *database = ledger_database(rating->ledger);
     match_plan_free(&rating->plan);
@@ -101,10 +102,12 @@ bool rating_games_load(RatingGames *rating, Error *error) {
     return database_script(database, SCHEMA, error) &&
            database_has_table(database, "caught", &has_caught, error) &&
            (!has_caught ||
-            database_run(database,
-                         "UPDATE rating_matches SET (pairs0, pairs1, pairs2, pairs3, pairs4) ="
-                         " (0, 0, 0, 0, 0) WHERE job IN " SPOILED_JOBS,
-                         NULL, error)) &&
+            database_run(
+                database,
+                "DELETE FROM rating_matches WHERE EXISTS (SELECT 1 FROM rating_matches"
+                " WHERE pairs0 + pairs1 + pairs2 + pairs3 + pairs4 > 0 AND job IN " SPOILED_JOBS
+                ")",
+                NULL, error)) &&
            database_query(database, "SELECT * FROM rating_matches ORDER BY rowid", NULL, read_match,
                           rating, error) &&
            (!rating_games_are_complete(rating) || plan_round(rating, error));

@@ -19,8 +19,8 @@ typedef struct {
 // Adds the matches that `to` lacks, without their games. `from` may be open for reading.
 bool rating_games_copy(Ledger *from, Ledger *to, Error *error);
 
-// Reads the field's matches anew. Those in which a caught worker has played lose their results. If
-// all have been played, it plans the next round. The ratings are complete once that adds nothing.
+// Reads the field's matches anew, or starts over if a result rests on a caught worker. If all have
+// been played, it plans the next round. The ratings are complete once that adds nothing.
 bool rating_games_load(RatingGames *rating, Error *error);
 bool rating_games_are_complete(const RatingGames *rating);
 uint64_t rating_games_left(const RatingGames *rating); // roughly

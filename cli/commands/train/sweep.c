@@ -20,8 +20,9 @@ typedef struct {
 
 static const Option options[] = {
     {"vary", OPTION_LIST, offsetof(Settings, vary), "NAME=A,B,C",
-     .help = "The values to try for a setting of `train`, where 'default' leaves it out. Repeat it "
-             "for every combination of several"},
+     .help =
+         "The values to try for a setting of `train`, where 'default' leaves it out. With several, "
+         "every combination is tried"},
     {"seeds", OPTION_INT, offsetof(Settings, seeds), "N", NULL,
      "Runs of each combination, from --seed on; without it, 3", 1, MAX_SWEEP_RUNS},
     {"at-once", OPTION_INT, offsetof(Settings, at_once), "N", NULL,

@@ -73,7 +73,7 @@ function describeEnding({fault, adjudicated_moves, positions}) {
 function describeMove(game, ply) {
     const {mover, played} = game.positions[ply];
     if (played === undefined && game.fault)
-        return `${mover} ${FAULTS[game.fault.kind]}, and so has lost. ${game.fault.text}`;
+        return `${mover} ${FAULTS[game.fault.kind]}, and so has lost (${game.fault.text}).`;
     if (played === undefined)
         return `The game is ${game.adjudicated_moves ? 'adjudicated' : 'over'}: ${
             signed(game.margin)} for Black.`;

@@ -104,7 +104,7 @@ function variantsCard(variants, varied) {
     ];
     return card(
         'variants', 'whole', 'Variants, and the settings that differ', table(headings, rows),
-        variants.length > 1 ?
+        variants.length > 1 && variants.every(it => it.runs.length > 1) ?
             note('A variant is shown to be weaker if its interval against the best is below 0.') :
             null,
         behind.length === 0 ? null :

@@ -213,10 +213,10 @@ def test_only_what_is_new_is_trained_and_rated():
 
 
 @pytest.mark.parametrize(
-    "jobs", [pytest.param(10, marks=pytest.mark.threads), pytest.param(30, marks=pytest.mark.slow)]
+    "jobs", [pytest.param(10, marks=pytest.mark.threads), pytest.param(40, marks=pytest.mark.slow)]
 )
 def test_a_caught_workers_games_are_played_again_in_every_run(jobs):
-    """The worker is caught when the first runs have ended, or in the rating games."""
+    """The worker is caught when the first runs have ended, or in the second round of ratings."""
     options = [*SMALL, "--vary=sims=2,8", "--seeds=2", "--iterations=4", "--at-once=2"]
     cheat = faulty(f"wrong-then-illegal:{jobs}")
     result = run_json(

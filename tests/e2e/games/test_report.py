@@ -302,7 +302,7 @@ def test_a_game_that_ended_by_a_fault_says_so(show):
     titles = page.each("#games option")
     assert [title.split("; ")[-1] for title in titles] == ["White crashed", "Black crashed"]
     page.evaluate("document.querySelector('[aria-label=Last]').click()")
-    assert "White crashed, and so has lost." in page.each("#position")[0]
+    assert "White crashed, and so has lost (" in page.each("#position")[0]
     assert "out of luck" in page.each("#position")[0]
     assert [game["margin"] for game in page_data("duel")["games"]] == [64, -64]
 
