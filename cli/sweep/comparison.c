@@ -13,7 +13,7 @@ const Option RATING_GAMES_OPTIONS[] = {
     {"rating-games", OPTION_INT, 0, "N", NULL,
      "Games that each run's final net asks for, to put the runs on one scale; earlier nets ask for "
      "fewer. Without it, 1,000",
-     10, 1e6},
+     10, MAX_RATING_GAMES},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "engine/openings/balanced_openings.h"
 #include "farm/games/game_job.h"
 
@@ -149,6 +150,45 @@ typedef struct {
     GameJob *job;
 } Queued;
 
+// A short list of its own for each match would keep to the few shortest openings of a small board,
+// and two nets that met again would repeat their games. So all draw on one long list.
+static bool make_pool(const RatingGames *rating, Openings *pool, Error *error) {
+    int size = rating->field->size;
+    // On a small board, a longer list would reach into the endgame.
+    size_t wanted = size == 4 ? 50 : size == 6 ? 2000 : MAX_RATING_GAMES;
+    if (!openings_for_match(size, wanted, 1, rating->stop, pool, error))
+        return false;
+    Random random = {1};
+    for (size_t left = pool->count; left > 1; left--) {
+        Game *drawn = &pool->games[random_below(&random, (uint32_t)left)], game = *drawn;
+        *drawn = pool->games[left - 1];
+        pool->games[left - 1] = game;
+    }
+    return true;
+}
+
+static uint64_t net_key(const RatingGames *rating, size_t net) {
+    Reader bytes = reader_of(rating->field->nets[net].weights.bytes, HASH_SIZE);
+    return reader_u64(&bytes);
+}
+
+// Two nets begin at a place of their own, and each of their matches goes on from the last.
+static Openings draw_openings(const RatingGames *rating, const Openings *pool, size_t match) {
+    const MatchPlan *plan = &rating->plan;
+    size_t a = plan->pairings[match].first, b = plan->pairings[match].second;
+    size_t place = (net_key(rating, a) ^ net_key(rating, b)) % pool->count;
+    for (size_t i = 0; i < match; i++) {
+        const Pairing *it = &plan->pairings[i];
+        if ((it->first == a && it->second == b) || (it->first == b && it->second == a))
+            place += plan->matches[i].games / 2;
+    }
+    size_t count = MIN(plan->matches[match].games / 2, pool->count);
+    Openings openings = {memory_new(count, sizeof(Game)), count};
+    for (size_t i = 0; i < count; i++)
+        openings.games[i] = pool->games[(place + i) % pool->count];
+    return openings;
+}
+
 static bool submit(const RatingGames *rating, Farm *farm, Queued *queued, Error *error) {
     const Pairing *pairing = &rating->plan.pairings[queued->match];
     Path name = job_name(rating, queued->match);
@@ -157,6 +197,8 @@ static bool submit(const RatingGames *rating, Farm *farm, Queued *queued, Error 
     Order order = {
         .name = name.text,
         .job = {.kind = JOB_MATCH, .size = rating->field->size, .seed = reader_u64(&seed_bytes)},
+        .games = 2 * (uint32_t)queued->openings.count,
+        .openings = queued->openings,
         .keeps_caught_games = true,
     };
     bool ok = true;
@@ -167,12 +209,8 @@ static bool submit(const RatingGames *rating, Farm *farm, Queued *queued, Error 
         if ((ok = order.models[side] != NULL))
             order.job.players[side].model = model_hash(order.models[side]);
     }
-    if (ok && openings_for_match(order.job.size, rating->plan.matches[queued->match].games / 2,
-                                 order.job.seed, rating->stop, &order.openings, error)) {
-        queued->openings = order.openings;
-        order.games = 2 * (uint32_t)order.openings.count;
+    if (ok)
         queued->job = game_job_submit(farm, &order, error);
-    }
     model_release(order.models[0]);
     model_release(order.models[1]);
     return queued->job != NULL;
@@ -204,7 +242,8 @@ static bool collect(RatingGames *rating, const Queued *queued, Meter *meter, Err
     return store_match(rating, queued->match, error);
 }
 
-static bool play_round(RatingGames *rating, Farm *farm, Meter *meter, Error *error) {
+static bool play_round(RatingGames *rating, Farm *farm, const Openings *pool, Meter *meter,
+                       Error *error) {
     const MatchPlan *plan = &rating->plan;
     Queued ring[MATCHES_AHEAD] = {0};
     size_t next = match_plan_next(plan, 0), submitted = 0, collected = 0;
@@ -212,7 +251,7 @@ static bool play_round(RatingGames *rating, Farm *farm, Meter *meter, Error *err
     while (ok && (next < plan->count || collected < submitted)) {
         if (next < plan->count && submitted - collected < MATCHES_AHEAD) {
             Queued *queued = &ring[submitted++ % MATCHES_AHEAD];
-            queued->match = next;
+            *queued = (Queued){.match = next, .openings = draw_openings(rating, pool, next)};
             next = match_plan_next(plan, next + 1);
             ok = submit(rating, farm, queued, error);
         } else {
@@ -227,11 +266,15 @@ static bool play_round(RatingGames *rating, Farm *farm, Meter *meter, Error *err
 }
 
 bool rating_games_play(RatingGames *rating, Farm *farm, Progress progress, Error *error) {
+    if (rating_games_are_complete(rating))
+        return true;
     Meter meter = {.progress = progress};
-    while (!rating_games_are_complete(rating)) {
+    Openings pool = {0};
+    bool ok = make_pool(rating, &pool, error);
+    while (ok && !rating_games_are_complete(rating)) {
         meter.total = meter.done + (uint32_t)rating_games_left(rating);
-        if (!play_round(rating, farm, &meter, error) || !rating_games_load(rating, error))
-            return false;
+        ok = play_round(rating, farm, &pool, &meter, error) && rating_games_load(rating, error);
     }
-    return database_sync(ledger_database(rating->ledger), error);
+    openings_free(&pool);
+    return ok && database_sync(ledger_database(rating->ledger), error);
 }

@@ -6,7 +6,10 @@
 #include "farm/manager/farm.h"
 #include "farm/sweep/field.h"
 
-enum { USUAL_RATING_GAMES = 1000 };
+enum {
+    USUAL_RATING_GAMES = 1000,
+    MAX_RATING_GAMES = 10000, // and so many openings last for two nets that only meet each other
+};
 
 typedef struct {
     Ledger *ledger; // open for writing

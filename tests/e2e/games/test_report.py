@@ -377,6 +377,7 @@ def test_several_runs_are_put_on_one_scale(show):
     assert elos["a"] == elos[other] == "0 [0, 0]"
 
 
+@pytest.mark.slow
 def test_a_comparison_agrees_with_a_duel_and_keeps_its_games():
     recipe = ["--size", 6, "--net", "pattern", "--games", 100, "--eval-every", 0]
     run("train", "short", *recipe, "--iterations", 1)
@@ -384,10 +385,14 @@ def test_a_comparison_agrees_with_a_duel_and_keeps_its_games():
     compare = ["report", "short", "long", "--rating-games", 200, "--store", "games"]
     result = run_json(*compare)
     best = result["variants"][0]
-    duel = run_json("duel", "long", "short", "--games", 200)
+    duel = run_json("duel", "long", "short", "--games", 4000)
     assert best["runs"][0]["folder"] == "long" and result["file"] == "report.html"
     assert 0 < best["elo_low"] < duel["elo_high"] and duel["elo_low"] < best["elo_high"]
     assert run_json(*compare, "--worker", "exec:false") == result
+    sql = "SELECT name, record FROM games JOIN jobs ON id = key >> 32"
+    with contextlib.closing(sqlite3.connect("games/ratings.sqlite")) as ledger:
+        games = [(frozenset(name.split("/")[1:3]), it[4:]) for name, it in ledger.execute(sql)]
+    assert len(set(games)) > 0.95 * len(games), "nets that meet again play other games"
 
 
 def test_runs_that_cannot_be_compared_are_refused():
