@@ -17,7 +17,8 @@
 #include "farm/store/match_store.h"
 
 // Refused in any folder, since the command itself may be about to make a store there.
-static const char *const LEDGERS[] = {"ledger.sqlite*", "matches.sqlite*", NULL};
+static const char *const LEDGERS[] = {"ledger.sqlite*", "matches.sqlite*", "sweep.sqlite*",
+                                      "ratings.sqlite*", NULL};
 
 // The lists of names that are read beside a .wtb file.
 static const char *const WTHOR_LISTS[] = {"wthor.jou", "wthor.trn", NULL};

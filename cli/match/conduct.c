@@ -1,21 +1,31 @@
 #include "cli/match/conduct.h"
 
+#include <math.h>
+
 #include "cli/workers/workers.h"
 #include "farm/play/speed_gauge.h"
 
+static bool have_clock(const NamedPlayer *players, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (player_has_clock(&players[i].player))
+            return true;
+    return false;
+}
+
+bool conduct_has_speed(const Call *call, const NamedPlayer *players, size_t count) {
+    return call_given(call, "clock-speed") && have_clock(players, count);
+}
+
 JobConduct conduct_choose(const Call *call, const ConductOptions *options,
                           const NamedPlayer *players, size_t count) {
-    JobConduct conduct = {.forfeits = options->on_fault,
-                          .reference_speed = (float)options->clock_speed};
-    bool has_clock = false;
-    for (size_t i = 0; i < count; i++)
-        has_clock |= player_has_clock(&players[i].player);
-    if (!has_clock)
+    double speed = 0;
+    if (!have_clock(players, count))
         call_note_unused(call, (const char *[]){"clock-speed", NULL}, "without tc= or time=");
-    else if (!call_given(call, "clock-speed") && !workers_are_threads(call) &&
-             !workers_is_dry_run(call))
-        conduct.reference_speed = (float)speed_gauge_read(&(SpeedGauge){0}, call->stop);
-    return conduct;
+    else if (call_given(call, "clock-speed"))
+        speed = options->clock_speed;
+    else if (!workers_are_threads(call) && !workers_is_dry_run(call))
+        speed = ceil(speed_gauge_read(&(SpeedGauge){0}, call->stop));
+    return (JobConduct){.forfeits = options->on_fault, .reference_speed = (float)speed};
 }
 
 // GTP says a time for each move in whole seconds, so scaling it would favour the other side.

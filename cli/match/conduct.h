@@ -27,5 +27,8 @@ typedef struct {
 JobConduct conduct_choose(const Call *call, const ConductOptions *options,
                           const NamedPlayer *players, size_t count);
 
+// Whether --clock-speed was given, and any of the players has a clock.
+bool conduct_has_speed(const Call *call, const NamedPlayer *players, size_t count);
+
 // The part of it that applies to a match between the job's players.
 JobConduct conduct_for(JobConduct conduct, const Job *job);

@@ -1,12 +1,14 @@
 #include "cli/match/match.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "cli/args/game_input.h"
 #include "cli/output/score_json.h"
 #include "engine/openings/balanced_openings.h"
 #include "farm/store/match_store.h"
+#include "farm/store/store_nets.h"
 
 const Option match_options[] = {
     {"games", OPTION_INT, offsetof(MatchOptions, games), "N", "100",
@@ -42,8 +44,27 @@ static bool read_openings(const Call *call, const MatchOptions *options, int siz
     return ok;
 }
 
+// A store would give both the same games.
+static bool check_engines_differ(const Call *call, const MatchPlan *plan, size_t count,
+                                 Error *error) {
+    for (size_t i = store_fixed_players(call->command->name); i < count; i++) {
+        const NamedPlayer *first = &plan->players[i];
+        for (size_t j = i + 1; player_is_outside(&first->player) && j < count; j++)
+            if (strcmp(store_player_identity(&first->player).text,
+                       store_player_identity(&plan->players[j].player).text) == 0)
+                return error_set(error, ERROR_INPUT,
+                                 "'%.200s' and '%.200s' have the same command, settings and files, "
+                                 "so a store cannot tell them apart; keep each build in a folder "
+                                 "of its own, and name that with dir=",
+                                 first->name, plan->players[j].name);
+    }
+    return true;
+}
+
 static bool agree_with_store(const Call *call, const MatchOptions *options, size_t count,
                              MatchPlan *plan, Error *error) {
+    if (!check_engines_differ(call, plan, count, error))
+        return false;
     StorePlayer *players = memory_new(count, sizeof *players);
     for (size_t i = 0; i < count; i++) {
         const NamedPlayer *named = &plan->players[i];
@@ -60,6 +81,8 @@ static bool agree_with_store(const Call *call, const MatchOptions *options, size
         .from_file = options->openings != NULL,
         .pairs = plan->games / 2,
         .rules = plan->adjudicate ? rules.text : NULL,
+        .clock_speed = &plan->conduct.reference_speed,
+        .has_given_speed = conduct_has_speed(call, plan->players, count),
     };
     bool ok = store_agree(options->store, &terms, &plan->openings, &plan->store_edition, error);
     free(players);
@@ -86,11 +109,11 @@ bool match_plan(const Call *call, const MatchOptions *options, const NamedPlayer
     for (size_t i = 0; i < count; i++)
         if (!player_check_reach(&players[i], empties, error))
             return false;
+    plan->conduct = conduct_choose(call, &options->conduct, players, count);
     if (options->store && !workers_is_dry_run(call) &&
         !agree_with_store(call, options, count, plan, error))
         return false;
 
-    plan->conduct = conduct_choose(call, &options->conduct, players, count);
     Log log = console_log(call->console);
     if (options->games % 2 == 1)
         log_line(log, "note: --games %d is odd; playing %u, so that each opening gets both colours",
@@ -171,21 +194,19 @@ void match_prepare(const JobSession *session, const MatchPlan *plan, const Named
     name_job(session, plan, match);
 }
 
-// They say only that the engine was broken, and it may have been mended since.
+// The engine may have been mended since, or its worker left out.
 static bool drop_hopeless_games(const JobSession *session, const Match *match, Error *error) {
     JobGames games = match->games;
     games.end = MAX_JOB_GAMES;
-    Incidents incidents = {0};
+    uint32_t dropped = 0;
     bool ok = job_is_pure(&match->order.job) ||
               (job_session_find(session, &match->order, &games.job, error) &&
-               incidents_read(&incidents, session->ledger, &games, error));
-    if (ok && incidents_hopeless_player(&incidents, 1) >= 0) {
+               incidents_drop_broken(session->ledger, &games, &dropped, error));
+    if (ok && dropped > 0)
         log_line(console_log(session->call->console),
-                 "%s: an engine failed in all %u stored games, so they are played again",
-                 match->label, incidents.games);
-        ok = ledger_drop_job(session->ledger, match->order.name, error);
-    }
-    incidents_free(&incidents);
+                 "%s: %u stored games are played again, since an engine failed in every game on "
+                 "their worker",
+                 match->label, dropped);
     return ok;
 }
 
@@ -199,16 +220,9 @@ bool match_begin(JobSession *session, const MatchPlan *plan, Match *match, Error
 }
 
 static bool read_incidents(const JobSession *session, Match *match, Error *error) {
-    if (job_is_pure(&match->order.job))
-        return true;
-    Incidents *incidents = &match->incidents;
-    if (!incidents_read(incidents, session->ledger, &match->games, error))
-        return false;
-    int player = incidents_hopeless_player(incidents, HOPELESS_GAMES);
-    return player < 0 ||
-           error_set(error, ERROR_SYSTEM, "'%.200s' has failed in all %u games; in the first it %s",
-                     match->players[player]->name, incidents->games,
-                     json_text(incidents->first_faults->child, "message"));
+    return job_is_pure(&match->order.job) ||
+           (incidents_read(&match->incidents, session->ledger, &match->games, error) &&
+            incidents_check_workers(&match->incidents, session->ledger, error));
 }
 
 bool match_wait(JobSession *session, Match *match, Error *error) {

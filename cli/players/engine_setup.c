@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "farm/engines/engine_files.h"
+#include "farm/store/match_store.h"
 
 static bool join_commands(const TextList *commands, EngineSetup *setup, Error *error) {
     size_t size = 0;
@@ -20,6 +21,11 @@ static bool join_commands(const TextList *commands, EngineSetup *setup, Error *e
     return true;
 }
 
+// It changes with every game, and the engine would seem to.
+static bool is_store(const char *path) {
+    return path_exists(store_file(path).text);
+}
+
 bool engine_setup_load(const EngineSetupOptions *options, EngineSetup *setup, Blob **files,
                        Error *error) {
     if (!join_commands(&options->init, setup, error))
@@ -31,8 +37,8 @@ bool engine_setup_load(const EngineSetupOptions *options, EngineSetup *setup, Bl
     if (options->files.count == 0)
         return true;
     Buffer packed = {0};
-    setup->has_files =
-        engine_files_pack(*folder ? folder : ".", &options->files, MAX_BLOB_BYTES, &packed, error);
+    setup->has_files = engine_files_pack(*folder ? folder : ".", &options->files, is_store,
+                                         MAX_BLOB_BYTES, &packed, error);
     if (setup->has_files) {
         *files = blob_of_bytes(packed.data, packed.size);
         setup->files = blob_hash(*files);

@@ -188,8 +188,8 @@ static bool parse_settings(const Option *table, const char *text, Settings *sett
 static bool set_label(NamedPlayer *named, const char *label, Error *error) {
     if (!label)
         return true;
-    if (strlen(label) > MAX_LABEL_BYTES)
-        return error_set(error, ERROR_INPUT, "name= may have %d bytes at most", MAX_LABEL_BYTES);
+    if (!*label || strlen(label) > MAX_LABEL_BYTES)
+        return error_set(error, ERROR_INPUT, "name= must have 1 to %d bytes", MAX_LABEL_BYTES);
     for (const char *at = label; *at; at++)
         if (control_character_length(at) || *at == '\t' || *at == '\n')
             return error_set(error, ERROR_INPUT, "name= may hold no control character");

@@ -112,18 +112,36 @@ static bool add_matches(Report *report, const StoreContents *store, Pairing *pai
     return ok;
 }
 
-// Null until games link every player to the anchor.
-static cJSON *ratings_json(const StoreContents *store, const Pairing *pairings) {
+// Of the players that have games, and null until those link them all. The first stands in for an
+// anchor without any. It renumbers the pairings.
+static cJSON *ratings_json(const StoreContents *store, Pairing *pairings) {
+    if (store->player_count > MAX_RATED_PLAYERS)
+        return cJSON_CreateNull();
+    bool has_pairs[MAX_RATED_PLAYERS] = {0};
+    size_t pairing_count = 0, count = 0, numbers[MAX_RATED_PLAYERS] = {0};
+    for (size_t i = 0; i < store->match_count; i++) {
+        if (match_pairs(&pairings[i].score) == 0)
+            continue;
+        has_pairs[pairings[i].first] = has_pairs[pairings[i].second] = true;
+        pairings[pairing_count++] = pairings[i];
+    }
+    for (size_t i = 0; i < store->player_count; i++)
+        numbers[i] = has_pairs[i] ? count++ : 0;
+    for (size_t i = 0; i < pairing_count; i++)
+        pairings[i] =
+            (Pairing){numbers[pairings[i].first], numbers[pairings[i].second], pairings[i].score};
+    size_t anchor = numbers[store->anchor];
     EloEstimate ratings[MAX_RATED_PLAYERS];
-    if (store->player_count > MAX_RATED_PLAYERS ||
-        !ratings_fit(pairings, store->match_count, store->player_count, store->anchor, ratings))
+    if (count == 0 || !ratings_fit(pairings, pairing_count, count, anchor, ratings))
         return cJSON_CreateNull();
     cJSON *list = cJSON_CreateArray();
     for (size_t i = 0; i < store->player_count; i++) {
+        if (!has_pairs[i])
+            continue;
         cJSON *item = cJSON_CreateObject();
         json_add_text(item, "name", store->players[i].name);
-        json_add_elo(item, ratings[i]);
-        json_add(item, "anchor", cJSON_CreateBool(i == store->anchor));
+        json_add_elo(item, ratings[numbers[i]]);
+        json_add(item, "anchor", cJSON_CreateBool(numbers[i] == anchor));
         json_add_real(item, "training_seconds", store->players[i].training_seconds);
         json_add(list, NULL, item);
     }

@@ -9,7 +9,7 @@ static bool check_program(TextList programs, const char *program, Error *error) 
     if (text_list_has(&programs, program))
         return true;
     return error_set(error, ERROR_INPUT,
-                     "it may not run the outside engine '%.120s'; its owner can allow that with "
+                     "it may not run the outside engine '%.600s'; its owner can allow that with "
                      "--allow-engine PROGRAM on the worker, or ?allow-engine=PROGRAM in an ssh:// "
                      "or gce:// address, spelling the program just so",
                      program);
@@ -18,11 +18,8 @@ static bool check_program(TextList programs, const char *program, Error *error) 
 static Path permit_name(const EngineSetup *setup, const char *program) {
     if (setup->has_files)
         return path_format("shipped:%s", program);
-    if (!*setup->folder || *program == '/' || !strchr(program, '/'))
-        return path_format("%s", program);
-    size_t length = strlen(setup->folder);
-    return path_format("%.*s/%s", (int)length - (setup->folder[length - 1] == '/'), setup->folder,
-                       program + (strncmp(program, "./", 2) == 0 ? 2 : 0));
+    return *setup->folder ? path_format("dir=%s:%s", setup->folder, program)
+                          : path_format("%s", program);
 }
 
 bool allowlist_check(TextList programs, const Player *player, Error *error) {

@@ -24,6 +24,7 @@ typedef struct {
     Entry *items;
     size_t count, capacity;
     size_t room; // in bytes
+    bool (*is_ours)(const char *path);
 } Listing;
 
 // Without "." and empty parts, so "" for the folder itself. False if it could lead outside.
@@ -84,7 +85,8 @@ static bool list_path(Listing *listing, const char *folder, const char *typed, E
     FTS *walk = fts_open((char *[]){root.text, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     bool ok = walk || error_errno(error, "cannot read %s", root.text);
     for (FTSENT *found; ok && (found = fts_read(walk));) {
-        if (found->fts_level > 0 && *found->fts_name == '.')
+        if (found->fts_level > 0 &&
+            (*found->fts_name == '.' || (listing->is_ours && listing->is_ours(found->fts_path))))
             fts_set(walk, found, FTS_SKIP);
         else if (found->fts_info != FTS_DP)
             ok = list_found(listing, found, found->fts_path + strlen(folder) + 1, error);
@@ -112,9 +114,9 @@ static bool pack_entry(const char *folder, const Entry *entry, size_t limit, Buf
     return ok;
 }
 
-bool engine_files_pack(const char *folder, const TextList *paths, size_t limit, Buffer *packed,
-                       Error *error) {
-    Listing listing = {.room = limit};
+bool engine_files_pack(const char *folder, const TextList *paths, bool (*is_ours)(const char *path),
+                       size_t limit, Buffer *packed, Error *error) {
+    Listing listing = {.room = limit, .is_ours = is_ours};
     bool ok = true;
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = list_path(&listing, folder, paths->items[i], error);

@@ -6,10 +6,11 @@
 
 enum { MAX_ENGINE_FILES = 10000 };
 
-// Appends the files and folders at `paths`, which are within `folder`. Links are followed. Hidden
-// files inside a folder are left out.
-bool engine_files_pack(const char *folder, const TextList *paths, size_t limit, Buffer *packed,
-                       Error *error);
+// Appends the files and folders at `paths`, which are within `folder`. Links are followed. Inside a
+// folder, hidden files are left out, and so are the paths for which `is_ours` holds, unless it is
+// NULL.
+bool engine_files_pack(const char *folder, const TextList *paths, bool (*is_ours)(const char *path),
+                       size_t limit, Buffer *packed, Error *error);
 
 // Writes them into an empty folder. Any bytes are safe: nothing is written outside it.
 bool engine_files_unpack(Reader packed, const char *folder, Error *error);

@@ -33,7 +33,7 @@ struct ExternalEngine {
 
 ExternalEngine *external_start_with_progress(const Player *player, int size,
                                              const atomic_bool *stop, _Atomic uint64_t *progress,
-                                             Error *error) {
+                                             Fault *fault, Error *error) {
     ExternalEngine *engine = memory_new(1, sizeof *engine);
     engine->protocol = &PROTOCOLS[player->kind];
     engine->seen = -1;
@@ -44,13 +44,14 @@ ExternalEngine *external_start_with_progress(const Player *player, int size,
         if (error->kind == ERROR_SYSTEM)
             error->kind = ERROR_INPUT;
     }
+    *fault = engine->io.fault;
     external_close(engine);
     return NULL;
 }
 
 ExternalEngine *external_start(const Player *player, int size, const atomic_bool *stop,
                                Error *error) {
-    return external_start_with_progress(player, size, stop, NULL, error);
+    return external_start_with_progress(player, size, stop, NULL, &(Fault){0}, error);
 }
 
 void external_close(ExternalEngine *engine) {

@@ -13,10 +13,11 @@ typedef struct ExternalEngine ExternalEngine;
 ExternalEngine *external_start(const Player *player, int size, const atomic_bool *stop,
                                Error *error);
 
-// The same, and *progress grows for as long as the engine is waited for.
+// The same, and *progress grows for as long as the engine is waited for. After a failure, *fault is
+// as external_fault() gives it.
 ExternalEngine *external_start_with_progress(const Player *player, int size,
                                              const atomic_bool *stop, _Atomic uint64_t *progress,
-                                             Error *error);
+                                             Fault *fault, Error *error);
 
 // Ends the engine and any children it has. Accepts NULL.
 void external_close(ExternalEngine *engine);

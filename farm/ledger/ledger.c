@@ -188,6 +188,23 @@ bool ledger_put_result(Ledger *ledger, int64_t job, const StoredResult *result, 
         error);
 }
 
+static bool put_name(void *name, sqlite3_stmt *row, Error *error) {
+    (void)error;
+    buffer_printf(name, "%s", database_text(row, 0));
+    return true;
+}
+
+bool ledger_worker_name(Ledger *ledger, int64_t worker, Buffer *name, Error *error) {
+    return database_query(ledger->database, "SELECT name FROM workers WHERE id = ?",
+                          VALUES(INT(worker)), put_name, name, error);
+}
+
+bool ledger_drop_part(Ledger *ledger, int64_t job, int64_t worker, Error *error) {
+    return database_run(
+        ledger->database, "DELETE FROM games WHERE key BETWEEN ? AND ? AND worker = ?",
+        VALUES(INT(result_key(job, 0)), INT(result_key(job, UINT32_MAX)), INT(worker)), error);
+}
+
 bool ledger_drop_results_of(Ledger *ledger, int64_t worker, Error *error) {
     return database_run(ledger->database, "DELETE FROM games WHERE worker = ?", VALUES(INT(worker)),
                         error);

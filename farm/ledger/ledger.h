@@ -2,6 +2,7 @@
 // Their table is named `games`, whatever their kind.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/hash.h"
 #include "farm/ledger/database.h"
 #include "farm/ledger/manager_presence.h"
@@ -56,6 +57,10 @@ bool ledger_each_stored(Ledger *ledger, int64_t job, uint32_t first, uint32_t en
 // The same by the job's name, from task 0.
 bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, StoredVisitor visit,
                            void *context, Error *error);
+
+bool ledger_worker_name(Ledger *ledger, int64_t worker, Buffer *name, Error *error); // appends it
+
+bool ledger_drop_part(Ledger *ledger, int64_t job, int64_t worker, Error *error); // its results
 
 // Deletes one worker's results, of all jobs.
 bool ledger_drop_results_of(Ledger *ledger, int64_t worker, Error *error);

@@ -2,18 +2,19 @@
 
 // An engine is broken after so many faults in a row: from its first game, or at any later time.
 enum { MOST_FIRST_FAULTS = 10, MOST_FAULTS = 50 };
-enum { MOST_STARTS = 3 }; // for one game, if faults are forgiven
 
+// An engine that runs but fails to start may forfeit the game too, when it is to move.
 bool engine_seat_begin_game(EngineSeat *seat, const Job *job, Error *error) {
-    int starts = job->conduct.forfeits ? MOST_STARTS : 1;
-    while (!seat->engine && starts-- > 0 && keep_going(seat->stop, error))
-        seat->engine = external_start_with_progress(seat->player, job->size, seat->stop,
-                                                    seat->progress, error);
+    seat->has_moved = false;
     if (!seat->engine)
-        return false;
+        seat->engine = external_start_with_progress(seat->player, job->size, seat->stop,
+                                                    seat->progress, &seat->fault, &seat->failure);
+    if (!seat->engine) {
+        *error = seat->failure;
+        return job->conduct.forfeits && seat->fault.kind;
+    }
     external_set_clocks(seat->engine, seat->player);
     external_new_game(seat->engine);
-    seat->has_moved = false;
     return true;
 }
 
@@ -28,6 +29,11 @@ static bool count_fault(EngineSeat *seat, const GameRecord *record, Error *error
 
 bool engine_seat_move(EngineSeat *seat, LiveGame *live, double *seconds, Error *error) {
     GameRecord *record = &live->record;
+    if (!seat->engine) {
+        record->fault = seat->fault;
+        *error = seat->failure;
+        return count_fault(seat, record, error);
+    }
     int square;
     bool moved = external_move(seat->engine, &record->game, &square, error);
     MoveReport report = external_last_move(seat->engine);
@@ -50,8 +56,9 @@ bool engine_seat_move(EngineSeat *seat, LiveGame *live, double *seconds, Error *
     return error_prefix(error, "game %u", record->index + 1);
 }
 
-void engine_seat_end_game(EngineSeat *seat) {
-    if (seat->engine && seat->has_moved) {
+// A game that its opponent's failure has cut short proves nothing.
+void engine_seat_end_game(EngineSeat *seat, const GameRecord *record) {
+    if (seat->has_moved && (!record->fault.kind || record->fault.kind == FAULT_RESIGNATION)) {
         seat->has_held = true;
         seat->faults = 0;
     }

@@ -147,7 +147,7 @@ static bool start_turn(Runner *runner, Seat *seat, Error *error) {
     seat->before_turn = seat->seconds[mover];
     if (live_game_awaits_solver(live)) {
         live_game_adjudicate_move(live, runner->solver);
-    } else if (runner->engines[mover].engine) {
+    } else if (player_is_outside(&runner->job.players[mover])) {
         if (!engine_seat_move(&runner->engines[mover], live, &charged, error))
             return false;
     } else {
@@ -190,7 +190,7 @@ static bool advance(Runner *runner, Seat *seat, const GameSource *source, Error 
     }
     for (int i = 0; i < 2; i++) {
         live->cost.microseconds[i] = (uint64_t)(seat->seconds[i] * 1e6);
-        engine_seat_end_game(&runner->engines[i]);
+        engine_seat_end_game(&runner->engines[i], &live->record);
     }
     source->finish(source->context, &live->record, &live->cost);
     seat->playing = false;

@@ -102,6 +102,22 @@ static bool agree_rules(Database *database, const char *rules, Error *error) {
            agree_text(database, NAME, rules && *rules ? rules : DEFAULT, error);
 }
 
+static bool take_speed(void *speed, sqlite3_stmt *row, Error *error) {
+    (void)error;
+    *(float *)speed = (float)sqlite3_column_double(row, 0);
+    return true;
+}
+
+static bool agree_clock_speed(Database *database, const StoreTerms *terms, Error *error) {
+    static const char NAME[] = "--clock-speed";
+    if (!terms->has_given_speed &&
+        !database_query(database, "SELECT value FROM terms WHERE name = ?", VALUES(TEXT(NAME)),
+                        take_speed, terms->clock_speed, error))
+        return false;
+    return (!terms->has_given_speed && *terms->clock_speed == 0) ||
+           agree_text(database, NAME, path_format("%g", (double)*terms->clock_speed).text, error);
+}
+
 static bool agree_terms(Database *database, const char *folder, const StoreTerms *terms,
                         Error *error) {
     bool moved;
@@ -111,6 +127,7 @@ static bool agree_terms(Database *database, const char *folder, const StoreTerms
            agree_number(database, "--seed", terms->seed, error) &&
            agree_text(database, "the source of openings", terms->source, error) &&
            agree_rules(database, terms->rules, error) &&
+           agree_clock_speed(database, terms, error) &&
            store_players_agree(database, folder, terms->command, terms->players,
                                terms->player_count, &moved, error) &&
            (!moved || database_script(database, "UPDATE store SET edition = edition + 1", error));

@@ -28,6 +28,11 @@ typedef struct {
     bool from_file;     // so that a larger sample of them starts with any smaller one
     uint32_t pairs;     // this may change
     const char *rules;  // the options that decide games, as typed; NULL or empty for the defaults
+
+    // A JobConduct's reference speed, which binds once it is given or above 0. One that was not
+    // given is replaced by the stored one.
+    float *clock_speed;
+    bool has_given_speed;
 } StoreTerms;
 
 // Makes the folder if it is missing. Refuses one that holds anything else, or is in use.

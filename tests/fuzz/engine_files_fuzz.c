@@ -14,7 +14,8 @@ static ScratchFolder *new_folder(const char *parent) {
 
 static bool pack(const ScratchFolder *folder, Buffer *packed) {
     const char *all = ".";
-    return engine_files_pack(folder->path.text, &(TextList){&all, 1}, LIMIT, packed, &(Error){0});
+    return engine_files_pack(folder->path.text, &(TextList){&all, 1}, NULL, LIMIT, packed,
+                             &(Error){0});
 }
 
 static void parse(Reader input) {

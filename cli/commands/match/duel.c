@@ -74,7 +74,7 @@ static void print_clocks(const Match *match) {
     }
     double speed = match->order.job.conduct.reference_speed;
     if (speed > 0)
-        printf("  scaled     to each worker, from --clock-speed %.4g\n", speed);
+        printf("  scaled     to each worker, from --clock-speed %g\n", speed);
 }
 
 static void print_match(const Match *match) {

@@ -32,7 +32,7 @@ USED = {
     "analyze": "json size evaluator",
     "gtp": "size seed evaluator",
     "nboard": "seed evaluator",
-    "report": "json evaluator",
+    "report": "json worker evaluator",
     "clean": "json worker",
     "worker": "evaluator",
 }

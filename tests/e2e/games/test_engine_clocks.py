@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import GRHINO, command_line, need, run, run_json
+from support import GRHINO, command_line, fails, need, run, run_json
 from support.engines import engine_command
 
 ACCEPT = "*) printf '=\\n\\n' ;;"
@@ -90,3 +90,12 @@ def test_grhino_plays_on_a_clock():
     need(GRHINO.exists(), "grhino is not installed")
     text = run("duel", f"gtp,tc=60+0.5:{GRHINO} -b 0 -l 1", "greedy", "--games", 2).stdout
     assert re.search(r"A's clock  \d+% of 1\d\d\.\d s used, 0 lost on time", text)
+
+
+def test_a_store_keeps_the_speed_of_its_clocks():
+    worker = "exec:" + shlex.join(command_line("worker", "--stdio", "--allow-engine", "sh"))
+    match = ["duel", logged("gtp", "tc=1000"), "random", "--size", 4, "--store", "store", "--games"]
+    speed = run_json(*match, 2, "--worker", worker)["clock_speed"]
+    assert run_json(*match, 4)["clock_speed"] == speed > 0
+    assert run_json(*match, 4, "--clock-speed", speed)["clock_speed"] == speed
+    fails(*match, 6, "--clock-speed", 0, saying=f"--clock-speed is {speed}, not 0")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import command_line, fails, is_running, run, run_json
+from support import PROGRAM, command_line, fails, is_running, page_data, run, run_json
 from support.engines import engine_command, expect_engines_to_end, failures, flaky_engine
 
 LOSE = ["--on-fault", "lose"]
@@ -113,6 +113,48 @@ def test_a_mended_engine_does_not_keep_the_losses_of_a_broken_one():
     assert result["digest"] == run_json("duel", "greedy", "random", "--games", 20)["digest"]
 
 
+@pytest.mark.parametrize(("threads", "saying"), [(1, "in a row"), (12, "games on exec:")])
+def test_an_engine_that_is_broken_on_one_host_leaves_no_losses(threads, saying):
+    sound = shlex.join(command_line("gtp", "greedy"))
+    Path("engine").write_text(
+        f'[ -n "$BROKEN" ] || exec {sound}\n'
+        "while read -r line; do case $line in gen*) exit ;; esac; echo =; echo; done"
+    )
+    worker = command_line("worker", "--stdio", "--threads", threads, "--allow-engine", "sh")
+    match = ["duel", "gtp:sh engine", "greedy", *LOSE, "--store", "store", "--games"]
+    run(*match, 10)
+    broken = "exec:" + shlex.join(["env", "BROKEN=1", *worker])
+    result = fails(*match, 30, "--worker", broken, "--json", code=1, saying="exec:")
+    assert saying in result.stderr or "in a row" in result.stderr
+    assert json.loads(result.stdout)["faults"]["games"][0]["worker"].startswith("exec:env BROKEN=1")
+    resumed = run_json(*match, 30)
+    assert resumed["faults"]["games"] == [] and resumed["score"] == 0.5
+
+
+@pytest.mark.parametrize("games", [12, 200])
+def test_two_engines_that_always_fail_end_the_match(games):
+    players = flaky_engine(100, "crash"), flaky_engine(100, "illegal").replace("=flaky", "=other")
+    options = ["--games", games, "--worker", "threads:1", *LOSE]
+    fails("duel", *players, *options, code=1, saying="an engine has failed in")
+
+
+def test_a_crash_at_the_start_costs_one_game():
+    sound = shlex.join(command_line("gtp", "greedy"))
+    Path("engine").write_text(f"mkdir tried && exit 3; exec {sound}")
+    options = ["--games", 4, "--worker", "threads:1", *LOSE]
+    (fault,) = run_json("duel", "random", "gtp:sh engine", *options)["faults"]["games"]
+    assert (fault["game"], fault["kind"], fault["name"]) == (1, "crash", "gtp:sh engine")
+    assert "before answering 'boardsize 8'" in fault["message"]
+    fails("duel", "random", "gtp:false", *LOSE, code=None, saying="10 games in a row")
+
+
+def test_tuning_moves_away_from_values_with_which_an_engine_cannot_start():
+    engine = f"gtp:{shlex.quote(str(PROGRAM))} gtp minimax,depth={{d}}"
+    options = ["--games", 48, "--closing-games", 2, "--size", 4, *LOSE]
+    result = run_json("tune", engine, "--vary", "d=0:3:1", *options)
+    assert result["faulty_games"] > 0 and result["best"]["d"] >= 1
+
+
 def test_an_engine_may_resign_every_game():
     result = run_json("duel", flaky_engine(100, "resignation"), "greedy", "--games", 12, *LOSE)
     assert result["losses"] == result["faults"]["player"]["resignation"] == 12
@@ -156,3 +198,11 @@ def test_a_shutdown_that_ends_the_engine_first_is_no_fault(start):
     duel.process.send_signal(signal.SIGTERM)
     duel.finish(130)
     assert "after 0 of 100 games" in duel.stderr
+
+
+def test_a_mistyped_newcomer_leaves_a_tournaments_page_its_ratings():
+    match = ["--games", 10, "--store", "store"]
+    run("tournament", "greedy", "random", *match)
+    fails("tournament", "greedy", "random", "gtp:/no/such/engine", *match, saying="cannot start")
+    ratings = page_data("store")["ratings"]
+    assert [(it["name"], it["anchor"]) for it in ratings] == [("greedy", True), ("random", False)]

@@ -3,6 +3,7 @@
 import os
 import shlex
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -49,11 +50,25 @@ def test_an_engine_runs_in_its_folder(folder):
     fails("duel", "gtp,dir=elsewhere:cat", *MATCH, saying="cannot start 'cat' in elsewhere")
 
 
-def test_a_folder_does_not_lend_a_program_anothers_permission(folder):
-    engine = f"gtp,dir={folder}/:./bin/engine"
-    refused = fails("duel", engine, *MATCH, *exec_worker("./bin/engine"), saying="may not run")
-    assert f"'{folder}/bin/engine'" in refused.stderr and not Path("seen").exists()
-    check_plays_as("greedy", engine, *exec_worker(f"{folder}/bin/engine"))
+def test_a_folder_is_part_of_the_permission(folder):
+    for program in "./bin/engine", str(folder / "bin/engine"):
+        engine, permit = f"gtp,dir={folder}:{shlex.quote(program)}", f"dir={folder}:{program}"
+        fails("duel", engine, *MATCH, *exec_worker(program), saying=f"engine '{permit}'")
+        assert not Path("seen").exists()
+    check_plays_as("greedy", engine, *exec_worker(permit))
+
+
+def test_a_store_among_the_files_is_not_one_of_them(folder):
+    match = ["duel", "gtp,dir=my engine,files=.:bin/engine", *MATCH, "--store", folder / "store"]
+    run(*match)
+    assert "4 games are already stored" in run(*match).stderr
+
+
+def test_a_store_refuses_two_names_for_one_engine(folder):
+    twins = [f"gtp,name={name},dir=my engine:bin/engine" for name in ("old", "new")]
+    fails("tournament", *twins, *MATCH, "--store", "store", saying="'old' and 'new' have the same")
+    run("tournament", *twins, *MATCH)
+    run("duel", *twins, *MATCH[1:], "--store", "store")
 
 
 @pytest.mark.threads
@@ -75,6 +90,8 @@ def test_a_host_needs_no_install_and_gets_a_rebuilt_engine(rig, folder):
     check_plays_as("greedy", SHIPPED, "--worker", url, *rig.options)
     (folder / "data/player").write_text("minimax")
     check_plays_as("minimax", SHIPPED, "--worker", url, *rig.options)
+    url += "&allow-engine=" + quote(f"dir={folder}:bin/engine", safe="=/:")
+    check_plays_as("minimax", f"gtp,dir={folder}:bin/engine", "--worker", url, *rig.options)
 
 
 def test_vms_run_the_engines_that_their_address_allows(gce, folder):
@@ -126,6 +143,7 @@ def test_what_a_killed_command_leaves_is_removed_by_the_next(folder, start, monk
         ("init=" + "a" * 1100, "1023 bytes"),
         ("init='open", "quote is not closed"),
         ("name=a\x1b[2J", "control character"),
+        ("name=", "1 to 100 bytes"),
         ("name=a,name=b", "set twice"),
         ("tc=1,time=1s", "both set the budget"),
     ],
