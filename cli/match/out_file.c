@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/process/words.h"
+#include "farm/engines/engine_files.h"
 
 bool out_file_open(OutFile *out, const char *path, const char *command, Error *error) {
     *out = (OutFile){.path = path, .command = command};
@@ -42,9 +44,29 @@ static bool holds_game_from(const OutFile *out, Position start, Error *error) {
            error_prefix(error, "--out %s", out->path);
 }
 
+// The check of the command line knows neither dir= nor files=.
+static bool is_engines_file(const char *path, const Player *player, const Blob *files) {
+    const char *folder = *player->setup.folder ? player->setup.folder : ".";
+    bool found = files && engine_files_include(blob_bytes(files), folder, path);
+    Words words = {0};
+    if (*player->setup.folder)
+        words_split(player->command, &words, &(Error){0});
+    for (size_t i = 0; i < words.count; i++) {
+        const char *value = strchr(words.items[i], '=');
+        found |= path_is_same_file(
+            path_format("%s/%s", folder, value ? value + 1 : words.items[i]).text, path, true);
+    }
+    words_free(&words);
+    return found;
+}
+
 bool out_file_holds(const OutFile *out, const Order *order, Error *error) {
     if (!out->path)
         return true;
+    for (int i = 0; i < job_player_count(&order->job); i++)
+        if (is_engines_file(out->path, &order->job.players[i], order->files[i]))
+            return error_set(error, ERROR_INPUT,
+                             "--out %s is one of an engine's files; name another", out->path);
     for (size_t i = 0; i < order->openings.count; i++)
         if (!game_has_standard_start(&order->openings.games[i]))
             return holds_game_from(out, order->openings.games[i].start, error);

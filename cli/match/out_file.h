@@ -18,7 +18,8 @@ typedef struct {
 bool out_file_open(OutFile *out, const char *path, const char *command, Error *error);
 void out_file_close(OutFile *out);
 
-// Fails unless the file's format can hold the order's games.
+// Fails unless the file's format can hold the order's games, and none of its engines needs the
+// file.
 bool out_file_holds(const OutFile *out, const Order *order, Error *error);
 
 // A job that is played again under the same names keeps its place.

@@ -153,21 +153,40 @@ static bool write_new_file(const char *path, mode_t mode, const void *data, size
     return fclose(stream) == 0 && written && await_writers(path);
 }
 
+// False if the next entry is malformed.
+static bool take_entry(Reader *packed, const char *folder, Path *path, EntryKind *kind,
+                       Reader *contents) {
+    Path named, plain;
+    reader_string(packed, named.text, sizeof named.text);
+    *kind = reader_u8(packed);
+    size_t size = *kind == ENTRY_FOLDER ? 0 : reader_u32(packed);
+    *contents = reader_of(reader_take(packed, size), size);
+    if (packed->failed || *kind > ENTRY_PROGRAM || !path_within(named.text, &plain))
+        return false;
+    *path = path_format("%s/%s", folder, plain.text);
+    return true;
+}
+
 bool engine_files_unpack(Reader packed, const char *folder, Error *error) {
     for (int count = 0; packed.left > 0; count++) {
-        Path named, plain;
-        reader_string(&packed, named.text, sizeof named.text);
-        uint8_t kind = reader_u8(&packed);
-        size_t size = kind == ENTRY_FOLDER ? 0 : reader_u32(&packed);
-        const uint8_t *contents = reader_take(&packed, size);
-        if (packed.failed || kind > ENTRY_PROGRAM || count > 2 * MAX_ENGINE_FILES ||
-            !path_within(named.text, &plain))
+        Path path;
+        EntryKind kind;
+        Reader contents;
+        if (count > 2 * MAX_ENGINE_FILES || !take_entry(&packed, folder, &path, &kind, &contents))
             return error_set(error, ERROR_SYSTEM, "the engine's files are malformed");
-        Path path = path_format("%s/%s", folder, plain.text);
-        if (kind == ENTRY_FOLDER
-                ? mkdir(path.text, 0700) != 0
-                : !write_new_file(path.text, kind == ENTRY_PROGRAM ? 0700 : 0600, contents, size))
+        if (kind == ENTRY_FOLDER ? mkdir(path.text, 0700) != 0
+                                 : !write_new_file(path.text, kind == ENTRY_PROGRAM ? 0700 : 0600,
+                                                   contents.data, contents.left))
             return error_errno(error, "cannot write %s", path.text);
     }
     return true;
+}
+
+bool engine_files_include(Reader packed, const char *folder, const char *file) {
+    Path path;
+    EntryKind kind;
+    while (packed.left > 0 && take_entry(&packed, folder, &path, &kind, &(Reader){0}))
+        if (path_is_same_file(path.text, file, true))
+            return true;
+    return false;
 }

@@ -14,3 +14,6 @@ bool engine_files_pack(const char *folder, const TextList *paths, bool (*is_ours
 
 // Writes them into an empty folder. Any bytes are safe: nothing is written outside it.
 bool engine_files_unpack(Reader packed, const char *folder, Error *error);
+
+// Whether `file` is one of those that were packed from `folder`.
+bool engine_files_include(Reader packed, const char *folder, const char *file);

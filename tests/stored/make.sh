@@ -36,6 +36,25 @@ done
 "$program" duel minimax,depth=2 random --size 6 --games 200 --sprt 0,200 --store sprt --json \
     >said/sprt.json
 
+cat >engine <<'END'
+while read -r line; do case $line in genmove*) exit 3 ;; *) printf '=\n\n' ;; esac; done
+END
+"$program" duel 'gtp,name=broken,tc=60+1,init=komi 0,files=engine:sh engine' random --size 4 \
+    --games 4 --on-fault lose --clock-speed 100 --store faults --json >said/faults.json
+"$program" duel pattern,name=net greedy --games 4 --adjudicate 4 --store adjudicated --json \
+    >said/adjudicated.json
+for store in faults adjudicated; do
+    "$program" export "$store" --out "said/$store.pgn"
+done
+"$program" train expert --size 4 --games 30 --learners 3 --iterations 2 --eval-every 0 \
+    --lambda 0.5 --value-weight 4 --fpu 0.4 --json >said/expert.json
+"$program" tune expert,sims=4 --vary fpu=0:1 --vary exact=0:6 --games 32 --closing-games 8 \
+    --store tuning --json >said/tuning.json
+"$program" sweep sweep --size 4 --net pattern --games 6 --iterations 2 --eval-every 0 --batch 32 \
+    --vary sims=2,4 --seeds 1 --rating-games 10 --json >said/sweep.json
+"$program" report pattern resnet --rating-games 10 --store ratings --out /dev/null --json \
+    >said/ratings.json
+
 # Nets for the full board. A pattern net packs small while few of its rows have learned.
 mkdir 8x8
 for net in pattern pattern2 resnet:1x16; do

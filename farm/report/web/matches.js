@@ -84,7 +84,12 @@ function ratingCards(ratings) {
 function matchesPage({kind, folder, matches, ratings, settings}) {
     const size = settings['--size'];
     const games = matches.reduce((sum, match) => sum + match.games, 0);
-    const name = {duel: 'Duel', evaluate: 'Evaluation', tournament: 'Tournament'}[kind];
+    const name = {
+        duel: 'Duel',
+        evaluate: 'Evaluation',
+        tournament: 'Tournament',
+        tune: 'Closing match of a tuning'
+    }[kind];
     return {
         title: `${name}: ${folder}`,
         subtitle: `${count(games)} games on ${size}×${size}`,

@@ -3,7 +3,6 @@
 import os
 import shlex
 from pathlib import Path
-from urllib.parse import quote
 
 import pytest
 
@@ -64,6 +63,14 @@ def test_a_store_among_the_files_is_not_one_of_them(folder):
     assert "4 games are already stored" in run(*match).stderr
 
 
+@pytest.mark.parametrize(
+    "engine", [SHIPPED, "gtp,dir=my engine:bin/engine --book=data/player"], ids=["files", "dir"]
+)
+def test_the_games_do_not_overwrite_an_engines_file(folder, engine):
+    fails("duel", engine, *MATCH, "--out", folder / "data/player", saying="an engine's files")
+    assert (folder / "data/player").read_text() == "greedy"
+
+
 def test_a_store_refuses_two_names_for_one_engine(folder):
     twins = [f"gtp,name={name},dir=my engine:bin/engine" for name in ("old", "new")]
     fails("tournament", *twins, *MATCH, "--store", "store", saying="'old' and 'new' have the same")
@@ -90,7 +97,7 @@ def test_a_host_needs_no_install_and_gets_a_rebuilt_engine(rig, folder):
     check_plays_as("greedy", SHIPPED, "--worker", url, *rig.options)
     (folder / "data/player").write_text("minimax")
     check_plays_as("minimax", SHIPPED, "--worker", url, *rig.options)
-    url += "&allow-engine=" + quote(f"dir={folder}:bin/engine", safe="=/:")
+    url += f"&allow-engine=dir={folder}:bin/engine"
     check_plays_as("minimax", f"gtp,dir={folder}:bin/engine", "--worker", url, *rig.options)
 
 

@@ -11,6 +11,12 @@ from support import ROOT, page_data, run, run_json, tensors
 
 ARCHIVES = sorted((ROOT / "tests/stored").glob("*.tar.xz"))
 SINCE_2 = [path for path in ARCHIVES if path.name != "version-1.tar.xz"]
+SINCE_3 = pytest.mark.parametrize(
+    "_unpack",
+    [path for path in SINCE_2 if not path.name.startswith("version-2")],
+    ids=lambda path: path.name,
+    indirect=True,
+)
 INTERVALS = {"elo_low", "elo_high", "superiority"}
 TIMES = {"seconds", "workers"}
 
@@ -208,3 +214,41 @@ def test_a_store_has_or_gains_its_nets():
     assert page_data("duel")["values"] == "pattern"
     assert run_json(*duel, 10)["digest"] == said("duel")["digest"]
     assert sum(worker["games"] for worker in run_json(*duel, 12)["workers"]) == 2
+
+
+@SINCE_3
+@pytest.mark.parametrize(
+    ("store", "words"),
+    [
+        ("faults", ["gtp,name=broken,tc=60+1,init=komi 0,files=engine:sh engine", "random"]),
+        ("adjudicated", ["pattern,name=net", "greedy", "--adjudicate", 4]),
+    ],
+)
+def test_faults_adjudication_and_notes_are_kept(store, words):
+    again = run_json("duel", *words, "--size", 4, "--games", 4, "--store", store)
+    assert_agrees(again, said(store), but=TIMES)
+    run("export", store, "--out", "games.pgn")
+    assert Path("games.pgn").read_text() == Path(f"said/{store}.pgn").read_text()
+
+
+@SINCE_3
+def test_a_run_keeps_its_settings_for_experts():
+    assert said("expert")["settings"]["lambda"] == 0.5
+    settings = run_json("train", "expert", "--iterations", 3)["settings"]
+    assert settings == {**said("expert")["settings"], "iterations": 3}
+
+
+@SINCE_3
+def test_a_tuning_needs_no_game_again():
+    ranges = ["--vary", "fpu=0:1", "--vary", "exact=0:6", "--games", 32, "--closing-games", 8]
+    again = run_json("tune", "expert,sims=4", *ranges, "--store", "tuning")
+    assert_agrees(again, said("tuning"), but=["match", "workers"])
+    assert again["match"]["digest"] == said("tuning")["match"]["digest"]
+    assert sum(worker["games"] for worker in again["workers"]) == 0
+
+
+@SINCE_3
+def test_a_sweep_and_a_comparison_keep_their_ratings():
+    report = ["report", "pattern", "resnet", "--rating-games", 10, "--store", "ratings"]
+    for name, words in ("sweep", ["sweep", "sweep"]), ("ratings", [*report, "--out", "page.html"]):
+        assert_agrees(run_json(*words), {key: said(name)[key] for key in ("variants", "scale")})
