@@ -87,20 +87,12 @@ bool ledger_group_catch(LedgerGroup *group, int64_t worker, bool keeps_games, Er
     return ok;
 }
 
-static bool read_name(void *name, sqlite3_stmt *row, Error *error) {
-    (void)error;
-    buffer_printf(name, "%s", database_text(row, 0));
-    return true;
-}
-
 bool ledger_translate_worker(Ledger *from, Ledger *to, int64_t *worker, Error *error) {
     if (from == to)
         return true;
     Buffer name = {0};
     CaughtList caught = {0};
-    bool ok = database_query(ledger_database(from), "SELECT name FROM workers WHERE id = ?",
-                             VALUES(INT(*worker)), read_name, &name, error) &&
-              caught_read(from, &caught, error);
+    bool ok = ledger_worker_name(from, *worker, &name, error) && caught_read(from, &caught, error);
     if (ok && caught_has(&caught, *worker))
         *worker = 0;
     else
