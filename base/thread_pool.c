@@ -4,14 +4,23 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 // Rounds come within microseconds of each other, which is less than it takes to wake a thread.
 enum { YIELDS_BEFORE_SLEEP = 500 };
 
+// A thread's CPU clock takes a system call, which is too slow for each round.
+typedef struct {
+    ThreadPool *pool;
+    pthread_t id;
+    double cpu_before, busy; // seconds: of CPU time when timing started, and on tasks since
+} Helper;
+
 struct ThreadPool {
-    pthread_t *threads;
+    Helper *threads;
     int helpers;
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -21,6 +30,7 @@ struct ThreadPool {
     int count;
     void (*task)(void *context, int index); // NULL ends the helpers
     void *context;
+    double started, cpu_before, waited; // the caller's seconds, for timing
 };
 
 static void await(ThreadPool *pool, const atomic_uint *counter, unsigned value) {
@@ -45,12 +55,15 @@ static void work(ThreadPool *pool) {
 }
 
 static void *help(void *argument) {
-    ThreadPool *pool = argument;
+    Helper *helper = argument;
+    ThreadPool *pool = helper->pool;
     for (unsigned round = 1;; round++) {
         await(pool, &pool->round, round);
         if (!pool->task)
             return NULL;
+        double started = clock_seconds();
         work(pool);
+        helper->busy += clock_seconds() - started;
         advance(pool, &pool->finished);
     }
 }
@@ -61,7 +74,9 @@ ThreadPool *thread_pool_new(int threads, Error *error) {
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
     for (; pool->helpers < threads - 1; pool->helpers++) {
-        errno = pthread_create(&pool->threads[pool->helpers], NULL, help, pool);
+        Helper *helper = &pool->threads[pool->helpers];
+        helper->pool = pool;
+        errno = pthread_create(&helper->id, NULL, help, helper);
         if (errno) {
             error_errno(error, "cannot start %d threads", threads);
             thread_pool_free(pool);
@@ -77,7 +92,7 @@ void thread_pool_free(ThreadPool *pool) {
     pool->task = NULL;
     advance(pool, &pool->round);
     for (int i = 0; i < pool->helpers; i++)
-        pthread_join(pool->threads[i], NULL);
+        pthread_join(pool->threads[i].id, NULL);
     pthread_mutex_destroy(&pool->lock);
     pthread_cond_destroy(&pool->changed);
     free(pool->threads);
@@ -92,5 +107,36 @@ void thread_pool_run(ThreadPool *pool, int count, void (*task)(void *context, in
     atomic_store(&pool->next, 0);
     advance(pool, &pool->round);
     work(pool);
+    double done = clock_seconds();
     await(pool, &pool->finished, atomic_load(&pool->round) * (unsigned)pool->helpers);
+    pool->waited += clock_seconds() - done;
+}
+
+static double cpu_seconds_of(pthread_t thread) {
+    clockid_t clock;
+    struct timespec used = {0};
+    if (pthread_getcpuclockid(thread, &clock) == 0)
+        clock_gettime(clock, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+void thread_pool_start_timing(ThreadPool *pool) {
+    pool->started = clock_seconds();
+    pool->cpu_before = cpu_seconds_of(pthread_self());
+    pool->waited = 0;
+    for (Helper *it = pool->threads; it < pool->threads + pool->helpers; it++) {
+        it->cpu_before = cpu_seconds_of(it->id);
+        it->busy = 0;
+    }
+}
+
+double thread_pool_cpu_seconds(const ThreadPool *pool) {
+    double own = cpu_seconds_of(pthread_self()) - pool->cpu_before;
+    double busy = clock_seconds() - pool->started - pool->waited;
+    double sum = MIN(own, busy);
+    for (const Helper *it = pool->threads; it < pool->threads + pool->helpers; it++) {
+        double used = cpu_seconds_of(it->id) - it->cpu_before;
+        sum += MIN(used, it->busy);
+    }
+    return sum;
 }

@@ -267,6 +267,7 @@ bool learners_train(const TrainingSetup *setup, int iteration, Trainer *trainer,
                                         schedule_maturity(&settings, iteration), team.changes,
                                         team.change_count, settings_merge_rule(&settings)});
         learned->seconds = awake_clock_seconds(setup->clock) - started - team.waited + team.worked;
+        learned->farm_seconds = team.worked;
     }
     team_free(&team);
     return ok;

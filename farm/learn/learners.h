@@ -8,6 +8,7 @@ typedef struct {
     uint64_t positions; // in the iteration's games
     Loss loss;          // the mean
     double seconds;
+    double farm_seconds; // the part of them in which the farm's learners were at work
 } Learned;
 
 // The state from which the next learners start.

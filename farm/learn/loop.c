@@ -196,16 +196,20 @@ static void send_ahead(Loop *loop, Model *model, int next) {
         training_send_ahead(loop->training);
 }
 
-// Learners are not timed one by one, so they count as busy for as long as their job.
-static int training_threads(const Loop *loop, int iteration) {
-    int learners = run_learners(loop->setup.run, iteration);
-    if (learners == 1)
-        return loop->setup.trainer ? 1 : loop->setup.threads;
+// An outside trainer counts as one busy thread. Learners on the farm are not timed one by one, so
+// they count as busy for as long as their job.
+static double training_cpu_seconds(const Loop *loop, const Iteration *iteration) {
+    if (loop->setup.trainer)
+        return iteration->train_seconds;
+    TrainingCost cost = training_cost(loop->training);
+    if (cost.farm_seconds == 0)
+        return cost.cpu_seconds;
     size_t count;
     WorkerReport *workers = farm_workers(loop->setup.farm, &count);
     int threads = farm_size_of(workers, count).threads;
     free(workers);
-    return MAX(1, MIN(learners, threads));
+    int learners = run_learners(loop->setup.run, iteration->number);
+    return cost.cpu_seconds + cost.farm_seconds * MAX(1, MIN(learners, threads));
 }
 
 static bool note_cpu_time(const Loop *loop, const Iteration *iteration, Error *error) {
@@ -214,9 +218,7 @@ static bool note_cpu_time(const Loop *loop, const Iteration *iteration, Error *e
     return cpu_time_of_job(run, run_selfplay_job(iteration->number).text, &selfplay, error) &&
            cpu_time_of_job(run, PROMOTION_JOB, &duel, error) &&
            cpu_time_put(run, iteration->number,
-                        selfplay + duel +
-                            iteration->train_seconds * training_threads(loop, iteration->number),
-                        error);
+                        selfplay + duel + training_cpu_seconds(loop, iteration), error);
 }
 
 static bool iterate(Loop *loop, Error *error) {

@@ -24,6 +24,7 @@ struct Training {
     int learned, saved; // iterations
     int dropped;        // the last iteration whose games are known to be gone
     double save_due;
+    TrainingCost cost;
 };
 
 typedef struct {
@@ -325,6 +326,8 @@ static void advise_on_divergence(int iteration, Error *error) {
 Model *training_learn(Training *training, Iteration *iteration, Error *error) {
     const Run *run = training->setup.run;
     int number = ++training->learned;
+    ThreadPool *pool = trainer_pool(training->trainer);
+    thread_pool_start_timing(pool);
     Learned learned;
     if (!(run_learners(run, number) > 1 ? train_shared : train_alone)(training, &learned, error)) {
         advise_on_divergence(number, error);
@@ -338,7 +341,13 @@ Model *training_learn(Training *training, Iteration *iteration, Error *error) {
     double all = (double)iteration->positions + run->plan.settings.from_positions;
     double span = run->plan.settings.expert.average_share * all / (double)MAX(learned.positions, 1);
     double share = MIN(1, 1 / (span + 0.5));
-    return trainer_publish(training->trainer, (float)share, error);
+    Model *model = trainer_publish(training->trainer, (float)share, error);
+    training->cost = (TrainingCost){thread_pool_cpu_seconds(pool), learned.farm_seconds};
+    return model;
+}
+
+TrainingCost training_cost(const Training *training) {
+    return training->cost;
 }
 
 bool training_repeat(Training *training, Model **model, Error *error) {

@@ -29,6 +29,13 @@ int training_saved_iteration(const TrainingSetup *setup);
 // be closed.
 Model *training_learn(Training *training, Iteration *iteration, Error *error);
 
+typedef struct {
+    double cpu_seconds;  // of the trainer's own threads
+    double farm_seconds; // for which learners were at work on the farm
+} TrainingCost;
+
+TrainingCost training_cost(const Training *training); // of the latest training_learn()
+
 // Sends its state to the workers, for a next iteration that has learners.
 void training_send_ahead(Training *training);
 
