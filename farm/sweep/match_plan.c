@@ -15,7 +15,7 @@ void match_plan_add(MatchPlan *plan, Pairing pairing, struct PlannedMatch match)
 void match_plan_free(MatchPlan *plan) {
     free(plan->pairings);
     free(plan->matches);
-    *plan = (MatchPlan){0};
+    *plan = (MatchPlan){.most_games = plan->most_games};
 }
 
 size_t match_plan_next(const MatchPlan *plan, size_t from) {
@@ -41,12 +41,27 @@ static uint64_t games_wanted(const MatchPlan *plan, const Entrant *entrants, siz
 
 uint64_t match_plan_games_left(const MatchPlan *plan, const Entrant *entrants, size_t count,
                                uint32_t games) {
-    uint64_t left = 0;
+    uint64_t left = 0, wanted = 0, room = (uint64_t)plan->most_games * count * (count - 1) / 2;
     for (size_t i = 0; (i = match_plan_next(plan, i)) < plan->count; i++)
         left += plan->matches[i].games;
-    for (size_t net = 0; count > 1 && net < count; net++)
-        left += games_wanted(plan, entrants, net, games);
-    return left;
+    for (size_t i = 0; i < plan->count; i++)
+        room -= MIN(room, plan->matches[i].games);
+    for (size_t net = 0; net < count; net++)
+        wanted += games_wanted(plan, entrants, net, games);
+    return left + MIN(wanted, room);
+}
+
+// By opponent, the games that the net may still play. The caller frees it.
+static uint32_t *room_of(const MatchPlan *plan, size_t count, size_t net) {
+    uint32_t *room = memory_new(count, sizeof *room);
+    for (size_t i = 0; i < count; i++)
+        room[i] = i == net ? 0 : plan->most_games;
+    for (size_t i = 0; i < plan->count; i++) {
+        const Pairing *it = &plan->pairings[i];
+        size_t other = it->first == net ? it->second : it->second == net ? it->first : net;
+        room[other] -= MIN(room[other], plan->matches[i].games);
+    }
+    return room;
 }
 
 static void challenge(MatchPlan *plan, size_t net, size_t opponent, uint32_t games) {
@@ -69,24 +84,28 @@ static void link_entrants(MatchPlan *plan, const Entrant *entrants, size_t count
                 grew = linked[it->first] = linked[it->second] = true;
         }
     }
-    for (size_t net = 0; net < count; net++)
-        if (!linked[net])
-            challenge(plan, net, entrants[net].next, match_games(&entrants[net], games));
+    for (size_t net = 0; net < count; net++) {
+        uint32_t *room = room_of(plan, count, net);
+        size_t next = entrants[net].next;
+        if (!linked[net] && room[next] > 0)
+            challenge(plan, net, next, MIN(match_games(&entrants[net], games), room[next]));
+        free(room);
+    }
     free(linked);
 }
 
-// Final nets keep to each other, since their differences are what is asked for. `count` if there
-// is no other net.
+// Final nets keep to each other while they can, since their differences are what is asked for.
+// `count` if no opponent has room.
 static size_t choose_opponent(const RatingScale *scale, const Entrant *entrants, size_t count,
-                              size_t net) {
+                              size_t net, const uint32_t *room) {
     static const double CLEARLY = 1 + 1e-6; // so that rounding decides no tie
     bool finals_only = false;
     for (size_t i = 0; i < count; i++)
-        finals_only |= i != net && entrants[i].is_final && entrants[net].is_final;
+        finals_only |= room[i] > 0 && entrants[i].is_final && entrants[net].is_final;
     size_t best = count;
     double most = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i == net || (finals_only && !entrants[i].is_final))
+        if (room[i] == 0 || (finals_only && !entrants[i].is_final))
             continue;
         double worth = rating_scale_worth(scale, net, i);
         if (best == count || worth > CLEARLY * most) {
@@ -104,12 +123,17 @@ void match_plan_extend(MatchPlan *plan, const Entrant *entrants, size_t count, u
     RatingScale *scale = rating_scale_fit(played, plan->count, count, 0);
     if (!scale)
         link_entrants(plan, entrants, count, games);
-    for (size_t net = 0; scale && count > 1 && net < count; net++) {
+    for (size_t net = 0; scale && net < count; net++) {
         if (games_wanted(plan, entrants, net, games) == 0)
             continue;
-        size_t opponent = choose_opponent(scale, entrants, count, net);
-        challenge(plan, net, opponent, match_games(&entrants[net], games));
-        rating_scale_expect(scale, net, opponent, match_games(&entrants[net], games));
+        uint32_t *room = room_of(plan, count, net);
+        size_t opponent = choose_opponent(scale, entrants, count, net, room);
+        if (opponent < count) {
+            uint32_t length = MIN(match_games(&entrants[net], games), room[opponent]);
+            challenge(plan, net, opponent, length);
+            rating_scale_expect(scale, net, opponent, length);
+        }
+        free(room);
     }
     rating_scale_free(scale);
     free(played);

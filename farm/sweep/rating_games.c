@@ -18,6 +18,11 @@ static const char SCHEMA[] =
     " number INTEGER, games INTEGER, pairs0 INTEGER, pairs1 INTEGER, pairs2 INTEGER,"
     " pairs3 INTEGER, pairs4 INTEGER)";
 
+// On a small board, a longer list would reach into the endgame.
+static uint32_t pool_size(int board_size) {
+    return board_size == 4 ? 50 : board_size == 6 ? 2000 : MAX_RATING_GAMES;
+}
+
 static HashText net_text(const RatingGames *rating, size_t net) {
     return hash_text(rating->field->nets[net].weights);
 }
@@ -99,6 +104,7 @@ static bool plan_round(RatingGames *rating, Error *error) {
 bool rating_games_load(RatingGames *rating, Error *error) {
     Database *database = ledger_database(rating->ledger);
     match_plan_free(&rating->plan);
+    rating->plan.most_games = 2 * pool_size(rating->field->size);
     bool has_caught;
     return database_script(database, SCHEMA, error) &&
            database_has_table(database, "caught", &has_caught, error) &&
@@ -154,9 +160,7 @@ typedef struct {
 // and two nets that met again would repeat their games. So all draw on one long list.
 static bool make_pool(const RatingGames *rating, Openings *pool, Error *error) {
     int size = rating->field->size;
-    // On a small board, a longer list would reach into the endgame.
-    size_t wanted = size == 4 ? 50 : size == 6 ? 2000 : MAX_RATING_GAMES;
-    if (!openings_for_match(size, wanted, 1, rating->stop, pool, error))
+    if (!openings_for_match(size, pool_size(size), 1, rating->stop, pool, error))
         return false;
     Random random = {1};
     for (size_t left = pool->count; left > 1; left--) {

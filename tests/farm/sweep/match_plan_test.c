@@ -10,6 +10,7 @@
 #include "tests/support/suite.h"
 
 enum { VARIANTS = 3, SEEDS = 3, RUNS = VARIANTS * SEEDS, NETS = 2 * RUNS, GAMES = 200 };
+enum { PLENTY = 20000 }; // the games of two nets on 8x8
 
 static const double MEANS[VARIANTS] = {0, 60, -150};
 
@@ -68,7 +69,7 @@ START_TEST(intervals_cover_the_truth_with_three_seeds) {
     enum { TRIALS = 1000 };
     static const double SPREADS[] = {0, 8, 30, 150};
     static const size_t PLAYERS[RUNS] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
-    Sweep sweep = {.random = random_stream(1, (uint64_t)_i, 0)};
+    Sweep sweep = {.random = random_stream(1, (uint64_t)_i, 0), .plan.most_games = PLENTY};
     int means[VARIANTS] = {0}, leads = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         draw_nets(&sweep, SPREADS[_i]);
@@ -100,7 +101,7 @@ START_TEST(intervals_cover_the_truth_with_three_seeds) {
 END_TEST
 
 START_TEST(only_a_new_net_asks_for_games) {
-    Sweep sweep = {.random = {2}};
+    Sweep sweep = {.random = {2}, .plan.most_games = PLENTY};
     draw_nets(&sweep, 30);
     rate(&sweep, RUNS - 1, GAMES);
     size_t before = sweep.plan.count;
@@ -118,7 +119,7 @@ START_TEST(only_a_new_net_asks_for_games) {
 END_TEST
 
 START_TEST(a_hopeless_net_at_zero_blurs_no_lead) {
-    Sweep sweep = {.random = {3}};
+    Sweep sweep = {.random = {3}, .plan.most_games = PLENTY};
     draw_nets(&sweep, 0);
     sweep.elo[0] = -3000;
     rate(&sweep, RUNS, 2000);
@@ -132,8 +133,28 @@ START_TEST(a_hopeless_net_at_zero_blurs_no_lead) {
 }
 END_TEST
 
+START_TEST(two_nets_play_no_more_games_than_their_openings_give) {
+    enum { FEW = 100 };
+    Sweep sweep = {.random = {4}, .plan.most_games = FEW};
+    draw_nets(&sweep, 30);
+    rate(&sweep, NETS, 70);
+    rate(&sweep, NETS, 10000);
+    uint32_t games[NETS][NETS] = {0};
+    for (size_t i = 0; i < sweep.plan.count; i++) {
+        const Pairing *it = &sweep.plan.pairings[i];
+        games[MAX(it->first, it->second)][MIN(it->first, it->second)] +=
+            sweep.plan.matches[i].games;
+    }
+    for (size_t a = 0; a < NETS; a++)
+        for (size_t b = 0; b < a; b++)
+            ck_assert_uint_eq(games[a][b], FEW);
+    ck_assert_uint_eq(match_plan_games_left(&sweep.plan, sweep.entrants, NETS, 10000), 0);
+    match_plan_free(&sweep.plan);
+}
+END_TEST
+
 START_TEST(a_lone_net_plays_nothing) {
-    Sweep sweep = {0};
+    Sweep sweep = {.plan.most_games = PLENTY};
     draw_nets(&sweep, 0);
     rate(&sweep, 1, GAMES);
     ck_assert_uint_eq(sweep.plan.count, 0);
@@ -152,6 +173,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, intervals_cover_the_truth_with_three_seeds, 0, 4);
     tcase_add_test(tests, only_a_new_net_asks_for_games);
     tcase_add_test(tests, a_hopeless_net_at_zero_blurs_no_lead);
+    tcase_add_test(tests, two_nets_play_no_more_games_than_their_openings_give);
     tcase_add_test(tests, a_lone_net_plays_nothing);
     tcase_add_test(tests, students_deviates_are_those_of_the_tables);
 }
