@@ -66,8 +66,10 @@ static void pass_on(const Request *request, const Option *option, const void *fi
 static void pass_on_warm_start(const Request *request) {
     static const char *const NAMES[] = {"from-positions", "learning-rate"};
     TrainSettings settings = request->options->plan.settings;
-    if (!settings.from || !warm_start_settle(&settings, &request->call->given))
+    WarmSource source = settings.from ? warm_source_read(settings.from) : (WarmSource){0};
+    if (!source.is_run)
         return;
+    warm_start_settle(&settings, source, &request->call->given);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (!call_given(request->call, NAMES[i]))
             pass_value(request, option_find(TRAIN_OPTIONS, NAMES[i]), &settings);

@@ -37,6 +37,19 @@ static bool add_if_begun(Comparison *comparison, const char *folder, Error *erro
     return is_left_out || add_run(comparison, folder, error);
 }
 
+static bool note_terms(Gathering *gathering, const char *folder, Error *error) {
+    cJSON *terms = NULL;
+    Ledger *ledger = sweep_open(folder, DATABASE_READ, error);
+    bool ok = ledger && sweep_read_terms(ledger, &terms, error);
+    ledger_close(ledger);
+    field_note_axes(&gathering->comparison.field, json_member(terms, "vary"));
+    if (gathering->terms)
+        cJSON_Delete(terms);
+    else
+        gathering->terms = terms;
+    return ok;
+}
+
 static bool add_sweep(Gathering *gathering, const char *folder, Error *error) {
     size_t before = gathering->comparison.field.run_count;
     cJSON *terms = NULL;
@@ -51,10 +64,7 @@ static bool add_sweep(Gathering *gathering, const char *folder, Error *error) {
                        "no run of %s has trained yet; wait for the sweep, or resume it", folder);
     ok = ok && rating_games_copy(ledger, gathering->ledger, error);
     ledger_close(ledger);
-    if (gathering->terms)
-        cJSON_Delete(terms);
-    else
-        gathering->terms = terms;
+    cJSON_Delete(terms);
     return ok;
 }
 
@@ -97,6 +107,8 @@ bool report_several(const Call *call, const RatingOptions *options, cJSON **data
     call->worker_options->gce.run_folder = options->store;
     bool ok =
         workers_check(call, error) && (gathering.ledger = ledger_open(NULL, DATABASE_WRITE, error));
+    for (size_t i = 0; ok && i < folders->count; i++)
+        ok = !sweep_exists(folders->items[i]) || note_terms(&gathering, folders->items[i], error);
     for (size_t i = 0; ok && i < folders->count; i++)
         ok = sweep_exists(folders->items[i])
                  ? add_sweep(&gathering, folders->items[i], error)

@@ -5,7 +5,6 @@
 #include "base/process/words.h"
 #include "cli/runs/doubts_view.h"
 #include "farm/learn/loop.h"
-#include "farm/runs/warm_start.h"
 
 const Option TRAINER_OPTIONS[] = {
     {"trainer-threads", OPTION_INT, offsetof(TrainerOptions, threads), "N", NULL,
@@ -72,8 +71,15 @@ bool new_run_plan(const Call *call, const TrainerOptions *trainer, TrainPlan *pl
 }
 
 bool new_run_begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Error *error) {
-    if (start && !warm_start_settle(&plan->settings, &call->given) &&
-        !call_given(call, "from-positions"))
+    WarmSource source = start ? warm_source_read(plan->settings.from) : (WarmSource){0};
+    return new_run_begin_from(call, run, plan, start, source, error);
+}
+
+bool new_run_begin_from(const Call *call, Run *run, TrainPlan *plan, Model *start,
+                        WarmSource source, Error *error) {
+    if (start)
+        warm_start_settle(&plan->settings, source, &call->given);
+    if (start && !source.is_run && !call_given(call, "from-positions"))
         log_line(console_log(call->console),
                  "a weight file is trained on with the small steps that suit %d million positions; "
                  "if it has learned from far fewer, a run with that number as --from-positions "

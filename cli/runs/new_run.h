@@ -3,6 +3,7 @@
 
 #include "cli/players/players.h"
 #include "farm/runs/run.h"
+#include "farm/runs/warm_start.h"
 
 // No run stores these.
 typedef struct {
@@ -22,3 +23,7 @@ bool new_run_plan(const Call *call, const TrainerOptions *trainer, TrainPlan *pl
 
 // As loop_begin(), with the settings that suit `start`.
 bool new_run_begin(const Call *call, Run *run, TrainPlan *plan, Model *start, Error *error);
+
+// The same, with what was known of --from at an earlier time.
+bool new_run_begin_from(const Call *call, Run *run, TrainPlan *plan, Model *start,
+                        WarmSource source, Error *error);

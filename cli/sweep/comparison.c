@@ -138,6 +138,7 @@ static cJSON *run_json(const Field *field, const FieldRun *run, const RatingScal
     json_add_text(result, "folder", run->folder.text);
     json_add_count(result, "seed", run->seed);
     json_add(result, "finished", cJSON_CreateBool(run->is_finished));
+    json_add_real(result, "diverged_in", run->diverged_in > 0 ? (double)run->diverged_in : NAN);
     json_add_hash(result, "weights_sha256", field->nets[run->points[0].net].weights);
     json_add_elo(result, net_elo(scale, &run->points[0].net));
     cJSON *curve = cJSON_AddArrayToObject(result, "curve");
@@ -196,6 +197,22 @@ static cJSON *variant_json(const Field *field, const RatingScale *scale, const V
     return result;
 }
 
+static bool share_a_net(const Variant *a, const Variant *b) {
+    for (size_t i = 0; i < a->group.count; i++)
+        for (size_t k = 0; k < b->group.count; k++)
+            if (a->finals[i] == b->finals[k])
+                return true;
+    return false;
+}
+
+// The name of the first variant in `list` that has a final net of the one at `rank`, or NULL.
+static const char *twin_name(const Variant *variants, size_t rank, const cJSON *list) {
+    for (size_t i = 0; i < rank; i++)
+        if (share_a_net(&variants[i], &variants[rank]))
+            return json_text(cJSON_GetArrayItem(list, (int)i), "name");
+    return NULL;
+}
+
 static cJSON *scale_json(const Comparison *comparison) {
     const MatchPlan *plan = &comparison->rating.plan;
     uint64_t games = 0;
@@ -218,9 +235,12 @@ cJSON *comparison_json(const Comparison *comparison, const cJSON *axes) {
     json_add(result, "scale", scale_json(comparison));
     add_settings(result, field, axes);
     cJSON *list = cJSON_AddArrayToObject(result, "variants");
-    for (size_t i = 0; i < field->variant_count; i++)
-        json_add(list, NULL,
-                 variant_json(field, scale, &variants[i], variants, json_member(result, "varied")));
+    for (size_t i = 0; i < field->variant_count; i++) {
+        cJSON *item =
+            variant_json(field, scale, &variants[i], variants, json_member(result, "varied"));
+        json_add_text(item, "same_weights_as", twin_name(variants, i, list));
+        json_add(list, NULL, item);
+    }
     for (size_t i = 0; i < field->variant_count; i++)
         free(variants[i].finals);
     free(variants);
@@ -238,13 +258,25 @@ static EloText interval_text(const cJSON *estimate) {
     return it;
 }
 
+static void print_shortfall(const cJSON *run) {
+    if (cJSON_IsNumber(json_member(run, "diverged_in")))
+        console_print(stdout, "%s diverged in iteration %d, and is rated by its last good net\n",
+                      json_text(run, "folder"), json_int(run, "diverged_in"));
+    else if (cJSON_IsFalse(json_member(run, "finished")))
+        console_print(stdout, "%s has not reached its limit\n", json_text(run, "folder"));
+}
+
 static void print_caveats(const cJSON *result) {
     bool has_lone_seed = false;
     for (const cJSON *it = json_first(result, "variants"); it; it = it->next) {
         has_lone_seed |= !json_first(it, "runs")->next;
         for (const cJSON *run = json_first(it, "runs"); run; run = run->next)
-            if (cJSON_IsFalse(json_member(run, "finished")))
-                console_print(stdout, "%s has not reached its limit\n", json_text(run, "folder"));
+            print_shortfall(run);
+        if (*json_text(it, "same_weights_as"))
+            console_print(stdout,
+                          "%s and %s end with the same weights, so what differs between them had "
+                          "no effect for at least one seed\n",
+                          json_text(it, "same_weights_as"), json_text(it, "name"));
     }
     puts(has_lone_seed
              ? "With one seed, an interval holds only the luck of the games: it tells which "

@@ -8,6 +8,7 @@
 #include "farm/learn/loop.h"
 #include "farm/report/metrics.h"
 #include "farm/runs/run_open.h"
+#include "farm/sweep/divergence.h"
 #include "net/architecture/learner.h"
 
 typedef struct {
@@ -81,6 +82,9 @@ static bool train(Member *member, Farm *farm, Error *error) {
         .revised = rewrite_metrics,
         .context = member,
     };
+    if (divergence_iteration(run) > 0)
+        return true;
+    size_t caught = divergence_suspects(run);
     bool was_finished = loop_is_finished(run);
     bool ok = loop_run(&setup, error);
     write_metrics(member);
@@ -91,7 +95,7 @@ static bool train(Member *member, Farm *farm, Error *error) {
         return ok;
     log_line(setup.log, "training diverged in iteration %d, so the last good net is rated",
              run_latest(run)->number + 1);
-    return true;
+    return divergence_note(run, caught, error);
 }
 
 static void take_run(void *context, int index) {

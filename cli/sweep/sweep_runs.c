@@ -1,12 +1,13 @@
 #include "cli/sweep/sweep_runs.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/memory.h"
-#include "farm/learn/loop.h"
 #include "farm/ledger/ledger_group.h"
 #include "farm/runs/run_open.h"
+#include "farm/sweep/divergence.h"
+#include "farm/sweep/idle_axes.h"
 
 // The call that `train` would have for this run.
 static Call call_of_run(const SweepRuns *runs, const GridRun *run) {
@@ -16,27 +17,57 @@ static Call call_of_run(const SweepRuns *runs, const GridRun *run) {
     return call;
 }
 
-// --from may name a run that has trained on since.
-static bool check_start(SweepRuns *runs, const NamedPlayer *start, Error *error) {
-    cJSON *starts = json_object(runs->terms, "starts");
-    HashText hash = hash_text(model_hash(start->model));
-    const char *earlier = cJSON_GetStringValue(json_member(starts, start->name));
-    if (earlier && strcmp(earlier, hash.text) != 0)
-        return error_set(
-            error, ERROR_INPUT,
-            "--from %s is no longer the net that this sweep's runs began with, so a "
-            "new run could not be compared with them; put it back, or name a new folder",
-            start->name);
-    json_put(starts, start->name, cJSON_CreateString(hash.text));
-    return true;
+// What the sweep noted of a run's --from when it first read it, or NULL.
+static const cJSON *start_note(const SweepRuns *runs, const GridRun *run) {
+    const char *from = run->plan.settings.from;
+    return from ? json_member(json_member(runs->terms, "starts"), from) : NULL;
+}
+
+// The numbers are texts, which keep every bit.
+static void note_start(SweepRuns *runs, const char *from, const Model *model) {
+    WarmSource source = warm_source_read(from);
+    cJSON *note = cJSON_CreateObject();
+    json_add_hash(note, "model", model_hash(model));
+    if (source.is_run) {
+        json_set_format(note, "positions", "%.17g", source.positions);
+        json_set_format(note, "rate", "%.17g", source.rate);
+    }
+    json_put(json_object(runs->terms, "starts"), from, note);
+}
+
+static WarmSource noted_source(const cJSON *note) {
+    return (WarmSource){json_member(note, "rate") != NULL,
+                        strtod(json_text(note, "positions"), NULL),
+                        strtod(json_text(note, "rate"), NULL)};
+}
+
+// --from may name a run that has trained on since, so the sweep's copy takes its place.
+static bool plan_with_start(SweepRuns *runs, GridRun *run, NamedPlayer *start, Error *error) {
+    const char *from = run->plan.settings.from;
+    const cJSON *note = start_note(runs, run);
+    Hash noted = {0};
+    bool is_noted = hash_parse(json_text(note, "model"), &noted);
+    Path copy = sweep_start_file(runs->folder, noted);
+    if (is_noted && path_exists(copy.text))
+        run->plan.settings.from = copy.text;
+    Call call = call_of_run(runs, run);
+    bool ok = new_run_plan(&call, &runs->trainer, &run->plan, &run->net, start, error);
+    run->plan.settings.from = start->typed = start->name = from;
+    if (!ok || !start->model)
+        return ok;
+    if (!is_noted)
+        note_start(runs, from, start->model);
+    return !is_noted || hash_equal(noted, model_hash(start->model)) ||
+           error_set(error, ERROR_INPUT,
+                     "--from %s is no longer the net that this sweep's runs began with; copy that "
+                     "net, which is their nets/000000.safetensors, to %s",
+                     from, copy.text);
 }
 
 // Runs with the same --from share one copy of its net.
 static bool plan_new(SweepRuns *runs, size_t index, Error *error) {
-    GridRun *run = &runs->grid.runs[index];
     NamedPlayer *start = &runs->starts[index];
-    Call call = call_of_run(runs, run);
-    if (!new_run_plan(&call, &runs->trainer, &run->plan, &run->net, start, error))
+    if (!plan_with_start(runs, &runs->grid.runs[index], start, error))
         return false;
     for (const NamedPlayer *other = runs->starts; start->model && other < start; other++) {
         if (other->model && hash_equal(model_hash(other->model), model_hash(start->model))) {
@@ -44,7 +75,7 @@ static bool plan_new(SweepRuns *runs, size_t index, Error *error) {
             start->model = model_retain(other->model);
         }
     }
-    return !start->model || check_start(runs, start, error);
+    return true;
 }
 
 // A run that is longer than the others, or of other settings, would spoil the comparison.
@@ -68,13 +99,15 @@ static bool plan_old(const SweepRuns *runs, const GridRun *asked, Run *run, Erro
 }
 
 static bool check_run(SweepRuns *runs, size_t index, Error *error) {
-    const GridRun *asked = &runs->grid.runs[index];
+    GridRun *asked = &runs->grid.runs[index];
     // One that cannot be read may have been stopped before its first net. Beginning it will tell.
     Run *run = run_open(runs->folders[index].text, DATABASE_READ, &(Error){0});
     bool ok = run ? plan_old(runs, asked, run, error) : plan_new(runs, index, error);
+    if (ok && run) // which --from may have decided
+        asked->net = kind_name(settings_checked_kind(&run->plan.settings));
     double limit = asked->plan.limits.time;
     runs->has_time_limit |= limit > 0;
-    if (ok && (!run || loop_needs_workers(run))) {
+    if (ok && (!run || divergence_leaves_work(run))) {
         runs->unfinished++;
         runs->seconds_left +=
             limit > 0 ? fmax(0, limit - (run ? run_latest(run)->elapsed : 0)) : NAN;
@@ -95,7 +128,7 @@ bool sweep_runs_check(SweepRuns *runs, Ledger *ledger, Error *error) {
         if (!keep_going(runs->call->stop, error) || !check_run(runs, i, error))
             return false;
     }
-    return true;
+    return idle_axes_refuse(grid, json_member(runs->terms, "vary"), error);
 }
 
 static bool begin_run(SweepRuns *runs, size_t index, Ledger *ledger, Error *error) {
@@ -104,11 +137,14 @@ static bool begin_run(SweepRuns *runs, size_t index, Ledger *ledger, Error *erro
     if (!run)
         return false;
     Call call = call_of_run(runs, asked);
+    Model *start = runs->starts[index].model;
     bool ok = run->iteration_count == 0
-                  ? new_run_begin(&call, run, &asked->plan, runs->starts[index].model, error)
+                  ? (!start || sweep_keep_start(runs->folder, start, error)) &&
+                        new_run_begin_from(&call, run, &asked->plan, start,
+                                           noted_source(start_note(runs, asked)), error)
                   : plan_old(runs, asked, run, error) && run_save_plan(run, error);
     ok = ok && ledger_follow_catches(ledger, run->ledger, error);
-    runs->unfinished += ok && loop_needs_workers(run);
+    runs->unfinished += ok && divergence_leaves_work(run);
     run_close(run);
     return ok || error_prefix(error, "%s", runs->folders[index].text);
 }

@@ -9,7 +9,7 @@ typedef struct {
     const Call *call;
     const char *folder;
     TrainerOptions trainer;
-    cJSON *terms; // gains `starts`, the hash of each net of --from
+    cJSON *terms; // gains `starts`, with the hash and the history of each net of --from
 
     Grid grid;
     Path *folders;       // by run, as are the starts

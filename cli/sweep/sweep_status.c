@@ -3,9 +3,12 @@
 #include "cli/output/json.h"
 #include "farm/learn/loop.h"
 #include "farm/runs/run_open.h"
+#include "farm/sweep/divergence.h"
 #include "farm/sweep/sweep_folder.h"
 
 static const char *state_of(const Run *run, bool is_running) {
+    if (run && divergence_iteration(run) > 0)
+        return "diverged";
     if (run && !loop_needs_workers(run))
         return "finished";
     if (run && ledger_presence(run->ledger) != MANAGER_ABSENT)
@@ -49,7 +52,7 @@ bool sweep_status_draw(const Call *call, FILE *out, bool *finished, Error *error
     *finished = !is_running;
     for (const cJSON *name = json_first(terms, "runs"); cJSON_IsString(name); name = name->next) {
         cJSON *run = run_status(path_format("%s/%s", folder, name->valuestring).text, is_running);
-        *finished &= json_is(run, "state", "finished");
+        *finished &= json_is(run, "state", "finished") || json_is(run, "state", "diverged");
         json_add(runs, NULL, run);
     }
     if (ok && call->common.json)

@@ -15,27 +15,27 @@ static double file_positions(const TrainSettings *settings) {
     return FILE_POSITIONS / settings_slowness(settings);
 }
 
-static bool read_source_run(const char *from, double *positions, double *rate) {
+WarmSource warm_source_read(const char *from) {
+    WarmSource source = {0};
     RunName name;
     if (run_name_find(from, &name) == 0)
-        return false;
+        return source;
     Run *run = run_open(name.folder.text, DATABASE_READ, &(Error){0});
     int number = run && name.iteration == RUN_BEST ? run_latest(run)->best : name.iteration;
-    bool found = run && number <= run_latest(run)->number;
-    if (found) {
+    if (run && number <= run_latest(run)->number) {
         const TrainSettings *settings = &run->plan.settings;
         uint64_t own = run->iterations[number].positions;
         bool unknown = settings->from && !settings->from_positions;
-        *positions = (double)own + (unknown ? file_positions(settings) : settings->from_positions);
-        *rate = schedule_rate(settings, own);
+        double inherited = unknown ? file_positions(settings) : settings->from_positions;
+        source = (WarmSource){true, (double)own + inherited, schedule_rate(settings, own)};
     }
     run_close(run);
-    return found;
+    return source;
 }
 
-bool warm_start_settle(TrainSettings *settings, const TextList *given) {
-    double positions = file_positions(settings), rate = INFINITY;
-    bool from_run = read_source_run(settings->from, &positions, &rate);
+void warm_start_settle(TrainSettings *settings, WarmSource source, const TextList *given) {
+    double positions = source.is_run ? source.positions : file_positions(settings);
+    double rate = source.is_run ? source.rate : INFINITY;
     if (text_list_has(given, "from-positions"))
         rate = INFINITY;
     else
@@ -45,5 +45,4 @@ bool warm_start_settle(TrainSettings *settings, const TextList *given) {
         settings->learning_rate =
             fmax(MIN_LEARNING_RATE,
                  fmin(rate, schedule_rate(&blank, (uint64_t)settings->from_positions)));
-    return from_run;
 }

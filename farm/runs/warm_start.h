@@ -4,7 +4,14 @@
 
 #include "farm/runs/settings.h"
 
-// Fills in `from_positions` and `learning_rate` for a new run, unless the user has given them.
-// Returns whether `from` names a run, whose ledger then decides. For a weight file, `net` must be
-// the file's.
-bool warm_start_settle(TrainSettings *settings, const TextList *given);
+// How far the net of --from has come. {0} for a weight file, which does not say.
+typedef struct {
+    bool is_run;
+    double positions, rate;
+} WarmSource;
+
+WarmSource warm_source_read(const char *from);
+
+// Fills in `from_positions` and `learning_rate` for a new run, unless the user has given them. For
+// a weight file, `net` must be the file's.
+void warm_start_settle(TrainSettings *settings, WarmSource source, const TextList *given);

@@ -6,6 +6,8 @@
 #include "farm/learn/cpu_time.h"
 #include "farm/learn/loop.h"
 #include "farm/runs/run_nets.h"
+#include "farm/sweep/divergence.h"
+#include "farm/sweep/grid.h"
 #include "net/files/weight_file.h"
 
 // "10, 40 from iteration 5". False if the option has never changed.
@@ -28,13 +30,25 @@ static bool format_history(const Run *run, const Option *option, Buffer *text) {
     return text->size > 0;
 }
 
-static cJSON *settings_json(const Run *run) {
+void field_note_axes(Field *field, const cJSON *axes) {
+    for (int i = 0; TRAIN_LIMIT_OPTIONS[i].name; i++)
+        if (json_member(axes, TRAIN_LIMIT_OPTIONS[i].name))
+            field->varied_limits |= 1U << i;
+}
+
+static bool is_compared(const Field *field, const PlanPart *part, const Option *option) {
+    if (part->table != TRAIN_LIMIT_OPTIONS)
+        return option->type != OPTION_SEED;
+    return grid_is_limit(option->name) || field->varied_limits >> (option - part->table) & 1;
+}
+
+static cJSON *settings_json(const Field *field, const Run *run) {
     cJSON *settings = cJSON_CreateObject();
     Buffer text = {0};
     for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
         for (const Option *option = part->table; option->name; option++) {
             bool has_changed = format_history(run, option, &text);
-            if (option->type == OPTION_SEED ||
+            if (!is_compared(field, part, option) ||
                 !(has_changed || plan_format(&run->plan, part, option, &text)))
                 continue;
             bool is_word =
@@ -122,8 +136,9 @@ bool field_add(Field *field, const Run *run, Error *error) {
     field->size = size;
     field->runs = memory_resize(field->runs, field->run_count + 1, sizeof(FieldRun));
     FieldRun *added = &field->runs[field->run_count++];
-    *added = (FieldRun){run->folder, run->plan.settings.seed, settings_json(run),
-                        .is_finished = loop_is_finished(run)};
+    *added =
+        (FieldRun){run->folder, run->plan.settings.seed, settings_json(field, run),
+                   .is_finished = loop_is_finished(run), .diverged_in = divergence_iteration(run)};
     added->variant = find_variant(field, added);
     field->variant_count = MAX(field->variant_count, added->variant + 1);
     double *cpu_seconds = memory_new(run->iteration_count, sizeof(double));

@@ -18,8 +18,9 @@ typedef struct {
 typedef struct {
     Path folder;
     uint64_t seed;
-    cJSON *settings; // all that are set, but for the seed
+    cJSON *settings; // all that are set, but for the seed and for housekeeping that is no axis
     bool is_finished;
+    int diverged_in; // an iteration, or 0
     size_t variant;
     CurvePoint points[MAX_CURVE_POINTS]; // newest first; there is at least one
     int point_count;
@@ -38,7 +39,12 @@ typedef struct {
     FieldNet *nets;
     Entrant *entrants; // by net
     size_t run_count, net_count, variant_count;
+    uint32_t varied_limits; // a bit for each row of TRAIN_LIMIT_OPTIONS that is an axis
 } Field;
+
+// Before any run is added: housekeeping, such as --keep, tells variants apart only if a sweep has
+// it among these axes.
+void field_note_axes(Field *field, const cJSON *axes);
 
 // The run must be open for reading. It joins the first variant that has its settings and lacks its
 // seed.

@@ -25,7 +25,7 @@ static bool set_option(TrainPlan *plan, const char *name, const char *text, Erro
     return option_parse(option, text, (char *)plan + part->offset, error);
 }
 
-static bool is_limit(const char *name) {
+bool grid_is_limit(const char *name) {
     return strcmp(name, "time") == 0 || strcmp(name, "iterations") == 0;
 }
 
@@ -49,6 +49,7 @@ cJSON *grid_terms_new(void) {
     cJSON *terms = cJSON_CreateObject();
     cJSON_AddObjectToObject(terms, "options");
     cJSON_AddObjectToObject(terms, "vary");
+    cJSON_AddObjectToObject(terms, "overridden");
     return terms;
 }
 
@@ -151,23 +152,50 @@ static bool check_unchanged(const cJSON *terms, const cJSON *earlier, const char
     return ok;
 }
 
+static bool names_limit(const cJSON *object) {
+    return json_member(object, "time") || json_member(object, "iterations");
+}
+
+static bool has_limit(const cJSON *terms) {
+    return names_limit(options_of(terms)) || names_limit(axes_of(terms));
+}
+
+// What a new limit does to an earlier one, of either kind, since the two are one choice.
+typedef enum { LIMIT_STAYS, LIMIT_IS_OVERRIDDEN, LIMIT_IS_REPLACED } LimitFate;
+
+static void inherit_options(cJSON *terms, const cJSON *options, LimitFate limit) {
+    for (const cJSON *it = first_of(options); it && it->string; it = it->next) {
+        LimitFate fate = grid_is_limit(it->string) ? limit : LIMIT_STAYS;
+        if (json_member(options_of(terms), it->string) || fate == LIMIT_IS_REPLACED)
+            continue;
+        bool waits = json_member(axes_of(terms), it->string) || fate == LIMIT_IS_OVERRIDDEN;
+        json_put(json_member(terms, waits ? "overridden" : "options"), it->string,
+                 cJSON_Duplicate(it, true));
+    }
+}
+
 bool grid_inherit(cJSON *terms, const cJSON *earlier, Error *error) {
     for (const cJSON *it = first_of(options_of(terms)); it; it = it->next)
         if (!check_unchanged(terms, earlier, it->string, error))
             return false;
-    // The two limits are one choice: a new one replaces both.
-    bool has_limit = grid_mentions(terms, "time") || grid_mentions(terms, "iterations");
+    LimitFate limit = names_limit(options_of(terms)) ? LIMIT_IS_REPLACED
+                      : names_limit(axes_of(terms))  ? LIMIT_IS_OVERRIDDEN
+                                                     : LIMIT_STAYS;
     const cJSON *axes = first_of(axes_of(terms)) ? NULL : axes_of(earlier);
     for (const cJSON *it = first_of(axes); it && it->string; it = it->next)
-        if (!grid_mentions(terms, it->string) && !(has_limit && is_limit(it->string)))
+        if (!grid_mentions(terms, it->string) &&
+            (limit == LIMIT_STAYS || !grid_is_limit(it->string)))
             json_put(axes_of(terms), it->string, cJSON_Duplicate(it, true));
-    for (const cJSON *it = first_of(options_of(earlier)); it && it->string; it = it->next)
-        if (!grid_mentions(terms, it->string) && !(has_limit && is_limit(it->string)))
-            json_put(options_of(terms), it->string, cJSON_Duplicate(it, true));
+    inherit_options(terms, options_of(earlier), limit);
+    inherit_options(terms, json_member(earlier, "overridden"),
+                    limit == LIMIT_STAYS && has_limit(terms) ? LIMIT_IS_OVERRIDDEN : limit);
     for (const cJSON *it = first_of(earlier); it; it = it->next)
         if (!json_member(terms, it->string))
             json_put(terms, it->string, cJSON_Duplicate(it, true));
-    return true;
+    return has_limit(terms) || !has_limit(earlier) ||
+           error_set(
+               error, ERROR_INPUT,
+               "this --vary replaces the one that limited the runs; add --iterations or --time");
 }
 
 // Commas and '@' would make the folder hard to name as a player.
@@ -188,7 +216,7 @@ static void put_recipe(GridRun *run, const cJSON *terms) {
     Buffer text = {0}, default_text = {0};
     for (const PlanPart *part = PLAN_PARTS; part->table; part++) {
         for (const Option *option = part->table; option->name; option++) {
-            if (!text_list_has(&run->given, option->name) ||
+            if (!text_list_has(&run->given, option->name) || grid_is_limit(option->name) ||
                 !(part->fixed || json_member(axes_of(terms), option->name)))
                 continue;
             plan_format(&run->plan, part, option, &text);
@@ -224,6 +252,9 @@ static bool make_run(GridRun *run, const cJSON *terms, size_t combinations, size
         if (!check_axis(NULL, axis->string, error) ||
             (strcmp(value, UNSET) != 0 && !give(run, axis->string, value, error)))
             return false;
+        // A run that is taken up again may have had another value.
+        if (strcmp(value, UNSET) == 0 && option_find(TRAIN_LIMIT_OPTIONS, axis->string))
+            text_list_add(&run->given, axis->string);
         put_in_name(&run->name, axis->string, value);
     }
     run->plan.settings.seed += index / combinations;
@@ -237,9 +268,14 @@ static bool make_run(GridRun *run, const cJSON *terms, size_t combinations, size
     return true;
 }
 
+bool grid_run_has_limits(const GridRun *run, double time, int iterations) {
+    return run->plan.limits.time == time && run->plan.limits.iterations == iterations;
+}
+
 static bool check_distinct(const Grid *grid, const GridRun *run, Error *error) {
     for (const GridRun *other = grid->runs; other < run; other++)
-        if (strcmp(buffer_text(&other->recipe), buffer_text(&run->recipe)) == 0)
+        if (strcmp(buffer_text(&other->recipe), buffer_text(&run->recipe)) == 0 &&
+            grid_run_has_limits(other, run->plan.limits.time, run->plan.limits.iterations))
             return error_set(error, ERROR_INPUT,
                              "--vary: %s and %s would be the same run; leave out one of the values",
                              buffer_text(&other->name), buffer_text(&run->name));
@@ -256,6 +292,7 @@ bool grid_expand(Grid *grid, const cJSON *terms, Error *error) {
                          "give fewer values or --seeds",
                          MAX_SWEEP_RUNS, combinations, seeds);
     grid->count = (size_t)(combinations * seeds);
+    grid->varies_limit = names_limit(axes_of(terms));
     grid->runs = memory_new(grid->count, sizeof(GridRun));
     for (size_t i = 0; i < grid->count; i++)
         if (!make_run(&grid->runs[i], terms, (size_t)combinations, i, error) ||

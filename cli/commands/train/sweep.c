@@ -27,7 +27,7 @@ static const Option options[] = {
      "Runs of each combination, from --seed on; without it, 3", 1, MAX_SWEEP_RUNS},
     {"at-once", OPTION_INT, offsetof(Settings, at_once), "N", NULL,
      "Runs that train side by side, and share the trainer's threads; without it 4, or 1 if --time "
-     "limits runs whose games are played on this machine's threads",
+     "limits runs that differ in --lag or play their games on this machine's threads",
      1, MAX_SWEEP_RUNS},
     {0},
 };
@@ -81,6 +81,7 @@ static bool plan_workers(const Sweep *sweep, Error *error) {
 static bool load_comparison(Sweep *sweep, Error *error) {
     Comparison *comparison = &sweep->comparison;
     comparison_free(comparison);
+    field_note_axes(&comparison->field, json_member(sweep->runs.terms, "vary"));
     for (size_t i = 0; i < sweep->runs.grid.count; i++)
         if (!comparison_add(comparison, sweep->runs.folders[i].text, error))
             return false;
@@ -118,15 +119,22 @@ static bool plays_here(const Call *call) {
     return workers->count + call->worker_options->ssh.hosts_files.count == 0;
 }
 
-// Here, one run's trainer would slow the games of another, and so use up that run's time.
+// Why runs side by side would not get the same from equal --time, or NULL.
+static const char *unfairness(const SweepRuns *runs) {
+    if (!runs->has_time_limit)
+        return NULL;
+    if (json_get(runs->terms, "vary.lag"))
+        return "side by side, the overlap that --lag gives earns no time";
+    return plays_here(runs->call) ? "runs that share this machine's cores slow each other" : NULL;
+}
+
 static int runs_at_once(const SweepRuns *runs) {
     int asked = ((const Settings *)runs->call->settings)->at_once;
-    bool races = runs->has_time_limit && plays_here(runs->call);
-    if (races && asked > 1)
+    const char *cause = unfairness(runs);
+    if (cause && asked > 1)
         log_line(console_log(runs->call->console),
-                 "note: runs that share this machine's cores slow each other, so equal --time is "
-                 "fair only with --at-once 1");
-    return asked ? asked : races ? 1 : USUAL_AT_ONCE;
+                 "note: %s, so equal --time is fair only with --at-once 1", cause);
+    return asked ? asked : cause ? 1 : USUAL_AT_ONCE;
 }
 
 // A worker that is caught late may have played for runs that had ended, and in rated matches.
@@ -134,11 +142,13 @@ static bool train_and_rate(Sweep *sweep, Error *error) {
     const SweepRuns *runs = &sweep->runs;
     SideBySide setup = {runs->call,       sweep->workers,     runs->folders,
                         runs->grid.count, runs_at_once(runs), runs->trainer};
+    int training = MAX(1, MIN(setup.at_once, (int)runs->unfinished));
     if (!setup.trainer.threads)
-        setup.trainer.threads = MAX(1, cpu_count() / setup.at_once);
+        setup.trainer.threads = MAX(1, cpu_count() / training);
     if (runs->unfinished > 0)
-        log_line(console_log(runs->call->console), "training %zu of %zu runs, %zu at a time",
-                 runs->unfinished, setup.count, MIN((size_t)setup.at_once, runs->unfinished));
+        log_line(console_log(runs->call->console),
+                 "training %zu of %zu runs, %d at a time, with --trainer-threads %d",
+                 runs->unfinished, setup.count, training, setup.trainer.threads);
     Farm *farm = workers_farm(sweep->workers);
     size_t caught;
     do {

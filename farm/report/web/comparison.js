@@ -90,7 +90,11 @@ function standingCard(variants) {
 }
 
 function variantsCard(variants, varied) {
-    const behind = variants.filter(it => it.runs.some(run => !run.finished)).map(it => it.name);
+    const warning = (text, names) =>
+        names.length ? html('p', {class: 'note bad'}, `${text}: ${names.join('; ')}.`) : null;
+    const having = test => variants.filter(it => it.runs.some(test)).map(it => it.name);
+    const twins = variants.filter(it => it.same_weights_as !== null)
+                      .map(it => `${it.same_weights_as} and ${it.name}`);
     const text = value => value === null ? 'default' : String(value);
     const rows = variants.map(
         it =>
@@ -107,11 +111,15 @@ function variantsCard(variants, varied) {
         variants.length > 1 && variants.every(it => it.runs.length > 1) ?
             note('A variant is shown to be weaker if its interval against the best is below 0.') :
             null,
-        behind.length === 0 ? null :
-                              html(
-                                  'p', {class: 'note bad'},
-                                  `Some runs have not reached their limit, which lowers these: ${
-                                      behind.join('; ')}.`));
+        warning(
+            'Some runs have not reached their limit, which lowers these',
+            having(run => !run.finished && !run.diverged_in)),
+        warning(
+            'Some runs diverged, and are rated by their last good net, in these',
+            having(run => run.diverged_in)),
+        warning(
+            'These end with the same weights, so what differs had no effect for at least one seed',
+            twins));
 }
 
 function scaleCard({zero, nets, games, sims}) {
@@ -128,8 +136,11 @@ function scaleCard({zero, nets, games, sims}) {
 function runsCard(variants) {
     const row = (variant, run, last) =>
         [run.folder, variant.name, String(run.seed),
-         run.finished ? count(last.iteration) :
-                        html('span', {class: 'bad'}, `${count(last.iteration)}, unfinished`),
+         run.finished ?
+             count(last.iteration) :
+             html(
+                 'span', {class: 'bad'},
+                 `${count(last.iteration)}, ${run.diverged_in ? 'diverged' : 'unfinished'}`),
          count(last.games), last.cpu_seconds === null ? '' : duration(last.cpu_seconds),
          duration(last.seconds), eloText(run)];
     const headings = [

@@ -250,12 +250,83 @@ def test_time_is_each_runs_own():
         assert elapsed == pytest.approx(own) and elapsed == pytest.approx(0.2, abs=longest)
 
 
+def test_lags_under_a_time_limit_train_one_at_a_time():
+    options = [*SMALL, "--vary=lag=0,1", "--seeds=1", "--time=0.01s", f"--worker=exec:{WORKER}"]
+    assert "2 runs, 1 at a time" in run("sweep", "alone", *options).stderr
+    assert "--lag gives earns no time" in run("sweep", "both", *options, "--at-once=2").stderr
+
+
+def test_a_lone_run_has_all_the_trainers_cores():
+    def announcement(at_once):
+        options = ["--size=4", "--games=10", "--iterations=1", "--eval-every=0", "--seeds=1"]
+        lines = run("sweep", f"at-{at_once}", *options, "--at-once", at_once).stderr.splitlines()
+        return next(line for line in lines if "--trainer-threads" in line)
+
+    assert announcement(64) == announcement(1)
+
+
+def test_repeated_rating_games_are_not_played_or_counted():
+    options = [*RUN, "--vary=sims=2,8", "--seeds=1", "--iterations=1", "--rating-games=100"]
+    result = run_json("sweep", "sweep", *options)
+    assert result["scale"]["games"] == 100
+    assert essence(run_json("sweep", "sweep", "--rating-games", 10000)) == essence(result)
+    records = query("sweep/sweep.sqlite", "SELECT count(*) FROM games")
+    assert records == [(100,)]
+
+
+def test_a_shared_setting_comes_back_after_it_was_varied():
+    first = [*SMALL, "--iterations=2", "--seeds=1", "--sims=4", "--vary=uses=1,2"]
+    result = essence(run_json("sweep", "sweep", *first))
+    varied = run_json("sweep", "sweep", "--vary=sims=4,default")
+    assert {it["settings"]["sims"] for it in varied["variants"]} == {4, None}
+    run("sweep", "sweep", "--vary=time=0.01s,0.02s")
+    run("sweep", "sweep")
+    for options in (["--vary=uses=1,2"], first):
+        again = run_json("sweep", "sweep", *options)
+        assert essence(again) == result and games_played(again) == 0
+
+
+def test_a_run_serves_whether_its_limit_is_varied_or_shared():
+    def folders(*options):
+        return sorted(runs_of(run_json("sweep", "sweep", *options)))
+
+    both = folders(*SMALL, "--seeds=1", "--vary=iterations=1,2")
+    fails("sweep", "sweep", "--vary=sims=2,4", saying="add --iterations or --time")
+    assert folders("--iterations=2") == both[1:]
+    assert folders("--vary=iterations=1,2") == both
+    assert folders("--vary=iterations=1,4") == [both[0], "iterations-4_seed-1"]
+    assert folders("--iterations=3") == both[1:]
+    assert [iterations_done(f"sweep/{name}") for name in both] == [1, 3]
+
+
+def test_variants_with_the_same_weights_are_pointed_out():
+    options = [*SMALL, "--seeds=1", "--iterations=1", "--vary=root=gumbel,puct"]
+    output = run("sweep", "sweep", *options, "--vary=noise-share=0,0.9").stdout
+    [caveat] = [line for line in output.splitlines() if "same weights" in line]
+    assert caveat.startswith("root=gumbel noise-share=0 and root=gumbel noise-share=0.9 end with")
+
+
+def test_housekeeping_tells_variants_apart_only_as_an_axis():
+    run("train", "one", *RUN, "--iterations=1", "--seed=2", "--keep=3")
+    run("train", "two", *RUN, "--iterations=1", "--seed=3", "--keep-games", "--eval-games=2")
+    result = page_data("one", "two", "--rating-games=10")
+    assert (result["varied"], len(result["variants"])) == ([], 1)
+    run("sweep", "sweep", *SMALL, "--iterations=1", "--seeds=1", "--vary=keep=3,16")
+    variants = page_data("one", "two", "sweep")["variants"]
+    assert {it["name"]: len(it["runs"]) for it in variants} == {"keep=3": 2, "keep=16": 2}
+
+
 def test_a_run_that_diverges_is_rated_by_its_last_good_net():
     options = [*SMALL, "--net", "resnet:1x16", "--seeds", 1, "--iterations", 2]
     result = run("sweep", "sweep", *options, "--vary", "learning-rate=0.001,1e9")
     assert "training diverged" in result.stderr
-    assert "learning-rate-1e9_seed-1 has not reached its limit" in result.stdout
+    assert "learning-rate-1e9_seed-1 diverged in iteration 1" in result.stdout
     assert "With one seed, an interval holds only the luck of the games" in result.stdout
+    again = run("sweep", "sweep", "--worker", "exec:false")
+    assert again.stdout == result.stdout and "training" not in again.stderr
+    assert [it["state"] for it in run_json("status", "sweep")["runs"]] == ["finished", "diverged"]
+    runs = runs_of(page_data("sweep"))
+    assert [runs[name]["diverged_in"] for name in sorted(runs)] == [None, 1]
 
 
 def test_a_sweep_from_a_net_keeps_to_that_net():
@@ -263,9 +334,18 @@ def test_a_sweep_from_a_net_keeps_to_that_net():
     result = run_json("sweep", "sweep", *PAIR, "--from", "base")
     alone = run_json("train", "alone", *RUN, "--sims", 8, "--iterations", 2, "--from", "base")
     assert runs_of(result)["sims-8_seed-1"]["weights_sha256"] == alone["weights_sha256"]
+    later = run_json(
+        "train", "later", *RUN, "--sims=8", "--iterations=2", "--from=base", "--seed=2"
+    )
     run("train", "base", "--iterations", 2)
-    run("sweep", "sweep", "--iterations", 3)
-    fails("sweep", "sweep", "--seeds", 2, saying="no longer the net")
+    [copy] = Path("sweep/starts").iterdir()
+    copy.unlink()
+    fails("sweep", "sweep", "--seeds", 2, saying=f"nets/000000.safetensors, to {copy}")
+    shutil.copy("sweep/sims-2_seed-1/nets/000000.safetensors", copy)
+    result = run_json("sweep", "sweep", "--seeds", 2)
+    assert runs_of(result)["sims-8_seed-2"]["weights_sha256"] == later["weights_sha256"]
+    shutil.rmtree("base")
+    assert len(runs_of(run_json("sweep", "sweep", "--seeds", 3, "--from", "base"))) == 6
 
 
 def test_an_outside_trainer_and_a_value_with_a_comma():
@@ -292,6 +372,11 @@ def test_an_outside_trainer_and_a_value_with_a_comma():
         (["--vary", "net=pattern,nothing"], "--net"),
         (["--vary", "learners=1,2", "--net", "resnet"], "a resnet has one trainer"),
         (["--vary", "from=default,missing"], "--from"),
+        (["--vary", "sharpness=0.3,1"], "only in matches; try its values with `flipfarm tune`"),
+        (["--vary", "noise-share=0,0.5"], "noise-share has no effect without --root puct"),
+        (["--vary", "target-sigma=0.1,1"], "no effect on a pattern2 net"),
+        (["--vary", "gumbel-moves=2,4", "--root", "puct"], "no effect with --root puct"),
+        (["--vary", "most-sims=16,32", "--vary", "sims=2,8"], "no effect with --sims"),
         (["--worker", "nothing"], "unknown kind of worker"),
     ],
 )

@@ -373,6 +373,8 @@ def test_several_runs_are_put_on_one_scale(show):
     assert "With one seed, as some have here" in page.each("#standing .bad")[0]
     assert "CPU time was not recorded for c." in page.each("#curves .note")
     assert [len(page.each(f"#by_{axis} circle")) for axis in AXES] == [9, 6, 9]
+    [twins] = page.each("#variants .bad")
+    assert twins.startswith("These end with the same weights") and f"a and {other}" in twins
     elos = {row[0]: row[-1] for row in page.rows("runs")}
     assert elos["a"] == elos[other] == "0 [0, 0]"
 
