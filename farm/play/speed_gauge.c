@@ -4,24 +4,31 @@
 #include "base/memory.h"
 #include "engine/perft.h"
 
-// Long enough to span several periods of a container's CPU quota.
-static const double MEASURING_SECONDS = 0.25, KEPT_SECONDS = 60;
+// A reading spans whole periods of a container's CPU quota.
+static const double READING_SECONDS = 0.2;
+
+// The first speed is soon replaced, since a worker that starts has other things to do.
+static const double FIRST_KEPT_SECONDS = 5, KEPT_SECONDS = 60;
 static const double MOST_FACTOR = 50;
 
 enum { DEPTH = 7 };
 
-double speed_gauge_read(SpeedGauge *gauge, const atomic_bool *stop) {
-    double began = clock_seconds();
-    if (gauge->speed > 0 && began - gauge->measured < KEPT_SECONDS)
-        return gauge->speed;
+static double take_reading(const atomic_bool *stop) {
+    double began = clock_seconds(), seconds;
     uint64_t positions = 0;
     do {
         positions += perft(board_start(), 8, DEPTH, NULL);
-        gauge->measured = clock_seconds();
-    } while (gauge->measured - began < MEASURING_SECONDS && !(stop && atomic_load(stop)));
-    double speed = (double)positions / 1e6 / (gauge->measured - began);
-    // The mean with the last reading halves what a moment's disturbance does.
-    gauge->speed = gauge->speed > 0 ? (gauge->speed + speed) / 2 : speed;
+        seconds = clock_seconds() - began;
+    } while (seconds < READING_SECONDS && !(stop && atomic_load(stop)));
+    return (double)positions / 1e6 / seconds;
+}
+
+double speed_gauge_read(SpeedGauge *gauge, const atomic_bool *stop) {
+    if (gauge->speed > 0 && clock_seconds() < gauge->expires)
+        return gauge->speed;
+    double a = take_reading(stop), b = take_reading(stop), c = take_reading(stop);
+    gauge->expires = clock_seconds() + (gauge->speed > 0 ? KEPT_SECONDS : FIRST_KEPT_SECONDS);
+    gauge->speed = MAX(MIN(a, b), MIN(MAX(a, b), c)); // the median
     return gauge->speed;
 }
 

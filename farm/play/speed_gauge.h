@@ -7,11 +7,12 @@
 
 // Starts as {0}.
 typedef struct {
-    double speed, measured; // when, on clock_seconds()
+    double speed;
+    double expires; // on clock_seconds()
 } SpeedGauge;
 
-// In millions of positions a second of `perft`. It measures for a quarter of a second, at most once
-// a minute. `stop` may be NULL.
+// In millions of positions a second of `perft`. It measures for 0.6 s, about once a minute.
+// `stop` may be NULL.
 double speed_gauge_read(SpeedGauge *gauge, const atomic_bool *stop);
 
 // Gives `scaled` the clocks of `player`, for a thread of this speed.
