@@ -27,7 +27,8 @@ typedef enum {
     PLAYER_KINDS,
 } PlayerKind;
 
-// By how many seconds a player may overrun a game's clock or a short time for a move, unless it has a grace of its own.
+// By how many seconds a player may overrun a game's clock or a short time for a move, unless it has
+// a grace of its own.
 static const float GAME_CLOCK_GRACE = 0.1F;
 
 // Where an outside engine runs, and what it is told first.

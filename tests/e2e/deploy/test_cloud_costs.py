@@ -234,8 +234,9 @@ def test_vms_of_a_killed_run_give_way_to_a_lower_budget(gce, start):
 @pytest.mark.no_sanitizer
 def test_a_budget_ends_a_run_cleanly_and_the_report_plots_it(gce):
     budget = pays_for(30.5, vms=2)
-    train = ["train", "run", "--size", 6, "--time", "1h", *own_vms(gce, 2), "--budget", budget]
-    result = run(*train, "--json")
+    # Many simulations on a small board earn ratings soon, even on a busy machine.
+    settings = ["--size", 4, "--games", 100, "--sims", 2000, "--time", "1h"]
+    result = run("train", "run", *settings, *own_vms(gce, 2), "--budget", budget, "--json")
     ended = json.loads(result.stdout)
     assert (ended["finished"], gce.vms, len(gce.history)) == (False, [], 2)
     assert gce.bill() <= ended["cost"] * (1 + 1e-9) <= budget

@@ -3,6 +3,7 @@
 import copy
 import math
 import secrets
+import threading
 import time
 from datetime import datetime, timedelta, timezone
 
@@ -33,6 +34,7 @@ class Vm:
         self.sessions, self.deadline = [], math.inf
         self.key_queries = []
         self._folder, self._guest = folder / f"{number}-{self.name}", None
+        self._making_guest = threading.Lock()  # a test and the server may both be first
         self.host_key = None
         self.published_key = None
         self.boots = 0
@@ -56,9 +58,10 @@ class Vm:
     @property
     def guest(self):
         """Made on first use, since that takes a while."""
-        if not self._guest:
-            self._guest = Guest(self._folder, self._ssh_keys())
-            self.host_key = self._guest.public_key
+        with self._making_guest:
+            if not self._guest:
+                self._guest = Guest(self._folder, self._ssh_keys())
+                self.host_key = self._guest.public_key
         return self._guest
 
     @property
