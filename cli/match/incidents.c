@@ -133,38 +133,41 @@ bool incidents_drop_broken(Ledger *ledger, const JobGames *games, uint32_t *drop
     return ok;
 }
 
+cJSON *faults_json(const uint64_t faults[FAULT_KINDS]) {
+    cJSON *kinds = cJSON_CreateObject();
+    for (FaultKind kind = FAULT_NONE + 1; kind < FAULT_KINDS; kind++)
+        json_add_count(kinds, fault_name(kind), faults[kind]);
+    return kinds;
+}
+
 cJSON *incidents_json(const Incidents *incidents, const MatchCounts *counts) {
     cJSON *result = cJSON_CreateObject();
-    for (int player = 0; player < 2; player++) {
-        cJSON *kinds = cJSON_CreateObject();
-        for (FaultKind kind = FAULT_NONE + 1; kind < FAULT_KINDS; kind++)
-            json_add_count(kinds, fault_name(kind), counts->faults[player][kind]);
-        json_add(result, player == 0 ? "player" : "opponent", kinds);
-    }
+    json_add(result, "player", faults_json(counts->faults[0]));
+    json_add(result, "opponent", faults_json(counts->faults[1]));
     json_add(result, "games",
              incidents->first_faults ? cJSON_Duplicate(incidents->first_faults, true)
                                      : cJSON_CreateArray());
     return result;
 }
 
-void faults_format(const MatchCounts *counts, int player, Buffer *text) {
-    buffer_printf(text, "%" PRIu64, match_faults(counts, player));
+void faults_format(const uint64_t faults[FAULT_KINDS], Buffer *text) {
+    buffer_printf(text, "%" PRIu64, faults_total(faults));
     int kinds = 0;
     for (FaultKind kind = FAULT_NONE + 1; kind < FAULT_KINDS; kind++)
-        if (counts->faults[player][kind] > 0)
-            buffer_printf(text, "%s%" PRIu64 " %s", kinds++ ? ", " : " (",
-                          counts->faults[player][kind], fault_name(kind));
+        if (faults[kind] > 0)
+            buffer_printf(text, "%s%" PRIu64 " %s", kinds++ ? ", " : " (", faults[kind],
+                          fault_name(kind));
     if (kinds > 0)
         buffer_put_u8(text, ')');
 }
 
 void incidents_print(const Incidents *incidents, const MatchCounts *counts) {
-    if (match_faults(counts, 0) + match_faults(counts, 1) == 0)
+    if (faults_total(counts->faults[0]) + faults_total(counts->faults[1]) == 0)
         return;
     Buffer text = {0};
-    faults_format(counts, 0, &text);
+    faults_format(counts->faults[0], &text);
     buffer_printf(&text, " by A, ");
-    faults_format(counts, 1, &text);
+    faults_format(counts->faults[1], &text);
     printf("faults       %s by B\n", buffer_text(&text));
     buffer_free(&text);
     const cJSON *fault = incidents->first_faults ? incidents->first_faults->child : NULL;

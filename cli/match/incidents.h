@@ -36,8 +36,10 @@ bool incidents_drop_broken(Ledger *ledger, const JobGames *games, uint32_t *drop
 
 cJSON *incidents_json(const Incidents *incidents, const MatchCounts *counts); // `faults`
 
+cJSON *faults_json(const uint64_t faults[FAULT_KINDS]); // a count for each kind
+
 // Appends, say, "3 (2 crash, 1 time)".
-void faults_format(const MatchCounts *counts, int player, Buffer *text);
+void faults_format(const uint64_t faults[FAULT_KINDS], Buffer *text);
 
 // Lines for a readable result, if there were faults.
 void incidents_print(const Incidents *incidents, const MatchCounts *counts);

@@ -57,7 +57,7 @@ static bool play_once(Series *series, Match *matches, Error *error) {
 
 static void add_totals(PlayerTotals *totals, const Match *match, int side) {
     for (FaultKind kind = 0; kind < FAULT_KINDS; kind++)
-        totals->counts.faults[0][kind] += match->outcome.counts.faults[side][kind];
+        totals->faults[kind] += match->outcome.counts.faults[side][kind];
     totals->seconds += match_thinking_seconds(match, side);
     totals->seconds_given += match->incidents.seconds_given[side];
 }

@@ -7,7 +7,7 @@
 
 // Of one player, over all its matches.
 typedef struct {
-    MatchCounts counts;            // only the faults, as those of player 0
+    uint64_t faults[FAULT_KINDS];
     double seconds, seconds_given; // of thinking; by its clock, if it has one
 } PlayerTotals;
 

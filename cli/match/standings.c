@@ -42,9 +42,7 @@ static const char *name_of(const Standings *standings, const Standing *row) {
 static void add_totals(cJSON *item, const PlayerTotals *totals) {
     json_add_real(item, "seconds", totals->seconds);
     json_add_real(item, "seconds_given", totals->seconds_given > 0 ? totals->seconds_given : NAN);
-    cJSON *faults = cJSON_AddObjectToObject(item, "faults");
-    for (FaultKind kind = FAULT_NONE + 1; kind < FAULT_KINDS; kind++)
-        json_add_count(faults, fault_name(kind), totals->counts.faults[0][kind]);
+    json_add(item, "faults", faults_json(totals->faults));
 }
 
 cJSON *standings_json(const Standings *standings) {
@@ -135,11 +133,11 @@ static void print_cross_table(const Standings *standings) {
 static void print_faults(const Standings *standings) {
     for (size_t i = 0; i < standings->entrants->count; i++) {
         const Standing *row = &standings->rows[i];
-        const MatchCounts *counts = &standings->totals[row->player].counts;
-        if (match_faults(counts, 0) == 0)
+        const uint64_t *faults = standings->totals[row->player].faults;
+        if (faults_total(faults) == 0)
             continue;
         Buffer text = {0};
-        faults_format(counts, 0, &text);
+        faults_format(faults, &text);
         console_print(stdout, "faults of '%s': %s\n", name_of(standings, row), buffer_text(&text));
         buffer_free(&text);
     }

@@ -204,7 +204,8 @@ static bool finish_step(Progression *progression, const Step *step, Error *error
         return false;
     const MatchScore *score = &outcome.counts.score;
     spsa_learn(&tuning->spsa, (int)score->wins - (int)score->losses);
-    uint64_t faults = match_faults(&outcome.counts, 0) + match_faults(&outcome.counts, 1);
+    uint64_t faults =
+        faults_total(outcome.counts.faults[0]) + faults_total(outcome.counts.faults[1]);
     tuning->faults += faults;
     if (faults == score->games)
         return check_failures(progression, step, error);

@@ -127,11 +127,23 @@ bool workers_check(const Call *call, Error *error) {
            kernels_choose((KernelChoice)call->common.evaluator, error);
 }
 
-bool workers_are_threads(const Call *call) {
+static size_t count_named(const Call *call) {
+    return call->common.workers.count + call->worker_options->ssh.hosts_files.count;
+}
+
+static size_t count_named_threads(const Call *call) {
+    size_t count = 0;
     for (size_t i = 0; i < call->common.workers.count; i++)
-        if (find_kind(call->common.workers.items[i], &(Error){0}) != &kinds[0])
-            return false;
-    return call->worker_options->ssh.hosts_files.count == 0;
+        count += find_kind(call->common.workers.items[i], &(Error){0}) == &kinds[0];
+    return count;
+}
+
+bool workers_are_threads(const Call *call) {
+    return count_named_threads(call) == count_named(call);
+}
+
+bool workers_include_threads(const Call *call) {
+    return count_named(call) == 0 || count_named_threads(call) > 0;
 }
 
 bool workers_is_dry_run(const Call *call) {
@@ -169,9 +181,8 @@ Workers *workers_open(const Call *call, Ledger *ledger, Error *error) {
         return NULL;
     Workers *workers = memory_new(1, sizeof *workers);
     *workers = (Workers){.call = call, .farm = farm, .ledger = ledger};
-    if (call->common.workers.count + call->worker_options->ssh.hosts_files.count > 0
-            ? visit_workers(call, workers, error)
-            : farm_add_threads(farm, cpu_count(), error))
+    if (count_named(call) > 0 ? visit_workers(call, workers, error)
+                              : farm_add_threads(farm, cpu_count(), error))
         return workers;
     workers_finish(workers, false, error);
     return NULL;

@@ -26,7 +26,9 @@ bool workers_refuse_url_arguments(const Call *call, Error *error);
 // Checks the names and the evaluator and starts nothing, for use before any file is made.
 bool workers_check(const Call *call, Error *error);
 
-bool workers_are_threads(const Call *call); // all of them, in this process
+// Whether all of them, or any, are threads of this process.
+bool workers_are_threads(const Call *call);
+bool workers_include_threads(const Call *call);
 
 // With --dry-run, workers_plan() prints the command's result, and nothing may be made or opened.
 bool workers_is_dry_run(const Call *call);

@@ -68,7 +68,7 @@ static bool send_game_time(EngineIo *io, Error *error) {
     snprintf(request, sizeof request, "kata-time_settings fischer %.3f %.3f",
              (double)player->game_seconds, (double)player->increment);
     Reply reply = {0};
-    if (player->increment > 0 && io->knows_fischer && !ask(io, request, &reply, error))
+    if (io->knows_fischer && !ask(io, request, &reply, error))
         return false;
     snprintf(request, sizeof request, "time_settings %.0f 0 0", ceil((double)player->game_seconds));
     return reply.accepted || ask(io, request, &reply, error);

@@ -27,10 +27,10 @@ int game_summary_margin(uint64_t summary) {
     return (int)(summary % (1 << MARGIN_BITS)) - SQUARES;
 }
 
-uint64_t match_faults(const MatchCounts *counts, int player) {
+uint64_t faults_total(const uint64_t faults[FAULT_KINDS]) {
     uint64_t sum = 0;
     for (int kind = 0; kind < FAULT_KINDS; kind++)
-        sum += counts->faults[player][kind];
+        sum += faults[kind];
     return sum;
 }
 

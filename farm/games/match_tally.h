@@ -25,7 +25,7 @@ typedef struct {
     uint64_t faults[2][FAULT_KINDS]; // the games that each player has lost by them
 } MatchCounts;
 
-uint64_t match_faults(const MatchCounts *counts, int player); // of all kinds
+uint64_t faults_total(const uint64_t faults[FAULT_KINDS]);
 
 // Starts as {0}.
 typedef struct {

@@ -45,8 +45,8 @@ static void print_row(const Match *match) {
                   match_mean_margin(score), elo.text, match->players[1]->name);
     for (int player = 0; player < 2; player++) {
         Buffer faults = {0};
-        faults_format(&match->outcome.counts, player, &faults);
-        if (match_faults(&match->outcome.counts, player) > 0)
+        faults_format(match->outcome.counts.faults[player], &faults);
+        if (faults_total(match->outcome.counts.faults[player]) > 0)
             printf("; faults %s it: %s", player ? "by" : "against", buffer_text(&faults));
         buffer_free(&faults);
     }

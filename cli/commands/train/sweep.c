@@ -111,21 +111,15 @@ static bool prepare(Sweep *sweep, Error *error) {
     return is_new || plan_workers(sweep, error);
 }
 
-static bool plays_here(const Call *call) {
-    const TextList *workers = &call->common.workers;
-    for (size_t i = 0; i < workers->count; i++)
-        if (strncmp(workers->items[i], "threads:", strlen("threads:")) == 0)
-            return true;
-    return workers->count + call->worker_options->ssh.hosts_files.count == 0;
-}
-
 // Why runs side by side would not get the same from equal --time, or NULL.
 static const char *unfairness(const SweepRuns *runs) {
     if (!runs->has_time_limit)
         return NULL;
     if (json_get(runs->terms, "vary.lag"))
         return "side by side, the overlap that --lag gives earns no time";
-    return plays_here(runs->call) ? "runs that share this machine's cores slow each other" : NULL;
+    return workers_include_threads(runs->call)
+               ? "runs that share this machine's cores slow each other"
+               : NULL;
 }
 
 static int runs_at_once(const SweepRuns *runs) {
