@@ -117,16 +117,10 @@ bool job_session_wants_notes(const JobSession *session) {
     return session->store || format == FORMAT_PGN || format == FORMAT_GGF;
 }
 
-bool job_session_find(const JobSession *session, const Order *order, int64_t *job, Error *error) {
-    *job = 0;
-    return database_integer(ledger_database(session->ledger), "SELECT id FROM jobs WHERE name = ?",
-                            VALUES(TEXT(order->name)), job, error);
-}
-
 // Enters the job among those whose games are saved.
 static bool note_games(JobSession *session, const Order *order, uint32_t end, JobGames *games,
                        Error *error) {
-    if (!job_session_find(session, order, &games->job, error))
+    if (!ledger_named_job(session->ledger, order->name, &games->job, error))
         return false;
     games->end = end;
     out_file_add(&session->out, *games);

@@ -35,9 +35,6 @@ bool job_session_finish(JobSession *session, bool ok, Error *error);
 // Whether the games may come to be written with their dates, times and values.
 bool job_session_wants_notes(const JobSession *session);
 
-// The number of the order's job in the ledger; 0 if it has none.
-bool job_session_find(const JobSession *session, const Order *order, int64_t *job, Error *error);
-
 // Queues the order, which must outlive the job. NULL on failure.
 GameJob *job_session_submit(JobSession *session, const Order *order, const char *label,
                             Error *error);

@@ -200,7 +200,7 @@ static bool drop_hopeless_games(const JobSession *session, const Match *match, E
     games.end = MAX_JOB_GAMES;
     uint32_t dropped = 0;
     bool ok = job_is_pure(&match->order.job) ||
-              (job_session_find(session, &match->order, &games.job, error) &&
+              (ledger_named_job(session->ledger, match->order.name, &games.job, error) &&
                incidents_drop_broken(session->ledger, &games, &dropped, error));
     if (ok && dropped > 0)
         log_line(console_log(session->call->console),

@@ -170,9 +170,8 @@ static bool check_failures(Progression *progression, const Step *step, Error *er
     JobGames games = {.end = MAX_JOB_GAMES,
                       .names = {step->players[0].name, step->players[1].name}};
     Incidents incidents = {0};
-    bool ok =
-        job_session_find(progression->session, &(Order){.name = name.text}, &games.job, error) &&
-        incidents_read(&incidents, progression->session->ledger, &games, error);
+    bool ok = ledger_named_job(progression->session->ledger, name.text, &games.job, error) &&
+              incidents_read(&incidents, progression->session->ledger, &games, error);
     // If only one variant fails, the values move away from it.
     const uint32_t *failures = incidents.failures;
     if (failures[0] + failures[1] < incidents.games || !failures[0] || !failures[1])

@@ -142,7 +142,7 @@ Presence ledger_presence(const Ledger *ledger) {
     return ledger->lock >= 0 ? MANAGER_RUNNING : presence_of(ledger->lock_path.text);
 }
 
-static bool find_job(Ledger *ledger, const char *name, int64_t *job, Error *error) {
+bool ledger_named_job(Ledger *ledger, const char *name, int64_t *job, Error *error) {
     return database_integer(ledger->database, "SELECT id FROM jobs WHERE name = ?",
                             VALUES(TEXT(name)), job, error);
 }
@@ -150,7 +150,7 @@ static bool find_job(Ledger *ledger, const char *name, int64_t *job, Error *erro
 bool ledger_drop_job(Ledger *ledger, const char *job, Error *error) {
     int64_t id;
     // Results go first: a stop between the two steps leaves a job with nothing done.
-    return find_job(ledger, job, &id, error) &&
+    return ledger_named_job(ledger, job, &id, error) &&
            database_run(ledger->database, "DELETE FROM games WHERE key BETWEEN ? AND ?",
                         VALUES(INT(result_key(id, 0)), INT(result_key(id, UINT32_MAX))), error) &&
            database_run(ledger->database, "DELETE FROM jobs WHERE id = ?", VALUES(INT(id)), error);
@@ -168,7 +168,7 @@ bool ledger_open_job(Ledger *ledger, const char *name, Hash identity, int64_t *j
            (ledger_drop_job(ledger, name, error) &&
             database_run(ledger->database, "INSERT INTO jobs (name, identity) VALUES (?, ?)",
                          VALUES(TEXT(name), BLOB(identity.bytes, HASH_SIZE)), error) &&
-            find_job(ledger, name, job, error));
+            ledger_named_job(ledger, name, job, error));
 }
 
 bool ledger_worker(Ledger *ledger, const char *name, int64_t *worker, Error *error) {
@@ -213,7 +213,7 @@ bool ledger_drop_results_of(Ledger *ledger, int64_t worker, Error *error) {
 bool ledger_each_stored_of(Ledger *ledger, const char *job, uint32_t count, StoredVisitor visit,
                            void *context, Error *error) {
     int64_t id;
-    return find_job(ledger, job, &id, error) &&
+    return ledger_named_job(ledger, job, &id, error) &&
            ledger_each_stored(ledger, id, 0, count, visit, context, error);
 }
 

@@ -24,6 +24,8 @@ Database *ledger_database(Ledger *ledger);
 void ledger_show_running(Ledger *ledger);
 Presence ledger_presence(const Ledger *ledger);
 
+bool ledger_named_job(Ledger *ledger, const char *name, int64_t *job, Error *error); // or gives 0
+
 // Deletes a job and its results, if it is there; later ones reuse the space.
 bool ledger_drop_job(Ledger *ledger, const char *job, Error *error);
 
