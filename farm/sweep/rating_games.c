@@ -9,14 +9,15 @@
 
 enum {
     MATCHES_AHEAD = 16, // each holds two nets in memory
-    COLUMNS = 10,
+    COPIED_COLUMNS = 11,
 };
 
 // `job` is the name of the match's games. Its pairs are all 0 until it has been played.
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS rating_matches (job TEXT PRIMARY KEY, first TEXT, second TEXT,"
     " number INTEGER, games INTEGER, pairs0 INTEGER, pairs1 INTEGER, pairs2 INTEGER,"
-    " pairs3 INTEGER, pairs4 INTEGER)";
+    " pairs3 INTEGER, pairs4 INTEGER);"
+    "CREATE INDEX IF NOT EXISTS rating_matches_by_nets ON rating_matches (first, second)";
 
 // On a small board, a longer list would reach into the endgame.
 static uint32_t pool_size(int board_size) {
@@ -120,13 +121,22 @@ bool rating_games_load(RatingGames *rating, Error *error) {
            (!rating_games_are_complete(rating) || plan_round(rating, error));
 }
 
+// Each with the games that its two nets had before it, which tell where its openings begin.
+#define PLACED_MATCHES                                                                             \
+    "SELECT * FROM (SELECT *, sum(games) OVER (PARTITION BY min(first, second),"                   \
+    " max(first, second) ORDER BY rowid) - games, rowid AS place FROM rating_matches)"
+
+// Two ledgers may have the same games under other names, so a match is taken only if it begins
+// where its nets' games in the target end.
 static bool copy_match(void *to, sqlite3_stmt *row, Error *error) {
-    Value values[COLUMNS + 1] = {{.type = VALUE_END}};
-    for (int i = 0; i < COLUMNS; i++)
+    Value values[COPIED_COLUMNS + 1] = {{.type = VALUE_END}};
+    for (int i = 0; i < COPIED_COLUMNS; i++)
         values[i] = (Value)TEXT(database_text(row, i)); // numbers become numbers again
-    return database_run(
-        to, "INSERT OR IGNORE INTO rating_matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values,
-        error);
+    return database_run(to,
+                        "INSERT OR IGNORE INTO rating_matches SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+                        " WHERE CAST(? AS INTEGER) = (SELECT total(games) FROM rating_matches"
+                        " WHERE first IN (?2, ?3) AND second IN (?2, ?3))",
+                        values, error);
 }
 
 bool rating_games_copy(Ledger *from, Ledger *to, Error *error) {
@@ -135,12 +145,11 @@ bool rating_games_copy(Ledger *from, Ledger *to, Error *error) {
     if (!database_has_table(source, "caught", &has_caught, error) || !database_begin(target, error))
         return false;
     bool ok = database_script(target, SCHEMA, error) &&
-              database_query_table(
-                  source, "rating_matches",
-                  has_caught ? "SELECT * FROM rating_matches WHERE job NOT IN " SPOILED_JOBS
-                               " ORDER BY rowid"
-                             : "SELECT * FROM rating_matches ORDER BY rowid",
-                  copy_match, target, error);
+              database_query_table(source, "rating_matches",
+                                   has_caught ? PLACED_MATCHES " WHERE job NOT IN " SPOILED_JOBS
+                                                               " ORDER BY place"
+                                              : PLACED_MATCHES " ORDER BY place",
+                                   copy_match, target, error);
     return database_end(target, ok, error);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     MatchPlan plan; // starts as {0}, and the caller frees it
 } RatingGames;
 
-// Adds the matches that `to` lacks, without their games. `from` may be open for reading.
+// Adds the matches that go on from those in `to`, without their games. `from` may be read-only.
 bool rating_games_copy(Ledger *from, Ledger *to, Error *error);
 
 // Reads the field's matches anew, or starts over if a result rests on a caught worker. If all have

@@ -274,6 +274,25 @@ def test_repeated_rating_games_are_not_played_or_counted():
     assert records == [(100,)]
 
 
+@pytest.mark.parametrize("sims, games", [("8,2", 100), ("2,8", 50)])
+def test_games_that_two_sweeps_share_count_once(sims, games):
+    options = [*RUN, "--seeds=1", "--iterations=1"]
+    first = run_json("sweep", "first", *options, "--vary=sims=2,8", "--rating-games=100")
+    run("sweep", "second", *options, f"--vary=sims={sims}", f"--rating-games={games}")
+    for _ in range(2):
+        both = page_data("first", "second", "--store=ratings", "--worker=exec:false")
+        assert both["scale"] == first["scale"]
+        elos = [{run["elo"] for run in runs_of(it).values()} for it in (both, first)]
+        assert elos[0] == elos[1]
+
+
+def test_a_store_of_ratings_takes_the_matches_that_a_sweep_has_gained():
+    options = [*RUN, "--seeds=1", "--iterations=1", "--vary=sims=2,8"]
+    for games in 10, 100:
+        scale = run_json("sweep", "sweep", *options, f"--rating-games={games}")["scale"]
+        assert page_data("sweep", "--store=ratings", "--worker=exec:false")["scale"] == scale
+
+
 def test_a_shared_setting_comes_back_after_it_was_varied():
     first = [*SMALL, "--iterations=2", "--seeds=1", "--sims=4", "--vary=uses=1,2"]
     result = essence(run_json("sweep", "sweep", *first))
