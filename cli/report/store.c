@@ -44,7 +44,7 @@ static void add_sample(const Count *count, const GameRecord *record) {
     if (record->fault.kind) {
         json_set_text(game, "fault.kind", fault_name(record->fault.kind));
         json_set_text(game, "fault.text", record->fault.text);
-        json_set_int(game, "margin", (black == 0 ? 1 : -1) * record_first_margin(record));
+        json_set_int(game, "margin", record_margin(record, BLACK));
     }
     json_add(count->games, NULL, game);
 }

@@ -120,10 +120,7 @@ static void release_step(Step *step) {
 }
 
 static void advise_on_size(Progression *progression, uint32_t under_way) {
-    size_t count;
-    WorkerReport *workers = farm_workers(progression->session->farm, &count);
-    int threads = farm_size_of(workers, count).threads;
-    free(workers);
+    int threads = farm_size(progression->session->farm).threads;
     progression->has_advised = (uint32_t)threads > under_way;
     if (progression->has_advised)
         log_line(console_log(progression->session->call->console),
@@ -245,8 +242,7 @@ static bool play_steps(Tuning *tuning, JobSession *session, Error *error) {
 static bool make_players(Tuning *tuning, Error *error) {
     double best[MAX_RANGES], starts[MAX_RANGES];
     spsa_best(&tuning->spsa, best);
-    for (size_t i = 0; i < tuning->settings.count; i++)
-        starts[i] = tuning->settings.ranges[i].start;
+    spsa_starts(&tuning->spsa, starts);
     players_free(tuning->players, 2);
     return variants_make(tuning->variants, best, &tuning->players[0], error) &&
            variants_make(tuning->variants, starts, &tuning->players[1], error);

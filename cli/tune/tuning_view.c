@@ -14,11 +14,6 @@ static uint32_t step_of_point(const Spsa *spsa, uint32_t point, uint32_t points)
     return (uint32_t)((uint64_t)spsa->done * point / points);
 }
 
-static void find_starts(const Spsa *spsa, double *values) {
-    for (size_t i = 0; i < spsa->plan.count; i++)
-        values[i] = spsa->plan.ranges[i].start;
-}
-
 static cJSON *values_json(const Spsa *spsa, const double *values) {
     cJSON *result = cJSON_CreateObject();
     for (size_t i = 0; i < spsa->plan.count; i++)
@@ -52,7 +47,7 @@ cJSON *tuning_json(const Tuning *tuning) {
     json_add_text(result, "player", tuning->players[0].name);
     spsa_best(spsa, values);
     json_add(result, "best", values_json(spsa, values));
-    find_starts(spsa, values);
+    spsa_starts(spsa, values);
     json_add(result, "start", values_json(spsa, values));
     json_add_count(result, "games", spsa_games_before(spsa, spsa->done));
     json_add_count(result, "faulty_games", tuning->faults);
@@ -68,7 +63,7 @@ static void print_paths(const Spsa *spsa) {
     int width = (int)strlen("after games");
     for (size_t i = 0; i < spsa->plan.count; i++)
         width = MAX(width, (int)strlen(spsa->plan.ranges[i].name));
-    find_starts(spsa, values[0]);
+    spsa_starts(spsa, values[0]);
     spsa_best(spsa, values[points + 1]);
     printf("%-*s %*s", width, "after games", COLUMN, "0");
     for (uint32_t point = 1; point <= points; point++) {

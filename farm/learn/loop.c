@@ -204,10 +204,7 @@ static double training_cpu_seconds(const Loop *loop, const Iteration *iteration)
     TrainingCost cost = training_cost(loop->training);
     if (cost.farm_seconds == 0)
         return cost.cpu_seconds;
-    size_t count;
-    WorkerReport *workers = farm_workers(loop->setup.farm, &count);
-    int threads = farm_size_of(workers, count).threads;
-    free(workers);
+    int threads = farm_size(loop->setup.farm).threads;
     int learners = run_learners(loop->setup.run, iteration->number);
     return cost.cpu_seconds + cost.farm_seconds * MAX(1, MIN(learners, threads));
 }

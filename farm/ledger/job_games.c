@@ -70,14 +70,14 @@ static bool takes_notes(Format format) {
     return format == FORMAT_PGN || format == FORMAT_GGF;
 }
 
-static void tag_fault(const Fault *fault, TaggedGame *game) {
+static void tag_fault(const GameRecord *record, TaggedGame *game) {
     static const Ending ENDINGS[FAULT_KINDS] = {
         [FAULT_CRASH] = ENDING_CRASHED,   [FAULT_HANG] = ENDING_HUNG,
         [FAULT_ILLEGAL] = ENDING_ILLEGAL, [FAULT_RESIGNATION] = ENDING_RESIGNED,
         [FAULT_TIME] = ENDING_TIMEOUT,
     };
-    const Position *end = &game->game.now;
-    game->result = (Number){true, (end->mover == BLACK ? -1 : 1) * end->size * end->size};
+    const Fault *fault = &record->fault;
+    game->result = (Number){true, record_margin(record, BLACK)};
     game->ending = ENDINGS[fault->kind];
     tagged_game_set_details(game, fault->text);
     if (!game->details[0])
@@ -118,7 +118,7 @@ void record_to_tagged_game(const GameRecord *record, Format format, TaggedGame *
     if (record->adjudicated_moves > 0)
         notes->adjudicated_from = chosen_end + 1;
     if (record->fault.kind != FAULT_NONE)
-        tag_fault(&record->fault, game);
+        tag_fault(record, game);
     if (!takes_notes(format))
         return;
     notes->book_moves = record->opening_length;

@@ -155,9 +155,13 @@ Colour record_first_colour(const GameRecord *record) {
     return record->index % 2 == 0 ? BLACK : WHITE;
 }
 
-int record_first_margin(const GameRecord *record) {
+int record_margin(const GameRecord *record, Colour colour) {
     const Position *end = &record->game.now;
     if (record->fault.kind)
-        return (end->mover == record_first_colour(record) ? -1 : 1) * end->size * end->size;
-    return position_margin(end, record_first_colour(record));
+        return (end->mover == colour ? -1 : 1) * end->size * end->size;
+    return position_margin(end, colour);
+}
+
+int record_first_margin(const GameRecord *record) {
+    return record_margin(record, record_first_colour(record));
 }

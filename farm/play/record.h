@@ -45,7 +45,8 @@ int record_chosen_end(const GameRecord *record);
 // Whether the job could have given this record. `opening` is NULL for episodes.
 bool record_fits(const GameRecord *record, const Job *job, const Game *opening, Error *error);
 
-// In a match: the colour of players[0], and the final margin from that side. A fault loses by
-// the whole board.
+int record_margin(const GameRecord *record, Colour colour); // a fault loses by the whole board
+
+// In a match: the colour of players[0], and the final margin from that side.
 Colour record_first_colour(const GameRecord *record);
 int record_first_margin(const GameRecord *record);

@@ -27,6 +27,14 @@ FarmSize farm_size_of(const WorkerReport *workers, size_t count) {
     return size;
 }
 
+FarmSize farm_size(Farm *farm) {
+    size_t count;
+    WorkerReport *workers = farm_workers(farm, &count);
+    FarmSize size = farm_size_of(workers, count);
+    free(workers);
+    return size;
+}
+
 static double fed_threads(const TrainSettings *settings) {
     return FED_THREADS * MAX(1, (double)settings->sims / USUAL_SIMS);
 }

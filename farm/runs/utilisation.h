@@ -1,7 +1,7 @@
 // Who waits for whom in a run, and what would keep its farm busy.
 #pragma once
 
-#include "farm/manager/roster.h"
+#include "farm/manager/farm.h"
 #include "farm/runs/run.h"
 
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
 } FarmSize;
 
 FarmSize farm_size_of(const WorkerReport *workers, size_t count);
+FarmSize farm_size(Farm *farm); // just now
 
 typedef struct {
     char text[256];

@@ -4,8 +4,6 @@
 
 enum { MAX_STEPS = 100, MAX_DOUBLINGS = 12 };
 
-static const double DEVIATE_95 = 1.959964;
-
 // The sum's cumulant function is K(t) = -sum of pairs ln(1 - t excess). Finds the t between `low`
 // and `high` where it is least, by Newton's method, and gives K''(t) too.
 static double saddlepoint(const Excess *terms, size_t count, double low, double high,

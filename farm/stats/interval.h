@@ -5,7 +5,11 @@
 // pairs the normal one. A better result in any game can only raise that chance.
 #pragma once
 
+#include <math.h>
 #include <stddef.h>
+
+static const double DEVIATE_95 = 1.959964; // of the normal distribution, to either side
+static const double ELO_PER_LOG_ODDS = 400 / M_LN10;
 
 // So many pairs each beat a claim by so much, which is negative if they fell short of it.
 typedef struct {

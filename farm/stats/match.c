@@ -70,7 +70,7 @@ static double lowest_elo(const MatchScore *match, int side, double points, doubl
     if (points == 0)
         return -INFINITY;
     Bound bound = {match, side, log(points / (pairs - points + 0.5))};
-    return 400 / log(10) * (bound.start - interval_reach(evidence, &bound));
+    return ELO_PER_LOG_ODDS * (bound.start - interval_reach(evidence, &bound));
 }
 
 EloEstimate match_elo(const MatchScore *match) {

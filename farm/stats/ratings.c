@@ -11,8 +11,6 @@ enum {
     FARTHEST = 10, // log odds from the fit, at which the information can still be inverted
 };
 
-static const double ELO = 400 / M_LN10; // for log odds of 1
-
 // A match in which something was played.
 typedef struct {
     size_t a, b;
@@ -203,7 +201,8 @@ static EloEstimate estimate(const Fit *fit, size_t player) {
         return (EloEstimate){0};
     double below = reach(fit, player, 1), above = reach(fit, player, -1);
     double strength = fit->strength[player];
-    return (EloEstimate){ELO * strength, ELO * (strength - below), ELO * (strength + above)};
+    return (EloEstimate){ELO_PER_LOG_ODDS * strength, ELO_PER_LOG_ODDS * (strength - below),
+                         ELO_PER_LOG_ODDS * (strength + above)};
 }
 
 RatingScale *rating_scale_fit(const Pairing *pairings, size_t count, size_t players,
@@ -246,7 +245,7 @@ bool ratings_fit(const Pairing *pairings, size_t count, size_t players, size_t a
 }
 
 double rating_scale_elo(const RatingScale *scale, size_t player) {
-    return ELO * scale->strength[player];
+    return ELO_PER_LOG_ODDS * scale->strength[player];
 }
 
 // Of the points of a whole match, around those that the fit expects. One pair is added that is as
@@ -267,7 +266,7 @@ double rating_scale_variance(const RatingScale *scale, const RatingTerm *terms, 
             pull += term->weight * influence(scale, edge, term->player);
         variance += pull * pull * points_variance(scale, edge);
     }
-    return ELO * ELO * variance;
+    return ELO_PER_LOG_ODDS * ELO_PER_LOG_ODDS * variance;
 }
 
 static double information(const Fit *fit, size_t a, size_t b) {

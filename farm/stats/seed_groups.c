@@ -3,15 +3,14 @@
 #include <math.h>
 
 #include "base/memory.h"
-
-static const double NORMAL_DEVIATE = 1.959964;
+#include "farm/stats/interval.h"
 
 // With t = sqrt(freedom) tan(angle), the density of the angle is cos(angle)^(freedom - 1). Its
 // integral is followed in small steps until it holds 47.5%.
 double student_deviate(double freedom) {
     static const double MOST_FREEDOM = 300, STEPS = 400;
     if (freedom > MOST_FREEDOM)
-        return NORMAL_DEVIATE * (1 + (NORMAL_DEVIATE * NORMAL_DEVIATE + 1) / (4 * freedom));
+        return DEVIATE_95 * (1 + (DEVIATE_95 * DEVIATE_95 + 1) / (4 * freedom));
     double left = 0.475 * sqrt(M_PI) * tgamma(freedom / 2) / tgamma((freedom + 1) / 2);
     double step = M_PI_2 / sqrt(freedom) / STEPS;
     for (int i = 0;; i++) {
@@ -70,7 +69,7 @@ static EloEstimate contrast(const RatingScale *scale, const SeedGroup *groups, s
     double games = rating_scale_variance(scale, terms, term_count);
     free(terms);
     double deviate = doubt > 0 ? student_deviate(fmax(seeds * seeds / doubt, 1)) : 0;
-    double reach = hypot(deviate * sqrt(seeds), NORMAL_DEVIATE * sqrt(games));
+    double reach = hypot(deviate * sqrt(seeds), DEVIATE_95 * sqrt(games));
     return (EloEstimate){elo, elo - reach, elo + reach};
 }
 

@@ -50,10 +50,7 @@ static void write_metrics(Display *display) {
 static void advise_on_size(Display *display) {
     if (clock_seconds() < display->sized + SIZING_SECONDS)
         return;
-    size_t count;
-    WorkerReport *workers = farm_workers(workers_farm(display->workers), &count);
-    FarmSize size = farm_size_of(workers, count);
-    free(workers);
+    FarmSize size = farm_size(workers_farm(display->workers));
     Advice excess = utilisation_excess(display->run, size);
     if (excess.text[0] && size.threads == display->threads &&
         size.threads >= GROWTH_WORTH_TELLING * display->advised) {
